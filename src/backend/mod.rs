@@ -1,0 +1,53 @@
+//! Back ends: lowered IR in, a callable entry out.
+
+#[cfg(all(feature = "cranelift", not(target_arch = "wasm32")))]
+mod cranelift;
+#[cfg(all(feature = "wasm", target_arch = "wasm32"))]
+mod wasm;
+
+use crate::ir::Graph;
+
+/// Turns lowered graphs into code that the engine can call.
+pub(crate) trait Backend: Send {
+    fn compile(&mut self, graph: &Graph) -> Result<Box<dyn Executable>, BackendError>;
+}
+
+/// Compiled code. Dropping it frees the code, so the engine keeps it while it may be running.
+pub(crate) trait Executable: Send {
+    /// An `extern "C" fn(vm: *mut u8, frame: u32, argc: u32) -> i32`, as an integer.
+    fn entry(&self) -> usize;
+
+    /// The size of the code in bytes.
+    fn size(&self) -> usize;
+
+    /// A generous estimate of the bytes of host stack that one activation takes.
+    fn frame_bytes(&self) -> usize;
+}
+
+#[derive(Debug)]
+pub(crate) enum BackendError {
+    /// The host declines: it forbids code generation, or a cap is reached.
+    Refused(String),
+    /// A fault in the compiler.
+    Internal(String),
+}
+
+/// Whether compilation can run on a thread of its own.
+pub(crate) const HAS_THREADS: bool = cfg!(not(target_arch = "wasm32"));
+
+/// Whether running code must return and be called again to get the host's optimized version of it.
+pub(crate) const NEEDS_REENTRY: bool = cfg!(target_arch = "wasm32");
+
+/// The host stack that compiled code and nested dispatch loops may take. A browser's Worker has
+/// about 500 KB, and a Rust thread 2 MB.
+pub(crate) const STACK_BUDGET: i32 = if cfg!(target_arch = "wasm32") { 256 << 10 } else { 768 << 10 };
+
+/// Makes the back end for the target being built.
+pub(crate) type Factory = fn() -> Result<Box<dyn Backend>, BackendError>;
+
+/// `None` if the crate was built without a back end for this target.
+pub(crate) const FACTORY: Option<Factory> = cfg_select! {
+    all(feature = "cranelift", not(target_arch = "wasm32")) => { Some(cranelift::create) }
+    all(feature = "wasm", target_arch = "wasm32") => { Some(wasm::create) }
+    _ => { None }
+};

@@ -1,0 +1,203 @@
+//! The graph: blocks of SSA instructions, with block parameters in place of phis.
+//!
+//! Invariants: control flow is reducible (the recorder copies code to keep it so); only `Jump`
+//! passes arguments, so the targets of a `Branch` have no parameters; and the entry block, which
+//! nothing jumps to, has the parameters `(vm: Ptr, frame: I32, argc: I32)`.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::{FrameState, Op, Type};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident, $field:ident, $item:ty) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            pub(crate) fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$name> for Graph {
+            type Output = $item;
+            fn index(&self, id: $name) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl IndexMut<$name> for Graph {
+            fn index_mut(&mut self, id: $name) -> &mut $item {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+
+id!(
+    /// An instruction, and the value that it gives.
+    Val, insts, Inst
+);
+id!(
+    /// A basic block.
+    BlockId, blocks, Block
+);
+id!(
+    /// A frame state.
+    StateId, states, FrameState
+);
+
+pub type Args = SmallVec<[Val; 3]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub args: Args,
+}
+
+/// How a block ends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum End {
+    /// Still being built.
+    #[default]
+    Open,
+    Jump(BlockId, Vec<Val>),
+    /// Goes to the first block if the `I32` is not zero, else to the second.
+    Branch(Val, BlockId, BlockId),
+    /// Returns an `I32` status.
+    Return(Val),
+    /// Leaves for the interpreter. Lowering rewrites it, so back ends never see one.
+    Exit(StateId),
+}
+
+impl End {
+    pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
+        match *self {
+            End::Jump(to, _) => smallvec![to],
+            End::Branch(_, yes, no) => smallvec![yes, no],
+            End::Open | End::Return(_) | End::Exit(_) => smallvec![],
+        }
+    }
+
+    pub fn operands(&self) -> &[Val] {
+        match self {
+            End::Jump(_, args) => args,
+            End::Branch(value, ..) | End::Return(value) => std::slice::from_ref(value),
+            End::Open | End::Exit(_) => &[],
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Val] {
+        match self {
+            End::Jump(_, args) => args,
+            End::Branch(value, ..) | End::Return(value) => std::slice::from_mut(value),
+            End::Open | End::Exit(_) => &mut [],
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub params: Vec<Val>,
+    pub insts: Vec<Val>,
+    pub end: End,
+    /// Rarely runs, so it belongs out of line.
+    pub cold: bool,
+}
+
+/// One compilation's code. Blocks and instructions that the entry does not reach mean nothing.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub(crate) insts: Vec<Inst>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) states: Vec<FrameState>,
+    pub(super) constants: FxHashMap<(Op, Type), Val>,
+}
+
+impl Graph {
+    pub const ENTRY: BlockId = BlockId(0);
+    pub const VM: Val = Val(0);
+    pub const FRAME: Val = Val(1);
+    pub const ARGC: Val = Val(2);
+
+    /// A graph with an open entry block.
+    pub(crate) fn new() -> Self {
+        let mut graph =
+            Graph { insts: Vec::new(), blocks: Vec::new(), states: Vec::new(), constants: FxHashMap::default() };
+        let entry = graph.add_block();
+        for ty in [Type::Ptr, Type::I32, Type::I32] {
+            graph.add_param(entry, ty);
+        }
+        graph
+    }
+
+    pub fn add_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default());
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    pub fn add_param(&mut self, block: BlockId, ty: Type) -> Val {
+        let param = self.create(Op::Param, ty, &[]);
+        self[block].params.push(param);
+        param
+    }
+
+    pub fn add_state(&mut self, state: FrameState) -> StateId {
+        self.states.push(state);
+        StateId(self.states.len() as u32 - 1)
+    }
+
+    /// Makes an instruction without placing it.
+    pub fn create(&mut self, op: Op, ty: Type, args: &[Val]) -> Val {
+        self.insts.push(Inst { op, ty, args: Args::from_slice(args) });
+        Val(self.insts.len() as u32 - 1)
+    }
+
+    /// Adds an instruction to the end of a block, as it is.
+    pub fn append(&mut self, block: BlockId, op: Op, ty: Type, args: &[Val]) -> Val {
+        let inst = self.create(op, ty, args);
+        self[block].insts.push(inst);
+        inst
+    }
+
+    /// The one instruction for this constant, so equal constants compare equal.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Val {
+        let bits = if ty == Type::I32 { u64::from(bits as u32) } else { bits };
+        self.intern(Op::Const(bits), ty)
+    }
+
+    pub fn i32(&mut self, value: i32) -> Val {
+        self.constant(Type::I32, value as u64)
+    }
+
+    pub fn i64(&mut self, value: i64) -> Val {
+        self.constant(Type::I64, value as u64)
+    }
+
+    pub(super) fn intern(&mut self, op: Op, ty: Type) -> Val {
+        if let Some(&known) = self.constants.get(&(op, ty)) {
+            return known;
+        }
+        let made = self.create(op, ty, &[]);
+        self.constants.insert((op, ty), made);
+        made
+    }
+
+    /// The bits of a constant.
+    pub fn bits_of(&self, value: Val) -> Option<u64> {
+        match self[value].op {
+            Op::Const(bits) => Some(bits),
+            Op::Object(address) => Some(address as u64),
+            _ => None,
+        }
+    }
+
+    pub fn is_constant(&self, value: Val) -> bool {
+        self.bits_of(value).is_some()
+    }
+}

@@ -1,0 +1,160 @@
+//! The operations of the IR, each defined once: operands, result and corner cases.
+//!
+//! Guest values do not appear here. The recorder splits each into a tag (`I32`) and a payload
+//! (`I64`), so type propagation is constant folding of tags.
+
+use super::StateId;
+use crate::node::{AliasClass, Effects};
+
+/// The machine type of an IR value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// Also truth values, which are exactly 0 or 1.
+    I32,
+    I64,
+    F64,
+    /// An address: 64 bits natively, 32 in Wasm.
+    Ptr,
+    /// The type of an instruction without a result.
+    Void,
+}
+
+/// Two operands of the result's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    /// Integers (`I32`, `I64`) wrap; `F64` follows IEEE 754. Likewise `Sub` and `Mul`.
+    Add,
+    Sub,
+    Mul,
+    /// `F64`, or signed and truncating for integers. A guard has excluded the divisors 0 and -1.
+    Div,
+    /// Integers only, with the sign of the dividend. A guard has excluded 0 and -1.
+    Rem,
+    /// Integers only, unsigned. A guard has excluded 0.
+    DivUnsigned,
+    And,
+    Or,
+    Xor,
+    /// The count is taken modulo the width, as for the other shifts.
+    ShiftLeft,
+    /// Fills with zeros.
+    ShiftRight,
+    /// Fills with the sign.
+    ShiftRightSigned,
+}
+
+/// Two operands of one type give an `I32` truth value. With a NaN, only `Ne` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compare {
+    Eq,
+    Ne,
+    /// Signed for integers. Not for `Ptr`.
+    Lt,
+    Le,
+    /// Unsigned; integers and `Ptr`.
+    Below,
+    BelowOrEqual,
+}
+
+/// One operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// `F64` to `F64`, as are the next four.
+    Neg,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    /// Signed `I64` to the nearest `F64`.
+    IntToFloat,
+    /// `F64` to `I64`: truncates, saturates, and gives 0 for NaN.
+    FloatToInt,
+    /// `F64` to `I64`, bit for bit.
+    FloatToBits,
+    BitsToFloat,
+    /// `Ptr` to `I64`, filling with zeros.
+    PtrToBits,
+    BitsToPtr,
+    /// `I32` to `I64`, filling with zeros.
+    Widen,
+    /// `I64` to `I32`, dropping the high half.
+    Narrow,
+}
+
+/// How much memory an access touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Width {
+    /// One byte of an `I32`; a load fills with zeros.
+    Byte,
+    /// All of the value's type.
+    Full,
+}
+
+/// Where a load or store goes, relative to its `Ptr` operand. It never traps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// May be negative.
+    pub offset: i32,
+    pub width: Width,
+    pub class: AliasClass,
+}
+
+/// An `extern "C"` function of the engine. Its signature is that of the calling instruction:
+/// the types of its operands and of its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct HostFunction {
+    pub name: &'static str,
+    /// A code address natively; an index into the function table in Wasm.
+    pub address: usize,
+}
+
+/// What an instruction does. Back ends see only the operations down to `CallSelf`; lowering
+/// rewrites the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The bits of a constant, filled with zeros. Constants belong to no block.
+    Const(u64),
+    /// A parameter of its block.
+    Param,
+    Binary(Binary),
+    Compare(Compare),
+    Unary(Unary),
+    /// `(condition: I32, if_true, if_false)`.
+    Select,
+    /// `(Ptr, bytes: I64) -> Ptr`. The distance may be negative.
+    Offset,
+    /// `(Ptr)`.
+    Load(Access),
+    /// `(Ptr, value)`.
+    Store(Access),
+    CallHost(HostFunction),
+    /// `(entry: Ptr, vm: Ptr, frame: I32, argc: I32) -> I32`: calls an entry cell's content.
+    CallEntry,
+    /// `(vm: Ptr, frame: I32, argc: I32) -> I32`: calls the code being compiled.
+    CallSelf,
+
+    /// The address of a heap object, which the code holds weakly. Belongs to no block.
+    Object(usize),
+    /// `(condition: I32)`: leaves through the state unless the condition equals `expected`.
+    Guard { expected: bool, exit: StateId },
+    /// `() -> Ptr`: this many uninitialized bytes of heap. Never collects.
+    Allocate(u32),
+    /// `(object: Ptr, tag: I32)`: tells the collector that a value with this tag was stored.
+    Barrier,
+    /// `(tag, payload, …) -> I64`: runs a slow path. Never collects, raises or calls guest code.
+    Helper { name: &'static str, shim: usize, function: usize, effects: Effects },
+    /// `(helper) -> I32`: the tag that goes with a helper's result. Directly follows it.
+    HelperTag,
+    /// `(frame: I32) -> I32`: the tag in a guest stack slot.
+    SlotTag(i32),
+    /// `(frame: I32)`: the payload in a guest stack slot.
+    SlotBits(i32),
+    /// `(frame: I32, tag, payload)`.
+    SetSlot(i32),
+    /// `(entry: Ptr, frame: I32, argc: I32) -> I32`: calls the function in slot `function` and
+    /// gives its number of results, or leaves through the state. A null entry means this code.
+    /// May collect and write anything.
+    Call { function: i32, waiting: StateId },
+    /// `()`: spends budget, and on expiry collects in place or leaves through the state.
+    Poll(StateId),
+}

@@ -1,0 +1,240 @@
+//! What the front end makes of a function: its tree, flat and in evaluation order, as plain data.
+//!
+//! Locals, loop state and pending temporaries take the slot numbers that Lua 5.4 gives them.
+//! A captured local's slot holds a cell, and only the cell instructions and `Closure` touch it.
+//! Only `LoopBack`, `ForLoop` and `IteratorLoop` jump backward (or to themselves).
+
+use std::rc::Rc;
+
+/// A slot of the frame.
+pub type Register = u8;
+/// An index into `Prototype::instructions`.
+pub type Label = u32;
+/// An index into `Chunk::strings`.
+pub type StringId = u32;
+/// Numbers the captured variables of a chunk from 0, which is the main function's `_ENV`.
+pub type VariableId = u32;
+
+/// Longer strings are not interned, so they are never the key of a field instruction.
+pub const MAX_SHORT_STRING: usize = 40;
+
+/// The most keys that a `NewTable` lays out in advance.
+pub const MAX_TEMPLATE_KEYS: usize = 32;
+
+/// A compiled source text.
+#[derive(Debug)]
+pub struct Chunk {
+    pub main: Rc<Prototype>,
+    /// Every string constant of the chunk, once.
+    pub strings: Vec<Box<[u8]>>,
+    /// By `VariableId`: whether any `SetCell` or `SetUpvalue` writes the variable.
+    pub assigned: Vec<bool>,
+}
+
+#[derive(Debug, Default)]
+pub struct Prototype {
+    /// The declared name, such as `step`, `Point.new` or `Point:sum`; also that of the local,
+    /// global or field that a function expression is directly assigned to.
+    pub name: Option<String>,
+    /// Both are 0 for a main function.
+    pub first_line: u32,
+    pub last_line: u32,
+    pub parameters: u8,
+    pub is_vararg: bool,
+    /// Slots that the instructions name.
+    pub frame_size: u8,
+    pub instructions: Vec<Instruction>,
+    /// One per instruction.
+    pub notes: Vec<Note>,
+    /// In order of declaration.
+    pub locals: Vec<Local>,
+    pub upvalues: Vec<Upvalue>,
+    /// Sorted by `at`.
+    pub operand_names: Vec<OperandName>,
+    pub children: Vec<Rc<Prototype>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Note {
+    pub line: u32,
+    /// Slots from here up are dead when the instruction starts: the ones below hold every local
+    /// in scope, every pending temporary and the instruction's own operands. Open values (see
+    /// `Count::Open`) are not counted. Metamethods are called in the slots from here up.
+    pub live: u8,
+    /// The instruction that consumes this one's result, if it is part of an expression.
+    pub parent: Option<Label>,
+}
+
+#[derive(Debug)]
+pub struct Local {
+    /// `(for state)` for the hidden slots of loops.
+    pub name: Box<str>,
+    pub slot: Register,
+    /// In scope at the instructions `start..end`.
+    pub start: Label,
+    pub end: Label,
+    /// The variable is `<close>`, or the fourth slot of a generic `for`.
+    pub closes: bool,
+    pub captured: Option<VariableId>,
+}
+
+#[derive(Debug)]
+pub struct Upvalue {
+    pub name: Box<str>,
+    pub source: Capture,
+    pub variable: VariableId,
+}
+
+/// Where the enclosing function keeps a captured variable's cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Capture {
+    Slot(Register),
+    Upvalue(u8),
+}
+
+/// What error messages call the operand in `slot` of the instruction `at`: `(global 'x')`.
+#[derive(Debug)]
+pub struct OperandName {
+    pub at: Label,
+    pub slot: Register,
+    pub kind: NameKind,
+    pub name: Rc<[u8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NameKind {
+    Global,
+    Local,
+    Upvalue,
+    Field,
+    Method,
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    Nil,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    String(StringId),
+}
+
+/// An operand of arithmetic or ordering. At most one of an instruction's two is a number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operand {
+    Slot(Register),
+    Int(i64),
+    Float(f64),
+}
+
+/// How many values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Count {
+    Fixed(u8),
+    /// Of results: all, left open on the stack. Of operands: up to the last open value. Nothing
+    /// but `Close` comes between the instruction that leaves open values and the one that takes them.
+    Open,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Mod,
+    Pow,
+    Div,
+    FloorDiv,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UnaryOperator {
+    Negate,
+    BitNot,
+    Not,
+    Length,
+}
+
+/// An instruction reads all of its operands before it writes `result`, so they may coincide.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Instruction {
+    Move { result: Register, source: Register },
+    Load { result: Register, value: Constant },
+    LoadNils { first: Register, count: u8 },
+
+    /// Replaces the value in `slot` by a fresh cell that holds it.
+    NewCell { slot: Register },
+    GetCell { result: Register, cell: Register },
+    SetCell { cell: Register, value: Register, variable: VariableId },
+    GetUpvalue { result: Register, upvalue: u8 },
+    SetUpvalue { upvalue: u8, value: Register },
+    Closure { result: Register, child: u32 },
+
+    /// `upvalue.key`, which is how globals are read. Keys of field instructions are short strings.
+    GetUpvalueField { result: Register, upvalue: u8, key: StringId },
+    SetUpvalueField { upvalue: u8, key: StringId, value: Register },
+    GetField { result: Register, table: Register, key: StringId },
+    SetField { table: Register, key: StringId, value: Register },
+    /// Puts `object` in `result + 1` and `object.key` in `result`.
+    Method { result: Register, object: Register, key: StringId },
+    GetIndex { result: Register, table: Register, key: Register },
+    SetIndex { table: Register, key: Register, value: Register },
+    GetItem { result: Register, table: Register, index: i64 },
+    SetItem { table: Register, index: i64, value: Register },
+
+    /// A table with room for `items` list items and with `keys` laid out, all nil. The keys are
+    /// the constructor's distinct short-string keys in order, up to the first that starts with
+    /// `__` or the first computed key; `InitField` fills them, and other keys use the `Set` forms.
+    NewTable { result: Register, items: u32, keys: Box<[StringId]> },
+    /// Sets `keys[position]` of a table under construction.
+    InitField { table: Register, position: u8, value: Register },
+    /// Stores the values from `table + 1` up at the indices from `stored + 1` up.
+    InitItems { table: Register, stored: u32, count: Count },
+
+    /// Operands of the bitwise operators are never `Float`.
+    Arithmetic { operator: Arithmetic, result: Register, left: Operand, right: Operand },
+    Unary { operator: UnaryOperator, result: Register, operand: Register },
+    /// Joins the temporaries `first..first + count` into `first`, and may overwrite them.
+    Concat { first: Register, count: u8 },
+
+    Jump { to: Label },
+    LoopBack { to: Label },
+    /// Jumps if the value's truth equals `when`. The comparisons below do likewise.
+    Test { value: Register, when: bool, to: Label },
+    Equal { left: Register, right: Register, when: bool, to: Label },
+    /// The constant is never a long string.
+    EqualConstant { left: Register, right: Constant, when: bool, to: Label },
+    Less { or_equal: bool, left: Operand, right: Operand, when: bool, to: Label },
+
+    /// Takes start, limit and step in `state..state + 3`. Jumps to `exit` if the loop runs no
+    /// iteration; else puts the first value in `state + 3`.
+    ForPrepare { state: Register, exit: Label },
+    /// Unless the loop is over, puts the next value in `state + 3` and jumps to `body`.
+    /// Its `live` is `state + 3`.
+    ForLoop { state: Register, body: Label },
+    /// Calls the iterator of `state..state + 4`, with `results` results from `state + 4` up.
+    /// A generic `for` is `MarkClose`, a `Jump` to this, the body, this, `IteratorLoop`, `Close`.
+    IteratorCall { state: Register, results: u8 },
+    /// Unless `state + 4` is nil, copies it to `state + 2` and jumps to `body`.
+    IteratorLoop { state: Register, body: Label },
+
+    /// Arguments follow `function`; results replace it.
+    Call { function: Register, arguments: Count, results: Count },
+    /// Ends the function: no `Return` need follow.
+    TailCall { function: Register, arguments: Count },
+    Return { first: Register, count: Count },
+    Varargs { first: Register, count: Count },
+
+    /// Checks that the value in `slot` (which is not yet in a cell) can be closed. The variable's
+    /// `Local::start` lies after this.
+    MarkClose { slot: Register },
+    /// Closes one variable, whose slot may hold a cell, and sets the slot to nil. Every way out
+    /// of the scope but an error has one. `above_open`: open values are pending.
+    Close { slot: Register, above_open: bool },
+}
