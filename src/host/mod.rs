@@ -1,0 +1,159 @@
+//! The engine's only way out: files, clocks, output and randomness.
+//!
+//! A language's library is written once against [`Host`] and then serves a native process, Node, a browser
+//! or a sandbox. Streams are unbuffered and carry bytes, as do names and paths; buffering is the library's.
+
+mod error;
+mod stream;
+#[cfg(not(target_arch = "wasm32"))]
+mod system;
+
+use std::io::Write;
+use std::time::Duration;
+
+pub use error::HostError;
+pub use std::io::SeekFrom;
+pub use stream::{ExitStatus, OpenMode, Pipe, Stream};
+#[cfg(not(target_arch = "wasm32"))]
+pub use system::SystemHost;
+
+/// What an engine may ask of its surroundings.
+///
+/// Every method has a default that refuses or does nothing, so a sandbox implements only what it grants.
+#[allow(unused_variables)]
+pub trait Host: Send {
+    /// A monotonic clock, from any fixed starting point.
+    fn now(&mut self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// The processor time that the process has used. Without a measure of it, [`Host::now`] stands in.
+    fn cpu_time(&mut self) -> Duration {
+        self.now()
+    }
+
+    /// The time since 1970-01-01 00:00 UTC.
+    fn wall_time(&mut self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// The local time zone at an instant, given in seconds since 1970-01-01 00:00 UTC.
+    fn local_zone(&mut self, unix_seconds: i64) -> LocalZone {
+        LocalZone::utc()
+    }
+
+    /// A seed that differs between runs. It need not be fit for cryptography.
+    fn random_seed(&mut self) -> u64 {
+        0
+    }
+
+    /// Reports one line of the engine's own diagnostics, given without its line break.
+    fn log(&mut self, line: &str) {
+        // There is nowhere left to report a failure to report.
+        let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+    }
+
+    /// The value of an environment variable.
+    fn environment(&mut self, name: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Opens a file.
+    fn open(&mut self, path: &[u8], mode: OpenMode) -> Result<Stream, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Waits for some bytes and says how many it stored: 0 only at the end, or for an empty buffer.
+    fn read(&mut self, stream: Stream, buffer: &mut [u8]) -> Result<usize, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Writes all of `bytes`.
+    fn write(&mut self, stream: Stream, bytes: &[u8]) -> Result<(), HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Moves a stream's position and returns it. A position that is negative as an `i64` is an error.
+    fn seek(&mut self, stream: Stream, to: SeekFrom) -> Result<u64, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Closes a stream, whose number may then be used again, even after an error.
+    /// For a stream from [`Host::spawn`], waits for the command and says how it ended.
+    fn close(&mut self, stream: Stream) -> Result<Option<ExitStatus>, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Whether a stream is an interactive terminal.
+    fn is_terminal(&mut self, stream: Stream) -> bool {
+        false
+    }
+
+    /// Opens a new file for reading and writing, which is removed once it is closed.
+    fn temporary_file(&mut self) -> Result<Stream, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Creates an empty file under a fresh name and returns its path. The caller removes it.
+    fn temporary_name(&mut self) -> Result<Vec<u8>, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Removes a file or an empty folder.
+    fn remove(&mut self, path: &[u8]) -> Result<(), HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Renames a file or a folder.
+    fn rename(&mut self, from: &[u8], to: &[u8]) -> Result<(), HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Whether [`Host::execute`] and [`Host::spawn`] have a shell to run commands in.
+    fn has_shell(&mut self) -> bool {
+        false
+    }
+
+    /// Runs a shell command on the standard streams and waits for it.
+    fn execute(&mut self, command: &[u8]) -> Result<ExitStatus, HostError> {
+        Err(HostError::refused())
+    }
+
+    /// Starts a shell command with its output or its input joined to the returned stream.
+    fn spawn(&mut self, command: &[u8], pipe: Pipe) -> Result<Stream, HostError> {
+        Err(HostError::refused())
+    }
+}
+
+/// A time zone's rule at one instant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LocalZone {
+    offset: i32,
+    is_daylight_saving: bool,
+    abbreviation: String,
+}
+
+impl LocalZone {
+    /// `offset` is in seconds east of UTC.
+    pub fn new(offset: i32, is_daylight_saving: bool, abbreviation: impl Into<String>) -> Self {
+        Self { offset, is_daylight_saving, abbreviation: abbreviation.into() }
+    }
+
+    pub fn utc() -> Self {
+        Self::new(0, false, "UTC")
+    }
+
+    /// The seconds to add to UTC to get local time, daylight saving included.
+    pub fn offset(&self) -> i32 {
+        self.offset
+    }
+
+    pub fn is_daylight_saving(&self) -> bool {
+        self.is_daylight_saving
+    }
+
+    /// A short name such as `CET`.
+    pub fn abbreviation(&self) -> &str {
+        &self.abbreviation
+    }
+}
