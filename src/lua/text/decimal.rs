@@ -50,16 +50,22 @@ fn scaled(value: f64, scale: i32) -> Option<u64> {
 
 /// The first `count` significant digits and the power of ten of the first.
 fn fast_digits(value: f64, count: usize) -> Option<(u64, i32)> {
-    if count >= MAX_FAST_DIGITS {
+    if value == 0.0 {
+        return Some((0, 0));
+    }
+    if count > MAX_FAST_DIGITS {
         return None;
     }
     // 1233/4096 approximates log10(2). In `scaled`'s range the estimate is right or one too low.
     let estimate = ((decompose(value).1 + 52) * 1233) >> 12;
     let limit = POWERS_OF_FIVE[count] << count;
-    (estimate..estimate + 2).find_map(|exponent| {
+    for exponent in [estimate, estimate + 1] {
         let digits = scaled(value, count as i32 - 1 - exponent)?;
-        (digits < limit).then_some((digits, exponent))
-    })
+        if digits < limit {
+            return Some((digits, exponent));
+        }
+    }
+    None
 }
 
 /// Appends `count` significant digits (at least one) and returns the power of ten of the first.
@@ -85,6 +91,14 @@ pub fn write_padded(out: &mut Vec<u8>, value: u64, width: usize) {
     let digits = buffer.format(value).as_bytes();
     out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
     out.extend_from_slice(digits);
+}
+
+/// Inserts `count` copies of `byte` before `out[at]`.
+pub fn insert_run(out: &mut Vec<u8>, at: usize, byte: u8, count: usize) {
+    let end = out.len();
+    out.resize(end + count, byte);
+    out.copy_within(at..end, at + count);
+    out[at..at + count].fill(byte);
 }
 
 /// Appends `letter`, a sign and at least `width` digits.
@@ -119,15 +133,15 @@ pub fn write_scientific(out: &mut Vec<u8>, value: f64, precision: usize, keep_po
 }
 
 /// C's `%.{precision}g`; `keep_zeros` is its `#` flag.
+///
+/// glibc drops those zeros when rounding carries into the exponent form; this follows the standard.
 pub fn write_general(out: &mut Vec<u8>, value: f64, precision: usize, keep_zeros: bool) {
     let (start, count) = (out.len(), precision.max(1));
     let exponent = write_digits(out, value, count);
     let scientific = exponent < -4 || exponent >= count as i32;
     let point = start + 1 + if scientific { 0 } else { exponent.max(0) as usize };
     if !scientific && exponent < 0 {
-        let zeros = exponent.unsigned_abs() as usize;
-        out.resize(out.len() + zeros, b'0');
-        out[start..].rotate_right(zeros);
+        insert_run(out, start, b'0', exponent.unsigned_abs() as usize);
     }
     if !keep_zeros {
         let fraction = out[point..].iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1);

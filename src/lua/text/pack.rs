@@ -1,0 +1,388 @@
+//! The formats of `string.pack`, `string.unpack` and `string.packsize`.
+//!
+//! A [`Reader`] yields [`Item`]s, each of which writes or reads itself along with its alignment.
+
+use super::number;
+
+const MAX_INT_SIZE: usize = 16;
+
+/// What `!` means without a number.
+const NATIVE_ALIGNMENT: usize = 8;
+
+/// Lua counts sizes in a C `int`.
+const MAX_SIZE: usize = i32::MAX as usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    InvalidOption(u8),
+    IntSize(usize),
+    MissingSize,
+    InvalidAlignOption,
+    AlignmentNotPowerOfTwo,
+    VariableLength,
+    TooLarge,
+    SignedOverflow,
+    UnsignedOverflow,
+    StringTooLong,
+    LengthOverflow,
+    ContainsZeros,
+    DataTooShort,
+    UnfinishedString,
+    IntDoesNotFit(usize),
+}
+
+/// The argument that Lua names in an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    Format,
+    /// The value being packed, or the data being unpacked.
+    Value,
+}
+
+impl Error {
+    pub fn blame(self) -> Option<Blame> {
+        match self {
+            Self::InvalidOption(_) | Self::IntSize(_) | Self::MissingSize | Self::IntDoesNotFit(_) => None,
+            Self::InvalidAlignOption
+            | Self::AlignmentNotPowerOfTwo
+            | Self::VariableLength
+            | Self::TooLarge => Some(Blame::Format),
+            _ => Some(Blame::Value),
+        }
+    }
+
+    pub fn message(self) -> Vec<u8> {
+        let around = |before: &str, size: usize, after: &str| {
+            let mut out = Vec::from(before);
+            number::write_int(&mut out, size as i64);
+            out.extend_from_slice(after.as_bytes());
+            out
+        };
+        Vec::from(match self {
+            Self::InvalidOption(option) => {
+                return [&b"invalid format option '"[..], &[option, b'\'']].concat();
+            }
+            Self::IntSize(size) => return around("integral size (", size, ") out of limits [1,16]"),
+            Self::IntDoesNotFit(size) => {
+                return around("", size, "-byte integer does not fit into Lua Integer");
+            }
+            Self::MissingSize => "missing size for format option 'c'",
+            Self::InvalidAlignOption => "invalid next option for option 'X'",
+            Self::AlignmentNotPowerOfTwo => "format asks for alignment not power of 2",
+            Self::VariableLength => "variable-length format",
+            Self::TooLarge => "format result too large",
+            Self::SignedOverflow => "integer overflow",
+            Self::UnsignedOverflow => "unsigned overflow",
+            Self::StringTooLong => "string longer than given size",
+            Self::LengthOverflow => "string length does not fit in given size",
+            Self::ContainsZeros => "string contains zeros",
+            Self::DataTooShort => "data string too short",
+            Self::UnfinishedString => "unfinished string for format 'z'",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// [`Item::write_int`].
+    Int { signed: bool },
+    /// [`Item::write_float`].
+    Float,
+    /// [`Item::write_string`].
+    String(Framing),
+    /// [`Item::write_padding`]. Takes no value.
+    Padding,
+}
+
+/// How a string's end is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Framing {
+    Fixed,
+    Counted,
+    ZeroTerminated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    Int(i64),
+    Float(f64),
+    String(&'a [u8]),
+}
+
+/// Iterates over a format's items. Callers stop at the first error.
+#[derive(Clone, Debug)]
+pub struct Reader<'a> {
+    rest: &'a [u8],
+    big_endian: bool,
+    max_alignment: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(format: &'a [u8]) -> Self {
+        Self { rest: format, big_endian: false, max_alignment: 1 }
+    }
+
+    /// A zero byte ends the format, as it does in C.
+    fn letter(&mut self) -> Option<u8> {
+        let [letter @ 1..=u8::MAX, rest @ ..] = self.rest else { return None };
+        self.rest = rest;
+        Some(*letter)
+    }
+
+    /// Leaves unread any digit that might overflow.
+    fn size(&mut self) -> Option<usize> {
+        let mut size = None;
+        while let [digit @ b'0'..=b'9', rest @ ..] = self.rest
+            && let tens = size.unwrap_or(0)
+            && tens <= (MAX_SIZE - 9) / 10
+        {
+            size = Some(tens * 10 + usize::from(digit - b'0'));
+            self.rest = rest;
+        }
+        size
+    }
+
+    fn int_size(&mut self, default: usize) -> Result<usize, Error> {
+        match self.size().unwrap_or(default) {
+            size @ 1..=MAX_INT_SIZE => Ok(size),
+            size => Err(Error::IntSize(size)),
+        }
+    }
+
+    /// Reads an option's kind and size. Settings take effect and count as empty padding.
+    fn option(&mut self, letter: u8) -> Result<(Kind, usize), Error> {
+        let int = Kind::Int { signed: letter.is_ascii_lowercase() };
+        match letter {
+            b'b' | b'B' => return Ok((int, 1)),
+            b'h' | b'H' => return Ok((int, 2)),
+            b'i' | b'I' => return Ok((int, self.int_size(4)?)),
+            b'l' | b'L' | b'j' | b'J' | b'T' => return Ok((int, 8)),
+            b'f' => return Ok((Kind::Float, 4)),
+            b'd' | b'n' => return Ok((Kind::Float, 8)),
+            b'c' => return Ok((Kind::String(Framing::Fixed), self.size().ok_or(Error::MissingSize)?)),
+            b's' => return Ok((Kind::String(Framing::Counted), self.int_size(8)?)),
+            b'z' => return Ok((Kind::String(Framing::ZeroTerminated), 0)),
+            b'x' => return Ok((Kind::Padding, 1)),
+            b'<' | b'=' | b'>' => self.big_endian = letter == b'>',
+            b'!' => self.max_alignment = self.int_size(NATIVE_ALIGNMENT)?,
+            b' ' | b'X' => {}
+            _ => return Err(Error::InvalidOption(letter)),
+        }
+        Ok((Kind::Padding, 0))
+    }
+
+    fn item(&mut self, letter: u8) -> Result<Item, Error> {
+        let (kind, size) = self.option(letter)?;
+        let natural = match letter {
+            b'X' => match self.letter().map(|next| self.option(next)).transpose()? {
+                None | Some((Kind::String(Framing::Fixed), _) | (_, 0)) => {
+                    return Err(Error::InvalidAlignOption);
+                }
+                Some((_, size)) => size,
+            },
+            b'c' => 1,
+            _ => size,
+        };
+        let alignment = natural.min(self.max_alignment).max(1);
+        if !alignment.is_power_of_two() {
+            return Err(Error::AlignmentNotPowerOfTwo);
+        }
+        Ok(Item { kind, size, alignment, big_endian: self.big_endian })
+    }
+}
+
+impl Iterator for Reader<'_> {
+    type Item = Result<Item, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.letter().map(|letter| self.item(letter))
+    }
+}
+
+/// `string.packsize`.
+pub fn packed_size(format: &[u8]) -> Result<usize, Error> {
+    Reader::new(format).try_fold(0usize, |total, item| {
+        let item = item?;
+        if matches!(item.kind, Kind::String(Framing::Counted | Framing::ZeroTerminated)) {
+            return Err(Error::VariableLength);
+        }
+        total.checked_add(item.fixed_size(total)).filter(|&total| total <= MAX_SIZE).ok_or(Error::TooLarge)
+    })
+}
+
+/// One option of a format. The writers align to `out.len()`, so `out` holds the packed data alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    pub kind: Kind,
+    size: usize,
+    alignment: usize,
+    big_endian: bool,
+}
+
+impl Item {
+    /// The bytes taken at `offset`, apart from a variable-length string's text and terminator.
+    ///
+    /// A short format can ask for 2 GiB, so callers check this against their memory limit before writing.
+    pub fn fixed_size(&self, offset: usize) -> usize {
+        self.padding(offset) + self.size
+    }
+
+    pub fn write_padding(&self, out: &mut Vec<u8>) {
+        out.resize(out.len() + self.fixed_size(out.len()), 0);
+    }
+
+    pub fn write_int(&self, out: &mut Vec<u8>, value: i64) -> Result<(), Error> {
+        let bits = if self.is_signed() { value as u128 } else { (value as u64).into() };
+        if self.extend(bits) != bits {
+            return Err(if self.is_signed() { Error::SignedOverflow } else { Error::UnsignedOverflow });
+        }
+        self.write_bits(out, bits);
+        Ok(())
+    }
+
+    pub fn write_float(&self, out: &mut Vec<u8>, value: f64) {
+        let bits = if self.size == 4 { (value as f32).to_bits().into() } else { value.to_bits().into() };
+        self.write_bits(out, bits);
+    }
+
+    pub fn write_string(&self, out: &mut Vec<u8>, value: &[u8]) -> Result<(), Error> {
+        let zeros = match self.kind {
+            Kind::String(Framing::Counted) => {
+                self.write_int(out, value.len() as i64).map_err(|_| Error::LengthOverflow)?;
+                0
+            }
+            Kind::String(Framing::ZeroTerminated) if value.contains(&0) => return Err(Error::ContainsZeros),
+            Kind::String(Framing::ZeroTerminated) => 1,
+            _ => self.size.checked_sub(value.len()).ok_or(Error::StringTooLong)?,
+        };
+        out.extend_from_slice(value);
+        out.resize(out.len() + zeros, 0);
+        Ok(())
+    }
+
+    /// Decodes the item at `*offset` and moves past it. Padding has no value.
+    pub fn read<'a>(&self, data: &'a [u8], offset: &mut usize) -> Result<Option<Value<'a>>, Error> {
+        let aligned = data.get(offset.saturating_add(self.padding(*offset))..);
+        let (field, mut rest) =
+            aligned.and_then(|rest| rest.split_at_checked(self.size)).ok_or(Error::DataTooShort)?;
+        let value = match self.kind {
+            Kind::Padding => None,
+            Kind::Int { .. } => Some(Value::Int(self.read_int(field)?)),
+            Kind::Float => Some(Value::Float(match self.read_bits(field) {
+                bits if self.size == 4 => f32::from_bits(bits as u32).into(),
+                bits => f64::from_bits(bits as u64),
+            })),
+            Kind::String(Framing::Fixed) => Some(Value::String(field)),
+            Kind::String(Framing::Counted) => {
+                let length = usize::try_from(self.read_int(field)?).unwrap_or(usize::MAX);
+                Some(Value::String(rest.split_off(..length).ok_or(Error::DataTooShort)?))
+            }
+            Kind::String(Framing::ZeroTerminated) => {
+                let text = &rest[..memchr::memchr(0, rest).ok_or(Error::UnfinishedString)?];
+                rest = &rest[text.len() + 1..];
+                Some(Value::String(text))
+            }
+        };
+        *offset = data.len() - rest.len();
+        Ok(value)
+    }
+
+    fn padding(&self, offset: usize) -> usize {
+        offset.wrapping_neg() & (self.alignment - 1)
+    }
+
+    fn is_signed(&self) -> bool {
+        self.kind == Kind::Int { signed: true }
+    }
+
+    /// The bits of a `u128` that a numeric field leaves unused.
+    fn spare_bits(&self) -> usize {
+        8 * (MAX_INT_SIZE - self.size.clamp(1, MAX_INT_SIZE))
+    }
+
+    /// Cuts `bits` to the field's size and widens them again.
+    fn extend(&self, bits: u128) -> u128 {
+        let spare = self.spare_bits();
+        if self.is_signed() { ((bits << spare) as i128 >> spare) as u128 } else { bits << spare >> spare }
+    }
+
+    fn write_bits(&self, out: &mut Vec<u8>, bits: u128) {
+        out.resize(out.len() + self.padding(out.len()), 0);
+        let bits = if self.big_endian { bits.swap_bytes() >> self.spare_bits() } else { bits };
+        out.extend_from_slice(&bits.to_le_bytes()[..self.size.min(MAX_INT_SIZE)]);
+    }
+
+    fn read_bits(&self, field: &[u8]) -> u128 {
+        let push = |bits: u128, byte: &u8| bits << 8 | u128::from(*byte);
+        if self.big_endian { field.iter().fold(0, push) } else { field.iter().rfold(0, push) }
+    }
+
+    fn read_int(&self, field: &[u8]) -> Result<i64, Error> {
+        let bits = self.extend(self.read_bits(field));
+        let fits = if self.is_signed() { bits as i64 as u128 == bits } else { bits >> 64 == 0 };
+        if fits { Ok(bits as i64) } else { Err(Error::IntDoesNotFit(self.size)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pack(format: &str, value: Value) -> Result<Vec<u8>, Error> {
+        let mut out = Vec::new();
+        for item in Reader::new(format.as_bytes()) {
+            match (item?, value) {
+                (item @ Item { kind: Kind::Padding, .. }, _) => item.write_padding(&mut out),
+                (item, Value::Int(value)) => item.write_int(&mut out, value)?,
+                (item, Value::Float(value)) => item.write_float(&mut out, value),
+                (item, Value::String(value)) => item.write_string(&mut out, value)?,
+            }
+        }
+        Ok(out)
+    }
+
+    fn unpack<'a>(format: &str, data: &'a [u8]) -> Result<(Option<Value<'a>>, usize), Error> {
+        let (mut value, mut offset) = (None, 0);
+        for item in Reader::new(format.as_bytes()) {
+            value = item?.read(data, &mut offset)?.or(value);
+        }
+        Ok((value, offset))
+    }
+
+    #[test]
+    fn round_trips() {
+        for (format, value, bytes) in [
+            (">i3", Value::Int(-2), &b"\xff\xff\xfe"[..]),
+            ("!xHXi8", Value::Int(0x102), b"\0\0\x02\x01\0\0\0\0"),
+            ("I9", Value::Int(-1), b"\xff\xff\xff\xff\xff\xff\xff\xff\0"),
+            (">f", Value::Float(1.5), b"\x3f\xc0\0\0"),
+            ("s2", Value::String(b"ab"), b"\x02\0ab"),
+            ("z", Value::String(b"ab"), b"ab\0"),
+            ("c2", Value::String(b"ab"), b"ab"),
+        ] {
+            assert_eq!(pack(format, value).as_deref(), Ok(bytes), "{format}");
+            assert_eq!(unpack(format, bytes), Ok((Some(value), bytes.len())), "{format}");
+        }
+    }
+
+    #[test]
+    fn sizes() {
+        assert_eq!(packed_size(b"bhilTfd"), Ok(35));
+        assert_eq!(packed_size(b"!bi16"), Ok(24));
+        assert_eq!(packed_size(b"c2147483639c9"), Err(Error::TooLarge));
+        assert_eq!(packed_size(b"s"), Err(Error::VariableLength));
+        assert_eq!(packed_size(b"!4i3"), Err(Error::AlignmentNotPowerOfTwo));
+        assert_eq!(packed_size(b"Xc1"), Err(Error::InvalidAlignOption));
+        assert_eq!(packed_size(b"i17").unwrap_err().message(), b"integral size (17) out of limits [1,16]");
+    }
+
+    #[test]
+    fn values_that_do_not_fit() {
+        assert_eq!(pack("b", Value::Int(128)), Err(Error::SignedOverflow));
+        assert_eq!(pack("I4", Value::Int(-1)), Err(Error::UnsignedOverflow));
+        assert_eq!(pack("s1", Value::String(&[1; 256])), Err(Error::LengthOverflow));
+        assert_eq!(unpack("i9", &[1; 9]), Err(Error::IntDoesNotFit(9)));
+        assert_eq!(unpack("s", &[0xff; 9]), Err(Error::DataTooShort));
+        assert_eq!(unpack("z", b"a"), Err(Error::UnfinishedString));
+    }
+}

@@ -1,0 +1,97 @@
+use super::*;
+
+/// `string.gsub`, giving the result or the error message.
+fn gsub_with(budget: usize, subject: &str, pattern: &str, template: &str) -> String {
+    let (subject, (anchored, pattern)) = (subject.as_bytes(), split_anchor(pattern.as_bytes()));
+    let (mut matcher, mut out) = (Matcher::new(), Vec::new());
+    let mut search = Search { anchored, ..Search::default() };
+    let mut replace = || loop {
+        let mut outcome = matcher.search(subject, pattern, search, &mut { budget })?;
+        while outcome == Outcome::Paused {
+            outcome = matcher.resume(subject, &mut { budget })?;
+        }
+        if let Outcome::Match(found) = outcome {
+            out.extend_from_slice(&subject[search.start..found.start]);
+            found.expand(&mut out, subject, template.as_bytes(), 1000)?;
+            search = Search { start: found.end, anchored, after_match: true };
+        }
+        if anchored || outcome == Outcome::NoMatch {
+            return Ok([&out, &subject[search.start..]].concat());
+        }
+    };
+    String::from_utf8(replace().unwrap_or_else(Error::message)).unwrap()
+}
+
+/// Also checks that pausing at every chance changes nothing.
+fn gsub(subject: &str, pattern: &str, template: &str) -> String {
+    let result = gsub_with(usize::MAX, subject, pattern, template);
+    assert_eq!(gsub_with(0, subject, pattern, template), result);
+    result
+}
+
+#[test]
+fn replaces_matches() {
+    for (subject, pattern, template, expected) in [
+        ("x = 1, yy = 22", "(%a+) = (%d+)", "%2:%1", "1:x, 22:yy"),
+        ("ab cd", "%w*", "<%0>", "<ab> <cd>"),
+        ("ab", "", "%%", "%a%b%"),
+        ("aaa", "^a", "%1%1", "aaaa"),
+        ("  pad ded ", "^%s*(.-)%s*$", "[%1]", "[pad ded]"),
+        ("a/b/c.lua", "(.*)/", "%1|", "a/b|c.lua"),
+        ("color colour", "colou?r", "c", "c c"),
+        ("f(a(b)) (", "%b()", "", "f ("),
+        ("one two", "%f[%w]()", "%1", "1one 5two"),
+        ("'a\" 'b\"", "(['\"]).-%1", "S", "Sb\""),
+        ("a]-^z", "[]^-]", "", "az"),
+        ("a$b.c", "$b%.c", "", "a"),
+        ("a1_", "[^%d_]", "", "1_"),
+    ] {
+        assert_eq!(gsub(subject, pattern, template), expected, "{pattern}");
+    }
+}
+
+#[test]
+fn mistakes_surface_only_when_reached() {
+    for (pattern, message) in [
+        ("a%", "malformed pattern (ends with '%')"),
+        ("a[b", "malformed pattern (missing ']')"),
+        ("a%b(", "malformed pattern (missing arguments to '%b')"),
+        ("a%fa", "missing '[' after '%f' in pattern"),
+        ("a)", "invalid pattern capture"),
+        ("(a", "unfinished capture"),
+        ("(a%1)", "invalid capture index %1"),
+        (&format!("a{}", "()".repeat(33)), "too many captures"),
+    ] {
+        assert_eq!(gsub("a", pattern, "%1"), message);
+        assert_eq!(gsub("z", pattern, "%1"), "z");
+    }
+}
+
+#[test]
+fn bad_replacements() {
+    assert_eq!(gsub("a", "a", "%2"), "invalid capture index %2");
+    assert_eq!(gsub("a", "a", "%"), "invalid use of '%' in replacement string");
+    assert_eq!(gsub(&"a".repeat(600), ".+", "%0%0"), "not enough memory");
+}
+
+#[test]
+fn depth_is_limited_as_in_lua() {
+    assert_eq!(gsub(&"a".repeat(199), &"a?".repeat(300), "x"), "x");
+    assert_eq!(gsub(&"a".repeat(200), &"a?".repeat(300), "x"), "pattern too complex");
+}
+
+#[test]
+fn exponential_searches_pause() {
+    let (pattern, mut budget) = ("a*".repeat(50) + "ab", 1000);
+    let mut matcher = Matcher::new();
+    let outcome = matcher.search(&[b'a'; 100], pattern.as_bytes(), Search::default(), &mut budget);
+    assert_eq!((outcome, budget), (Ok(Outcome::Paused), 0));
+}
+
+#[test]
+fn plain_text() {
+    assert!(is_plain(b"a) b") && !is_plain(b"a\0."));
+    assert_eq!(find_plain(b"abcabc", b"bc", 2), Some(4));
+    assert_eq!(find_plain(b"abc", b"", 3), Some(3));
+    assert_eq!(find_plain(b"abc", b"", 4), None);
+}
