@@ -3,6 +3,7 @@
 //! Locals, loop state and pending temporaries take the slot numbers that Lua 5.4 gives them.
 //! A captured local's slot holds a cell, and only the cell instructions and `Closure` touch it.
 //! Only `LoopBack`, `ForLoop` and `IteratorLoop` jump backward (or to themselves).
+//! Unreachable code is kept for its line numbers, and may lack its `Close` instructions.
 
 use std::rc::Rc;
 
@@ -59,7 +60,8 @@ pub struct Note {
     pub line: u32,
     /// Slots from here up are dead when the instruction starts: the ones below hold every local
     /// in scope, every pending temporary and the instruction's own operands. Open values (see
-    /// `Count::Open`) are not counted. Metamethods are called in the slots from here up.
+    /// `Count::Open`) are not counted: they start here. Every slot below holds a value.
+    /// Metamethods are called in the slots from here up.
     pub live: u8,
     /// The instruction that consumes this one's result, if it is part of an expression.
     pub parent: Option<Label>,
@@ -70,7 +72,7 @@ pub struct Local {
     /// `(for state)` for the hidden slots of loops.
     pub name: Box<str>,
     pub slot: Register,
-    /// In scope at the instructions `start..end`.
+    /// In scope at the instructions `start..end`, which come after any `NewCell` for it.
     pub start: Label,
     pub end: Label,
     /// The variable is `<close>`, or the fourth slot of a generic `for`.
@@ -164,77 +166,218 @@ pub enum UnaryOperator {
 /// An instruction reads all of its operands before it writes `result`, so they may coincide.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Instruction {
-    Move { result: Register, source: Register },
-    Load { result: Register, value: Constant },
-    LoadNils { first: Register, count: u8 },
+    Move {
+        result: Register,
+        source: Register,
+    },
+    Load {
+        result: Register,
+        value: Constant,
+    },
+    LoadNils {
+        first: Register,
+        count: u8,
+    },
 
     /// Replaces the value in `slot` by a fresh cell that holds it.
-    NewCell { slot: Register },
-    GetCell { result: Register, cell: Register },
-    SetCell { cell: Register, value: Register, variable: VariableId },
-    GetUpvalue { result: Register, upvalue: u8 },
-    SetUpvalue { upvalue: u8, value: Register },
-    Closure { result: Register, child: u32 },
+    NewCell {
+        slot: Register,
+    },
+    GetCell {
+        result: Register,
+        cell: Register,
+    },
+    SetCell {
+        cell: Register,
+        value: Register,
+        variable: VariableId,
+    },
+    GetUpvalue {
+        result: Register,
+        upvalue: u8,
+    },
+    SetUpvalue {
+        upvalue: u8,
+        value: Register,
+    },
+    Closure {
+        result: Register,
+        child: u32,
+    },
 
     /// `upvalue.key`, which is how globals are read. Keys of field instructions are short strings.
-    GetUpvalueField { result: Register, upvalue: u8, key: StringId },
-    SetUpvalueField { upvalue: u8, key: StringId, value: Register },
-    GetField { result: Register, table: Register, key: StringId },
-    SetField { table: Register, key: StringId, value: Register },
+    GetUpvalueField {
+        result: Register,
+        upvalue: u8,
+        key: StringId,
+    },
+    SetUpvalueField {
+        upvalue: u8,
+        key: StringId,
+        value: Register,
+    },
+    GetField {
+        result: Register,
+        table: Register,
+        key: StringId,
+    },
+    SetField {
+        table: Register,
+        key: StringId,
+        value: Register,
+    },
     /// Puts `object` in `result + 1` and `object.key` in `result`.
-    Method { result: Register, object: Register, key: StringId },
-    GetIndex { result: Register, table: Register, key: Register },
-    SetIndex { table: Register, key: Register, value: Register },
-    GetItem { result: Register, table: Register, index: i64 },
-    SetItem { table: Register, index: i64, value: Register },
+    Method {
+        result: Register,
+        object: Register,
+        key: StringId,
+    },
+    GetIndex {
+        result: Register,
+        table: Register,
+        key: Register,
+    },
+    SetIndex {
+        table: Register,
+        key: Register,
+        value: Register,
+    },
+    GetItem {
+        result: Register,
+        table: Register,
+        index: i64,
+    },
+    SetItem {
+        table: Register,
+        index: i64,
+        value: Register,
+    },
 
     /// A table with room for `items` list items and with `keys` laid out, all nil. The keys are
     /// the constructor's distinct short-string keys in order, up to the first that starts with
-    /// `__` or the first computed key; `InitField` fills them, and other keys use the `Set` forms.
-    NewTable { result: Register, items: u32, keys: Box<[StringId]> },
+    /// `__` or is not such a constant; `InitField` fills them, and other keys use the `Set` forms.
+    NewTable {
+        result: Register,
+        items: u32,
+        keys: Box<[StringId]>,
+    },
     /// Sets `keys[position]` of a table under construction.
-    InitField { table: Register, position: u8, value: Register },
+    InitField {
+        table: Register,
+        position: u8,
+        value: Register,
+    },
     /// Stores the values from `table + 1` up at the indices from `stored + 1` up.
-    InitItems { table: Register, stored: u32, count: Count },
+    InitItems {
+        table: Register,
+        stored: u32,
+        count: Count,
+    },
 
     /// Operands of the bitwise operators are never `Float`.
-    Arithmetic { operator: Arithmetic, result: Register, left: Operand, right: Operand },
-    Unary { operator: UnaryOperator, result: Register, operand: Register },
+    Arithmetic {
+        operator: Arithmetic,
+        result: Register,
+        left: Operand,
+        right: Operand,
+    },
+    Unary {
+        operator: UnaryOperator,
+        result: Register,
+        operand: Register,
+    },
     /// Joins the temporaries `first..first + count` into `first`, and may overwrite them.
-    Concat { first: Register, count: u8 },
+    Concat {
+        first: Register,
+        count: u8,
+    },
 
-    Jump { to: Label },
-    LoopBack { to: Label },
+    Jump {
+        to: Label,
+    },
+    LoopBack {
+        to: Label,
+    },
     /// Jumps if the value's truth equals `when`. The comparisons below do likewise.
-    Test { value: Register, when: bool, to: Label },
-    Equal { left: Register, right: Register, when: bool, to: Label },
+    Test {
+        value: Register,
+        when: bool,
+        to: Label,
+    },
+    Equal {
+        left: Register,
+        right: Register,
+        when: bool,
+        to: Label,
+    },
     /// The constant is never a long string.
-    EqualConstant { left: Register, right: Constant, when: bool, to: Label },
-    Less { or_equal: bool, left: Operand, right: Operand, when: bool, to: Label },
+    EqualConstant {
+        left: Register,
+        right: Constant,
+        when: bool,
+        to: Label,
+    },
+    Less {
+        or_equal: bool,
+        left: Operand,
+        right: Operand,
+        when: bool,
+        to: Label,
+    },
 
     /// Takes start, limit and step in `state..state + 3`. Jumps to `exit` if the loop runs no
     /// iteration; else puts the first value in `state + 3`.
-    ForPrepare { state: Register, exit: Label },
+    ForPrepare {
+        state: Register,
+        exit: Label,
+    },
     /// Unless the loop is over, puts the next value in `state + 3` and jumps to `body`.
     /// Its `live` is `state + 3`.
-    ForLoop { state: Register, body: Label },
+    ForLoop {
+        state: Register,
+        body: Label,
+    },
     /// Calls the iterator of `state..state + 4`, with `results` results from `state + 4` up.
     /// A generic `for` is `MarkClose`, a `Jump` to this, the body, this, `IteratorLoop`, `Close`.
-    IteratorCall { state: Register, results: u8 },
+    IteratorCall {
+        state: Register,
+        results: u8,
+    },
     /// Unless `state + 4` is nil, copies it to `state + 2` and jumps to `body`.
-    IteratorLoop { state: Register, body: Label },
+    IteratorLoop {
+        state: Register,
+        body: Label,
+    },
 
     /// Arguments follow `function`; results replace it.
-    Call { function: Register, arguments: Count, results: Count },
+    Call {
+        function: Register,
+        arguments: Count,
+        results: Count,
+    },
     /// Ends the function: no `Return` need follow.
-    TailCall { function: Register, arguments: Count },
-    Return { first: Register, count: Count },
-    Varargs { first: Register, count: Count },
+    TailCall {
+        function: Register,
+        arguments: Count,
+    },
+    Return {
+        first: Register,
+        count: Count,
+    },
+    Varargs {
+        first: Register,
+        count: Count,
+    },
 
     /// Checks that the value in `slot` (which is not yet in a cell) can be closed. The variable's
     /// `Local::start` lies after this.
-    MarkClose { slot: Register },
+    MarkClose {
+        slot: Register,
+    },
     /// Closes one variable, whose slot may hold a cell, and sets the slot to nil. Every way out
     /// of the scope but an error has one. `above_open`: open values are pending.
-    Close { slot: Register, above_open: bool },
+    Close {
+        slot: Register,
+        above_open: bool,
+    },
 }

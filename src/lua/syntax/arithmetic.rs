@@ -1,0 +1,57 @@
+//! The operators on numbers where Lua differs from Rust, for the constant folder and the runtime.
+
+/// Rounds toward minus infinity, and wraps. The divisor must not be zero.
+#[inline]
+pub fn int_floor_div(dividend: i64, divisor: i64) -> i64 {
+    let quotient = dividend.wrapping_div(divisor);
+    if dividend.wrapping_rem(divisor) != 0 && (dividend ^ divisor) < 0 { quotient - 1 } else { quotient }
+}
+
+/// The result has the sign of the divisor, which must not be zero.
+#[inline]
+pub fn int_mod(dividend: i64, divisor: i64) -> i64 {
+    let remainder = dividend.wrapping_rem(divisor);
+    if remainder != 0 && (remainder ^ divisor) < 0 { remainder + divisor } else { remainder }
+}
+
+#[inline]
+pub fn float_floor_div(dividend: f64, divisor: f64) -> f64 {
+    (dividend / divisor).floor()
+}
+
+/// A result other than zero has the sign of the divisor.
+#[inline]
+pub fn float_mod(dividend: f64, divisor: f64) -> f64 {
+    let remainder = dividend % divisor;
+    let signs_differ = (remainder > 0.0 && divisor < 0.0) || (remainder < 0.0 && divisor > 0.0);
+    if signs_differ { remainder + divisor } else { remainder }
+}
+
+#[inline]
+pub fn float_pow(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 { base * base } else { base.powf(exponent) }
+}
+
+/// Fills with zeros. A negative count shifts the other way.
+#[inline]
+pub fn shift_left(value: i64, count: i64) -> i64 {
+    match count {
+        0..=63 => value << count,
+        -63..=-1 => (value as u64 >> -count) as i64,
+        _ => 0,
+    }
+}
+
+/// Fills with zeros. A negative count shifts the other way.
+#[inline]
+pub fn shift_right(value: i64, count: i64) -> i64 {
+    shift_left(value, count.wrapping_neg())
+}
+
+/// The integer with exactly this value.
+#[inline]
+pub fn float_to_int(value: f64) -> Option<i64> {
+    // The cast saturates to `i64::MAX`, which would round back to 2^63.
+    let int = value as i64;
+    (int as f64 == value && int != i64::MAX).then_some(int)
+}

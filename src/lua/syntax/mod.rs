@@ -1,0 +1,42 @@
+//! The front end: Lua source in, prototypes out.
+//!
+//! The parser builds a tree with resolved variables, so that the code generator knows which
+//! locals are captured before it meets their declarations. Both passes take linear time, and
+//! both recurse only where the source nests, which the parser limits.
+
+pub mod arithmetic;
+mod ast;
+mod codegen;
+mod fold;
+mod lexer;
+mod parser;
+mod prototype;
+mod scopes;
+mod symbols;
+#[cfg(test)]
+pub(crate) mod tests;
+mod token;
+
+pub use prototype::*;
+
+/// Keeps offsets, lines and node numbers within 32 bits.
+const MAX_SOURCE_BYTES: usize = 1 << 30;
+
+/// Why a source text was refused.
+#[derive(Debug, PartialEq)]
+pub struct SyntaxError {
+    /// Complete, and worded as by Lua 5.4. It quotes the source, so it need not be UTF-8.
+    pub message: Vec<u8>,
+}
+
+/// Compiles a text without byte order mark or `#!` line. Messages call it `chunk_name`.
+pub fn compile(source: &[u8], chunk_name: &str) -> Result<Chunk, SyntaxError> {
+    if source.len() > MAX_SOURCE_BYTES {
+        return Err(SyntaxError { message: format!("{chunk_name}: chunk is too large").into_bytes() });
+    }
+    let (ast, symbols) = parser::parse(source, chunk_name)?;
+    codegen::generate(&ast, &symbols).map_err(|offset| {
+        lexer::Lexer::new(source, chunk_name)
+            .error_at_offset("function or expression needs too many registers", offset)
+    })
+}

@@ -1,0 +1,163 @@
+//! Recursive descent from tokens to the tree. Every cycle of calls passes through `descend`.
+//!
+//! Functions on those cycles keep bulky work in `#[inline(never)]` helpers, so that the deepest
+//! nesting fits a small Wasm stack.
+
+mod expressions;
+mod functions;
+mod statements;
+
+use super::SyntaxError;
+use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind};
+use super::lexer::Lexer;
+use super::scopes::{Scopes, Violation};
+use super::symbols::{Symbol, Symbols};
+use super::token::{Lexeme, Token};
+
+/// Lua's limit on nested statements and expressions.
+const MAX_DEPTH: u32 = 200;
+
+/// The error is boxed to keep the recursive frames small.
+type Parsed<T> = Result<T, Box<SyntaxError>>;
+
+pub fn parse(source: &[u8], chunk_name: &str) -> Result<(Ast, Symbols), SyntaxError> {
+    let mut lexer = Lexer::new(source, chunk_name);
+    let current = lexer.next_lexeme()?;
+    let mut parser = Parser {
+        lexer,
+        current,
+        ahead: None,
+        last_line: 1,
+        depth: 0,
+        scopes: Scopes::new(),
+        ast: Ast::default(),
+    };
+    parser.main_function().map_err(|error| *error)?;
+    parser.ast.resolution = parser.scopes.resolution;
+    Ok((parser.ast, parser.lexer.symbols))
+}
+
+struct Parser<'a> {
+    lexer: Lexer<'a>,
+    current: Lexeme,
+    ahead: Option<Lexeme>,
+    /// The line of the token before `current`.
+    last_line: u32,
+    depth: u32,
+    scopes: Scopes,
+    ast: Ast,
+}
+
+impl Parser<'_> {
+    fn line(&self) -> u32 {
+        self.lexer.line
+    }
+
+    #[inline(never)]
+    fn advance(&mut self) -> Parsed<()> {
+        self.last_line = self.line();
+        self.current = match self.ahead.take() {
+            Some(lexeme) => lexeme,
+            None => self.lexer.next_lexeme()?,
+        };
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn next_is(&mut self, byte: u8) -> Parsed<bool> {
+        let ahead = self.lexer.next_lexeme()?;
+        self.ahead = Some(ahead);
+        Ok(ahead.token == Token::Char(byte))
+    }
+
+    fn at(&self, token: impl Into<Token>) -> bool {
+        self.current.token == token.into()
+    }
+
+    fn accept(&mut self, token: impl Into<Token> + Copy) -> Parsed<bool> {
+        let found = self.at(token);
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    fn expect(&mut self, token: impl Into<Token> + Copy) -> Parsed<()> {
+        if self.at(token) { self.advance() } else { Err(self.missing(token.into())) }
+    }
+
+    /// Expects the token that closes the `opener` of `line`.
+    #[inline(never)]
+    fn expect_closing<T: Into<Token> + Copy>(&mut self, closer: T, opener: T, line: u32) -> Parsed<()> {
+        if self.at(closer) || line == self.line() {
+            return self.expect(closer);
+        }
+        let (closer, opener) = (closer.into().expected(), opener.into().expected());
+        Err(self.error(&format!("{closer} expected (to close {opener} at line {line})")))
+    }
+
+    fn name(&mut self) -> Parsed<Symbol> {
+        let Token::Name(name) = self.current.token else { return Err(self.error("<name> expected")) };
+        self.advance()?;
+        Ok(name)
+    }
+
+    fn descend(&mut self) -> Parsed<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn declare(&mut self, name: Symbol) -> Parsed<Declaration> {
+        self.scopes.declare(name).map_err(|violation| self.violated(&violation))
+    }
+
+    fn add(&mut self, kind: Kind) -> ExpressionId {
+        self.ast.add(Expression {
+            kind,
+            line: self.last_line,
+            offset: self.current.start,
+            parenthesized: false,
+        })
+    }
+
+    /// Notes that Lua would load the expression's value only now.
+    fn settle(&mut self, mut id: ExpressionId) {
+        loop {
+            let expression = &mut self.ast[id];
+            (expression.line, expression.offset) = (self.last_line, self.current.start);
+            let Kind::Logical { operands, .. } = expression.kind else { return };
+            let operands = &self.ast.lists[operands];
+            id = operands[operands.len() - 1];
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn error(&self, message: &str) -> Box<SyntaxError> {
+        Box::new(self.lexer.error_near(message, &self.current))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn missing(&self, token: Token) -> Box<SyntaxError> {
+        self.error(&format!("{} expected", token.expected()))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn violated(&self, violation: &Violation) -> Box<SyntaxError> {
+        let message = violation.message(&self.lexer.symbols);
+        match violation {
+            Violation::Limit { .. } => self.error(&message),
+            _ => Box::new(self.lexer.error(&message)),
+        }
+    }
+}
+
+/// Lua's parser counts its levels as C calls, and so names no position.
+#[cold]
+#[inline(never)]
+fn too_deep() -> Box<SyntaxError> {
+    Box::new(SyntaxError { message: b"C stack overflow".to_vec() })
+}

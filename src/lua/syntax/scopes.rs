@@ -1,0 +1,345 @@
+//! Resolves variables and labels while the parser reads, and gives locals their slots.
+
+use rustc_hash::FxHashMap;
+
+use super::ast::{Attribute, Declaration, Declarations, GotoId, Kind, LabelId, Resolution, Variable};
+use super::prototype::Capture;
+use super::symbols::{Symbol, Symbols};
+
+/// Lua's limits for one function.
+const MAX_LOCALS: usize = 200;
+const MAX_UPVALUES: usize = 255;
+
+/// A broken rule of scope.
+pub enum Violation {
+    /// `line` is where the function starts: 0 for the main one.
+    Limit {
+        what: &'static str,
+        limit: usize,
+        line: u32,
+    },
+    RepeatedLabel {
+        label: Symbol,
+        line: u32,
+    },
+    UnknownLabel {
+        label: Symbol,
+        line: u32,
+    },
+    JumpIntoScope {
+        label: Symbol,
+        line: u32,
+        variable: Symbol,
+    },
+    StrayBreak {
+        line: u32,
+    },
+}
+
+impl Violation {
+    pub fn message(&self, symbols: &Symbols) -> String {
+        match *self {
+            Violation::Limit { what, limit, line: 0 } => {
+                format!("too many {what} (limit is {limit}) in main function")
+            }
+            Violation::Limit { what, limit, line } => {
+                format!("too many {what} (limit is {limit}) in function at line {line}")
+            }
+            Violation::RepeatedLabel { label, line } => {
+                format!("label '{}' already defined on line {line}", symbols.name(label))
+            }
+            Violation::UnknownLabel { label, line } => {
+                format!("no visible label '{}' for <goto> at line {line}", symbols.name(label))
+            }
+            Violation::JumpIntoScope { label, line, variable } => {
+                let (label, variable) = (symbols.name(label), symbols.name(variable));
+                format!("<goto {label}> at line {line} jumps into the scope of local '{variable}'")
+            }
+            Violation::StrayBreak { line } => format!("break outside loop at line {line}"),
+        }
+    }
+}
+
+pub struct Scopes {
+    pub resolution: Resolution,
+    /// By symbol: the innermost variable of that name.
+    bindings: Vec<Option<Binding>>,
+    /// The innermost function, which has `outer.len()` as its depth.
+    function: FunctionScope,
+    /// Starts with an imaginary function around the chunk, which declares `_ENV`.
+    outer: Vec<FunctionScope>,
+}
+
+#[derive(Clone, Copy)]
+struct Binding {
+    variable: Declaration,
+    /// The depth of the declaring function.
+    depth: usize,
+}
+
+#[derive(Default)]
+struct FunctionScope {
+    line: u32,
+    is_vararg: bool,
+    /// In scope, in order of declaration, each with the binding it shadows.
+    active: Vec<(Declaration, Option<Binding>)>,
+    /// Declared, and not yet in scope.
+    upcoming: Vec<Declaration>,
+    slots: u8,
+    upvalues: Vec<(Declaration, Capture)>,
+    blocks: Vec<BlockScope>,
+    /// The visible labels, with their lines.
+    labels: FxHashMap<Symbol, (LabelId, u32)>,
+    /// The jumps whose label is yet to come, oldest first.
+    forward_gotos: FxHashMap<Symbol, Vec<ForwardGoto>>,
+    /// The first `break` outside a loop: the number of the next `goto`, and its own line.
+    stray_break: Option<(GotoId, u32)>,
+}
+
+struct BlockScope {
+    active: usize,
+    slots: u8,
+    first_goto: GotoId,
+    labels: Vec<Symbol>,
+    in_loop: bool,
+}
+
+struct ForwardGoto {
+    id: GotoId,
+    line: u32,
+    /// Variables from this one on were declared after the jump.
+    next_variable: Declaration,
+}
+
+impl Scopes {
+    /// Starts inside the main function.
+    pub fn new() -> Self {
+        let environment =
+            Variable { name: Symbol::ENV, attribute: Attribute::Plain, slot: 0, captured: Some(0) };
+        let mut scopes = Scopes {
+            resolution: Resolution { variables: vec![environment], captured: 1, ..Resolution::default() },
+            bindings: Vec::new(),
+            function: FunctionScope { upcoming: vec![0], ..FunctionScope::default() },
+            outer: Vec::new(),
+        };
+        scopes.activate(1);
+        scopes.enter_function(0);
+        scopes.allow_varargs();
+        scopes.function.upvalues.push((0, Capture::Slot(0)));
+        scopes
+    }
+
+    #[inline(never)] // Keeps a `FunctionScope` out of the parser's recursive frames.
+    pub fn enter_function(&mut self, line: u32) {
+        let inner = FunctionScope { line, ..FunctionScope::default() };
+        self.outer.push(std::mem::replace(&mut self.function, inner));
+        self.enter_block(false);
+    }
+
+    /// Returns the function's upvalues.
+    #[inline(never)]
+    pub fn leave_function(&mut self) -> Result<Vec<(Declaration, Capture)>, Violation> {
+        self.leave_block();
+        let outer = self.outer.pop().expect("every function has one around it");
+        let function = std::mem::replace(&mut self.function, outer);
+        let unresolved =
+            function.forward_gotos.iter().filter_map(|(label, gotos)| Some((*label, gotos.first()?)));
+        match (unresolved.min_by_key(|(_, goto)| goto.id), function.stray_break) {
+            (Some((label, goto)), stray) if stray.is_none_or(|(next_goto, _)| goto.id < next_goto) => {
+                Err(Violation::UnknownLabel { label, line: goto.line })
+            }
+            (_, Some((_, line))) => Err(Violation::StrayBreak { line }),
+            _ => Ok(function.upvalues),
+        }
+    }
+
+    pub fn allow_varargs(&mut self) {
+        self.function.is_vararg = true;
+    }
+
+    pub fn is_vararg(&self) -> bool {
+        self.function.is_vararg
+    }
+
+    pub fn enter_block(&mut self, is_loop: bool) {
+        let in_loop = is_loop || self.in_loop();
+        self.function.blocks.push(BlockScope {
+            active: self.function.active.len(),
+            slots: self.function.slots,
+            first_goto: self.next_goto(),
+            labels: Vec::new(),
+            in_loop,
+        });
+    }
+
+    pub fn leave_block(&mut self) {
+        let block = self.function.blocks.pop().expect("blocks are entered and left in pairs");
+        for (variable, shadowed) in self.function.active.drain(block.active..).rev() {
+            self.bindings[self.resolution.variables[variable as usize].name.index()] = shadowed;
+        }
+        self.function.slots = block.slots;
+        for label in block.labels {
+            self.function.labels.remove(&label);
+        }
+    }
+
+    fn in_loop(&self) -> bool {
+        self.function.blocks.last().is_some_and(|block| block.in_loop)
+    }
+
+    pub fn variable(&mut self, declaration: Declaration) -> &mut Variable {
+        &mut self.resolution.variables[declaration as usize]
+    }
+
+    /// Adds a variable that comes into scope with a later `activate`.
+    pub fn declare(&mut self, name: Symbol) -> Result<Declaration, Violation> {
+        if self.function.active.len() + self.function.upcoming.len() == MAX_LOCALS {
+            let line = self.function.line;
+            return Err(Violation::Limit { what: "local variables", limit: MAX_LOCALS, line });
+        }
+        let declaration = self.next_variable();
+        self.resolution.variables.push(Variable {
+            name,
+            attribute: Attribute::Plain,
+            slot: 0,
+            captured: None,
+        });
+        self.function.upcoming.push(declaration);
+        Ok(declaration)
+    }
+
+    fn next_variable(&self) -> Declaration {
+        self.resolution.variables.len() as Declaration
+    }
+
+    /// The variables that await `activate`.
+    pub fn upcoming(&self) -> Declarations {
+        let upcoming = &self.function.upcoming;
+        Declarations { first: upcoming.first().copied().unwrap_or(0), count: upcoming.len() as u8 }
+    }
+
+    pub fn activate(&mut self, count: u8) {
+        for declaration in self.function.upcoming.drain(..usize::from(count)) {
+            let variable = &mut self.resolution.variables[declaration as usize];
+            variable.slot = self.function.slots;
+            self.function.slots += u8::from(!matches!(variable.attribute, Attribute::Folded(_)));
+            let name = variable.name.index();
+            if name >= self.bindings.len() {
+                self.bindings.resize(name + 1, None);
+            }
+            let shadowed =
+                self.bindings[name].replace(Binding { variable: declaration, depth: self.outer.len() });
+            self.function.active.push((declaration, shadowed));
+        }
+    }
+
+    fn binding(&self, name: Symbol) -> Option<Binding> {
+        *self.bindings.get(name.index())?
+    }
+
+    pub fn is_read_only(&self, name: Symbol) -> bool {
+        self.binding(name).is_some_and(|binding| {
+            self.resolution.variables[binding.variable as usize].attribute != Attribute::Plain
+        })
+    }
+
+    /// What a use of `name` means here, unless it is a global.
+    pub fn resolve(&mut self, name: Symbol) -> Result<Option<Kind>, Violation> {
+        let Some(binding) = self.binding(name) else { return Ok(None) };
+        let variable = binding.variable;
+        Ok(Some(match self.resolution.variables[variable as usize].attribute {
+            Attribute::Folded(literal) => Kind::Literal(literal),
+            _ if binding.depth == self.outer.len() => Kind::Local(variable),
+            _ => Kind::Upvalue { index: self.capture(binding)?, variable },
+        }))
+    }
+
+    /// Makes the variable an upvalue of every function from its own down to this one.
+    fn capture(&mut self, Binding { variable: declaration, depth }: Binding) -> Result<u8, Violation> {
+        if let Some(index) = self.function.find_upvalue(declaration) {
+            return Ok(index);
+        }
+        let variable = &mut self.resolution.variables[declaration as usize];
+        if variable.captured.is_none() {
+            variable.captured = Some(self.resolution.captured);
+            self.resolution.captured += 1;
+        }
+        let mut source = Capture::Slot(variable.slot);
+        for function in &mut self.outer[depth + 1..] {
+            source = Capture::Upvalue(match function.find_upvalue(declaration) {
+                Some(index) => index,
+                None => function.add_upvalue(declaration, source)?,
+            });
+        }
+        self.function.add_upvalue(declaration, source)
+    }
+
+    fn next_goto(&self) -> GotoId {
+        self.resolution.destinations.len() as GotoId
+    }
+
+    pub fn add_break(&mut self, line: u32) {
+        if !self.in_loop() && self.function.stray_break.is_none() {
+            self.function.stray_break = Some((self.next_goto(), line));
+        }
+    }
+
+    pub fn add_goto(&mut self, name: Symbol, line: u32) -> GotoId {
+        let id = self.next_goto();
+        let label = self.function.labels.get(&name).map(|&(label, _)| label);
+        self.resolution.destinations.push(label.unwrap_or(LabelId::MAX));
+        if label.is_none() {
+            let goto = ForwardGoto { id, line, next_variable: self.next_variable() };
+            self.function.forward_gotos.entry(name).or_default().push(goto);
+        }
+        id
+    }
+
+    /// Defines adjacent labels, given with their lines. If they end their block, a jump may pass
+    /// declarations on its way to them, and those variables' scope then ends before the labels.
+    pub fn add_labels(&mut self, names: &[(Symbol, u32)], ends_block: bool) -> Result<LabelId, Violation> {
+        let label = self.resolution.label_levels.len() as LabelId;
+        let function = &mut self.function;
+        let block = function.blocks.last_mut().expect("a function has a block");
+        let mut level = function.slots;
+        // Last first, which decides the one that Lua reports.
+        for &(name, line) in names.iter().rev() {
+            if let Some((_, line)) = function.labels.insert(name, (label, line)) {
+                return Err(Violation::RepeatedLabel { label: name, line });
+            }
+            block.labels.push(name);
+            let Some(gotos) = function.forward_gotos.get_mut(&name) else { continue };
+            for goto in gotos.drain(gotos.partition_point(|goto| goto.id < block.first_goto)..) {
+                self.resolution.destinations[goto.id as usize] = label;
+                let known = function.active.partition_point(|&(variable, _)| variable < goto.next_variable);
+                let Some(&(skipped, _)) = function.active.get(known) else { continue };
+                let skipped = &self.resolution.variables[skipped as usize];
+                if !ends_block {
+                    return Err(Violation::JumpIntoScope {
+                        label: name,
+                        line: goto.line,
+                        variable: skipped.name,
+                    });
+                }
+                level = level.min(skipped.slot);
+            }
+        }
+        self.resolution.label_levels.push(level);
+        Ok(label)
+    }
+}
+
+impl FunctionScope {
+    fn find_upvalue(&self, declaration: Declaration) -> Option<u8> {
+        self.upvalues.iter().position(|&(known, _)| known == declaration).map(|index| index as u8)
+    }
+
+    fn add_upvalue(&mut self, declaration: Declaration, source: Capture) -> Result<u8, Violation> {
+        let index = self.upvalues.len();
+        if index == MAX_UPVALUES {
+            return Err(Violation::Limit { what: "upvalues", limit: MAX_UPVALUES, line: self.line });
+        }
+        self.upvalues.push((declaration, source));
+        Ok(index as u8)
+    }
+}

@@ -1,0 +1,65 @@
+//! Names and string literals, each stored once and compared by number.
+
+use std::ops::Index;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Symbol(u32);
+
+impl Symbol {
+    pub const ENV: Symbol = Symbol(0);
+    pub const SELF: Symbol = Symbol(1);
+    pub const FOR_STATE: Symbol = Symbol(2);
+    pub const INTEGER_INDEX: Symbol = Symbol(3);
+    pub const UNKNOWN: Symbol = Symbol(4);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub struct Symbols {
+    texts: Vec<Rc<[u8]>>,
+    by_text: FxHashMap<Rc<[u8]>, Symbol>,
+}
+
+impl Symbols {
+    pub fn new() -> Self {
+        let mut symbols = Symbols { texts: Vec::new(), by_text: FxHashMap::default() };
+        // In the order of the constants of `Symbol`.
+        for text in ["_ENV", "self", "(for state)", "integer index", "?"] {
+            symbols.intern(text.as_bytes());
+        }
+        symbols
+    }
+
+    pub fn intern(&mut self, text: &[u8]) -> Symbol {
+        if let Some(&symbol) = self.by_text.get(text) {
+            return symbol;
+        }
+        let symbol = Symbol(self.texts.len() as u32);
+        let text: Rc<[u8]> = text.into();
+        self.texts.push(text.clone());
+        self.by_text.insert(text, symbol);
+        symbol
+    }
+
+    pub fn count(&self) -> usize {
+        self.texts.len()
+    }
+
+    /// The text for display. Identifiers are ASCII, so they come through unchanged.
+    pub fn name(&self, symbol: Symbol) -> String {
+        String::from_utf8_lossy(&self[symbol]).into_owned()
+    }
+}
+
+impl Index<Symbol> for Symbols {
+    type Output = Rc<[u8]>;
+
+    fn index(&self, symbol: Symbol) -> &Rc<[u8]> {
+        &self.texts[symbol.index()]
+    }
+}
