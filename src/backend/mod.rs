@@ -2,7 +2,10 @@
 
 #[cfg(all(feature = "cranelift", not(target_arch = "wasm32")))]
 mod cranelift;
-#[cfg(all(feature = "wasm", target_arch = "wasm32"))]
+#[cfg(test)]
+mod tests;
+// Native tests validate the modules that it emits.
+#[cfg(all(feature = "wasm", any(target_arch = "wasm32", test)))]
 mod wasm;
 
 use crate::ir::Graph;
@@ -10,6 +13,9 @@ use crate::ir::Graph;
 /// Turns lowered graphs into code that the engine can call.
 pub(crate) trait Backend: Send {
     fn compile(&mut self, graph: &Graph) -> Result<Box<dyn Executable>, BackendError>;
+
+    /// Whether later compilations keep a [listing](Executable::listing). At first they do not.
+    fn keep_listings(&mut self, keep: bool);
 }
 
 /// Compiled code. Dropping it frees the code, so the engine keeps it while it may be running.
@@ -22,6 +28,9 @@ pub(crate) trait Executable: Send {
 
     /// A generous estimate of the bytes of host stack that one activation takes.
     fn frame_bytes(&self) -> usize;
+
+    /// The code as text, if the back end was keeping listings when it compiled this.
+    fn listing(&self) -> Option<&str>;
 }
 
 #[derive(Debug)]
@@ -30,6 +39,14 @@ pub(crate) enum BackendError {
     Refused(String),
     /// A fault in the compiler.
     Internal(String),
+}
+
+impl BackendError {
+    /// The graph breaks the contract between lowering and the back ends.
+    #[cfg(any(feature = "cranelift", feature = "wasm"))]
+    fn malformed(fault: &str) -> Self {
+        BackendError::Internal(format!("the lowered graph has {fault}"))
+    }
 }
 
 /// Whether compilation can run on a thread of its own.

@@ -1,0 +1,139 @@
+//! WebAssembly: each graph becomes a fresh module on the engine's own memory.
+//!
+//! [`emit`] makes the module's bytes and knows nothing of where they will run. A [`Host`]
+//! instantiates them and puts their function in the engine's table, where Rust can call it.
+
+mod emit;
+#[cfg(target_arch = "wasm32")]
+mod js;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Backend, BackendError, Executable};
+use crate::ir::Graph;
+use emit::Module;
+
+#[cfg(target_arch = "wasm32")]
+pub(super) fn create() -> Result<Box<dyn Backend>, BackendError> {
+    Ok(Box::new(Wasm::new(js::JsHost::new())))
+}
+
+/// What only the program running the engine can do. A slot is an index into the engine's table.
+trait Host: Send + 'static {
+    /// How many modules may be installed at once.
+    const MAX_LIVE_MODULES: usize;
+
+    /// Grows the table by one empty slot.
+    fn add_slot(&mut self) -> Result<u32, BackendError>;
+
+    /// Instantiates the module and stores its function in an empty slot.
+    fn install(&mut self, module: &Module, slot: u32) -> Result<(), BackendError>;
+
+    /// Empties a slot, so that its module can be collected.
+    fn clear(&mut self, slot: u32);
+}
+
+/// The slots that one back end has added. Its code shares them, as either may be dropped first.
+struct Slots<H> {
+    host: H,
+    free: Vec<u32>,
+    live: usize,
+}
+
+impl<H: Host> Slots<H> {
+    fn install(&mut self, module: &Module) -> Result<u32, BackendError> {
+        let slot = match self.free.pop() {
+            Some(slot) => slot,
+            None => self.host.add_slot()?,
+        };
+        self.host.install(module, slot).inspect_err(|_| self.free.push(slot))?;
+        self.live += 1;
+        Ok(slot)
+    }
+
+    fn release(&mut self, slot: u32) {
+        self.host.clear(slot);
+        self.free.push(slot);
+        self.live -= 1;
+    }
+}
+
+fn lock<H>(slots: &Mutex<Slots<H>>) -> MutexGuard<'_, Slots<H>> {
+    slots.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Wasm<H> {
+    slots: Arc<Mutex<Slots<H>>>,
+    keep_listings: bool,
+}
+
+impl<H: Host> Wasm<H> {
+    fn new(host: H) -> Self {
+        Wasm { slots: Arc::new(Mutex::new(Slots { host, free: Vec::new(), live: 0 })), keep_listings: false }
+    }
+}
+
+impl<H: Host> Backend for Wasm<H> {
+    fn compile(&mut self, graph: &Graph) -> Result<Box<dyn Executable>, BackendError> {
+        if lock(&self.slots).live >= H::MAX_LIVE_MODULES {
+            return Err(BackendError::Refused(format!("{} modules are live", H::MAX_LIVE_MODULES)));
+        }
+        let module = emit::emit(graph, call_entry as *const () as usize, self.keep_listings)?;
+        let slot = lock(&self.slots).install(&module)?;
+        Ok(Box::new(Code {
+            slots: Arc::clone(&self.slots),
+            slot,
+            size: module.bytes.len(),
+            frame_bytes: module.frame_bytes,
+            listing: module.listing,
+        }))
+    }
+
+    fn keep_listings(&mut self, keep: bool) {
+        self.keep_listings = keep;
+    }
+}
+
+type Entry = unsafe extern "C" fn(vm: *mut u8, frame: u32, argc: u32) -> i32;
+
+/// Does `CallEntry` for modules, which cannot import the table: in Node 20 that takes time and
+/// memory quadratic in the number of modules.
+#[allow(unsafe_code)]
+unsafe extern "C" fn call_entry(entry: Entry, vm: *mut u8, frame: u32, argc: u32) -> i32 {
+    // SAFETY: only compiled code calls this, with the operands of a `CallEntry`.
+    unsafe { entry(vm, frame, argc) }
+}
+
+struct Code<H: Host> {
+    slots: Arc<Mutex<Slots<H>>>,
+    slot: u32,
+    size: usize,
+    frame_bytes: usize,
+    listing: Option<String>,
+}
+
+impl<H: Host> Drop for Code<H> {
+    fn drop(&mut self) {
+        lock(&self.slots).release(self.slot);
+    }
+}
+
+impl<H: Host> Executable for Code<H> {
+    fn entry(&self) -> usize {
+        self.slot as usize
+    }
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn frame_bytes(&self) -> usize {
+        self.frame_bytes
+    }
+
+    fn listing(&self) -> Option<&str> {
+        self.listing.as_deref()
+    }
+}
