@@ -1,0 +1,43 @@
+// Where the project keeps its sources and what it builds.
+
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const targetFolder = path.resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+
+/** @typedef {"trufa" | "mini"} Language */
+/** @typedef {"native" | "node"} HostName */
+
+/** @type {HostName[]} */
+export const HOSTS = ["native", "node"];
+
+/**
+ * The words that start a language's command on a host.
+ * @param {Language} language
+ * @param {HostName} host
+ * @returns {string[]}
+ */
+export function commandFor(language, host) {
+  return host === "native"
+    ? [path.join(targetFolder, "release", language + (process.platform === "win32" ? ".exe" : ""))]
+    : [process.execPath, path.join(root, "web/bin", `${language}.js`)];
+}
+
+/**
+ * The folder of a language's Wasm module and its bindings.
+ * @param {Language} language
+ */
+export function wasmFolder(language) {
+  return path.join(root, "web/dist", language);
+}
+
+/**
+ * @param {Language} language
+ * @param {HostName} host
+ */
+export function isBuilt(language, host) {
+  const files = host === "native" ? commandFor(language, host) : [wasmFolder(language)];
+  return files.every((file) => fs.existsSync(file));
+}

@@ -1,0 +1,81 @@
+import type { SeekOrigin } from "../host.js";
+import { fs, tty } from "./builtins.js";
+import { errorName, systemError } from "./errors.js";
+
+const RETRY_MILLISECONDS = 1;
+const MAX_TRANSFER_BYTES = 1 << 30;
+
+/** A file descriptor with blocking reads and writes, and the `lseek` that Node lacks. */
+export class OpenFile {
+  readonly #descriptor: number;
+  readonly #appends: boolean;
+  #position = 0;
+  /** Until a seek moves it, the system's own position serves, which pipes need and child processes share. */
+  #moved = false;
+
+  constructor(descriptor: number, appends = false) {
+    this.#descriptor = descriptor;
+    this.#appends = appends;
+  }
+
+  read(buffer: Uint8Array): number {
+    const length = Math.min(buffer.length, MAX_TRANSFER_BYTES);
+    const count = blocking(() => fs.readSync(this.#descriptor, buffer, 0, length, this.#at()));
+    this.#position += count;
+    return count;
+  }
+
+  write(bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length; ) {
+      const length = Math.min(bytes.length - done, MAX_TRANSFER_BYTES);
+      const at = this.#appends ? null : this.#at();
+      const count = blocking(() => fs.writeSync(this.#descriptor, bytes, done, length, at));
+      done += count;
+      this.#position += count;
+    }
+    if (this.#appends) this.skipToEnd();
+  }
+
+  seek(origin: SeekOrigin, offset: number): number {
+    const status = fs.fstatSync(this.#descriptor);
+    if (status.isFIFO() || status.isSocket() || this.isTerminal()) throw systemError("ESPIPE");
+    if (status.isCharacterDevice()) return 0;
+    const position = { start: 0, current: this.#position, end: status.size }[origin] + offset;
+    if (position < 0 || !Number.isSafeInteger(position)) throw systemError("EINVAL");
+    this.#moved ||= position !== this.#position;
+    this.#position = position;
+    return position;
+  }
+
+  /** Records that the file is at its end, as it is after appending. */
+  skipToEnd(): void {
+    this.#position = fs.fstatSync(this.#descriptor).size;
+  }
+
+  isTerminal(): boolean {
+    return tty().isatty(this.#descriptor);
+  }
+
+  close(): void {
+    fs.closeSync(this.#descriptor);
+  }
+
+  #at(): number | null {
+    return this.#moved ? this.#position : null;
+  }
+}
+
+/** Repeats a transfer until it can proceed: an inherited pipe or terminal may be non-blocking. */
+function blocking(transfer: () => number): number {
+  for (;;) {
+    try {
+      return transfer();
+    } catch (error) {
+      const name = errorName(error);
+      // Windows reports the end of a pipe as an error.
+      if (name === "EOF") return 0;
+      if (name !== "EAGAIN" && name !== "EINTR") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MILLISECONDS);
+    }
+  }
+}

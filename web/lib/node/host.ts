@@ -1,0 +1,156 @@
+import type { ExitStatus, Host, LocalZone, OpenMode, Pipe, SeekOrigin, Stream } from "../host.js";
+import { localZone } from "../zone.js";
+import { fs, os } from "./builtins.js";
+import { errorName, systemError, translating } from "./errors.js";
+import { OpenFile } from "./file.js";
+import * as shell from "./shell.js";
+
+const STANDARD_STREAMS = [0, 1, 2];
+const STDERR = 2;
+/** What a shell reports for a process that SIGPIPE ended. Node itself ignores that signal. */
+const CLOSED_PIPE_EXIT_CODE = 141;
+
+/** The files, environment, clocks and shell of this Node process. Streams are its file descriptors. */
+export class NodeHost implements Host {
+  readonly #files = new Map(STANDARD_STREAMS.map((stream) => [stream, new OpenFile(stream)]));
+  readonly #commands = new Map<Stream, () => ExitStatus>();
+
+  now(): number {
+    return process.uptime() * 1000;
+  }
+
+  cpuTime(): number {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1000;
+  }
+
+  wallTime(): number {
+    return Date.now();
+  }
+
+  localZone(unixSeconds: number): LocalZone {
+    return localZone(unixSeconds);
+  }
+
+  randomSeed(): number {
+    return Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
+  }
+
+  log(line: string): void {
+    try {
+      this.write(STDERR, Buffer.from(`${line}\n`));
+    } catch {
+      // There is nowhere left to report a failure to report.
+    }
+  }
+
+  environment(name: Uint8Array): Uint8Array | undefined {
+    const value = process.env[text(name)];
+    // `process.env` also inherits names such as `constructor`.
+    return typeof value === "string" ? Buffer.from(value) : undefined;
+  }
+
+  open(path: Uint8Array, mode: OpenMode): Stream {
+    return translating(() => {
+      const stream = this.#add(fs.openSync(Buffer.from(path), mode), mode.startsWith("a"));
+      if (mode === "a") this.#file(stream).skipToEnd();
+      return stream;
+    });
+  }
+
+  read(stream: Stream, buffer: Uint8Array): number {
+    return translating(() => this.#file(stream).read(buffer));
+  }
+
+  write(stream: Stream, bytes: Uint8Array): void {
+    translating(() => {
+      try {
+        this.#file(stream).write(bytes);
+      } catch (error) {
+        if (errorName(error) === "EPIPE") process.exit(CLOSED_PIPE_EXIT_CODE);
+        throw error;
+      }
+    });
+  }
+
+  seek(stream: Stream, origin: SeekOrigin, offset: number): number {
+    return translating(() => this.#file(stream).seek(origin, offset));
+  }
+
+  close(stream: Stream): ExitStatus | undefined {
+    const file = this.#file(stream);
+    const wait = this.#commands.get(stream);
+    this.#files.delete(stream);
+    this.#commands.delete(stream);
+    // Node needs its standard descriptors until it exits.
+    if (!STANDARD_STREAMS.includes(stream)) translating(() => file.close());
+    return wait?.();
+  }
+
+  isTerminal(stream: Stream): boolean {
+    return this.#files.get(stream)?.isTerminal() ?? false;
+  }
+
+  temporaryFile(): Stream {
+    return translating(() => {
+      const { path, descriptor } = createTemporary();
+      fs.unlinkSync(path);
+      return this.#add(descriptor);
+    });
+  }
+
+  temporaryName(): Uint8Array {
+    return translating(() => {
+      const { path, descriptor } = createTemporary();
+      fs.closeSync(descriptor);
+      return Buffer.from(path);
+    });
+  }
+
+  remove(path: Uint8Array): void {
+    const name = Buffer.from(path);
+    translating(() => (fs.lstatSync(name).isDirectory() ? fs.rmdirSync(name) : fs.unlinkSync(name)));
+  }
+
+  rename(from: Uint8Array, to: Uint8Array): void {
+    translating(() => fs.renameSync(Buffer.from(from), Buffer.from(to)));
+  }
+
+  hasShell(): boolean {
+    try {
+      return shell.execute("exit 0") === 0;
+    } catch {
+      return false;
+    }
+  }
+
+  execute(command: Uint8Array): ExitStatus {
+    return translating(() => shell.execute(text(command)));
+  }
+
+  spawn(command: Uint8Array, pipe: Pipe): Stream {
+    const { descriptor, wait } = translating(() => shell.spawn(text(command), pipe));
+    this.#commands.set(descriptor, wait);
+    return this.#add(descriptor);
+  }
+
+  #add(descriptor: number, appends = false): Stream {
+    this.#files.set(descriptor, new OpenFile(descriptor, appends));
+    return descriptor;
+  }
+
+  #file(stream: Stream): OpenFile {
+    const file = this.#files.get(stream);
+    if (!file) throw systemError("EBADF");
+    return file;
+  }
+}
+
+function text(bytes: Uint8Array): string {
+  return Buffer.from(bytes).toString();
+}
+
+function createTemporary(): { path: string; descriptor: number } {
+  const path = `${os().tmpdir()}/trufa_${crypto.randomUUID()}`;
+  return { path, descriptor: fs.openSync(path, "wx+", 0o600) };
+}
