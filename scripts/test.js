@@ -1,0 +1,46 @@
+// Builds everything and runs every test. One suite's failure does not hide the next one's.
+
+import fs from "node:fs";
+import path from "node:path";
+import { buildNative, buildWasm } from "./lib/build.js";
+import { root } from "./lib/paths.js";
+import { Failure, main, run } from "./lib/process.js";
+
+/** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
+const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
+  ["debug-assertions", "overflow-checks"].map((check) => `--config=profile.release.package.${name}.${check}=true`),
+);
+
+function testRust() {
+  try {
+    run(["cargo", "test", "--release", "--no-fail-fast", ...CHECKED_RELEASE]);
+  } finally {
+    // Integration tests leave their checked commands where the real ones belong.
+    buildNative();
+  }
+}
+
+function testCases() {
+  run([process.execPath, "scripts/cases.js"]);
+}
+
+function testNode() {
+  const files = fs.readdirSync(path.join(root, "tests")).filter((name) => name.endsWith(".test.js"));
+  run([process.execPath, "--test", ...files.map((name) => path.join("tests", name))]);
+}
+
+await main(() => {
+  buildNative();
+  buildWasm();
+  const failed = [];
+  for (const [name, suite] of Object.entries({ Rust: testRust, cases: testCases, Node: testNode })) {
+    try {
+      suite();
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      console.error(error.message);
+      failed.push(name);
+    }
+  }
+  if (failed.length > 0) throw new Failure(`failed suites: ${failed.join(", ")}`);
+});
