@@ -1,0 +1,25 @@
+//! One typed stream of what the optimizing runtime does, and its views.
+//!
+//! Events own their data, so they keep no target alive and may outlive the engine. The text log, the JSON
+//! lines, the exit table and the explanation know only what the events tell them.
+
+mod event;
+mod explain;
+mod inliners;
+mod json;
+mod log;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use event::{
+    Cause, Compilation, Event, EventKind, Exit, Frame, GraphVerdict, GreedySite, InlineDecision, Stage,
+    Summary, Topic,
+};
+pub use json::JSON_HEADER;
+pub use log::Listener;
+pub(crate) use log::Log;
+
+pub use crate::inlining::{NodeInfo, Position, Size, TargetInfo};
+pub use crate::runtime::profile::Counters;
