@@ -62,6 +62,15 @@ pub struct Profile {
     timestamp: Cell<Duration>,
 }
 
+/// A profile that only counts, for a target that is never compiled. Its thresholds are the counters' ceiling.
+impl Default for Profile {
+    fn default() -> Self {
+        let profile = Self::new(&Options::default(), Duration::default);
+        profile.delay(u32::MAX, u32::MAX);
+        profile
+    }
+}
+
 impl Profile {
     /// A function's profile. Only the timed policy reads the clock.
     pub fn new(options: &Options, now: impl FnOnce() -> Duration) -> Self {
@@ -100,7 +109,7 @@ impl Profile {
     pub fn count_back_edges(&self, count: u32) -> bool {
         add(&self.calls, count);
         add(&self.work, count);
-        self.has_reached_thresholds()
+        self.is_hot()
     }
 
     /// Credits the iterations of a loop inside this target. The policy is not asked until the next call.
@@ -109,14 +118,15 @@ impl Profile {
         add(&self.work, count);
     }
 
+    /// Whether both counters have reached their thresholds.
     #[inline(always)]
-    fn has_reached_thresholds(&self) -> bool {
+    pub fn is_hot(&self) -> bool {
         self.work.get() >= self.work_threshold.get() && self.calls.get() >= self.call_threshold.get()
     }
 
     /// Asks the compilation policy. Only the timed one reads the clock, and only past the thresholds.
     pub fn readiness(&self, options: &Options, now: impl FnOnce() -> Duration) -> Readiness {
-        if !self.has_reached_thresholds() {
+        if !self.is_hot() {
             return Readiness::Cold;
         }
         if options.compilation_policy == CompilationPolicy::Default {
