@@ -117,19 +117,20 @@ impl Log {
         }
     }
 
-    /// Reports a compilation's polymorphic and megamorphic nodes, those of inlined bodies included.
-    pub fn polymorphism<G: CallGraph>(&mut self, time: Duration, graph: &G, tree: &DecisionTree<G>) {
-        if !self.wants(Topic::Polymorphism) {
-            return;
-        }
-        let (root, mut walk) = (graph.describe(tree.target()), tree.walk(graph));
-        while let Some(visit) = walk.next() {
-            let is_megamorphic = visit.cost == Cost::Megamorphic;
-            if is_megamorphic || visit.cost == Cost::Polymorphic {
-                let (node, level) =
-                    (graph.describe_node(visit.target, visit.node), walk.stack().len() as u32);
-                self.emit(time, &root, EventKind::Polymorphism { node, is_megamorphic, level });
+    /// The events for a compilation's polymorphic and megamorphic nodes, those of inlined bodies included.
+    pub fn polymorphism<G: CallGraph>(&self, graph: &G, tree: &DecisionTree<G>) -> Vec<EventKind> {
+        let mut events = Vec::new();
+        if self.wants(Topic::Polymorphism) {
+            let mut walk = tree.walk(graph);
+            while let Some(visit) = walk.next() {
+                let is_megamorphic = visit.cost == Cost::Megamorphic;
+                if is_megamorphic || visit.cost == Cost::Polymorphic {
+                    let (node, level) =
+                        (graph.describe_node(visit.target, visit.node), walk.stack().len() as u32);
+                    events.push(EventKind::Polymorphism { node, is_megamorphic, level });
+                }
             }
         }
+        events
     }
 }

@@ -226,13 +226,23 @@ fn graph_lines() {
     );
 }
 
+fn report_polymorphism<G: crate::inlining::CallGraph>(
+    log: &mut Log,
+    program: &G,
+    tree: &crate::inlining::DecisionTree<G>,
+) {
+    for kind in log.polymorphism(program, tree) {
+        log.emit(NOW, &program.describe(tree.target()), kind);
+    }
+}
+
 #[test]
 fn polymorphism_lines_follow_inlined_calls_and_not_forced_ones() {
     let (mut log, mut program) = (log("--trace-polymorphism"), program(90, [1, 1]));
     (program.sites[1].target, program.sites[1].is_forced) = (0, true);
     program.functions[1].nodes[9].cost = Cost::Polymorphic;
     let options = Options { max_recursive_inlining: 0, ..Options::default() };
-    log.polymorphism(NOW, &program, &Decision::explore(&program, 0, &options));
+    report_polymorphism(&mut log, &program, &Decision::explore(&program, 0, &options));
     assert_eq!(
         log.take_lines(),
         [
@@ -347,7 +357,7 @@ fn the_explanation_says_what_got_in_the_way() {
         log.decision_tree(NOW, &program, &tree, COUNTERS);
         log.emit(NOW, &step(), EventKind::Queued(SIZE, COUNTERS));
         log.emit(NOW, &step(), done());
-        log.polymorphism(NOW, &program, &tree);
+        report_polymorphism(&mut log, &program, &tree);
     }
     log.emit(NOW, &step(), exit());
     log.emit(NOW, &TargetInfo::new(7, "main", at(1)), summary(5000, false));

@@ -38,8 +38,10 @@ impl Cfg {
     /// In a reducible graph back edges do not change dominators, so one pass finds them.
     fn find_dominators(&mut self) {
         for &block in &self.order[1..] {
-            let forward = self.predecessors(block).iter().copied().filter(|&from| !self.is_back_edge(from, block));
-            self.dominator[block.index()] = forward.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Graph::ENTRY);
+            let forward =
+                self.predecessors(block).iter().copied().filter(|&from| !self.is_back_edge(from, block));
+            self.dominator[block.index()] =
+                forward.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Graph::ENTRY);
         }
         let mut size = vec![1; self.rank.len()];
         for &block in self.order[1..].iter().rev() {
@@ -99,8 +101,12 @@ impl Cfg {
         let mut inside = vec![false; self.rank.len()];
         inside[header.index()] = true;
         let mut body = vec![header];
-        let mut work: Vec<_> =
-            self.predecessors(header).iter().copied().filter(|&from| self.is_back_edge(from, header)).collect();
+        let mut work: Vec<_> = self
+            .predecessors(header)
+            .iter()
+            .copied()
+            .filter(|&from| self.is_back_edge(from, header))
+            .collect();
         while let Some(block) = work.pop() {
             if !std::mem::replace(&mut inside[block.index()], true) {
                 body.push(block);
@@ -123,7 +129,9 @@ fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
     let mut path = vec![(Graph::ENTRY, successors(Graph::ENTRY))];
     while let Some((block, rest)) = path.last_mut() {
         match rest.pop() {
-            Some(next) if !std::mem::replace(&mut seen[next.index()], true) => path.push((next, successors(next))),
+            Some(next) if !std::mem::replace(&mut seen[next.index()], true) => {
+                path.push((next, successors(next)))
+            }
             Some(_) => {}
             None => {
                 order.push(*block);

@@ -127,8 +127,12 @@ impl Graph {
 
     /// A graph with an open entry block.
     pub(crate) fn new() -> Self {
-        let mut graph =
-            Graph { insts: Vec::new(), blocks: Vec::new(), states: Vec::new(), constants: FxHashMap::default() };
+        let mut graph = Graph {
+            insts: Vec::new(),
+            blocks: Vec::new(),
+            states: Vec::new(),
+            constants: FxHashMap::default(),
+        };
         let entry = graph.add_block();
         for ty in [Type::Ptr, Type::I32, Type::I32] {
             graph.add_param(entry, ty);
@@ -150,6 +154,40 @@ impl Graph {
     pub fn add_state(&mut self, state: FrameState) -> StateId {
         self.states.push(state);
         StateId(self.states.len() as u32 - 1)
+    }
+
+    /// Adds an argument to the jump that ends a block.
+    pub fn push_argument(&mut self, from: BlockId, argument: Val) {
+        let End::Jump(_, args) = &mut self[from].end else { unreachable!("only jumps pass arguments") };
+        args.push(argument);
+    }
+
+    /// A state's frames, innermost first.
+    pub fn frames(&self, state: StateId) -> impl Iterator<Item = &FrameState> {
+        std::iter::successors(Some(&self[state]), |frame| frame.parent.map(|parent| &self[parent]))
+    }
+
+    /// The addresses of all the objects that the graph has ever named.
+    pub fn objects(&self) -> impl Iterator<Item = usize> {
+        self.constants
+            .keys()
+            .filter_map(|key| if let Op::Object(address) = key.0 { Some(address) } else { None })
+    }
+
+    /// For each value, whether it is an instruction that the entry reaches.
+    pub fn placed(&self) -> Vec<bool> {
+        let mut placed = vec![false; self.insts.len()];
+        super::Cfg::new(self)
+            .order
+            .iter()
+            .flat_map(|&block| &self[block].insts)
+            .for_each(|inst| placed[inst.index()] = true);
+        placed
+    }
+
+    /// How many instructions the entry reaches.
+    pub fn size(&self) -> u32 {
+        super::Cfg::new(self).order.iter().map(|&block| self[block].insts.len() as u32 + 1).sum()
     }
 
     /// Makes an instruction without placing it.

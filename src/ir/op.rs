@@ -3,7 +3,7 @@
 //! Guest values do not appear here. The recorder splits each into a tag (`I32`) and a payload
 //! (`I64`), so type propagation is constant folding of tags.
 
-use super::StateId;
+use super::{StateId, Val};
 use crate::node::{AliasClass, Effects};
 
 /// The machine type of an IR value.
@@ -99,6 +99,13 @@ pub struct Access {
     pub class: AliasClass,
 }
 
+impl Access {
+    /// A field of the engine's own.
+    pub fn engine(offset: i32) -> Access {
+        Access { offset, width: Width::Full, class: AliasClass::ENGINE }
+    }
+}
+
 /// An `extern "C"` function of the engine. Its signature is that of the calling instruction:
 /// the types of its operands and of its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -135,14 +142,27 @@ pub enum Op {
 
     /// The address of a heap object, which the code holds weakly. Belongs to no block.
     Object(usize),
+    /// A pointer into an allocation that was removed. Only frame states hold one.
+    Virtual {
+        allocation: Val,
+        offset: i32,
+    },
     /// `(condition: I32)`: leaves through the state unless the condition equals `expected`.
-    Guard { expected: bool, exit: StateId },
+    Guard {
+        expected: bool,
+        exit: StateId,
+    },
     /// `() -> Ptr`: this many uninitialized bytes of heap. Never collects.
     Allocate(u32),
     /// `(object: Ptr, tag: I32)`: tells the collector that a value with this tag was stored.
     Barrier,
     /// `(tag, payload, …) -> I64`: runs a slow path. Never collects, raises or calls guest code.
-    Helper { name: &'static str, shim: usize, function: usize, effects: Effects },
+    Helper {
+        name: &'static str,
+        shim: usize,
+        function: usize,
+        effects: Effects,
+    },
     /// `(helper) -> I32`: the tag that goes with a helper's result. Directly follows it.
     HelperTag,
     /// `(frame: I32) -> I32`: the tag in a guest stack slot.
@@ -154,7 +174,46 @@ pub enum Op {
     /// `(entry: Ptr, frame: I32, argc: I32) -> I32`: calls the function in slot `function` and
     /// gives its number of results, or leaves through the state. A null entry means this code.
     /// May collect and write anything.
-    Call { function: i32, waiting: StateId },
+    Call {
+        function: i32,
+        waiting: StateId,
+    },
     /// `()`: spends budget, and on expiry collects in place or leaves through the state.
     Poll(StateId),
+}
+
+impl Op {
+    /// Whether equal operands give equal results, with no effect.
+    pub fn is_pure(self) -> bool {
+        match self {
+            Op::Binary(_) | Op::Compare(_) | Op::Unary(_) | Op::Select | Op::Offset | Op::HelperTag => true,
+            Op::Helper { effects, .. } => !effects.varies,
+            _ => false,
+        }
+    }
+
+    /// Whether the instruction can go if nothing uses its result.
+    pub fn is_removable(self) -> bool {
+        match self {
+            Op::Load(_) | Op::SlotTag(_) | Op::SlotBits(_) | Op::Allocate(_) => true,
+            Op::Helper { effects, .. } => effects.writes == 0,
+            _ => self.is_pure(),
+        }
+    }
+
+    pub fn is_allocation(self) -> bool {
+        matches!(self, Op::Allocate(_))
+    }
+
+    /// The state through which the instruction may leave.
+    pub fn state(mut self) -> Option<StateId> {
+        self.state_mut().copied()
+    }
+
+    pub fn state_mut(&mut self) -> Option<&mut StateId> {
+        match self {
+            Op::Guard { exit: state, .. } | Op::Call { waiting: state, .. } | Op::Poll(state) => Some(state),
+            _ => None,
+        }
+    }
 }

@@ -66,7 +66,7 @@ pub struct Profile {
 impl Default for Profile {
     fn default() -> Self {
         let profile = Self::new(&Options::default(), Duration::default);
-        profile.delay(u32::MAX, u32::MAX);
+        profile.disable();
         profile
     }
 }
@@ -141,6 +141,11 @@ impl Profile {
         self.delay(0, options.compilation_threshold);
         self.window.set(options.compilation_threshold);
         Readiness::Deferred(timespan)
+    }
+
+    /// Puts the thresholds out of reach, for a target that is never to be compiled.
+    pub fn disable(&self) {
+        self.delay(u32::MAX, u32::MAX);
     }
 
     /// Lets the tree settle after a replacement. If that breaks compiled code, report the invalidation too.

@@ -1,0 +1,191 @@
+//! A collection from start to end, and when the next one is due.
+
+use super::{Header, Heap, StackMaps, Survivors, Tracer};
+
+/// Which objects a collection judges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Collection {
+    /// Those allocated since the last collection.
+    Young,
+    /// All.
+    Full,
+}
+
+/// What refers to the heap from outside it.
+pub(crate) trait Roots {
+    fn trace(&mut self, tracer: &mut Tracer);
+    fn clear_weak(&mut self, survivors: &Survivors);
+}
+
+pub(crate) struct Collected {
+    /// About the number of references that were looked at.
+    pub work: usize,
+    /// See [`Survivors::note_change`].
+    pub changed_fields: bool,
+}
+
+/// Small enough to stay in the processor's cache.
+const MIN_NURSERY_BYTES: usize = 1 << 20;
+/// Survivors and long rescans make a young collection dear, so the next waits in proportion.
+const NURSERY_BYTES_PER_WORK: usize = 64;
+const MIN_FULL_GROWTH_BYTES: usize = 4 << 20;
+/// Old garbage may have finalizers, so a full collection comes even if the heap does not grow.
+const TURNOVERS_PER_FULL: u64 = 32;
+
+pub(super) struct Pace {
+    young_bytes: usize,
+    nursery_bytes: usize,
+    /// In old large objects, and outside the heap on behalf of old objects.
+    unpaged_bytes: usize,
+    bytes_after_full: usize,
+    allocated_since_full: u64,
+    stopped: bool,
+}
+
+impl Pace {
+    pub fn new() -> Pace {
+        Pace {
+            young_bytes: 0,
+            nursery_bytes: MIN_NURSERY_BYTES,
+            unpaged_bytes: 0,
+            bytes_after_full: 0,
+            allocated_since_full: 0,
+            stopped: false,
+        }
+    }
+}
+
+impl Heap {
+    /// Counts newly used memory toward the next collection.
+    #[inline]
+    pub fn charge(&mut self, bytes: usize) {
+        self.pace.young_bytes = self.pace.young_bytes.saturating_add(bytes);
+        if self.pace.young_bytes > self.pace.nursery_bytes && !self.pace.stopped {
+            self.budget = -1;
+        }
+    }
+
+    /// The bytes in use, garbage that has not been collected included.
+    pub fn bytes_in_use(&self) -> usize {
+        (self.old_bytes() + self.pace.young_bytes).saturating_sub(self.pages.unused_run_bytes())
+    }
+
+    fn old_bytes(&self) -> usize {
+        self.pages.live_bytes() + self.pace.unpaged_bytes
+    }
+
+    /// Whether polls collect.
+    pub fn is_automatic(&self) -> bool {
+        !self.pace.stopped
+    }
+
+    /// Lets polls collect, or stops them.
+    pub fn set_automatic(&mut self, automatic: bool) {
+        self.pace.stopped = !automatic;
+    }
+
+    pub(crate) fn due(&self) -> Option<Collection> {
+        let pace = &self.pace;
+        if pace.stopped || pace.young_bytes <= pace.nursery_bytes {
+            return None;
+        }
+        let growth = pace.bytes_after_full.max(MIN_FULL_GROWTH_BYTES);
+        let full = self.old_bytes() > pace.bytes_after_full + growth
+            || pace.allocated_since_full > TURNOVERS_PER_FULL * growth as u64;
+        Some(if full { Collection::Full } else { Collection::Young })
+    }
+
+    pub(crate) fn collect(&mut self, collection: Collection, roots: &mut impl Roots) -> Collected {
+        self.mark(collection, roots);
+        let changed_early = self.revive_for_finalizers(collection);
+        let survivors = self.tracer.survivors(true);
+        self.clear_weak(&survivors);
+        self.tracer.revisits.clear();
+        self.tracer.waiting.clear();
+        roots.clear_weak(&survivors);
+        self.sweep(collection, &survivors);
+        self.set_pace(collection);
+        Collected { work: self.tracer.work, changed_fields: changed_early || survivors.changed.get() }
+    }
+
+    pub(crate) fn stack_maps(&mut self) -> &mut StackMaps {
+        &mut self.tracer.stack_maps
+    }
+
+    fn mark(&mut self, collection: Collection, roots: &mut impl Roots) {
+        let tracer = &mut self.tracer;
+        (tracer.collection, tracer.work) = (collection, 0);
+        if collection == Collection::Full {
+            tracer.epoch ^= Header::EPOCH;
+            self.pages.unmark();
+            self.remembered.clear();
+        }
+        for object in self.remembered.drain(..) {
+            object.header().put(Header::WATCHED, true);
+            tracer.gray.push(object);
+        }
+        roots.trace(tracer);
+        self.doomed.iter().for_each(|&object| tracer.object(object));
+        tracer.drain();
+    }
+
+    /// Says whether clearing weak references ahead of that changed any fields.
+    fn revive_for_finalizers(&mut self, collection: Collection) -> bool {
+        let survivors = self.tracer.survivors(false);
+        let mut doomed = Vec::new();
+        self.finalizable.sweep(collection, |&object| {
+            doomed.extend((!survivors.has(object)).then_some(object));
+            survivors.has(object)
+        });
+        if !doomed.is_empty() {
+            self.clear_weak(&survivors);
+            doomed.iter().for_each(|&object| self.tracer.object(object));
+            self.tracer.drain();
+            self.doomed.extend(doomed.into_iter().rev());
+        }
+        survivors.changed.get()
+    }
+
+    fn clear_weak(&self, survivors: &Survivors) {
+        for &object in &self.tracer.revisits {
+            (self.tracer.hooks[object.kind().0 as usize].clear_weak)(object, survivors);
+        }
+    }
+
+    fn sweep(&mut self, collection: Collection, survivors: &Survivors) {
+        self.strings.sweep(survivors);
+        let mut unpaged = if collection == Collection::Full { 0 } else { self.pace.unpaged_bytes };
+        let hooks = &self.tracer.hooks;
+        self.droppable.sweep(collection, |&object| {
+            let alive = survivors.has(object);
+            if alive {
+                unpaged += (hooks[object.kind().0 as usize].outside_bytes)(object);
+            } else {
+                Heap::drop_object(hooks, object);
+            }
+            alive
+        });
+        self.large.sweep(collection, |large| {
+            let alive = survivors.has(large.object);
+            unpaged += if alive { large.layout.size() } else { 0 };
+            alive
+        });
+        self.pace.unpaged_bytes = unpaged;
+        self.pages.sweep();
+    }
+
+    fn set_pace(&mut self, collection: Collection) {
+        let old_bytes = self.old_bytes();
+        let pace = &mut self.pace;
+        pace.allocated_since_full += std::mem::take(&mut pace.young_bytes) as u64;
+        if collection == Collection::Full {
+            (pace.bytes_after_full, pace.allocated_since_full) = (old_bytes, 0);
+            self.pages.release(old_bytes.max(MIN_FULL_GROWTH_BYTES) + pace.nursery_bytes);
+        } else {
+            let wanted = self.tracer.work.saturating_mul(NURSERY_BYTES_PER_WORK);
+            let ceiling = (old_bytes / 2).max(8 * MIN_NURSERY_BYTES);
+            pace.nursery_bytes = ((pace.nursery_bytes + wanted.min(ceiling)) / 2).max(MIN_NURSERY_BYTES);
+        }
+    }
+}

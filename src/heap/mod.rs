@@ -1,0 +1,138 @@
+//! Values, objects and the collector.
+//!
+//! The collector is generational and does not move objects: one that survives a collection stays
+//! marked until the next full one. Allocation never collects. It only trips the next poll.
+//!
+//! The invariant that barriers keep: an old object that refers to a young one is remembered.
+
+mod allocate;
+mod collect;
+mod object;
+pub(crate) mod pages;
+mod shape;
+mod stack_map;
+mod string;
+mod tracer;
+mod value;
+
+use std::collections::VecDeque;
+
+pub use allocate::OutOfMemory;
+pub use collect::Collection;
+pub(crate) use collect::{Collected, Roots};
+pub use object::{Assumption, Gc, Header, Kind, Object, Ref, Trace, Variable};
+pub use shape::Shape;
+pub(crate) use stack_map::{StackMap, StackMaps};
+pub use string::Str;
+pub use tracer::{Survivors, Tracer};
+pub use value::{Tag, Value};
+
+/// One engine's objects.
+#[repr(C)]
+pub struct Heap {
+    /// Back edges and calls count this down, and poll when it is negative.
+    pub(crate) budget: i32,
+    pub(crate) pages: pages::Pages,
+    large: Generations<allocate::Large>,
+    droppable: Generations<Ref>,
+    finalizable: Generations<Ref>,
+    /// Unreachable objects that await their finalizers, in the order to run them.
+    doomed: VecDeque<Ref>,
+    remembered: Vec<Ref>,
+    strings: string::Interner,
+    pace: collect::Pace,
+    tracer: Tracer,
+}
+
+/// A list whose first `old` entries have survived a collection.
+struct Generations<T> {
+    all: Vec<T>,
+    old: usize,
+}
+
+impl<T> Generations<T> {
+    fn new() -> Self {
+        Generations { all: Vec::new(), old: 0 }
+    }
+
+    /// Keeps, in order, those that `keep` accepts among the ones that this collection judged.
+    fn sweep(&mut self, collection: Collection, mut keep: impl FnMut(&T) -> bool) {
+        let first = if collection == Collection::Full { 0 } else { self.old };
+        self.all.extract_if(first.., |entry| !keep(entry)).for_each(drop);
+        self.old = self.all.len();
+    }
+}
+
+impl Heap {
+    pub(crate) fn new() -> Heap {
+        let mut heap = Heap {
+            budget: 0,
+            pages: Default::default(),
+            large: Generations::new(),
+            droppable: Generations::new(),
+            finalizable: Generations::new(),
+            doomed: VecDeque::new(),
+            remembered: Vec::new(),
+            strings: Default::default(),
+            pace: collect::Pace::new(),
+            tracer: Tracer::new(),
+        };
+        heap.register::<Shape>();
+        heap.register::<Variable>();
+        heap
+    }
+
+    /// Makes the collector call `T`'s hooks. Do it before allocating a `T`.
+    pub fn register<T: Object>(&mut self) {
+        self.tracer.hooks[T::KIND.0 as usize] = object::Hooks::of::<T>();
+    }
+
+    /// Call this after storing `value` in `object`.
+    #[inline(always)]
+    pub fn barrier(&mut self, object: impl Into<Ref>, value: Value) {
+        if value.tag().is_reference() {
+            self.touch(object);
+        }
+    }
+
+    /// Call this after storing any references, strong or weak, in `object`.
+    #[inline(always)]
+    pub fn touch(&mut self, object: impl Into<Ref>) {
+        let object = object.into();
+        if object.header().has(Header::WATCHED) {
+            self.remember(object);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) extern "C" fn remember(&mut self, object: Ref) {
+        object.header().put(Header::WATCHED, false);
+        self.remembered.push(object);
+    }
+
+    /// Asks for the object to be handed to [`Heap::next_doomed`] once it is unreachable.
+    pub fn finalize_later(&mut self, object: impl Into<Ref>) {
+        let object = object.into();
+        if !object.header().has(Header::FINALIZABLE) {
+            object.header().put(Header::FINALIZABLE, true);
+            self.finalizable.all.push(object);
+        }
+    }
+
+    /// The next object whose finalizer should run: the last registered comes first.
+    pub fn next_doomed(&mut self) -> Option<Ref> {
+        self.doomed.pop_front().inspect(|object| object.header().put(Header::FINALIZABLE, false))
+    }
+
+    /// Whether [`Heap::next_doomed`] has anything to give.
+    pub fn has_doomed(&self) -> bool {
+        !self.doomed.is_empty()
+    }
+
+    /// Dooms every finalizable object, for an engine that is closing.
+    pub fn doom_all(&mut self) {
+        self.doomed.extend(self.finalizable.all.drain(..).rev());
+        self.finalizable.old = 0;
+    }
+}

@@ -1,0 +1,327 @@
+//! Heap objects: their header, pointers to them, and the hooks of their kinds.
+//!
+//! A pointer is valid until the next collection, and after it if the collection reached the
+//! object. Collections run only at polls, so Rust code may hold pointers anywhere between two.
+//! The core trusts a language to trace what it keeps longer.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+use super::{Survivors, Tag, Tracer, Value};
+
+/// Identifies an [`Object`] type within one heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Kind(pub(crate) u8);
+
+impl Kind {
+    /// Raw memory that its owner traces.
+    pub const BUFFER: Kind = Kind(0);
+    /// A buffer inside another object, which must not be marked.
+    pub const EMBEDDED: Kind = Kind(1);
+    pub(crate) const STRING: Kind = Kind(2);
+    pub(crate) const SHAPE: Kind = Kind(3);
+    pub(crate) const CELL: Kind = Kind(4);
+    pub(crate) const FUNCTION: Kind = Kind(5);
+    pub(crate) const TARGET: Kind = Kind(6);
+    pub(crate) const COROUTINE: Kind = Kind(7);
+    pub(crate) const ASSUMPTION: Kind = Kind(8);
+    pub(super) const COUNT: usize = 32;
+
+    /// The first byte of an object of this kind.
+    pub const fn number(self) -> u8 {
+        self.0
+    }
+
+    /// A language's own kind, numbered from 0 to 15.
+    pub const fn of_language(number: u8) -> Kind {
+        assert!(number < 16);
+        Kind(16 + number)
+    }
+}
+
+/// The first eight bytes of every object. All but the kind and the colour are the kind's to use.
+#[repr(C)]
+pub struct Header {
+    pub(crate) kind: Kind,
+    pub(super) color: Cell<u8>,
+    /// Free for flags.
+    pub flags: Cell<u8>,
+    /// Free for a small count.
+    pub small: Cell<u8>,
+    /// Free for a length.
+    pub count: Cell<u32>,
+}
+
+impl Header {
+    /// Where an object's own fields begin.
+    pub const SIZE: i32 = size_of::<Header>() as i32;
+    pub(crate) const COLOR_OFFSET: i32 = std::mem::offset_of!(Header, color) as i32;
+
+    /// Zero while the object is young, then the number of the last full collection to reach it.
+    pub(super) const EPOCH: u8 = 3;
+    /// Old, and not in the remembered set: the next store into it must be reported.
+    pub(crate) const WATCHED: u8 = 4;
+    /// Outside the pages.
+    pub(super) const LARGE: u8 = 8;
+    /// Unmarked, with ephemeron values waiting for it.
+    pub(super) const AWAITED: u8 = 16;
+    /// In the list of objects to finalize.
+    pub(super) const FINALIZABLE: u8 = 32;
+
+    pub(super) fn new(kind: Kind, color: u8) -> Header {
+        Header { kind, color: color.into(), flags: 0.into(), small: 0.into(), count: 0.into() }
+    }
+
+    #[inline(always)]
+    pub(super) fn has(&self, bit: u8) -> bool {
+        self.color.get() & bit != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn put(&self, bit: u8, on: bool) {
+        self.color.set(if on { self.color.get() | bit } else { self.color.get() & !bit });
+    }
+}
+
+/// Something that refers to heap objects.
+pub trait Trace {
+    /// Reports every strong reference.
+    fn trace(&self, _tracer: &mut Tracer) {}
+
+    /// Forgets weak references to objects that did not survive.
+    fn clear_weak(&self, _survivors: &Survivors) {}
+}
+
+impl Trace for () {}
+
+/// A type of heap object. Register it with [`Heap::register`](super::Heap::register).
+///
+/// Objects whose type needs dropping cost a list entry each, so common kinds should not.
+pub trait Object: Sized + 'static {
+    /// Unique among the types of one heap.
+    const KIND: Kind;
+    /// The tag of values that refer to one.
+    const TAG: Tag = Tag::INTERNAL;
+
+    /// Reports every strong reference. An object with weak ones also calls [`Tracer::revisit`].
+    fn trace(_this: Gc<Self>, _tracer: &mut Tracer) {}
+
+    /// Forgets weak references to objects that did not survive.
+    fn clear_weak(_this: Gc<Self>, _survivors: &Survivors) {}
+
+    /// Memory outside the heap that dropping the object frees.
+    fn outside_bytes(&self) -> usize {
+        0
+    }
+
+    /// The tag for this object.
+    #[inline(always)]
+    fn tag(_this: Gc<Self>) -> Tag {
+        Self::TAG
+    }
+
+    /// Whether the value refers to an object of this type.
+    #[inline(always)]
+    fn is_in(value: Value) -> bool {
+        value.tag() == Self::TAG
+            && (Self::TAG != Tag::INTERNAL || Ref::at(value.bits() as usize).kind() == Self::KIND)
+    }
+}
+
+/// A pointer to an object of any kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Ref(NonNull<Header>);
+
+impl Ref {
+    #[inline(always)]
+    pub(crate) fn at(address: usize) -> Ref {
+        debug_assert!(address != 0);
+        // SAFETY: callers pass the address of an object, which is never null.
+        Ref(unsafe { NonNull::new_unchecked(address as *mut Header) })
+    }
+
+    /// The object's address, which never changes.
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    /// The object's header.
+    #[inline(always)]
+    pub fn header(&self) -> &Header {
+        // SAFETY: the object is alive, by the module's rule.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// The object's kind.
+    #[inline(always)]
+    pub fn kind(self) -> Kind {
+        self.header().kind
+    }
+
+    /// Whether the object has survived a collection.
+    pub(crate) fn is_old(self) -> bool {
+        self.header().has(Header::EPOCH)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cast<T: Object>(self) -> Gc<T> {
+        debug_assert_eq!(self.kind(), T::KIND);
+        Gc(self, PhantomData)
+    }
+
+    /// The object as a `T`, if it is one.
+    pub fn downcast<T: Object>(self) -> Option<Gc<T>> {
+        (self.kind() == T::KIND).then(|| self.cast())
+    }
+}
+
+/// A pointer to a `T` on the heap. `==` is identity.
+#[repr(transparent)]
+pub struct Gc<T>(Ref, PhantomData<*const T>);
+
+impl<T> Gc<T> {
+    /// Where trailing data begins: after the header and the `T`, aligned for values.
+    pub const TAIL_OFFSET: i32 = Header::SIZE + size_of::<T>().next_multiple_of(8) as i32;
+
+    /// The same pointer without its type.
+    #[inline(always)]
+    pub fn erase(self) -> Ref {
+        self.0
+    }
+
+    /// The object's address, which never changes.
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.address()
+    }
+
+    /// The object's header.
+    #[inline(always)]
+    pub fn header(&self) -> &Header {
+        self.0.header()
+    }
+
+    /// The start of the object's trailing data.
+    #[inline(always)]
+    pub fn tail<E>(self) -> *mut E {
+        (self.address() + Self::TAIL_OFFSET as usize) as *mut E
+    }
+
+    /// Borrows the object for as long as the caller likes, which must end before it can die.
+    #[inline(always)]
+    pub fn get<'a>(self) -> &'a T {
+        // SAFETY: the `T` follows the header, and the object is alive by the module's rule.
+        unsafe { &*((self.address() + Header::SIZE as usize) as *const T) }
+    }
+}
+
+impl<T> Deref for Gc<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.get()
+    }
+}
+
+impl<T> Clone for Gc<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Gc<T> {}
+
+impl<T> PartialEq for Gc<T> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Gc<T> {}
+
+impl<T> Hash for Gc<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl<T> std::fmt::Debug for Gc<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<T> From<Gc<T>> for Ref {
+    #[inline(always)]
+    fn from(object: Gc<T>) -> Ref {
+        object.0
+    }
+}
+
+/// One kind's hooks, with the type erased.
+#[derive(Clone, Copy)]
+pub(super) struct Hooks {
+    pub trace: fn(Ref, &mut Tracer),
+    pub clear_weak: fn(Ref, &Survivors),
+    pub outside_bytes: fn(Ref) -> usize,
+    pub drop: unsafe fn(Ref),
+}
+
+impl Hooks {
+    pub const NONE: Hooks =
+        Hooks { trace: |_, _| {}, clear_weak: |_, _| {}, outside_bytes: |_| 0, drop: |_| {} };
+
+    pub fn of<T: Object>() -> Hooks {
+        Hooks {
+            trace: |object, tracer| T::trace(object.cast(), tracer),
+            clear_weak: |object, survivors| T::clear_weak(object.cast(), survivors),
+            outside_bytes: |object| object.cast::<T>().outside_bytes(),
+            // SAFETY: the heap drops each object once, when nothing refers to it any more.
+            drop: |object| unsafe { ((object.address() + Header::SIZE as usize) as *mut T).drop_in_place() },
+        }
+    }
+}
+
+/// A heap cell: the home of a captured variable.
+#[repr(C)]
+pub struct Variable {
+    /// Call [`Heap::barrier`](super::Heap::barrier) after a store.
+    pub value: Cell<Value>,
+}
+
+impl Object for Variable {
+    const KIND: Kind = Kind::CELL;
+    const TAG: Tag = Tag::CELL;
+
+    fn trace(this: Gc<Self>, tracer: &mut Tracer) {
+        tracer.value(this.value.get());
+    }
+}
+
+/// A fact that caches and compiled code may rely on until it is broken, which is for good.
+/// Break it with [`Vm::break_assumption`](crate::runtime::Vm::break_assumption).
+#[derive(Default)]
+pub struct Assumption {
+    pub(crate) broken: Cell<bool>,
+}
+
+impl Assumption {
+    /// Whether it still holds.
+    #[inline(always)]
+    pub fn holds(&self) -> bool {
+        !self.broken.get()
+    }
+}
+
+impl Object for Assumption {
+    const KIND: Kind = Kind::ASSUMPTION;
+}

@@ -1,0 +1,96 @@
+//! Tracing a guest stack, parts of which compiled code may own.
+//!
+//! Compiled code keeps most values in registers. Where a collection may happen it spills only
+//! its live references, and overwrites the tag of its function slot with a marker that names a
+//! map of them. Returning or leaving overwrites the marker.
+
+use super::{Heap, Ref, Tag, Tracer, Value};
+
+/// What one activation holds at one call or poll.
+#[derive(Debug, Default)]
+pub(crate) struct StackMap {
+    /// For each slot after the marker's that the activation owns: whether it holds a live value.
+    pub live: Vec<bool>,
+    /// Whether the marker's payload is the running function.
+    pub holds_function: bool,
+    /// The addresses of live objects that were not spilled because they are constants.
+    pub constants: Vec<usize>,
+    /// For logs: the address of the innermost frame's target, and the index of its node.
+    pub place: Option<(usize, u32)>,
+}
+
+/// The maps of all compiled code, by the code's number.
+#[derive(Default)]
+pub(crate) struct StackMaps {
+    by_code: Vec<(Vec<StackMap>, bool)>,
+}
+
+impl StackMaps {
+    const MAP_BITS: u32 = 13;
+    pub const MAX_PER_CODE: usize = 1 << Self::MAP_BITS;
+    pub const MAX_CODES: usize = 1 << (31 - Self::MAP_BITS);
+
+    /// Markers are negative, so they are no value's tag.
+    pub fn marker(code: u32, map: usize) -> i32 {
+        i32::MIN | (code << Self::MAP_BITS) as i32 | map as i32
+    }
+
+    /// The code and the map that a tag names, if it is a marker.
+    pub fn decode(tag: Tag) -> Option<(u32, usize)> {
+        (tag.0 < 0)
+            .then_some(((tag.0 & i32::MAX) as u32 >> Self::MAP_BITS, tag.0 as usize % Self::MAX_PER_CODE))
+    }
+
+    pub fn set(&mut self, code: u32, maps: Vec<StackMap>) {
+        if self.by_code.len() <= code as usize {
+            self.by_code.resize_with(code as usize + 1, Default::default);
+        }
+        self.by_code[code as usize] = (maps, false);
+    }
+
+    pub fn forget_seen(&mut self) {
+        self.by_code.iter_mut().for_each(|entry| entry.1 = false);
+    }
+
+    /// Whether a collection has met an activation of the code since `forget_seen`.
+    pub fn was_seen(&self, code: u32) -> bool {
+        self.by_code.get(code as usize).is_some_and(|entry| entry.1)
+    }
+}
+
+impl Heap {
+    pub(crate) fn place_of(&self, code: u32, map: usize) -> Option<(usize, u32)> {
+        self.tracer.stack_maps.by_code[code as usize].0[map].place
+    }
+}
+
+impl Tracer {
+    /// Keeps the live values below `top` alive and clears all other slots, so that no slot
+    /// is left pointing at a freed object.
+    pub(crate) fn stack(&mut self, stack: &mut [Value], top: usize) {
+        let mut maps = std::mem::take(&mut self.stack_maps);
+        let (used, unused) = stack.split_at_mut(top);
+        unused.fill(Value::NIL);
+        self.work += unused.len() / 8;
+        let mut slots = used.iter_mut();
+        while let Some(&mut value) = slots.next() {
+            let Some((code, map)) = StackMaps::decode(value.tag) else {
+                self.value(value);
+                continue;
+            };
+            let (maps, seen) = &mut maps.by_code[code as usize];
+            let map = &maps[map];
+            *seen = true;
+            self.optional(map.holds_function.then(|| Ref::at(value.bits as usize)));
+            map.constants.iter().for_each(|&address| self.object(Ref::at(address)));
+            for (&live, slot) in map.live.iter().zip(&mut slots) {
+                if live {
+                    self.value(*slot);
+                } else {
+                    *slot = Value::NIL;
+                }
+            }
+        }
+        self.stack_maps = maps;
+    }
+}

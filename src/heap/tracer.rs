@@ -1,0 +1,154 @@
+//! Marking, without recursion.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+
+use super::object::Hooks;
+use super::{Collection, Header, Kind, Ref, StackMaps, Value, pages};
+
+/// Collects the references that objects report.
+pub struct Tracer {
+    pub(super) hooks: [Hooks; Kind::COUNT],
+    pub(super) epoch: u8,
+    pub(super) collection: Collection,
+    pub(super) gray: Vec<Ref>,
+    pub(super) revisits: Vec<Ref>,
+    /// Ephemeron values by their keys, so that a chain of entries costs linear time.
+    pub(super) waiting: FxHashMap<Ref, Vec<Ref>>,
+    /// References looked at in this collection.
+    pub(super) work: usize,
+    pub(super) stack_maps: StackMaps,
+}
+
+impl Tracer {
+    pub(super) fn new() -> Tracer {
+        Tracer {
+            hooks: [Hooks::NONE; Kind::COUNT],
+            epoch: 1,
+            collection: Collection::Young,
+            gray: Vec::new(),
+            revisits: Vec::new(),
+            waiting: FxHashMap::default(),
+            work: 0,
+            stack_maps: StackMaps::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn is_marked(&self, object: Ref) -> bool {
+        object.header().color.get() & Header::EPOCH == self.epoch
+    }
+
+    /// Keeps an object alive.
+    #[inline(always)]
+    pub fn object(&mut self, object: impl Into<Ref>) {
+        let object = object.into();
+        if !self.is_marked(object) {
+            self.mark(object);
+        }
+    }
+
+    /// Keeps an object alive, if there is one.
+    #[inline(always)]
+    pub fn optional(&mut self, object: Option<impl Into<Ref>>) {
+        if let Some(object) = object {
+            self.object(object);
+        }
+    }
+
+    /// Keeps a value's object alive.
+    #[inline(always)]
+    pub fn value(&mut self, value: Value) {
+        self.work += 1;
+        self.optional(value.as_ref());
+    }
+
+    /// Keeps the buffer with this header alive, unless it is [embedded](Kind::EMBEDDED).
+    #[inline(always)]
+    pub fn buffer(&mut self, header: &Header) {
+        if header.kind != Kind::EMBEDDED {
+            self.object(Ref::at(std::ptr::from_ref(header) as usize));
+        }
+    }
+
+    /// Keeps `value` alive for as long as `key` is.
+    pub fn ephemeron(&mut self, key: Ref, value: Value) {
+        match value.as_ref() {
+            Some(value) if !self.is_marked(key) => {
+                key.header().put(Header::AWAITED, true);
+                self.waiting.entry(key).or_default().push(value);
+            }
+            _ => self.value(value),
+        }
+    }
+
+    /// Asks for the object's `clear_weak` hook to run once marking is over.
+    pub fn revisit(&mut self, object: impl Into<Ref>) {
+        self.revisits.push(object.into());
+    }
+
+    #[inline]
+    fn mark(&mut self, object: Ref) {
+        let header = object.header();
+        debug_assert!((header.kind.0 as usize) < Kind::COUNT, "a dangling reference reached the collector");
+        let color = header.color.get();
+        header.color.set(color & !Header::EPOCH | self.epoch | Header::WATCHED);
+        if color & Header::LARGE == 0 {
+            pages::mark(object.address());
+        }
+        if header.kind.0 > Kind::STRING.0 || color & Header::AWAITED != 0 {
+            self.gray.push(object);
+        }
+    }
+
+    pub(super) fn drain(&mut self) {
+        while let Some(object) = self.gray.pop() {
+            if object.header().has(Header::AWAITED) {
+                object.header().put(Header::AWAITED, false);
+                for value in self.waiting.remove(&object).unwrap_or_default() {
+                    self.object(value);
+                }
+            }
+            self.work += 2;
+            (self.hooks[object.kind().0 as usize % Kind::COUNT].trace)(object, self);
+        }
+    }
+
+    pub(super) fn survivors(&self, is_final: bool) -> Survivors {
+        Survivors { epoch: self.epoch, is_final, collection: self.collection, changed: Cell::new(false) }
+    }
+}
+
+/// Tells which objects a collection has reached.
+pub struct Survivors {
+    epoch: u8,
+    is_final: bool,
+    pub(crate) collection: Collection,
+    pub(super) changed: Cell<bool>,
+}
+
+impl Survivors {
+    /// Whether the object was reached.
+    #[inline]
+    pub fn has(&self, object: impl Into<Ref>) -> bool {
+        object.into().header().color.get() & Header::EPOCH == self.epoch
+    }
+
+    /// Whether the value is no object, or one that was reached.
+    #[inline]
+    pub fn has_value(&self, value: Value) -> bool {
+        value.as_ref().is_none_or(|object| self.has(object))
+    }
+
+    /// Says that a field which nodes load was cleared. Compiled code that is polling then leaves,
+    /// as it may hold the old value.
+    pub fn note_change(&self) {
+        self.changed.set(true);
+    }
+
+    /// False in the extra round that comes before objects are revived for their finalizers.
+    pub fn is_final(&self) -> bool {
+        self.is_final
+    }
+}

@@ -1,0 +1,136 @@
+//! The prologue, calls and polls.
+
+use super::{Lowering, Stack};
+use crate::heap::Value;
+use crate::ir::{Access, Binary, Compare, End, FrameState, Graph, HostFunction, Op, StateId, Type, Val};
+use crate::runtime::{CodeCells, Layout, Status};
+
+impl Lowering<'_> {
+    fn load_cell(&mut self, offset: i32) -> Val {
+        let cells = self.graph.constant(Type::Ptr, self.context.cells as u64);
+        self.emit(Op::Load(Access::engine(offset)), Type::I32, &[cells])
+    }
+
+    fn binary(&mut self, op: Binary, a: Val, b: Val) -> Val {
+        self.emit(Op::Binary(op), Type::I32, &[a, b])
+    }
+
+    /// Gives what is left of the budget.
+    fn spend(&mut self) -> Val {
+        let budget = self.load_engine(Type::I32, Layout::BUDGET);
+        let left = self.add(budget, -1);
+        self.store_engine(Layout::BUDGET, left);
+        left
+    }
+
+    /// A function refuses a call for which anything is short: arguments, guest stack, host stack
+    /// or budget. The engine then supplies it and calls again, or interprets the call.
+    pub(super) fn add_prologue(&mut self) {
+        let body = std::mem::take(&mut self.graph[Graph::ENTRY].end);
+        self.block = Graph::ENTRY;
+        let mut margins = Vec::new();
+        if let Some(room) = self.room {
+            let args = [self.load_engine(Type::I32, Layout::ROOM), self.load_cell(CodeCells::FRAME_BYTES)];
+            self.graph[room].args = args[..].into();
+            self.graph[Graph::ENTRY].insts.push(room);
+            margins.push(room);
+        }
+        if let Some(parameters) = self.context.parameters {
+            margins.extend((parameters > 0).then(|| self.add(Graph::ARGC, -(parameters as i32))));
+            margins.extend(self.may_recur.then(|| self.spend()));
+            if self.slots > parameters as i32 || self.context.is_vararg {
+                let mut end = self.add(Graph::FRAME, (self.slots + 1) * Value::SIZE);
+                if self.context.is_vararg {
+                    let size = self.graph.i32(Value::SIZE);
+                    let arguments = self.binary(Binary::Mul, Graph::ARGC, size);
+                    end = self.binary(Binary::Add, end, arguments);
+                }
+                let size = self.load_engine(Type::I32, Layout::STACK_BYTES);
+                margins.push(self.binary(Binary::Sub, size, end));
+            }
+            if let Some(least) = margins.into_iter().reduce(|a, b| self.binary(Binary::Or, a, b)) {
+                self.refuse_if_negative(least);
+            }
+        }
+        if let Some(offset) = self.context.counter {
+            let (target, one) =
+                (self.graph.constant(Type::Ptr, self.context.target as u64), self.graph.i64(1));
+            let calls = self.emit(Op::Load(Access::engine(offset)), Type::I64, &[target]);
+            let calls = self.emit(Op::Binary(Binary::Add), Type::I64, &[calls, one]);
+            self.store(target, Access::engine(offset), calls);
+        }
+        self.graph[self.block].end = body;
+    }
+
+    fn refuse_if_negative(&mut self, margin: Val) {
+        let (is_short, refusal, code) = (
+            self.compare(Compare::Lt, margin, 0),
+            self.cold_block(),
+            self.graph.i32(self.context.code as i32),
+        );
+        self.divert(is_short, true, refusal);
+        let body = std::mem::replace(&mut self.block, refusal);
+        self.store_engine(Layout::ARGC, Graph::ARGC);
+        self.store_engine(Layout::CODE, code);
+        self.graph[refusal].end = End::Return(self.graph.i32(Status::REFUSED));
+        self.block = body;
+    }
+
+    pub(super) fn lower_call(&mut self, value: Val, function: i32, waiting: StateId) {
+        let [entry, frame, argc] = self.graph[value].args[..] else {
+            unreachable!("a call has three operands")
+        };
+        self.may_recur = true;
+        self.spill(waiting, Some(function));
+        let room =
+            *self.room.get_or_insert_with(|| self.graph.create(Op::Binary(Binary::Sub), Type::I32, &[]));
+        self.store_engine(Layout::ROOM, room);
+        let callee_frame = self.add(frame, (function + 1) * Value::SIZE);
+        let status = match self.graph.bits_of(entry) {
+            Some(0) => self.emit(Op::CallSelf, Type::I32, &[Graph::VM, callee_frame, argc]),
+            _ => self.emit(Op::CallEntry, Type::I32, &[entry, Graph::VM, callee_frame, argc]),
+        };
+        // One test covers both an unusual status and this code having been invalidated meanwhile.
+        let (slow, leave, done) = (self.cold_block(), self.cold_block(), self.become_param(value));
+        let is_unusual = self.is_unusual(status);
+        self.divert(is_unusual, true, slow);
+        self.jump(done, &[status]);
+
+        self.block = slow;
+        self.store_engine(Layout::ROOM, room);
+        let finish = HostFunction { name: "finish call", address: self.context.layout.finish_call };
+        let status = self.emit(Op::CallHost(finish), Type::I32, &[Graph::VM, callee_frame, status]);
+        let is_unusual = self.is_unusual(status);
+        self.divert(is_unusual, true, leave);
+        self.jump(done, &[status]);
+
+        self.block = leave;
+        self.store_engine(Layout::CALL_STATUS, status);
+        let exit = self.exit_block(waiting);
+        self.jump(exit, &[]);
+        (self.block, self.stack.pointer) = (done, None);
+    }
+
+    fn is_unusual(&mut self, status: Val) -> Val {
+        let is_stale = self.load_cell(CodeCells::STALE);
+        let either = self.binary(Binary::Or, status, is_stale);
+        self.compare(Compare::Lt, either, 0)
+    }
+
+    pub(super) fn lower_poll(&mut self, state: StateId) {
+        let left = self.spend();
+        let (is_spent, slow) = (self.compare(Compare::Lt, left, 0), self.cold_block());
+        self.divert(is_spent, true, slow);
+        let done = std::mem::replace(&mut self.block, slow);
+        let end = self.spill(state, None);
+        let (top, code) = (
+            self.add(self.graph[state].values[FrameState::FRAME], end * Value::SIZE),
+            self.graph.i32(self.context.code as i32),
+        );
+        let poll = HostFunction { name: "poll", address: self.context.layout.poll };
+        let (must_leave, exit) =
+            (self.emit(Op::CallHost(poll), Type::I32, &[Graph::VM, top, code]), self.exit_block(state));
+        self.graph[self.block].end = End::Branch(must_leave, exit, done);
+        (self.block, self.stack) = (done, Stack::default());
+    }
+}

@@ -1,0 +1,106 @@
+//! Where a collection may happen, shows it the references that a frame state holds.
+
+use super::Lowering;
+use crate::heap::{StackMap, StackMaps, Tag, Value};
+use crate::ir::{Access, FrameState, Op, StateId, Type, Unary, Val};
+
+/// A value that may be a reference, and the slot where the interpreter would keep it.
+struct Root {
+    home: Option<i32>,
+    tag: Val,
+    bits: Val,
+}
+
+impl Lowering<'_> {
+    /// Spills to the slots below `limit`, or to as many as it takes. Gives the position after them.
+    pub(super) fn spill(&mut self, state: StateId, limit: Option<i32>) -> i32 {
+        let (frame, mut map) = (self.graph[state].values[FrameState::FRAME], StackMap::default());
+        map.live = vec![false; limit.unwrap_or(self.graph[state].end()) as usize];
+        map.place = Some((self.graph[state].place.target, self.graph[state].place.node));
+        let mut roots = self.roots(state, &mut map.constants);
+        let pointer = self.frame_pointer(frame, -1);
+        let mut contents = Vec::new();
+        if let Some(index) = roots.iter().position(|root| {
+            root.home == Some(-1) && self.graph.int_of(root.tag) == Some(Tag::FUNCTION.0.into())
+        }) {
+            let function = (frame, -1, roots.swap_remove(index).bits);
+            if !self.stack.contents.contains(&function) {
+                self.store(pointer, Access::engine(-Value::SIZE), function.2);
+            }
+            map.holds_function = true;
+            contents.push(function);
+        }
+        // Values that are on the stack already stay where they are.
+        roots.retain(|root| {
+            let is_here = |content: &&(Val, i32, Val)| {
+                content.0 == frame && content.2 == root.bits && (content.1 as usize) < map.live.len()
+            };
+            let found = self.stack.contents.iter().find(is_here).copied();
+            found
+                .inspect(|content| map.live[content.1 as usize] = true)
+                .map(|content| contents.push(content))
+                .is_none()
+        });
+        for Root { home, tag, bits } in roots {
+            let home = home.map(|home| home as usize).filter(|&home| map.live.get(home) == Some(&false));
+            let position = home.or_else(|| map.live.iter().rposition(|live| !live)).unwrap_or_else(|| {
+                assert!(limit.is_none(), "escape analysis leaves a call's frame room for its references");
+                map.live.push(false);
+                map.live.len() - 1
+            });
+            map.live[position] = true;
+            self.set_slot(frame, position as i32, tag, bits);
+            contents.push((frame, position as i32, bits));
+        }
+        let (marker, end) =
+            (self.graph.i32(StackMaps::marker(self.context.code, self.maps.len())), map.live.len() as i32);
+        self.store(pointer, Access::engine(Value::TAG_OFFSET - Value::SIZE), marker);
+        self.slots = self.slots.max(end);
+        self.stack.contents = contents;
+        self.maps.push(map);
+        end
+    }
+
+    /// The distinct references in a state, outermost first. Constant ones go to `constants`.
+    fn roots(&mut self, state: StateId, constants: &mut Vec<usize>) -> Vec<Root> {
+        let mut candidates = Vec::new();
+        constants.push(self.context.target);
+        for frame in self.graph.frames(state) {
+            constants.push(frame.place.target);
+            candidates.splice(
+                0..0,
+                frame.slots().map(|(position, tag, bits)| Root { home: Some(position), tag, bits }),
+            );
+        }
+        for object in self.graph[state].objects.clone() {
+            for &(access, value) in &object.fields {
+                let tag =
+                    object.fields.iter().find(|field| field.0.offset == access.offset + Value::TAG_OFFSET);
+                match (self.graph[value].ty, self.graph[value].op, tag) {
+                    (Type::I64, _, Some(tag)) => {
+                        candidates.push(Root { home: None, tag: tag.1, bits: value })
+                    }
+                    (Type::Ptr, Op::Offset | Op::Const(_) | Op::Virtual { .. }, _) => {}
+                    (Type::Ptr, ..) => {
+                        let bits = self.emit(Op::Unary(Unary::PtrToBits), Type::I64, &[value]);
+                        candidates.push(Root { home: None, tag: self.graph.i32(Tag::INTERNAL.0), bits });
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mut roots: Vec<Root> = Vec::new();
+        for root in candidates {
+            match self.graph[root.bits].op {
+                _ if self.graph.int_of(root.tag).is_some_and(|tag| !Tag(tag as i32).is_reference()) => {}
+                Op::Object(address) => constants.push(address),
+                Op::Const(_) | Op::Virtual { .. } => {}
+                _ if roots.iter().any(|other| other.bits == root.bits) => {}
+                _ => roots.push(root),
+            }
+        }
+        constants.sort_unstable();
+        constants.dedup();
+        roots
+    }
+}

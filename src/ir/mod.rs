@@ -1,0 +1,35 @@
+//! One SSA IR for both back ends: how it is recorded, optimized, checked and lowered.
+
+mod cfg;
+pub(crate) mod eval;
+mod fold;
+mod graph;
+mod lower;
+mod op;
+mod passes;
+mod print;
+mod recorder;
+mod state;
+mod verify;
+
+pub(crate) use cfg::Cfg;
+pub(crate) use graph::{BlockId, End, Graph, Inst, StateId, Val};
+pub(crate) use lower::{Context, ExitPlan, ExitTable, Lowered, Source, lower};
+pub(crate) use op::{Access, HostFunction, Op, Type, Width};
+pub use op::{Binary, Compare, Unary};
+pub(crate) use passes::optimize;
+pub(crate) use print::print;
+pub(crate) use recorder::{Recorded, RemainingCall, Request, record};
+pub(crate) use state::{ExitReason, FrameState, Place, Resume, VirtualObject};
+pub(crate) use verify::verify;
+
+/// Why a compilation gives no code.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Bailout {
+    /// It may succeed without inlining.
+    TooLarge,
+    /// The host declines.
+    Refused(String),
+    /// A fault in the compiler.
+    Internal(String),
+}

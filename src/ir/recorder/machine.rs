@@ -1,0 +1,282 @@
+//! [`Machine`] for the compiler: each operation appends its instruction.
+
+use super::{Boxed, Recorder, Top};
+use crate::heap::{Assumption, Gc, Kind, Object, Ref, Tag, Value};
+use crate::ir::{Access, End, ExitReason, Op, Type, Val, Width};
+use crate::node::{
+    Address, After, AliasClass, Arm, Binary, Compare, Count, Field, Helper, Integer, Language, Machine, Miss,
+    Node, Sealed, Slot, SlowPath, Step, Unary,
+};
+use crate::runtime::{Target, Vm, helper_shim};
+
+fn access<T>(field: Field<T>, offset: i32) -> Access {
+    let width = if size_of::<T>() == 1 { Width::Byte } else { Width::Full };
+    Access { offset: field.offset + offset, width, class: field.class }
+}
+
+impl<L: Language> Recorder<'_, L> {
+    fn unary(&mut self, op: Unary, ty: Type, operand: Val) -> Val {
+        self.emit(Op::Unary(op), ty, &[operand])
+    }
+
+    fn compare(&mut self, op: Compare, a: Val, b: Val) -> Val {
+        if op == Compare::Ne {
+            let equal = self.compare(Compare::Eq, a, b);
+            return self.not(equal);
+        }
+        self.emit(Op::Compare(op), Type::I32, &[a, b])
+    }
+
+    fn object_at(&self, value: Val) -> Option<Ref> {
+        if let Op::Object(address) = self.graph[value].op { Some(Ref::at(address)) } else { None }
+    }
+}
+
+/// Keeps each method out of line: the recorder needs no speed, and its nodes are many.
+macro_rules! outlined {
+    ($($method:item)*) => { $(#[inline(never)] $method)* };
+}
+
+impl<L: Language> Sealed for Recorder<'_, L> {}
+
+impl<L: Language> Machine<L> for Recorder<'_, L> {
+    const RECORDS: bool = true;
+
+    type Value = Boxed;
+    type Int = Val;
+    type Float = Val;
+    type Bool = Val;
+    type Ptr = Val;
+    type Done = ();
+
+    fn vm(&self) -> &Vm<L> {
+        self.request.vm
+    }
+
+    fn target(&self) -> Gc<Target<L>> {
+        self.activation.target
+    }
+
+    fn known<T: Object>(&self, pointer: Val) -> Option<Gc<T>> {
+        self.object_at(pointer)?.downcast()
+    }
+
+    fn attempt(&mut self, body: impl FnOnce(&mut Self) -> Step<L, Self>) -> Step<L, Self> {
+        let mut body = Some(body);
+        self.record_attempt(&mut |m| body.take().ok_or(Miss)?(m))
+    }
+
+    fn specialization(
+        &mut self,
+        node: &Node<L>,
+        arm: Arm,
+        body: impl FnOnce(&mut Self) -> Step<L, Self>,
+    ) -> Step<L, Self> {
+        if node.has(arm) || !self.request.speculates { self.attempt(body) } else { Err(Miss) }
+    }
+
+    fn fork(
+        &mut self,
+        condition: Val,
+        mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>,
+    ) -> Step<L, Self> {
+        self.record_fork(condition, &mut body)
+    }
+
+    fn branch(
+        &mut self,
+        node: &Node<L>,
+        condition: Val,
+        mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>,
+    ) -> Step<L, Self> {
+        self.record_fork(condition, &mut |m, truth| {
+            if node.state.get() & if truth { Arm::TAKEN } else { Arm::NOT_TAKEN } != 0
+                || !m.request.speculates
+            {
+                return body(m, truth);
+            }
+            m.exit(ExitReason::ColdBranch);
+            Ok(())
+        })
+    }
+
+    fn out_of_line(&mut self, body: impl FnOnce(&mut Self) -> Step<L, Self>) -> Step<L, Self> {
+        body(self)
+    }
+
+    outlined! {
+        fn get(&mut self, slot: Slot) -> Boxed {
+            self.locals.slots.get(self.index_of(slot)).copied().unwrap_or_else(|| self.nil())
+        }
+        fn set(&mut self, slot: Slot, value: Boxed) {
+            let index = self.index_of(slot);
+            self.resize_slots(self.locals.slots.len().max(index + 1));
+            self.locals.slots[index] = value;
+        }
+        fn function(&mut self) -> Val { self.as_pointer(self.locals.slots[self.activation.base - 1]) }
+
+        fn value(&mut self, value: Value) -> Boxed {
+            let bits = match value.as_ref() {
+                Some(object) => self.graph.object(Type::I64, object.address()),
+                None => self.graph.i64(value.bits as i64),
+            };
+            if self.has_assumed && value.tag == Tag::FUNCTION {
+                self.assumed.insert(bits);
+            }
+            Boxed::new(self.tag(value.tag), bits)
+        }
+        fn int(&mut self, value: i64) -> Val { self.graph.i64(value) }
+        fn float(&mut self, value: f64) -> Val { self.graph.constant(Type::F64, value.to_bits()) }
+        fn pointer(&mut self, object: Option<Ref>) -> Val {
+            match object {
+                Some(object) => self.graph.object(Type::Ptr, object.address()),
+                None => self.graph.constant(Type::Ptr, 0),
+            }
+        }
+        fn known_value(&self, value: Boxed) -> Option<Value> {
+            Some(Value::new(Tag(self.graph.int_of(value.tag)? as i32), self.graph.bits_of(value.bits)?))
+        }
+
+        fn tagged(&mut self, tag: Tag, payload: Val) -> Boxed { Boxed::new(self.tag(tag), payload) }
+        fn box_float(&mut self, value: Val) -> Boxed { Boxed::new(self.tag(Tag::FLOAT), self.unary(Unary::FloatToBits, Type::I64, value)) }
+        fn box_bool(&mut self, value: Val) -> Boxed {
+            let no = self.tag(Tag::FALSE);
+            Boxed::new(self.emit(Op::Binary(Binary::Add), Type::I32, &[value, no]), self.graph.i64(0))
+        }
+        fn box_pointer(&mut self, tag: Tag, object: Val) -> Boxed { Boxed::new(self.tag(tag), self.unary(Unary::PtrToBits, Type::I64, object)) }
+        fn as_int(&mut self, value: Boxed) -> Val { value.bits }
+        fn as_float(&mut self, value: Boxed) -> Val { self.unary(Unary::BitsToFloat, Type::F64, value.bits) }
+        fn as_pointer(&mut self, value: Boxed) -> Val { self.unary(Unary::BitsToPtr, Type::Ptr, value.bits) }
+        fn tag_number(&mut self, value: Boxed) -> Val { self.unary(Unary::Widen, Type::I64, value.tag) }
+        fn is(&mut self, value: Boxed, tag: Tag) -> Val {
+            let tag = self.tag(tag);
+            self.compare(Compare::Eq, value.tag, tag)
+        }
+        fn same_tag(&mut self, a: Boxed, b: Boxed) -> Val { self.compare(Compare::Eq, a.tag, b.tag) }
+        fn is_truthy(&mut self, value: Boxed) -> Val {
+            let no = self.tag(Tag::FALSE);
+            self.compare(Compare::Lt, no, value.tag)
+        }
+
+        fn int_op(&mut self, op: Binary, a: Val, b: Val) -> Val { self.emit(Op::Binary(op), Type::I64, &[a, b]) }
+        fn float_op(&mut self, op: Binary, a: Val, b: Val) -> Val { self.emit(Op::Binary(op), Type::F64, &[a, b]) }
+        fn float_unary(&mut self, op: Unary, a: Val) -> Val { self.unary(op, Type::F64, a) }
+        fn int_to_float(&mut self, a: Val) -> Val { self.unary(Unary::IntToFloat, Type::F64, a) }
+        fn float_to_int(&mut self, a: Val) -> Val { self.unary(Unary::FloatToInt, Type::I64, a) }
+        fn int_test(&mut self, op: Compare, a: Val, b: Val) -> Val { self.compare(op, a, b) }
+        fn float_test(&mut self, op: Compare, a: Val, b: Val) -> Val { self.compare(op, a, b) }
+        fn same(&mut self, a: Val, b: Val) -> Val { self.compare(Compare::Eq, a, b) }
+        fn not(&mut self, a: Val) -> Val {
+            let one = self.graph.i32(1);
+            self.emit(Op::Binary(Binary::Xor), Type::I32, &[a, one])
+        }
+        fn and(&mut self, a: Val, b: Val) -> Val { self.emit(Op::Binary(Binary::And), Type::I32, &[a, b]) }
+        fn or(&mut self, a: Val, b: Val) -> Val { self.emit(Op::Binary(Binary::Or), Type::I32, &[a, b]) }
+        fn select_int(&mut self, condition: Val, yes: Val, no: Val) -> Val { self.emit(Op::Select, Type::I64, &[condition, yes, no]) }
+        fn select_float(&mut self, condition: Val, yes: Val, no: Val) -> Val { self.emit(Op::Select, Type::F64, &[condition, yes, no]) }
+
+        fn load_int<T: Integer>(&mut self, from: Val, field: Field<T>) -> Val {
+            let narrow = self.emit(Op::Load(access(field, 0)), Type::I32, &[from]);
+            self.unary(Unary::Widen, Type::I64, narrow)
+        }
+        fn load_pointer(&mut self, from: Val, field: Field<Address>) -> Val { self.emit(Op::Load(access(field, 0)), Type::Ptr, &[from]) }
+        fn load(&mut self, from: Val, field: Field<Value>) -> Boxed {
+            let tag = self.emit(Op::Load(access(field, Value::TAG_OFFSET)), Type::I32, &[from]);
+            Boxed::new(tag, self.emit(Op::Load(access(field, 0)), Type::I64, &[from]))
+        }
+        fn store_int<T: Integer>(&mut self, to: Val, field: Field<T>, value: Val) {
+            let narrow = self.unary(Unary::Narrow, Type::I32, value);
+            self.emit(Op::Store(access(field, 0)), Type::Void, &[to, narrow]);
+        }
+        fn store_pointer(&mut self, to: Val, field: Field<Address>, value: Val) {
+            self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value]);
+        }
+        fn store(&mut self, to: Val, field: Field<Value>, value: Boxed) {
+            self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value.bits]);
+            self.emit(Op::Store(access(field, Value::TAG_OFFSET)), Type::Void, &[to, value.tag]);
+        }
+        fn barrier(&mut self, object: Val, value: Boxed) {
+            if !self.object_at(value.bits).is_some_and(Ref::is_old) {
+                self.emit(Op::Barrier, Type::Void, &[object, value.tag]);
+            }
+        }
+        fn offset(&mut self, from: Val, bytes: Val) -> Val { self.emit(Op::Offset, Type::Ptr, &[from, bytes]) }
+        fn allocate(&mut self, kind: Kind, bytes: usize) -> Val {
+            let (object, kind) = (self.emit(Op::Allocate(bytes as u32), Type::Ptr, &[]), self.graph.i32(kind.0.into()));
+            self.emit(Op::Store(access(Field::<u32>::at(0, AliasClass::IMMUTABLE), 0)), Type::Void, &[object, kind]);
+            object
+        }
+
+        fn guard(&mut self, condition: Val) -> Result<(), Miss> {
+            if let Some(truth) = self.graph.bits_of(condition) {
+                return if truth != 0 { Ok(()) } else { Err(Miss) };
+            }
+            let (passed, miss) = (self.graph.add_block(), self.miss_block());
+            self.graph[self.block].end = End::Branch(condition, passed, miss);
+            self.block = passed;
+            Ok(())
+        }
+        fn expect(&mut self, value: Boxed, tag: Tag) -> Result<Boxed, Miss> {
+            let (has_tag, tag) = (self.is(value, tag), self.tag(tag));
+            self.guard(has_tag)?;
+            self.locals.slots.iter_mut().filter(|other| other.tag == value.tag).for_each(|other| other.tag = tag);
+            Ok(Boxed { tag, ..value })
+        }
+        fn assume(&mut self, assumption: Gc<Assumption>) -> Result<(), Miss> {
+            if !assumption.holds() {
+                return Err(Miss);
+            }
+            self.has_assumed = true;
+            self.dependencies.insert(assumption.address());
+            Ok(())
+        }
+
+        fn next(&mut self) -> Step<L, Self> {
+            self.go_to(self.cursor.point.node + 1, false);
+            Ok(())
+        }
+        fn jump(&mut self, node: &Node<L>) -> Step<L, Self> {
+            self.go_to(self.cursor.point.node.wrapping_add(node.jump_distance() as u32), false);
+            Ok(())
+        }
+        fn loop_back(&mut self, node: &Node<L>) -> Step<L, Self> {
+            self.record_back_edge(self.cursor.point.node.wrapping_add(node.jump_distance() as u32));
+            Ok(())
+        }
+        fn call(&mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After) -> Step<L, Self> {
+            self.record_call(node, function, arguments, results, after)
+        }
+        fn tail_call(&mut self, node: &Node<L>, function: Slot, arguments: Count) -> Step<L, Self> {
+            self.record_call(node, function, arguments, Count::OPEN, After::Return)
+        }
+        fn finish(&mut self, node: &Node<L>, first: Slot, results: Count) -> Step<L, Self> {
+            self.record_finish(node, first, results);
+            Ok(())
+        }
+        fn varargs(&mut self, _: &Node<L>, first: Slot, count: Count) -> Step<L, Self> {
+            self.record_varargs(first, count);
+            self.next()
+        }
+        fn interpret(&mut self, _: &Node<L>, _: SlowPath<L>) -> Step<L, Self> {
+            self.exit(ExitReason::SlowPath);
+            Ok(())
+        }
+        fn respecialize(&mut self, _: &Node<L>, _: SlowPath<L>) -> Step<L, Self> {
+            self.exit(ExitReason::GuardMissed);
+            Ok(())
+        }
+
+        fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> { self.resolve_count(node, first, count) }
+        fn spill(&mut self, first: Slot, count: Count) -> (Val, Val) { self.record_spill(first, count) }
+        fn leave_open(&mut self, end: Slot) { (self.locals.top, self.locals.is_taken) = (Top::At(self.index_of(end)), false) }
+    }
+
+    fn helper<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Boxed; N]) -> Boxed {
+        let shim = helper_shim::<L, N> as *const () as usize;
+        let op =
+            Op::Helper { name: helper.name, shim, function: helper.run as usize, effects: helper.effects };
+        let bits =
+            self.emit(op, Type::I64, arguments.map(|argument| [argument.tag, argument.bits]).as_flattened());
+        Boxed::new(self.emit(Op::HelperTag, Type::I32, &[bits]), bits)
+    }
+}

@@ -1,0 +1,127 @@
+//! Frame states: what the interpreter needs to go on from a point in compiled code.
+
+use super::{Access, StateId, Val};
+use crate::node::{After, Count};
+
+/// Why compiled code leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitReason {
+    /// A node met a case that it had not been specialized for.
+    GuardMissed,
+    ColdBranch,
+    NewCallee,
+    /// A call left another number of values than it always had.
+    ValueCount,
+    /// The node has a slow path to run, such as raising an error.
+    SlowPath,
+    /// A loop entry's loop is over.
+    LoopEnd,
+    /// A poll has found work for the interpreter.
+    Poll,
+    /// A call raised, yielded or inspected frames, or invalidated this code.
+    Call,
+    /// So that the host can swap in its optimized version of the code.
+    Reentry,
+    Stress,
+}
+
+impl ExitReason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GuardMissed => "guard missed",
+            Self::ColdBranch => "cold branch",
+            Self::NewCallee => "new callee",
+            Self::ValueCount => "value count",
+            Self::SlowPath => "slow path",
+            Self::LoopEnd => "loop end",
+            Self::Poll => "poll",
+            Self::Call => "call",
+            Self::Reentry => "reentry",
+            Self::Stress => "stress",
+        }
+    }
+
+    /// Whether taking the exit proves the profile wrong.
+    pub fn is_speculative(self) -> bool {
+        matches!(self, Self::GuardMissed | Self::ColdBranch | Self::NewCallee | Self::ValueCount)
+    }
+}
+
+/// What a frame does next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resume {
+    Node,
+    Continuation,
+    /// It has made a call. `by_tail_call`: an inlined callee has passed that on.
+    Waiting {
+        results: Count,
+        after: After,
+        by_tail_call: bool,
+    },
+}
+
+/// Where a frame is, in its function and on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The address of its target.
+    pub target: usize,
+    pub node: u32,
+    pub resume: Resume,
+    /// The positions of its first value and of its slot 0, counted from the outermost frame's base.
+    pub first: i32,
+    pub base: i32,
+    pub is_tail_call: bool,
+}
+
+/// An allocation that was removed, as it would be now.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VirtualObject {
+    pub allocation: Val,
+    pub bytes: u32,
+    /// In the order of their first stores.
+    pub fields: Vec<(Access, Val)>,
+}
+
+/// One frame, and through its parent the frames that it is inlined into.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FrameState {
+    pub parent: Option<StateId>,
+    pub place: Place,
+    /// Read only in the innermost frame, as are `objects`.
+    pub reason: ExitReason,
+    /// The three below, then a tag and a payload for each slot from `place.first` up.
+    pub values: Vec<Val>,
+    pub objects: Vec<VirtualObject>,
+}
+
+impl FrameState {
+    /// The outermost frame's base, in bytes from the stack's bottom.
+    pub const FRAME: usize = 0;
+    /// How many further arguments the frame has.
+    pub const VARARGS: usize = 1;
+    /// How many open values lie in memory after its slots.
+    pub const OPEN: usize = 2;
+    pub const SLOTS: usize = 3;
+
+    /// Each slot's position, tag and payload.
+    pub fn slots(&self) -> impl Iterator<Item = (i32, Val, Val)> {
+        (self.place.first..)
+            .zip(self.values[Self::SLOTS..].chunks(2))
+            .map(|(position, pair)| (position, pair[0], pair[1]))
+    }
+
+    /// The position after its last slot.
+    pub fn end(&self) -> i32 {
+        self.place.first + (self.values.len() - Self::SLOTS) as i32 / 2
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = Val> {
+        let fields = self.objects.iter().flat_map(|object| &object.fields);
+        self.values.iter().copied().chain(fields.map(|field| field.1))
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Val> {
+        let fields = self.objects.iter_mut().flat_map(|object| &mut object.fields);
+        self.values.iter_mut().chain(fields.map(|field| &mut field.1))
+    }
+}

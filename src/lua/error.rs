@@ -1,0 +1,98 @@
+//! Errors. A message gets its position, and a bad argument its function's name, only once the
+//! frames that tell them have been written back.
+
+use super::state::{Event, TABLE, Type, USERDATA};
+use super::{Lua, Vm, names};
+use crate::heap::{OutOfMemory, Str, Value};
+
+/// A Lua error on its way to becoming a value.
+#[derive(Debug)]
+pub struct Error(Box<Kind>);
+
+#[derive(Debug)]
+enum Kind {
+    Value(Value),
+    /// Blames the frame this many levels below the top, if that is a Lua function's.
+    Message(Vec<u8>, usize),
+    Argument(usize, Vec<u8>),
+    Memory,
+    InHandler,
+}
+
+impl Error {
+    /// Raises the value as it is.
+    pub fn value(value: impl Into<Value>) -> Error {
+        Error(Box::new(Kind::Value(value.into())))
+    }
+
+    /// An error of the language itself, at the running Lua function's line.
+    #[cold]
+    pub fn runtime(message: impl Into<Vec<u8>>) -> Error {
+        Error(Box::new(Kind::Message(message.into(), 0)))
+    }
+
+    /// An error of a library function, at its caller's line.
+    #[cold]
+    pub fn library(message: impl Into<Vec<u8>>) -> Error {
+        Error(Box::new(Kind::Message(message.into(), 1)))
+    }
+
+    /// `bad argument #n to 'name' (problem)`. The index counts from 0.
+    #[cold]
+    pub fn argument(index: usize, problem: impl Into<Vec<u8>>) -> Error {
+        Error(Box::new(Kind::Argument(index, problem.into())))
+    }
+
+    /// A limit was reached while an overflow was being handled.
+    pub fn in_handler() -> Error {
+        Error(Box::new(Kind::InHandler))
+    }
+
+    /// `attempt to index a nil value (field 'x')`, for an operand of the top frame's node.
+    #[cold]
+    pub fn operand(vm: &Vm, action: &str, value: Value) -> Error {
+        let (kind, origin) = (type_name(&vm.language, value), names::describe_operand(vm, value));
+        Error::runtime([b"attempt to ", action.as_bytes(), b" a ", &kind, b" value", &origin].concat())
+    }
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(_: OutOfMemory) -> Error {
+        Error(Box::new(Kind::Memory))
+    }
+}
+
+/// A value's type in messages: its metatable's `__name`, if it has one.
+pub fn type_name(lua: &Lua, value: Value) -> Vec<u8> {
+    let name =
+        lua.metamethod(value, Event::Name).get::<Str>().filter(|_| matches!(value.tag(), TABLE | USERDATA));
+    name.map_or(Type::of(value.tag()).name().as_bytes(), |name| name.bytes()).to_vec()
+}
+
+pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
+    vm.language.library.skips_handler = matches!(*error.0, Kind::Memory | Kind::InHandler);
+    let (message, level) = match *error.0 {
+        Kind::Value(value) => return value,
+        Kind::Memory => return vm.heap.intern(b"not enough memory").into(),
+        Kind::InHandler => return vm.heap.intern(b"error in error handling").into(),
+        Kind::Message(message, level) => (message, level),
+        Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),
+    };
+    let position = names::position(vm.thread(), level);
+    match vm.heap.join(&[position.as_bytes(), &message]) {
+        Ok(message) => message.into(),
+        Err(refusal) => into_value(vm, refusal.into()),
+    }
+}
+
+fn bad_argument(vm: &mut Vm, index: usize, problem: &[u8]) -> Vec<u8> {
+    let called_as = names::called_as(vm.thread(), vm.thread().frames().len() - 1);
+    let is_method = called_as.as_ref().is_some_and(|name| name.kind == "method");
+    let name =
+        called_as.map(|name| name.name).or_else(|| names::global_name(vm, vm.running_function().into()));
+    let name = name.unwrap_or_else(|| "?".into());
+    match index + 1 - usize::from(is_method) {
+        0 => [b"calling '", &*name, b"' on bad self (", problem, b")"].concat(),
+        number => [format!("bad argument #{number} to '").as_bytes(), &name, b"' (", problem, b")"].concat(),
+    }
+}

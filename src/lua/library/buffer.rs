@@ -1,0 +1,111 @@
+//! A string under construction, whose size a guest controls.
+
+use std::cell::RefCell;
+
+use super::arguments::Arguments;
+use super::new_string;
+use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
+use crate::lua::{NativeResult, Vm, operators};
+
+/// A larger allocation is not worth keeping for the next string.
+const MAX_REUSED_BYTES: usize = 1 << 20;
+/// Enough for any number in any format.
+pub const MAX_NUMBER_BYTES: usize = 512;
+
+/// Whoever writes to the bytes directly calls [`Buffer::reserve`] first.
+pub struct Buffer(pub Vec<u8>);
+
+/// A buffer's bytes while its function waits for guest code.
+pub struct Parked(RefCell<Vec<u8>>);
+
+impl Object for Parked {
+    const KIND: Kind = Kind::of_language(14);
+
+    fn outside_bytes(&self) -> usize {
+        self.0.borrow().len()
+    }
+}
+
+impl Buffer {
+    /// An empty buffer, in the memory of the last one.
+    #[inline]
+    pub fn new(vm: &mut Vm) -> Buffer {
+        let mut bytes = std::mem::take(&mut vm.language.buffer);
+        bytes.clear();
+        Buffer(bytes)
+    }
+
+    #[inline]
+    pub fn reserve(&mut self, more: usize) -> Result<(), OutOfMemory> {
+        if more <= self.0.capacity() - self.0.len() { Ok(()) } else { self.grow(more) }
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) -> Result<(), OutOfMemory> {
+        if self.0.len().saturating_add(more) > Str::MAX_LENGTH {
+            return Err(OutOfMemory);
+        }
+        self.0.try_reserve(more).map_err(|_| OutOfMemory)
+    }
+
+    #[inline]
+    pub fn append(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
+        self.reserve(bytes.len())?;
+        match bytes {
+            // Cheaper than a call to `memcpy`, and common between and within matches.
+            [] => {}
+            &[byte] => self.0.push(byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    /// Appends a string or a number, and says whether the value is one.
+    #[inline]
+    pub fn append_text(&mut self, value: Value) -> Result<bool, OutOfMemory> {
+        match value.get::<Str>() {
+            Some(string) => self.append(string.bytes()).map(|()| true),
+            None => self.reserve(MAX_NUMBER_BYTES).map(|()| operators::write_text(&mut self.0, value)),
+        }
+    }
+
+    /// Leaves the memory to the next buffer.
+    #[inline]
+    pub fn release(self, vm: &mut Vm) {
+        if self.0.capacity() <= MAX_REUSED_BYTES {
+            vm.language.buffer = self.0;
+        }
+    }
+
+    #[inline]
+    pub fn finish(self, vm: &mut Vm) -> Result<Value, OutOfMemory> {
+        let string = new_string(vm, &self.0);
+        self.release(vm);
+        string
+    }
+
+    /// Returns the string.
+    #[inline]
+    pub fn give(self, vm: &mut Vm) -> NativeResult {
+        let string = self.finish(vm)?;
+        vm.give(string)
+    }
+
+    /// Keeps the bytes in a slot of the frame.
+    #[inline]
+    pub fn park(self, vm: &mut Vm, slot: usize) {
+        match vm.argument(slot).get::<Parked>() {
+            Some(parked) => *parked.0.borrow_mut() = self.0,
+            None => {
+                let parked = vm.heap.allocate(Parked(self.0.into()));
+                vm.keep(slot, parked);
+            }
+        }
+    }
+
+    /// The buffer that was parked in a slot, or else a new one.
+    #[inline]
+    pub fn unpark(vm: &mut Vm, slot: usize) -> Buffer {
+        vm.argument(slot).get::<Parked>().map_or_else(|| Buffer::new(vm), |parked| Buffer(parked.0.take()))
+    }
+}

@@ -1,0 +1,178 @@
+//! `collectgarbage`, finalizers, and the end of a program.
+
+use super::arguments::Arguments;
+use super::protect::Catcher;
+use super::steps::call;
+use super::{Native, Outcome, warnings};
+use crate::heap::{Collection, Str, Value};
+use crate::lua::state::Event;
+use crate::lua::table::{Table, TableData};
+use crate::lua::userdata::Userdata;
+use crate::lua::{Function, NativeResult, Vm, names};
+use crate::node::Count;
+
+/// The least that a step counts for, as in Lua 5.4.
+const BASIC_STEP_KILOBYTES: u64 = 8;
+/// How much of the heap a step stands for, per byte of its size. Lua's collector has about this pace.
+const STEP_FACTOR: u64 = 16;
+
+/// The collector paces itself, so it only remembers the parameters that a script sets.
+pub struct State {
+    /// Runs the finalizers that are due.
+    pub finalizer: Option<Function>,
+    is_finalizing: bool,
+    is_generational: bool,
+    pause: i64,
+    step_multiplier: i64,
+    /// The bytes that steps have stood for since the last full collection that one made.
+    stepped: u64,
+}
+
+impl Default for State {
+    fn default() -> State {
+        State {
+            finalizer: None,
+            is_finalizing: false,
+            is_generational: true,
+            pause: 200,
+            step_multiplier: 100,
+            stepped: 0,
+        }
+    }
+}
+
+fn state(vm: &mut Vm) -> &mut State {
+    &mut vm.language.library.collector
+}
+
+pub fn initialize(vm: &mut Vm) {
+    state(vm).finalizer = Some(vm.new_native(names::FINALIZER, finalize, &[]));
+}
+
+/// The function that runs finalizers, if it should run now.
+pub fn interlude(vm: &Vm) -> Option<Function> {
+    let state = &vm.language.library.collector;
+    state.finalizer.filter(|_| vm.heap.has_doomed() && !state.is_finalizing)
+}
+
+fn finalize_then(vm: &mut Vm, then: Native) -> NativeResult {
+    match interlude(vm) {
+        Some(finalizer) => Ok(call(vm, [finalizer.into()], 0, then)),
+        None => then(vm),
+    }
+}
+
+fn finalize(vm: &mut Vm) -> NativeResult {
+    vm.resize_frame(0);
+    vm.push(Catcher::Finalizer.guard());
+    while let Some(object) = vm.heap.next_doomed() {
+        let table = object.downcast::<TableData>().map(|table| Value::from(Table(table)));
+        let value = table.or_else(|| object.downcast::<Userdata>().map(Value::from)).unwrap_or_default();
+        let method = vm.language.metamethod(value, Event::Gc);
+        if !method.is_nil() {
+            state(vm).is_finalizing = true;
+            vm.push(method);
+            vm.push(value);
+            return Catcher::Finalizer.call(1, Count::exactly(0), finalize);
+        }
+    }
+    state(vm).is_finalizing = false;
+    Ok(Outcome::Return(0))
+}
+
+pub fn finalizer_failed(vm: &mut Vm, error: Value) -> NativeResult {
+    let message = error.get::<Str>().map_or(&b"error object is not a string"[..], |message| message.bytes());
+    warnings::emit(vm, &[b"error in __gc (", message, b")"]);
+    finalize(vm)
+}
+
+/// Runs every finalizer, and then ends the run with this code.
+pub fn shut_down(vm: &mut Vm, code: i32) -> NativeResult {
+    // Objects that the last finalizers make are not finalized, or this might never end.
+    vm.heap.set_automatic(false);
+    vm.heap.doom_all();
+    state(vm).is_finalizing = false;
+    vm.push(Value::int(code.into()));
+    finalize_then(vm, |vm| Ok(Outcome::Halt(vm.pop().bits() as i32)))
+}
+
+pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
+    const OPTIONS: &[(&str, Native)] = &[
+        ("collect", collect),
+        ("count", |vm| vm.give(Value::float(vm.heap.bytes_in_use() as f64 / 1024.0))),
+        ("step", step),
+        ("stop", |vm| set_running(vm, false)),
+        ("restart", |vm| set_running(vm, true)),
+        ("isrunning", |vm| vm.give(Value::bool(vm.heap.is_automatic()))),
+        ("setpause", |vm| set_parameter(vm, |state| &mut state.pause)),
+        ("setstepmul", |vm| set_parameter(vm, |state| &mut state.step_multiplier)),
+        ("incremental", incremental),
+        ("generational", generational),
+    ];
+    let option = vm.check_option(0, Some("collect"), OPTIONS)?;
+    if state(vm).is_finalizing { vm.give(Value::NIL) } else { option(vm) }
+}
+
+fn collect_and_give(vm: &mut Vm, collection: Collection, result: Value) -> NativeResult {
+    vm.collect(collection);
+    vm.push(result);
+    finalize_then(vm, super::steps::return_top)
+}
+
+fn collect(vm: &mut Vm) -> NativeResult {
+    state(vm).stepped = 0;
+    collect_and_give(vm, Collection::Full, Value::int(0))
+}
+
+/// A collection cannot be done in part. So steps collect the young objects, and all of them once
+/// they add up to a cycle: a script that steps often does not pay for the whole heap each time.
+fn step(vm: &mut Vm) -> NativeResult {
+    let kilobytes = (vm.optional_int(1, 0)?.max(0) as u64).max(BASIC_STEP_KILOBYTES);
+    let stepped = state(vm).stepped.saturating_add(kilobytes.saturating_mul(1024 * STEP_FACTOR));
+    let ends_cycle = stepped >= vm.heap.bytes_in_use() as u64;
+    state(vm).stepped = if ends_cycle { 0 } else { stepped };
+    collect_and_give(
+        vm,
+        if ends_cycle { Collection::Full } else { Collection::Young },
+        Value::bool(ends_cycle),
+    )
+}
+
+fn set_running(vm: &mut Vm, running: bool) -> NativeResult {
+    vm.heap.set_automatic(running);
+    vm.give(Value::int(0))
+}
+
+/// Lua keeps a quarter of each parameter in a byte, which scripts can see.
+fn as_stored(parameter: i64) -> i64 {
+    i64::from((parameter as i32 / 4) as u8) * 4
+}
+
+fn set_parameter(vm: &mut Vm, parameter: fn(&mut State) -> &mut i64) -> NativeResult {
+    let value = as_stored(vm.optional_int(1, 0)?);
+    let previous = std::mem::replace(parameter(state(vm)), value);
+    vm.give(Value::int(previous))
+}
+
+fn incremental(vm: &mut Vm) -> NativeResult {
+    let (pause, step_multiplier, _) =
+        (vm.optional_int(1, 0)?, vm.optional_int(2, 0)?, vm.optional_int(3, 0)?);
+    if pause != 0 {
+        state(vm).pause = as_stored(pause);
+    }
+    if step_multiplier != 0 {
+        state(vm).step_multiplier = as_stored(step_multiplier);
+    }
+    set_mode(vm, false)
+}
+
+fn generational(vm: &mut Vm) -> NativeResult {
+    vm.optional_int(1, 0)?;
+    vm.optional_int(2, 0)?;
+    set_mode(vm, true)
+}
+
+fn set_mode(vm: &mut Vm, is_generational: bool) -> NativeResult {
+    let was_generational = std::mem::replace(&mut state(vm).is_generational, is_generational);
+    vm.give_bytes(if was_generational { b"generational" } else { b"incremental" })
+}

@@ -1,0 +1,159 @@
+//! The `coroutine` library.
+
+use super::arguments::Arguments;
+use super::base::blame_caller;
+use super::protect::{self, Catcher};
+use super::steps::return_all;
+use super::{Coroutine, Functions, Native, Outcome, new_library};
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::error::Error;
+use crate::lua::table::Table;
+use crate::lua::{NativeResult, Vm};
+use crate::runtime::CoroutineStatus::{Failed, Normal, Running, Suspended};
+
+const FUNCTIONS: &Functions = &[
+    ("coroutine.close", close),
+    ("coroutine.create", create),
+    ("coroutine.isyieldable", isyieldable),
+    ("coroutine.resume", resume),
+    ("coroutine.running", running),
+    ("coroutine.status", status),
+    ("coroutine.wrap", wrap),
+    ("coroutine.yield", yield_values),
+];
+
+pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
+    new_library(vm, FUNCTIONS)
+}
+
+#[inline]
+fn check_coroutine(vm: &Vm) -> Result<Coroutine, Error> {
+    vm.argument(0).get().ok_or_else(|| vm.wrong_type(0, "thread"))
+}
+
+fn status_name(coroutine: Coroutine) -> &'static str {
+    match coroutine.status() {
+        Suspended => "suspended",
+        Running => "running",
+        Normal => "normal",
+        _ => "dead",
+    }
+}
+
+#[inline]
+fn why_not_resumable(coroutine: Coroutine) -> Option<&'static str> {
+    match coroutine.status() {
+        Suspended => None,
+        Running | Normal => Some("cannot resume non-suspended coroutine"),
+        _ => Some("cannot resume dead coroutine"),
+    }
+}
+
+fn create(vm: &mut Vm) -> NativeResult {
+    let coroutine = vm.new_coroutine(vm.check_function(0)?.into());
+    vm.give(coroutine)
+}
+
+fn resume(vm: &mut Vm) -> NativeResult {
+    let coroutine = check_coroutine(vm)?;
+    if let Some(reason) = why_not_resumable(coroutine) {
+        let reason = vm.heap.intern(reason.as_bytes());
+        return vm.give_all([Value::bool(false), reason.into()]);
+    }
+    Ok(Outcome::Resume(coroutine, vm.count() - 1, |vm| {
+        vm.keep(0, Value::bool(check_coroutine(vm)?.status() != Failed));
+        return_all(vm)
+    }))
+}
+
+fn wrap(vm: &mut Vm) -> NativeResult {
+    let coroutine = vm.new_coroutine(vm.check_function(0)?.into());
+    let function = vm.new_native("coroutine.wrapped", resume_wrapped, &[coroutine.into()]);
+    vm.give(function)
+}
+
+#[inline]
+fn wrapped(vm: &Vm) -> Coroutine {
+    vm.captured(0).get().expect("a wrapper captures its coroutine")
+}
+
+fn resume_wrapped(vm: &mut Vm) -> NativeResult {
+    let coroutine = wrapped(vm);
+    if let Some(reason) = why_not_resumable(coroutine) {
+        return Err(Error::library(reason));
+    }
+    Ok(Outcome::Resume(coroutine, vm.count(), |vm| match wrapped(vm) {
+        coroutine if coroutine.status() == Failed => {
+            close_then(vm, coroutine, |vm| Err(blame_caller(vm.pop())))
+        }
+        _ => return_all(vm),
+    }))
+}
+
+fn yield_values(vm: &mut Vm) -> NativeResult {
+    if !vm.running().has_resumer() {
+        return Err(Error::runtime("attempt to yield from outside a coroutine"));
+    }
+    if !vm.thread().can_yield() {
+        return Err(Error::runtime("attempt to yield across a C-call boundary"));
+    }
+    Ok(Outcome::Yield(vm.count(), return_all))
+}
+
+fn isyieldable(vm: &mut Vm) -> NativeResult {
+    let coroutine = if vm.count() == 0 { vm.running() } else { check_coroutine(vm)? };
+    let is_main = matches!(coroutine.status(), Running | Normal) && !coroutine.has_resumer();
+    let can_yield = !is_main && vm.with_thread(coroutine, |thread| thread.can_yield());
+    vm.give(Value::bool(can_yield))
+}
+
+fn running(vm: &mut Vm) -> NativeResult {
+    vm.give_all([vm.running().into(), Value::bool(!vm.running().has_resumer())])
+}
+
+fn status(vm: &mut Vm) -> NativeResult {
+    vm.give_bytes(status_name(check_coroutine(vm)?).as_bytes())
+}
+
+fn close(vm: &mut Vm) -> NativeResult {
+    let coroutine = check_coroutine(vm)?;
+    if matches!(coroutine.status(), Running | Normal) {
+        return Err(Error::library(format!("cannot close a {} coroutine", status_name(coroutine))));
+    }
+    vm.resize_frame(1);
+    close_then(vm, coroutine, |vm| Ok(Outcome::Return(vm.count() - 1)))
+}
+
+/// Ends a coroutine, and pushes `true`, or `false` and an error. Its variables are closed within
+/// it, where their metamethods expect to run.
+fn close_then(vm: &mut Vm, coroutine: Coroutine, then: Native) -> NativeResult {
+    let (pending, top) = vm.with_thread(coroutine, |thread| {
+        (protect::values_to_close(thread, 0), thread.values().last().copied())
+    });
+    let error = top.filter(|_| coroutine.status() == Failed);
+    if pending.is_empty() {
+        vm.restart(coroutine, None);
+        give_verdict(vm, error)?;
+        return then(vm);
+    }
+    let closer = vm.new_native("(closer)", close_within, &[]);
+    vm.restart(coroutine, Some(closer.into()));
+    let first = vm.top();
+    vm.push(Catcher::Coroutine.guard());
+    pending.into_iter().for_each(|value| vm.push(value));
+    vm.push(error.unwrap_or_default());
+    vm.push(Value::bool(error.is_some()));
+    Ok(Outcome::Resume(coroutine, vm.top() - first, then))
+}
+
+fn close_within(vm: &mut Vm) -> NativeResult {
+    let (has_failed, error) = (vm.pop().is_truthy(), vm.pop());
+    protect::close_all(vm, Catcher::Coroutine, has_failed.then_some(error))
+}
+
+pub fn give_verdict(vm: &mut Vm, error: Option<Value>) -> NativeResult {
+    match error {
+        Some(error) => vm.give_all([Value::bool(false), error]),
+        None => vm.give(Value::bool(true)),
+    }
+}

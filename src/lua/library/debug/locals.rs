@@ -1,0 +1,92 @@
+//! `debug.getlocal` and `debug.setlocal`.
+
+use super::upvalues::write_cell;
+use super::{find_level, reveal_in_subject, subject, zero_based};
+use crate::heap::Value;
+use crate::lua::error::Error;
+use crate::lua::library::arguments::Arguments;
+use crate::lua::library::protect::visible;
+use crate::lua::library::{Coroutine, new_string};
+use crate::lua::{Function, Lua, NativeResult, Vm, names};
+use crate::runtime::Thread;
+
+const NATIVE_SLOT: &str = "(C temporary)";
+
+/// A local's name and stack position. Negative numbers count the further arguments.
+fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<(&'a str, usize)> {
+    let (frame, slot) = (&thread.frames()[index], zero_based(number));
+    if number < 0 {
+        return frame
+            .varargs()
+            .nth(zero_based(number.saturating_neg()))
+            .map(|position| ("(vararg)", position));
+    }
+    let place = names::instruction_of(frame);
+    let declared = place.and_then(|(prototype, at)| {
+        prototype.locals.iter().filter(|local| (local.start..local.end).contains(&at)).nth(slot)
+    });
+    if let Some(local) = declared {
+        return Some((&local.name, frame.base() + usize::from(local.slot)));
+    }
+    // The temporaries end at the function that this frame is calling.
+    let end = thread.frames().get(index + 1).map_or(thread.values().len(), |callee| {
+        match callee.target().signature() {
+            Some(signature) if signature.is_vararg => callee.varargs().start - signature.parameters - 1,
+            _ => callee.base() - 1,
+        }
+    });
+    (frame.base()..end)
+        .nth(slot)
+        .map(|position| (if place.is_some() { "(temporary)" } else { NATIVE_SLOT }, position))
+}
+
+/// The local that the arguments name.
+fn check_local<'a>(vm: &mut Vm) -> Result<(Coroutine, Option<(&'a str, usize)>), Error> {
+    let (coroutine, first) = subject(vm);
+    let (level, number) = (vm.check_int(first)?, vm.check_int(first + 1)?);
+    let index =
+        find_level(vm, coroutine, level).ok_or_else(|| Error::argument(first, "level out of range"))?;
+    let local = vm.with_thread(coroutine, |thread| {
+        locate(thread, index, number).filter(|local| local.1 < thread.values().len())
+    });
+    Ok((coroutine, local))
+}
+
+pub fn getlocal(vm: &mut Vm) -> NativeResult {
+    let first = subject(vm).1;
+    let number = vm.check_int(first + 1)?;
+    if let Some(function) = vm.argument(first).get() {
+        return give_parameter_name(vm, function, number);
+    }
+    reveal_in_subject(vm, vm.check_int(first)?, |vm| {
+        let (coroutine, Some((name, position))) = check_local(vm)? else { return vm.give(Value::NIL) };
+        let (name, slot) =
+            (new_string(vm, name.as_bytes())?, vm.with_thread(coroutine, |thread| thread.values()[position]));
+        vm.give_all([name, visible(slot)])
+    })
+}
+
+fn give_parameter_name(vm: &mut Vm, function: Function, number: i64) -> NativeResult {
+    let prototype = function.target.get().body().map(|body| &body.prototype);
+    match prototype
+        .and_then(|prototype| prototype.locals[..prototype.parameters.into()].get(zero_based(number)))
+    {
+        Some(parameter) => vm.give_bytes(parameter.name.as_bytes()),
+        None => vm.give(Value::NIL),
+    }
+}
+
+pub fn setlocal(vm: &mut Vm) -> NativeResult {
+    reveal_in_subject(vm, vm.check_int(subject(vm).1)?, |vm| {
+        let ((coroutine, local), value) = (check_local(vm)?, vm.check_any(subject(vm).1 + 2)?);
+        // A native function relies on what it keeps in its frame.
+        let Some((name, position)) = local.filter(|local| local.0 != NATIVE_SLOT) else {
+            return vm.give(Value::NIL);
+        };
+        match vm.with_thread(coroutine, |thread| thread.values()[position].get()) {
+            Some(cell) => write_cell(vm, cell, value, "debug.setlocal"),
+            None => vm.with_thread(coroutine, |thread| thread.values_mut()[position] = value),
+        }
+        vm.give_bytes(name.as_bytes())
+    })
+}

@@ -1,0 +1,121 @@
+//! An engine's open files, and the userdata that name them. The engine owns the files, so that it
+//! can flush them all however a program ends.
+
+use super::file::{BUFFER_BYTES, Channel, File};
+use crate::heap::{Gc, Trace, Tracer, Value};
+use crate::host::{ExitStatus, HostError, Stream};
+use crate::lua::table::Table;
+use crate::lua::userdata::Userdata;
+use crate::lua::{Vm, operators};
+
+/// An index into the open files.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FileId(usize);
+
+impl FileId {
+    const STDOUT: FileId = FileId(1);
+
+    /// Of a standard stream.
+    pub fn of(stream: Stream) -> FileId {
+        FileId(stream.id() as usize)
+    }
+
+    pub fn is_standard(self) -> bool {
+        self.0 <= Stream::STDERR.id() as usize
+    }
+}
+
+/// A file userdata's payload: `None` once it is closed.
+struct Handle(Option<FileId>);
+
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Input,
+    Output,
+}
+
+pub struct Files {
+    open: Vec<Option<File>>,
+    pub(super) metatable: Option<Table>,
+    /// By [`Direction`].
+    pub(super) defaults: [Value; 2],
+}
+
+impl Default for Files {
+    fn default() -> Files {
+        let standard = [Stream::STDIN, Stream::STDOUT, Stream::STDERR];
+        let open = standard.map(|stream| Some(File::new(stream, stream != Stream::STDIN))).into();
+        Files { open, metatable: None, defaults: [Value::NIL; 2] }
+    }
+}
+
+impl Trace for Files {
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.optional(self.metatable);
+        self.defaults.iter().for_each(|&file| tracer.value(file));
+    }
+}
+
+#[inline]
+fn channel_as_is(vm: &mut Vm, id: FileId) -> Channel<'_> {
+    let file = vm.language.library.files.open[id.0].as_mut().expect("an id names an open file");
+    Channel { file, host: &mut *vm.host }
+}
+
+/// Lua 5.4 flushes after each `print`. Flushing before the other standard streams are used keeps
+/// prompts ahead of input and messages in order, at a fraction of the cost.
+#[inline]
+pub fn channel(vm: &mut Vm, id: FileId) -> Channel<'_> {
+    if id.is_standard() && id != FileId::STDOUT {
+        flush_output(vm);
+    }
+    channel_as_is(vm, id)
+}
+
+/// Flushes the standard output, for one who could do nothing about a failure.
+pub fn flush_output(vm: &mut Vm) {
+    let _ = channel_as_is(vm, FileId::STDOUT).flush();
+}
+
+/// Flushes every file, for one who could do nothing about a failure.
+pub fn flush_all(vm: &mut Vm) {
+    for file in vm.language.library.files.open.iter_mut().flatten() {
+        let _ = Channel { file, host: &mut *vm.host }.flush();
+    }
+}
+
+/// Writes to a standard stream. Like `print` in Lua 5.4, it ignores a failure.
+#[inline]
+pub fn write_standard(vm: &mut Vm, stream: Stream, bytes: &[u8]) {
+    let _ = channel(vm, FileId::of(stream)).write(bytes);
+}
+
+pub fn new_handle(vm: &mut Vm, id: FileId) -> Value {
+    let handle = vm.heap.allocate(Userdata::new(Handle(Some(id)), 0)).into();
+    operators::set_metatable(vm, handle, vm.language.library.files.metatable);
+    handle
+}
+
+/// The userdata for a stream that has just been opened.
+pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
+    let open = &mut vm.language.library.files.open;
+    let index = open.iter().position(Option::is_none).unwrap_or(open.len());
+    open.resize_with(open.len().max(index + 1), || None);
+    open[index] = Some(File::new(stream, is_writable));
+    // So that forgotten files are collected before the host runs out of them.
+    vm.heap.charge(BUFFER_BYTES);
+    new_handle(vm, FileId(index))
+}
+
+/// `None` if the value is no file, and `Some(None)` if it is a closed one.
+#[inline]
+pub fn id_of(value: Value) -> Option<Option<FileId>> {
+    value.get::<Userdata>()?.payload.borrow().downcast_ref::<Handle>().map(|handle| handle.0)
+}
+
+pub fn close(vm: &mut Vm, handle: Gc<Userdata>, id: FileId) -> Result<Option<ExitStatus>, HostError> {
+    *handle.payload.borrow_mut() = Box::new(Handle(None));
+    let result = channel(vm, id).close();
+    vm.language.library.files.open[id.0] = None;
+    result
+}

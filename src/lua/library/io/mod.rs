@@ -1,0 +1,294 @@
+//! The `io` library.
+
+mod file;
+mod files;
+mod read;
+
+pub use files::{Files, flush_all, flush_output, write_standard};
+pub use read::{prompt_for_line, read_whole};
+
+use file::Buffering;
+use files::{Direction, FileId, channel};
+
+use super::arguments::Arguments;
+use super::buffer::Buffer;
+use super::{Functions, Outcome, new_library, new_string};
+use crate::heap::{OutOfMemory, Str, Value};
+use crate::host::{ExitStatus, HostError, OpenMode, Pipe, SeekFrom, Stream};
+use crate::lua::error::Error;
+use crate::lua::table::Table;
+use crate::lua::text::{format, number};
+use crate::lua::{NativeResult, Vm, operators};
+
+const TYPE_NAME: &str = "FILE*";
+
+const FUNCTIONS: &Functions = &[
+    ("io.close", close_default),
+    ("io.flush", |vm| default_file(vm, Direction::Output).and_then(|(_, id)| flush(vm, id))),
+    ("io.input", |vm| choose_default(vm, Direction::Input)),
+    ("io.lines", lines_of_path),
+    ("io.open", open_path),
+    ("io.output", |vm| choose_default(vm, Direction::Output)),
+    ("io.popen", popen),
+    ("io.read", |vm| default_file(vm, Direction::Input).and_then(|(_, id)| read::read(vm, id, 0))),
+    ("io.tmpfile", tmpfile),
+    ("io.type", type_of),
+    ("io.write", |vm| default_file(vm, Direction::Output).and_then(|(handle, id)| write(vm, handle, id, 0))),
+];
+
+const METHODS: &Functions = &[
+    ("file.close", close),
+    ("file.flush", |vm| check_open(vm).and_then(|id| flush(vm, id))),
+    ("file.lines", lines),
+    ("file.read", |vm| check_open(vm).and_then(|id| read::read(vm, id, 1))),
+    ("file.seek", seek),
+    ("file.setvbuf", setvbuf),
+    ("file.write", |vm| check_open(vm).and_then(|id| write(vm, vm.argument(0), id, 1))),
+];
+
+const METAMETHODS: &Functions = &[("file.__gc", dispose), ("file.__tostring", describe)];
+
+pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
+    let (io, methods, metatable) =
+        (new_library(vm, FUNCTIONS)?, new_library(vm, METHODS)?, new_library(vm, METAMETHODS)?);
+    let (name, dispose) = (vm.heap.intern(TYPE_NAME.as_bytes()), metatable.named(vm, "__gc"));
+    metatable.set_named(vm, "__close", dispose)?;
+    metatable.set_named(vm, "__index", methods)?;
+    metatable.set_named(vm, "__name", name)?;
+    vm.language.registry.set_named(vm, TYPE_NAME, metatable)?;
+    vm.language.library.files.metatable = Some(metatable);
+    for (name, stream) in [("stdin", Stream::STDIN), ("stdout", Stream::STDOUT), ("stderr", Stream::STDERR)] {
+        let handle = files::new_handle(vm, FileId::of(stream));
+        io.set_named(vm, name, handle)?;
+    }
+    vm.language.library.files.defaults = [io.named(vm, "stdin"), io.named(vm, "stdout")];
+    Ok(io)
+}
+
+/// Returns nil, a message and the error's number.
+pub(super) fn give_host_error(vm: &mut Vm, error: &HostError, path: Option<&[u8]>) -> NativeResult {
+    let prefix = path.map(|path| [path, b": "].concat()).unwrap_or_default();
+    let message = vm.heap.join(&[&prefix, error.message().as_bytes()])?;
+    vm.give_all([Value::NIL, message.into(), Value::int(error.code().into())])
+}
+
+/// Returns true, or the error.
+pub(super) fn give_success(vm: &mut Vm, result: Result<(), HostError>, path: Option<&[u8]>) -> NativeResult {
+    match result {
+        Ok(()) => vm.give(Value::bool(true)),
+        Err(error) => give_host_error(vm, &error, path),
+    }
+}
+
+pub(super) fn give_exit_status(vm: &mut Vm, status: ExitStatus) -> NativeResult {
+    let (how, code): (&[u8], _) = match status {
+        ExitStatus::Exited(code) => (b"exit", code),
+        ExitStatus::Signaled(signal) => (b"signal", signal),
+    };
+    let (success, how) =
+        (if status == ExitStatus::Exited(0) { Value::bool(true) } else { Value::NIL }, new_string(vm, how)?);
+    vm.give_all([success, how, Value::int(code.into())])
+}
+
+/// The first argument, which may be a closed file.
+#[inline]
+fn check_file(vm: &Vm) -> Result<Option<FileId>, Error> {
+    files::id_of(vm.argument(0)).ok_or_else(|| vm.wrong_type(0, TYPE_NAME))
+}
+
+#[inline]
+fn check_open(vm: &Vm) -> Result<FileId, Error> {
+    check_file(vm)?.ok_or_else(|| Error::library("attempt to use a closed file"))
+}
+
+#[inline]
+fn default_handle(vm: &Vm, direction: Direction) -> Value {
+    vm.language.library.files.defaults[direction as usize]
+}
+
+#[inline]
+fn default_file(vm: &Vm, direction: Direction) -> Result<(Value, FileId), Error> {
+    let handle = default_handle(vm, direction);
+    let closed =
+        || Error::library(format!("default {} file is closed", ["input", "output"][direction as usize]));
+    Ok((handle, files::id_of(handle).flatten().ok_or_else(closed)?))
+}
+
+fn choose_default(vm: &mut Vm, direction: Direction) -> NativeResult {
+    if !vm.argument(0).is_nil() {
+        vm.language.library.files.defaults[direction as usize] = match operators::is_text(vm.argument(0)) {
+            true => open_or_raise(vm, [OpenMode::READ, OpenMode::WRITE][direction as usize])?,
+            false => check_open(vm).map(|_| vm.argument(0))?,
+        };
+    }
+    vm.give(default_handle(vm, direction))
+}
+
+/// Opens the path in the first argument.
+fn open_or_raise(vm: &mut Vm, mode: OpenMode) -> Result<Value, Error> {
+    let path = vm.check_bytes(0)?;
+    match vm.host.open(path, mode) {
+        Ok(stream) => Ok(files::adopt(vm, stream, mode.writes())),
+        Err(error) => Err(Error::library(
+            [b"cannot open file '", path, b"' (", error.message().as_bytes(), b")"].concat(),
+        )),
+    }
+}
+
+fn give_opened(
+    vm: &mut Vm,
+    opened: Result<Stream, HostError>,
+    is_writable: bool,
+    path: Option<&[u8]>,
+) -> NativeResult {
+    match opened.map(|stream| files::adopt(vm, stream, is_writable)) {
+        Ok(handle) => vm.give(handle),
+        Err(error) => give_host_error(vm, &error, path),
+    }
+}
+
+fn open_path(vm: &mut Vm) -> NativeResult {
+    let (path, mode) = (vm.check_bytes(0)?, vm.optional_bytes(1)?.unwrap_or(b"r"));
+    let mode = OpenMode::parse(mode).ok_or_else(|| Error::argument(1, "invalid mode"))?;
+    let opened = vm.host.open(path, mode);
+    give_opened(vm, opened, mode.writes(), Some(path))
+}
+
+fn popen(vm: &mut Vm) -> NativeResult {
+    let command = vm.check_bytes(0)?;
+    let pipe = match vm.optional_bytes(1)? {
+        None | Some(b"r") => Pipe::Read,
+        Some(b"w") => Pipe::Write,
+        _ => return Err(Error::argument(1, "invalid mode")),
+    };
+    flush_all(vm);
+    let opened = vm.host.spawn(command, pipe);
+    give_opened(vm, opened, pipe == Pipe::Write, Some(command))
+}
+
+fn tmpfile(vm: &mut Vm) -> NativeResult {
+    let opened = vm.host.temporary_file();
+    give_opened(vm, opened, true, None)
+}
+
+fn close_default(vm: &mut Vm) -> NativeResult {
+    if vm.count() == 0 {
+        vm.push(default_handle(vm, Direction::Output));
+    }
+    close(vm)
+}
+
+fn close(vm: &mut Vm) -> NativeResult {
+    close_file(vm, vm.argument(0), check_open(vm)?)
+}
+
+fn close_file(vm: &mut Vm, handle: Value, id: FileId) -> NativeResult {
+    if id.is_standard() {
+        return vm.give_failure(b"cannot close standard file");
+    }
+    // A command may write as it ends.
+    flush_output(vm);
+    match files::close(vm, handle.get().expect("a file is a userdata"), id) {
+        Ok(Some(status)) => give_exit_status(vm, status),
+        result => give_success(vm, result.map(drop), None),
+    }
+}
+
+fn dispose(vm: &mut Vm) -> NativeResult {
+    if let Some(id) = check_file(vm)? {
+        close_file(vm, vm.argument(0), id)?;
+    }
+    Ok(Outcome::Return(0))
+}
+
+fn describe(vm: &mut Vm) -> NativeResult {
+    let mut text = b"file (".to_vec();
+    match check_file(vm)? {
+        Some(_) => format::write_address(&mut text, vm.argument(0).bits()),
+        None => text.extend_from_slice(b"closed"),
+    }
+    text.push(b')');
+    vm.give_bytes(&text)
+}
+
+fn type_of(vm: &mut Vm) -> NativeResult {
+    match files::id_of(vm.check_any(0)?) {
+        Some(Some(_)) => vm.give_bytes(b"file"),
+        Some(None) => vm.give_bytes(b"closed file"),
+        None => vm.give(Value::NIL),
+    }
+}
+
+fn flush(vm: &mut Vm, id: FileId) -> NativeResult {
+    let result = channel(vm, id).flush();
+    give_success(vm, result, None)
+}
+
+fn lines(vm: &mut Vm) -> NativeResult {
+    check_open(vm)?;
+    let iterator = read::new_iterator(vm, false)?;
+    vm.give(iterator)
+}
+
+fn lines_of_path(vm: &mut Vm) -> NativeResult {
+    vm.resize_frame(vm.count().max(1));
+    if vm.argument(0).is_nil() {
+        vm.keep(0, default_handle(vm, Direction::Input));
+        return lines(vm);
+    }
+    let handle = open_or_raise(vm, OpenMode::READ)?;
+    vm.keep(0, handle);
+    let iterator = read::new_iterator(vm, true)?;
+    vm.give_all([iterator, Value::NIL, Value::NIL, handle])
+}
+
+fn seek(vm: &mut Vm) -> NativeResult {
+    type Whence = fn(i64) -> SeekFrom;
+    const OPTIONS: &[(&str, Whence)] = &[
+        ("set", |offset| SeekFrom::Start(offset as u64)),
+        ("cur", SeekFrom::Current),
+        ("end", SeekFrom::End),
+    ];
+    let (id, whence, offset) =
+        (check_open(vm)?, vm.check_option(1, Some("cur"), OPTIONS)?, vm.optional_int(2, 0)?);
+    match channel(vm, id).seek(whence(offset)) {
+        Ok(position) => vm.give(Value::int(position as i64)),
+        Err(error) => give_host_error(vm, &error, None),
+    }
+}
+
+fn setvbuf(vm: &mut Vm) -> NativeResult {
+    const OPTIONS: &[(&str, Buffering)] =
+        &[("no", Buffering::None), ("full", Buffering::Full), ("line", Buffering::Line)];
+    let (id, buffering, _size) =
+        (check_open(vm)?, vm.check_option(1, None, OPTIONS)?, vm.optional_int(2, 0)?);
+    let result = channel(vm, id).set_buffering(buffering);
+    give_success(vm, result, None)
+}
+
+/// Writes the arguments from `first` up.
+fn write(vm: &mut Vm, handle: Value, id: FileId, first: usize) -> NativeResult {
+    for index in first..vm.count() {
+        let result = match vm.argument(index).get::<Str>() {
+            Some(string) => channel(vm, id).write(string.bytes()),
+            None => write_number(vm, id, index)?,
+        };
+        if let Err(error) = result {
+            return give_host_error(vm, &error, None);
+        }
+    }
+    vm.give(handle)
+}
+
+fn write_number(vm: &mut Vm, id: FileId, index: usize) -> Result<Result<(), HostError>, Error> {
+    let (value, mut text) = (vm.argument(index), Buffer::new(vm));
+    match (value.as_int(), value.as_float()) {
+        (Some(int), _) => number::write_int(&mut text.0, int),
+        (_, Some(float)) => number::write_float(&mut text.0, float),
+        _ => return Err(vm.wrong_type(index, "string")),
+    }
+    // Unlike `tostring`, Lua 5.4 does not mark a float that looks like an integer here.
+    let result = channel(vm, id).write(text.0.strip_suffix(b".0").unwrap_or(&text.0));
+    text.release(vm);
+    Ok(result)
+}

@@ -1,0 +1,141 @@
+//! Lua's standard library.
+//!
+//! No function here calls guest code. It returns an [`Outcome`](crate::runtime::Outcome) and keeps
+//! its state in its frame, whose slots each function lists as constants.
+
+#[macro_use]
+mod steps;
+
+mod arguments;
+mod base;
+mod buffer;
+pub mod chunks;
+mod collector;
+mod coroutine;
+pub mod debug;
+pub mod io;
+mod math;
+mod os;
+mod package;
+pub mod protect;
+mod string;
+mod table;
+mod text;
+mod utf8;
+mod warnings;
+
+pub use collector::{interlude, shut_down};
+pub use steps::call;
+pub use text::to_text;
+
+use super::table::Table;
+use super::text::pattern::Matcher;
+use super::text::random::Random;
+use super::{Function, Lua, Vm, nodes};
+use crate::heap::{OutOfMemory, Trace, Tracer, Value};
+
+type Native = crate::runtime::Native<Lua>;
+type Outcome = crate::runtime::Outcome<Lua>;
+type Coroutine = crate::heap::Gc<crate::runtime::Coroutine<Lua>>;
+
+/// The registry's index of the main coroutine, as in Lua 5.4.
+pub const MAIN_COROUTINE: i64 = 1;
+const GLOBALS: i64 = 2;
+/// If the registry has this field, the library ignores the environment's variables.
+pub const NO_ENVIRONMENT: &str = "LUA_NOENV";
+const LOADED: &str = "_LOADED";
+
+/// What the library keeps within one engine.
+#[derive(Default)]
+pub struct State {
+    pub unwinder: Option<Function>,
+    /// The error being raised must not reach an `xpcall` handler.
+    pub skips_handler: bool,
+    /// What `pairs` returns.
+    pub next: Option<Function>,
+    /// What `ipairs` returns.
+    pub ipairs_step: Option<Function>,
+    pub warns: bool,
+    collector: collector::State,
+    files: io::Files,
+    /// Absent while a search has it.
+    matcher: Option<Box<Matcher>>,
+    /// Seeded on first use.
+    random: Option<Random>,
+}
+
+impl Trace for State {
+    fn trace(&self, tracer: &mut Tracer) {
+        for function in [self.unwinder, self.next, self.ipairs_step, self.collector.finalizer] {
+            tracer.optional(function);
+        }
+        self.files.trace(tracer);
+    }
+}
+
+/// Makes the functions that the language itself needs. It opens no library.
+pub fn initialize(vm: &mut Vm) {
+    vm.heap.register::<buffer::Parked>();
+    vm.heap.register::<string::PausedSearch>();
+    vm.language.library.unwinder = Some(vm.new_native("(unwinder)", protect::unwind, &[]));
+    vm.language.library.next = Some(vm.new_native("next", base::next, &[]));
+    vm.language.library.ipairs_step = Some(vm.new_native("ipairs.step", base::ipairs_step, &[]));
+    collector::initialize(vm);
+}
+
+/// Opens every library, as globals and in `package.loaded`.
+pub fn open_all(vm: &mut Vm) {
+    open_each(vm).expect("a few kilobytes are available");
+    nodes::mark_intrinsics(vm);
+}
+
+fn open_each(vm: &mut Vm) -> Result<(), OutOfMemory> {
+    type Opener = fn(&mut Vm) -> Result<Table, OutOfMemory>;
+    const LIBRARIES: [(&str, Opener); 10] = [
+        ("_G", base::open),
+        ("package", package::open),
+        ("coroutine", coroutine::open),
+        ("table", table::open),
+        ("io", io::open),
+        ("os", os::open),
+        ("string", string::open),
+        ("math", math::open),
+        ("utf8", utf8::open),
+        ("debug", debug::open),
+    ];
+    let (globals, registry, loaded) = (vm.language.globals, vm.language.registry, Table::new(vm));
+    registry.set_item(vm, GLOBALS, globals.into())?;
+    registry.set_named(vm, LOADED, loaded)?;
+    for (name, open) in LIBRARIES {
+        let library = open(vm)?;
+        globals.set_named(vm, name, library)?;
+        loaded.set_named(vm, name, library)?;
+    }
+    Ok(())
+}
+
+/// Functions by their names in logs, such as `string.rep`. The part after the dot is the key.
+type Functions = [(&'static str, Native)];
+
+fn add_functions(vm: &mut Vm, table: Table, functions: &Functions) -> Result<(), OutOfMemory> {
+    for &(name, native) in functions {
+        let function = vm.new_native(name, native, &[]);
+        table.set_named(vm, name.split_once('.').map_or(name, |(_, key)| key), function)?;
+    }
+    Ok(())
+}
+
+fn new_library(vm: &mut Vm, functions: &Functions) -> Result<Table, OutOfMemory> {
+    let table = Table::new(vm);
+    add_functions(vm, table, functions)?;
+    Ok(table)
+}
+
+/// A string with this content.
+#[inline]
+pub fn new_string(vm: &mut Vm, bytes: &[u8]) -> Result<Value, OutOfMemory> {
+    Ok(match bytes {
+        &[byte] => vm.language.characters.0[usize::from(byte)].into(),
+        _ => vm.heap.string(bytes)?.into(),
+    })
+}

@@ -1,0 +1,90 @@
+//! The conversions of C99's `strftime`, in the C locale.
+
+use super::calendar::Date;
+
+const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+
+/// Formats a date. The error is the rest of the format after a `%` that starts no conversion.
+pub fn format<'a>(mut format: &'a [u8], date: &Date) -> Result<Vec<u8>, &'a [u8]> {
+    let mut out = Vec::new();
+    while let Some(percent) = memchr::memchr(b'%', format) {
+        out.extend_from_slice(&format[..percent]);
+        let specifier = &format[percent + 1..];
+        // The C locale has no alternative forms, so `E` and `O` change nothing.
+        let (letter, rest) = match specifier {
+            [b'E', letter, rest @ ..] if b"cCxXyY".contains(letter) => (*letter, rest),
+            [b'O', letter, rest @ ..] if b"deHImMSuUVwWy".contains(letter) => (*letter, rest),
+            [letter, rest @ ..] => (*letter, rest),
+            [] => return Err(specifier),
+        };
+        match shorthand(letter) {
+            Some(long) => out.extend(self::format(long.as_bytes(), date)?),
+            None => out.extend(convert(letter, date).ok_or(specifier)?.bytes()),
+        }
+        format = rest;
+    }
+    out.extend_from_slice(format);
+    Ok(out)
+}
+
+fn shorthand(letter: u8) -> Option<&'static str> {
+    Some(match letter {
+        b'c' => "%a %b %e %H:%M:%S %Y",
+        b'D' | b'x' => "%m/%d/%y",
+        b'F' => "%Y-%m-%d",
+        b'r' => "%I:%M:%S %p",
+        b'R' => "%H:%M",
+        b'T' | b'X' => "%H:%M:%S",
+        _ => return None,
+    })
+}
+
+fn convert(letter: u8, date: &Date) -> Option<String> {
+    let two_digits = |number: i64| format!("{number:02}");
+    let (weekday, month) = (WEEKDAYS[date.weekday as usize], MONTHS[date.month as usize - 1]);
+    Some(match letter {
+        b'a' => weekday[..3].into(),
+        b'A' => weekday.into(),
+        b'b' | b'h' => month[..3].into(),
+        b'B' => month.into(),
+        b'C' => date.year.div_euclid(100).to_string(),
+        b'd' => two_digits(date.day),
+        b'e' => format!("{:2}", date.day),
+        b'g' => two_digits(date.iso_week().0.rem_euclid(100)),
+        b'G' => date.iso_week().0.to_string(),
+        b'H' => two_digits(date.hour),
+        b'I' => two_digits((date.hour + 11) % 12 + 1),
+        b'j' => format!("{:03}", date.day_of_year + 1),
+        b'm' => two_digits(date.month),
+        b'M' => two_digits(date.minute),
+        b'n' => "\n".into(),
+        b'p' => if date.hour < 12 { "AM" } else { "PM" }.into(),
+        b'S' => two_digits(date.second),
+        b't' => "\t".into(),
+        b'u' => (date.days_since_monday() + 1).to_string(),
+        b'U' => two_digits((date.day_of_year + 7 - date.weekday) / 7),
+        b'V' => two_digits(date.iso_week().1),
+        b'w' => date.weekday.to_string(),
+        b'W' => two_digits((date.day_of_year + 7 - date.days_since_monday()) / 7),
+        b'y' => two_digits(date.year.rem_euclid(100)),
+        b'Y' => date.year.to_string(),
+        b'z' => format!("{:+05}", date.zone.offset() / 3600 * 100 + date.zone.offset() / 60 % 60),
+        b'Z' => date.zone.abbreviation().into(),
+        b'%' => "%".into(),
+        _ => return None,
+    })
+}

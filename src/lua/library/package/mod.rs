@@ -1,0 +1,126 @@
+//! `require` and the `package` library. Modules written in C can be found, but not loaded.
+
+mod path;
+mod require;
+
+use super::arguments::Arguments;
+use super::steps::get_then;
+use super::{Functions, LOADED, Native, chunks, new_library, new_string};
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::error::Error;
+use crate::lua::table::Table;
+use crate::lua::{NativeResult, Vm, operators};
+
+const PRELOAD: &str = "_PRELOAD";
+const NO_C_MODULES: &[u8] = b"C modules are not supported: Trufa loads only modules written in Lua";
+
+const FUNCTIONS: &Functions = &[("package.loadlib", loadlib), ("package.searchpath", searchpath)];
+
+/// Each captures the `package` table.
+const SEARCHERS: &Functions = &[
+    ("package.preloaded", search_preloaded),
+    ("package.lua", |vm| with_field(vm, "path", search_lua)),
+    ("package.c", |vm| with_field(vm, "cpath", search_c)),
+    ("package.c_root", |vm| with_field(vm, "cpath", search_c_root)),
+];
+
+pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
+    let (package, preload, registry) = (new_library(vm, FUNCTIONS)?, Table::new(vm), vm.language.registry);
+    registry.set_named(vm, PRELOAD, preload)?;
+    let searchers: Vec<Value> = SEARCHERS
+        .iter()
+        .map(|&(name, native)| vm.new_native(name, native, &[package.into()]).into())
+        .collect();
+    let (lua_path, c_path) = (path::for_lua(vm), path::for_c(vm));
+    let fields = [
+        ("config", new_string(vm, path::CONFIG)?),
+        ("cpath", new_string(vm, &c_path)?),
+        ("loaded", registry.named(vm, LOADED)),
+        ("path", new_string(vm, &lua_path)?),
+        ("preload", preload.into()),
+        ("searchers", Table::list(vm, &searchers)?.into()),
+    ];
+    fields.into_iter().try_for_each(|(name, value)| package.set_named(vm, name, value))?;
+    let require = vm.new_native("require", require::require, &[package.into()]);
+    vm.language.globals.set_named(vm, "require", require)?;
+    Ok(package)
+}
+
+fn loadlib(vm: &mut Vm) -> NativeResult {
+    vm.check_string(0)?;
+    vm.check_string(1)?;
+    let (message, stage) = (new_string(vm, NO_C_MODULES)?, new_string(vm, b"absent")?);
+    vm.give_all([Value::NIL, message, stage])
+}
+
+fn searchpath(vm: &mut Vm) -> NativeResult {
+    let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
+    let (separator, replacement) =
+        (vm.optional_bytes(2)?.unwrap_or(b"."), vm.optional_bytes(3)?.unwrap_or(b"/"));
+    match path::search(vm, &path::replace(name, separator, replacement)?, templates)? {
+        Ok(file) => vm.give_bytes(&file),
+        Err(tried) => vm.give_failure(&tried),
+    }
+}
+
+/// Leaves a module's name and a field of `package` in the frame.
+fn with_field(vm: &mut Vm, field: &str, then: Native) -> NativeResult {
+    vm.check_string(0)?;
+    vm.resize_frame(1);
+    let key = vm.heap.intern(field.as_bytes()).into();
+    get_then(vm, vm.captured(0), key, then)
+}
+
+fn search_preloaded(vm: &mut Vm) -> NativeResult {
+    let (name, preload) = (vm.check_string(0)?, vm.language.registry.named(vm, PRELOAD));
+    get_then(vm, preload, name.into(), |vm| match (vm.pop(), vm.check_bytes(0)?) {
+        (loader, name) if loader.is_nil() => {
+            vm.give_bytes(&[b"no field package.preload['", name, b"']"].concat())
+        }
+        (loader, _) => {
+            let origin = new_string(vm, b":preload:")?;
+            vm.give_all([loader, origin])
+        }
+    })
+}
+
+/// Searches the path in the frame's second slot, and gives the file's loader.
+fn search_files(
+    vm: &mut Vm,
+    field: &str,
+    module: &[u8],
+    load: fn(&mut Vm, &[u8]) -> chunks::Loaded,
+) -> NativeResult {
+    if !operators::is_text(vm.argument(1)) {
+        return Err(Error::library(format!("'package.{field}' must be a string")));
+    }
+    let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
+    let file = match path::search(vm, &path::replace(module, b".", b"/")?, templates)? {
+        Ok(file) => file,
+        Err(tried) => return vm.give_bytes(&tried),
+    };
+    let failure = |why: Vec<u8>| {
+        Error::library([b"error loading module '", name, b"' from file '", &file, b"':\n\t", &why].concat())
+    };
+    let (loader, file) = (load(vm, &file).map_err(failure)?, new_string(vm, &file)?);
+    vm.give_all([loader.into(), file])
+}
+
+fn search_lua(vm: &mut Vm) -> NativeResult {
+    let name = vm.check_bytes(0)?;
+    search_files(vm, "path", name, |vm, file| chunks::load_file(vm, Some(file)))
+}
+
+fn search_c(vm: &mut Vm) -> NativeResult {
+    let name = vm.check_bytes(0)?;
+    search_files(vm, "cpath", name, |_, _| Err(NO_C_MODULES.into()))
+}
+
+/// One C library may hold a module's submodules.
+fn search_c_root(vm: &mut Vm) -> NativeResult {
+    let name = vm.check_bytes(0)?;
+    match memchr::memchr(b'.', name) {
+        Some(dot) => search_files(vm, "cpath", &name[..dot], |_, _| Err(NO_C_MODULES.into())),
+        None => super::steps::return_nothing(vm),
+    }
+}

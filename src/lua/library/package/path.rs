@@ -1,0 +1,73 @@
+//! Search paths: their defaults, and finding a file in one.
+
+use crate::heap::OutOfMemory;
+use crate::host::OpenMode;
+use crate::lua::Vm;
+use crate::lua::library::NO_ENVIRONMENT;
+use crate::lua::library::buffer::Buffer;
+
+/// `package.config`.
+pub const CONFIG: &[u8] = b"/\n;\n?\n!\n-\n";
+
+/// Where Lua's own build, LuaRocks and Debian install modules, and then the current folder.
+const LUA_FOLDERS: [&str; 4] =
+    ["/usr/local/share/lua/5.4", "/usr/local/lib/lua/5.4", "/usr/share/lua/5.4", "."];
+/// Where `luarocks --local` installs them, within the home folder.
+const USER_ROCKS: &[u8] = b"/.luarocks/share/lua/5.4";
+
+/// Searched only so that a C module gets a better message than "not found".
+const C_PATH: &[u8] = b"/usr/local/lib/lua/5.4/?.so;/usr/lib/x86_64-linux-gnu/lua/5.4/?.so;\
+    /usr/lib/aarch64-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;./?.so";
+
+fn variable(vm: &mut Vm, name: &str) -> Option<Vec<u8>> {
+    let is_ignored = vm.language.registry.named(vm, NO_ENVIRONMENT).is_truthy();
+    vm.host.environment(name.as_bytes()).filter(|_| !is_ignored)
+}
+
+pub fn for_lua(vm: &mut Vm) -> Vec<u8> {
+    let user_rocks = variable(vm, "HOME").map(|home| [&home, USER_ROCKS].concat());
+    let folders = LUA_FOLDERS.iter().map(|folder| folder.as_bytes()).chain(user_rocks.as_deref());
+    let templates: Vec<_> =
+        folders.map(|folder| [folder, b"/?.lua;", folder, b"/?/init.lua"].concat()).collect();
+    from_environment(vm, "LUA_PATH", &templates.join(&b';'))
+}
+
+pub fn for_c(vm: &mut Vm) -> Vec<u8> {
+    from_environment(vm, "LUA_CPATH", C_PATH)
+}
+
+/// The variable's value, in which the first `;;` stands for the default.
+fn from_environment(vm: &mut Vm, name: &str, default: &[u8]) -> Vec<u8> {
+    let Some(path) = variable(vm, &format!("{name}_5_4")).or_else(|| variable(vm, name)) else {
+        return default.into();
+    };
+    let Some(at) = memchr::memmem::find(&path, b";;") else { return path };
+    let parts: Vec<_> =
+        [&path[..at], default, &path[at + 2..]].into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join(&b';')
+}
+
+/// An empty `old` matches nowhere.
+pub fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, OutOfMemory> {
+    let (mut out, mut copied) = (Buffer(Vec::new()), 0);
+    for at in memchr::memmem::find_iter(text, old).take_while(|_| !old.is_empty()) {
+        out.append(&text[copied..at])?;
+        out.append(new)?;
+        copied = at + old.len();
+    }
+    out.append(&text[copied..])?;
+    Ok(out.0)
+}
+
+/// The first file that can be opened, or else the message that lists them all.
+pub fn search(vm: &mut Vm, name: &[u8], templates: &[u8]) -> Result<Result<Vec<u8>, Vec<u8>>, OutOfMemory> {
+    let files = replace(templates, b"?", name)?;
+    for file in files.split(|&byte| byte == b';') {
+        if let Ok(stream) = vm.host.open(file, OpenMode::READ) {
+            // Nothing was written, so nothing can be lost.
+            let _ = vm.host.close(stream);
+            return Ok(Ok(file.into()));
+        }
+    }
+    Ok(Err([b"no file '", &*replace(&files, b";", b"'\n\tno file '")?, b"'"].concat()))
+}

@@ -1,0 +1,195 @@
+//! Protected calls, and the unwinder that brings errors to them.
+//!
+//! A protected frame holds a [`Guard`], then its catcher's own slots, then the values that it has
+//! yet to close, outermost first. An error in a `__close` comes back to the same frame.
+
+use super::arguments::Arguments;
+use super::steps::call;
+use super::{Native, Outcome, chunks, collector, coroutine};
+use crate::heap::{Tag, Value, Variable};
+use crate::lua::state::Event;
+use crate::lua::{Lua, NativeResult, Vm, names};
+use crate::node::Count;
+use crate::runtime::{CallMode, Frame, Thread};
+
+const GUARD: usize = 0;
+/// The first of the catcher's own slots.
+pub const KEPT: usize = 1;
+
+/// What a protected frame is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Catcher {
+    Pcall,
+    /// Keeps the handler.
+    Xpcall,
+    /// `load`, calling its reader.
+    Reader,
+    Finalizer,
+    /// Closes a coroutine's variables, within it.
+    Coroutine,
+    /// Closes the main coroutine's variables, and keeps the exit code.
+    Exit,
+}
+
+impl Catcher {
+    const ALL: [Catcher; 6] =
+        [Self::Pcall, Self::Xpcall, Self::Reader, Self::Finalizer, Self::Coroutine, Self::Exit];
+
+    /// The frame's size without values to close.
+    fn slots(self) -> usize {
+        KEPT + match self {
+            Self::Pcall | Self::Finalizer | Self::Coroutine => 0,
+            Self::Xpcall | Self::Exit => 1,
+            Self::Reader => chunks::READER_SLOTS,
+        }
+    }
+
+    #[inline]
+    fn mode(self) -> CallMode {
+        let mode = CallMode::PLAIN.protected();
+        if matches!(self, Self::Pcall | Self::Xpcall) { mode } else { mode.unyielding() }
+    }
+
+    /// The value for the frame's first slot.
+    #[inline]
+    pub fn guard(self) -> Value {
+        Guard { catcher: self, has_failed: false, pending: 0 }.into()
+    }
+
+    /// Makes the protected call of the value under these arguments.
+    #[inline]
+    pub fn call(self, arguments: usize, results: Count, then: Native) -> NativeResult {
+        Ok(Outcome::Call { arguments, results, mode: self.mode(), then })
+    }
+
+    /// Goes on once everything is closed.
+    fn finish(self, vm: &mut Vm, error: Option<Value>) -> NativeResult {
+        match self {
+            Self::Pcall | Self::Xpcall => vm.give_all([Value::bool(false), error.unwrap_or_default()]),
+            Self::Reader => vm.give_all([Value::NIL, error.unwrap_or_default()]),
+            Self::Finalizer => collector::finalizer_failed(vm, error.unwrap_or_default()),
+            Self::Coroutine => coroutine::give_verdict(vm, error),
+            Self::Exit => collector::shut_down(vm, vm.kept_int(KEPT) as i32),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Guard {
+    catcher: Catcher,
+    has_failed: bool,
+    /// How many values are left to close.
+    pending: usize,
+}
+
+impl Guard {
+    fn of(value: Value) -> Guard {
+        let bits = value.bits();
+        Guard {
+            catcher: Catcher::ALL[bits as usize & 7],
+            has_failed: bits & 8 != 0,
+            pending: (bits >> 4) as usize,
+        }
+    }
+}
+
+impl From<Guard> for Value {
+    #[inline]
+    fn from(guard: Guard) -> Value {
+        Value::int(guard.catcher as i64 | i64::from(guard.has_failed) << 3 | (guard.pending as i64) << 4)
+    }
+}
+
+pub fn pcall(vm: &mut Vm) -> NativeResult {
+    vm.check_any(0)?;
+    vm.insert(vm.frame().base(), Catcher::Pcall.guard());
+    Catcher::Pcall.call(vm.count() - 2, Count::OPEN, |vm| {
+        vm.keep(GUARD, Value::bool(true));
+        Ok(Outcome::Return(vm.count()))
+    })
+}
+
+pub fn xpcall(vm: &mut Vm) -> NativeResult {
+    vm.check_function(1)?;
+    vm.arguments_mut().swap(0, 1);
+    vm.insert(vm.frame().base(), Catcher::Xpcall.guard());
+    Catcher::Xpcall.call(vm.count() - 3, Count::OPEN, |vm| {
+        vm.keep(KEPT, Value::bool(true));
+        Ok(Outcome::Return(vm.count() - KEPT))
+    })
+}
+
+/// The nearest protected frame's index and base.
+fn nearest_protected(vm: &Vm) -> Option<(usize, usize)> {
+    let frames = vm.thread().frames();
+    frames.iter().rposition(Frame::is_protected).map(|index| (index, frames[index].base()))
+}
+
+/// Gets each error's value, on top of the frame that raised it. An error in the handler comes here
+/// again and calls the handler again, until the nesting limit ends that.
+pub(super) fn unwind(vm: &mut Vm) -> NativeResult {
+    let skips_handler = std::mem::take(&mut vm.language.library.skips_handler);
+    let Some((_, base)) = nearest_protected(vm) else { return Ok(Outcome::Fail) };
+    if Guard::of(vm.at(base + GUARD)).catcher == Catcher::Xpcall && !skips_handler {
+        return Ok(call(vm, [vm.at(base + KEPT), vm.argument(0)], 1, catch));
+    }
+    catch(vm)
+}
+
+/// Drops frames, and goes on as the protected one. The error is on top.
+fn catch(vm: &mut Vm) -> NativeResult {
+    let (index, base) = nearest_protected(vm).expect("the unwinder has found a protected frame");
+    let (error, guard) = (vm.pop(), Guard::of(vm.at(base + GUARD)));
+    let pending = values_to_close(vm.thread(), index + 1);
+    vm.drop_frames_above(index);
+    vm.resize_frame(guard.catcher.slots() + guard.pending);
+    pending.into_iter().for_each(|value| vm.push(value));
+    close_all(vm, guard.catcher, Some(error))
+}
+
+/// Closes the values above the catcher's own slots, from the top down.
+pub(super) fn close_all(vm: &mut Vm, catcher: Catcher, error: Option<Value>) -> NativeResult {
+    let Some(pending) = vm.count().checked_sub(catcher.slots() + 1) else { return catcher.finish(vm, error) };
+    vm.keep(GUARD, Guard { catcher, has_failed: error.is_some(), pending });
+    let (value, error) = (vm.pop(), error.unwrap_or_default());
+    for pushed in [error, vm.language.metamethod(value, Event::Close), value, error] {
+        vm.push(pushed);
+    }
+    catcher.call(2, Count::exactly(0), |vm| {
+        let (error, guard) = (vm.pop(), Guard::of(vm.argument(GUARD)));
+        close_all(vm, guard.catcher, guard.has_failed.then_some(error))
+    })
+}
+
+/// What a guest may see of a slot, which can hold a cell or the engine's own state.
+pub(super) fn visible(slot: Value) -> Value {
+    let value = slot.get::<Variable>().map_or(slot, |cell| cell.value.get());
+    if matches!(value.tag(), Tag::NIL | Tag::MISSING | Tag::INTERNAL) { Value::NIL } else { value }
+}
+
+/// The stack positions of the to-be-closed variables in the frames from `first` up, outermost first.
+fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item = usize> {
+    let frames = thread.frames()[first..].iter();
+    frames.filter_map(|frame| Some((frame.base(), names::instruction_of(frame)?))).flat_map(
+        |(base, (prototype, at))| {
+            let closing = prototype
+                .locals
+                .iter()
+                .filter(move |local| local.closes && (local.start..local.end).contains(&at));
+            closing.map(move |local| base + usize::from(local.slot))
+        },
+    )
+}
+
+/// The values that the frames from `first` up have yet to close, outermost first.
+pub(super) fn values_to_close(thread: &Thread<Lua>, first: usize) -> Vec<Value> {
+    let slots = closing_positions(thread, first).filter_map(|position| thread.values().get(position));
+    slots.map(|&slot| visible(slot)).filter(|value| value.is_truthy()).collect()
+}
+
+/// Those of all frames, which stay on the stack but must not close them again.
+pub(super) fn take_values_to_close(thread: &mut Thread<Lua>) -> Vec<Value> {
+    let (values, positions) = (values_to_close(thread, 0), closing_positions(thread, 0).collect::<Vec<_>>());
+    positions.into_iter().for_each(|position| _ = thread.values_mut().get_mut(position).map(std::mem::take));
+    values
+}

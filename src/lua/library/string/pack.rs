@@ -1,0 +1,73 @@
+//! `string.pack`, `string.packsize` and `string.unpack`.
+
+use super::start_offset;
+use crate::heap::Value;
+use crate::lua::error::Error;
+use crate::lua::library::arguments::Arguments;
+use crate::lua::library::buffer::Buffer;
+use crate::lua::library::{Outcome, new_string};
+use crate::lua::text::pack::{self as items, Blame, Kind, Reader};
+use crate::lua::{NativeResult, Vm};
+
+/// `index` is that of the value being packed, or of the data being unpacked.
+fn blame(error: items::Error, index: usize) -> Error {
+    match error.blame() {
+        Some(Blame::Format) => Error::argument(0, error.message()),
+        Some(Blame::Value) => Error::argument(index, error.message()),
+        None => Error::library(error.message()),
+    }
+}
+
+pub fn pack(vm: &mut Vm) -> NativeResult {
+    let (format, mut out, mut index) = (vm.check_bytes(0)?, Buffer::new(vm), 1);
+    // Lua 5.4 calls the first missing value nil.
+    vm.push(Value::NIL);
+    for item in Reader::new(format) {
+        let item = item.map_err(|error| blame(error, index))?;
+        let size = item.fixed_size(out.0.len());
+        out.reserve(size)?;
+        match item.kind {
+            Kind::Padding => {
+                item.write_padding(&mut out.0);
+                continue;
+            }
+            Kind::Int { .. } => {
+                item.write_int(&mut out.0, vm.check_int(index)?).map_err(|error| blame(error, index))?
+            }
+            Kind::Float => item.write_float(&mut out.0, vm.check_float(index)?),
+            Kind::String(framing) => {
+                let text = vm.check_bytes(index)?;
+                out.reserve(if framing == items::Framing::Fixed { size } else { size + text.len() + 1 })?;
+                item.write_string(&mut out.0, text).map_err(|error| blame(error, index))?;
+            }
+        }
+        index += 1;
+    }
+    out.give(vm)
+}
+
+pub fn packsize(vm: &mut Vm) -> NativeResult {
+    let size = items::packed_size(vm.check_bytes(0)?).map_err(|error| blame(error, 0))?;
+    vm.give(Value::int(size as i64))
+}
+
+pub fn unpack(vm: &mut Vm) -> NativeResult {
+    let (format, data, first) = (vm.check_bytes(0)?, vm.check_bytes(1)?, vm.top());
+    let mut offset = start_offset(vm.optional_int(2, 1)?, data.len());
+    if offset > data.len() {
+        return Err(Error::argument(2, "initial position out of string"));
+    }
+    for item in Reader::new(format) {
+        let value =
+            match item.and_then(|item| item.read(data, &mut offset)).map_err(|error| blame(error, 1))? {
+                None => continue,
+                Some(items::Value::Int(int)) => Value::int(int),
+                Some(items::Value::Float(float)) => Value::float(float),
+                Some(items::Value::String(bytes)) => new_string(vm, bytes)?,
+            };
+        vm.check_room(2, "too many results")?;
+        vm.push(value);
+    }
+    vm.push(Value::int(offset as i64 + 1));
+    Ok(Outcome::Return(vm.top() - first))
+}

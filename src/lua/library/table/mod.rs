@@ -1,0 +1,136 @@
+//! The `table` library. Its functions respect metamethods, and go straight to the array of a
+//! table that has none.
+
+mod access;
+mod shift;
+mod sort;
+
+use access::{Needs, check_list, plain, pop_length, with_length};
+
+use super::arguments::Arguments;
+use super::buffer::Buffer;
+use super::steps::get;
+use super::{Functions, Outcome, new_library};
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::error::Error;
+use crate::lua::state::Type;
+use crate::lua::table::Table;
+use crate::lua::{NativeResult, Vm};
+
+const FUNCTIONS: &Functions = &[
+    ("table.concat", concat),
+    ("table.insert", shift::insert),
+    ("table.move", shift::move_items),
+    ("table.pack", pack),
+    ("table.remove", shift::remove),
+    ("table.sort", sort::sort),
+    ("table.unpack", unpack),
+];
+
+pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
+    new_library(vm, FUNCTIONS)
+}
+
+fn pack(vm: &mut Vm) -> NativeResult {
+    let values = smallvec::SmallVec::<[Value; 8]>::from_slice(vm.arguments());
+    let table = Table::list(vm, &values)?;
+    table.set_named(vm, "n", Value::int(values.len() as i64))?;
+    vm.give(table)
+}
+
+fn unpack(vm: &mut Vm) -> NativeResult {
+    const FIRST: usize = 1;
+    const LAST: usize = 2;
+    const SLOTS: usize = 3;
+
+    fn start(vm: &mut Vm, last: i64) -> NativeResult {
+        let first = vm.optional_int(FIRST, 1)?;
+        if first > last {
+            return Ok(Outcome::Return(0));
+        }
+        let count = usize::try_from(last.abs_diff(first)).unwrap_or(usize::MAX).saturating_add(1);
+        if !vm.reserve(count) {
+            return Err(Error::library("too many results to unpack"));
+        }
+        if let Some(table) = plain(vm, vm.argument(0)) {
+            (first..=last).for_each(|index| vm.push(table.item(index)));
+            return Ok(Outcome::Return(count));
+        }
+        vm.resize_frame(SLOTS);
+        vm.keep(FIRST, Value::int(first));
+        vm.keep(LAST, Value::int(last));
+        fetch(vm)
+    }
+
+    fn fetch(vm: &mut Vm) -> NativeResult {
+        let (first, last) = (vm.kept_int(FIRST), vm.kept_int(LAST));
+        for fetched in (vm.count() - SLOTS) as i64..=last - first {
+            wait!(get(vm, vm.argument(0), Value::int(first + fetched), fetch));
+        }
+        Ok(Outcome::Return(vm.count() - SLOTS))
+    }
+
+    if !vm.argument(LAST).is_nil() {
+        vm.optional_int(FIRST, 1)?;
+        return start(vm, vm.check_int(LAST)?);
+    }
+    with_length(vm, |vm| pop_length(vm).and_then(|length| start(vm, length)))
+}
+
+fn concat(vm: &mut Vm) -> NativeResult {
+    const SEPARATOR: usize = 1;
+    const INDEX: usize = 2;
+    const LAST: usize = 3;
+    const OUT: usize = 4;
+
+    fn start(vm: &mut Vm) -> NativeResult {
+        let length = pop_length(vm)?;
+        vm.optional_bytes(SEPARATOR)?;
+        let (first, last) = (vm.optional_int(INDEX, 1)?, vm.optional_int(LAST, length)?);
+        if first > last {
+            return vm.give_bytes(b"");
+        }
+        let out = Buffer::new(vm);
+        join(vm, out, first, last, Value::MISSING)
+    }
+
+    /// `fetched` is the item at `index`, if a metamethod has just given it.
+    fn join(vm: &mut Vm, mut out: Buffer, mut index: i64, last: i64, mut fetched: Value) -> NativeResult {
+        let (list, separator) = (vm.argument(0), vm.optional_bytes(SEPARATOR)?.unwrap_or_default());
+        loop {
+            let mut item = std::mem::replace(&mut fetched, Value::MISSING);
+            if item == Value::MISSING {
+                item = Table::of(list).map_or(Value::NIL, |table| table.item(index));
+                if item.is_nil() {
+                    vm.resize_frame(OUT + 1);
+                    if let Some(call) = get(vm, list, Value::int(index), after_index)? {
+                        vm.keep(INDEX, Value::int(index));
+                        vm.keep(LAST, Value::int(last));
+                        out.park(vm, OUT);
+                        return Ok(call);
+                    }
+                    item = vm.pop();
+                }
+            }
+            if !out.append_text(item)? {
+                let kind = Type::of(item.tag()).name();
+                return Err(Error::library(format!(
+                    "invalid value ({kind}) at index {index} in table for 'concat'"
+                )));
+            }
+            if index == last {
+                return out.give(vm);
+            }
+            out.append(separator)?;
+            index += 1;
+        }
+    }
+
+    fn after_index(vm: &mut Vm) -> NativeResult {
+        let (item, out) = (vm.pop(), Buffer::unpark(vm, OUT));
+        join(vm, out, vm.kept_int(INDEX), vm.kept_int(LAST), item)
+    }
+
+    check_list(vm, 0, Needs::READ_AND_LENGTH)?;
+    with_length(vm, start)
+}

@@ -1,0 +1,209 @@
+//! `table.insert`, `table.remove` and `table.move`, which all copy a run of items.
+
+use super::access::{Needs, check_list, plain, pop_length, with_length};
+use crate::heap::Value;
+use crate::lua::error::Error;
+use crate::lua::library::arguments::Arguments;
+use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top, set, set_then, settle};
+use crate::lua::library::{Native, Outcome};
+use crate::lua::operators;
+use crate::lua::table::Table;
+use crate::lua::{NativeResult, Vm};
+
+/// The slots of its own that a function has under a run's.
+pub const OWN_SLOTS: usize = 5;
+const SOURCE: usize = OWN_SLOTS;
+const DESTINATION: usize = OWN_SLOTS + 1;
+const FROM: usize = OWN_SLOTS + 2;
+const TO: usize = OWN_SLOTS + 3;
+const LEFT: usize = OWN_SLOTS + 4;
+const STRIDE: usize = OWN_SLOTS + 5;
+const SLOTS: usize = OWN_SLOTS + 6;
+
+/// Items to copy. `from` and `to` are the lowest indices.
+pub struct Run {
+    pub source: Value,
+    pub destination: Value,
+    pub from: i64,
+    pub to: i64,
+    pub count: i64,
+    pub backward: bool,
+}
+
+impl Run {
+    /// Puts it in the frame for [`copy`], and goes on.
+    pub fn start(self, vm: &mut Vm, then: Native) -> NativeResult {
+        let (offset, stride) = if self.backward { (self.count.wrapping_sub(1), -1) } else { (0, 1) };
+        vm.resize_frame(OWN_SLOTS);
+        vm.push(self.source);
+        vm.push(self.destination);
+        for number in [self.from.wrapping_add(offset), self.to.wrapping_add(offset), self.count, stride] {
+            vm.push(Value::int(number));
+        }
+        then(vm)
+    }
+}
+
+/// Goes on with the frame's run. `again` must come straight back here.
+pub fn copy(vm: &mut Vm, again: Native) -> Step {
+    let (source, destination, stride) = (vm.argument(SOURCE), vm.argument(DESTINATION), vm.kept_int(STRIDE));
+    while vm.kept_int(LEFT) > 0 {
+        let (from, to) = (vm.kept_int(FROM), vm.kept_int(TO));
+        // Otherwise an `__index` has just left the item on top.
+        if vm.count() == SLOTS {
+            if vm.spend(1) {
+                return Ok(Some(Outcome::Poll(again)));
+            }
+            wait!(get(vm, source, Value::int(from), again));
+        }
+        let (item, left) = (vm.pop(), vm.kept_int(LEFT) - 1);
+        vm.arguments_mut()[FROM..=LEFT]
+            .copy_from_slice(&[from.wrapping_add(stride), to.wrapping_add(stride), left].map(Value::int));
+        wait!(set(vm, destination, Value::int(to), item, again));
+    }
+    Ok(None)
+}
+
+/// The table, if it is plain and its array holds the items up to `length`.
+#[inline]
+fn dense(vm: &Vm, list: Value, length: i64) -> Option<Table> {
+    plain(vm, list).filter(|table| length as u64 <= table.items().len() as u64)
+}
+
+pub fn insert(vm: &mut Vm) -> NativeResult {
+    if let &[list, item] = vm.arguments()
+        && let Some(table) = plain(vm, list)
+    {
+        table.set_item(vm, table.length().wrapping_add(1), item)?;
+        return Ok(Outcome::Return(0));
+    }
+    check_list(vm, 0, Needs::ALL)?;
+    with_length(vm, insert_with_length)
+}
+
+fn insert_with_length(vm: &mut Vm) -> NativeResult {
+    let (length, list) = (pop_length(vm)?, vm.argument(0));
+    let end = length.wrapping_add(1);
+    let position = match vm.count() {
+        2 => return set_then(vm, list, Value::int(end), vm.argument(1), return_nothing),
+        3 => vm.check_int(1)?,
+        _ => return Err(Error::library("wrong number of arguments to 'insert'")),
+    };
+    if (position as u64).wrapping_sub(1) >= end as u64 {
+        return Err(Error::argument(1, "position out of bounds"));
+    }
+    if let Some(table) = dense(vm, list, length) {
+        if position < end {
+            table.set_item(vm, end, table.item(length))?;
+        }
+        // Growing may have moved a sparse array's items to the hash part.
+        if let Some(items) = table.items().get(position as usize - 1..length as usize) {
+            items.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
+            table.set_item(vm, position, vm.argument(2))?;
+            return Ok(Outcome::Return(0));
+        }
+    }
+    vm.keep(1, Value::int(position));
+    let count = end.saturating_sub(position);
+    Run {
+        source: list,
+        destination: list,
+        from: position,
+        to: position.wrapping_add(1),
+        count,
+        backward: true,
+    }
+    .start(vm, make_room)
+}
+
+fn make_room(vm: &mut Vm) -> NativeResult {
+    wait!(copy(vm, make_room));
+    set_then(vm, vm.argument(0), vm.argument(1), vm.argument(2), return_nothing)
+}
+
+pub fn remove(vm: &mut Vm) -> NativeResult {
+    check_list(vm, 0, Needs::ALL)?;
+    with_length(vm, remove_with_length)
+}
+
+// The own slots of `remove`, after the list.
+const POSITION: usize = 1;
+const VACATED: usize = 2;
+const REMOVED: usize = 3;
+
+fn remove_with_length(vm: &mut Vm) -> NativeResult {
+    let (length, list) = (pop_length(vm)?, vm.argument(0));
+    let position = vm.optional_int(POSITION, length)?;
+    if position != length && (position as u64).wrapping_sub(1) > length as u64 {
+        return Err(Error::argument(POSITION, "position out of bounds"));
+    }
+    if let Some(table) = dense(vm, list, length).filter(|_| (1..=length).contains(&position)) {
+        let items = &table.items()[position as usize - 1..length as usize];
+        let removed = items[0].get();
+        items.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+        table.set_item(vm, length, Value::NIL)?;
+        return vm.give(removed);
+    }
+    vm.resize_frame(POSITION);
+    vm.push(Value::int(position));
+    vm.push(Value::int(position.max(length)));
+    get_then(vm, list, Value::int(position), |vm| {
+        let (list, to) = (vm.argument(0), vm.kept_int(POSITION));
+        let count = vm.kept_int(VACATED).saturating_sub(to);
+        Run { source: list, destination: list, from: to.wrapping_add(1), to, count, backward: false }
+            .start(vm, close_gap)
+    })
+}
+
+fn close_gap(vm: &mut Vm) -> NativeResult {
+    wait!(copy(vm, close_gap));
+    vm.push(vm.argument(REMOVED));
+    set_then(vm, vm.argument(0), vm.argument(VACATED), Value::NIL, return_top)
+}
+
+/// The index of the argument that `move` writes to.
+fn destination_index(vm: &Vm) -> usize {
+    if vm.argument(4).is_nil() { 0 } else { 4 }
+}
+
+pub fn move_items(vm: &mut Vm) -> NativeResult {
+    let (first, last, to) = (vm.check_int(1)?, vm.check_int(2)?, vm.check_int(3)?);
+    let (source, destination) =
+        (check_list(vm, 0, Needs::READ)?, check_list(vm, destination_index(vm), Needs::WRITE)?);
+    if last < first {
+        return vm.give(destination);
+    }
+    let span = last.checked_sub(first).filter(|&span| span < i64::MAX);
+    let span = span.ok_or_else(|| Error::argument(2, "too many elements to move"))?;
+    to.checked_add(span).ok_or_else(|| Error::argument(3, "destination wrap around"))?;
+    if to <= first || to > last {
+        vm.push(Value::bool(false));
+    } else {
+        wait!(settle(vm, operators::equal(&vm.language, source, destination), move_in_order));
+    }
+    move_in_order(vm)
+}
+
+/// On top lies whether the destination overlaps the source's end.
+fn move_in_order(vm: &mut Vm) -> NativeResult {
+    let backward = vm.pop().is_truthy();
+    let (source, destination) = (vm.argument(0), vm.argument(destination_index(vm)));
+    let (from, last, to) = (vm.check_int(1)?, vm.check_int(2)?, vm.check_int(3)?);
+    let count = last - from + 1;
+    // The array bounds this loop, so it need not poll.
+    if let Some((source, destination)) =
+        dense(vm, source, last).zip(plain(vm, destination)).filter(|_| from >= 1)
+    {
+        for step in 0..count {
+            let offset = if backward { count - 1 - step } else { step };
+            destination.set_item(vm, to + offset, source.item(from + offset))?;
+        }
+        return vm.give(destination);
+    }
+    Run { source, destination, from, to, count, backward }.start(vm, moving)
+}
+
+fn moving(vm: &mut Vm) -> NativeResult {
+    wait!(copy(vm, moving));
+    vm.give(vm.argument(DESTINATION))
+}

@@ -1,0 +1,23 @@
+//! Lua 5.4. It uses only what a language in another crate could use, and knows no back end.
+
+mod command;
+mod error;
+mod library;
+mod load;
+mod names;
+mod nodes;
+mod operators;
+mod state;
+mod syntax;
+mod table;
+mod text;
+mod userdata;
+
+pub use command::run_command;
+
+use state::Lua;
+
+type Vm = crate::runtime::Vm<Lua>;
+type Function = crate::heap::Gc<crate::runtime::Function<Lua>>;
+type Node = crate::node::Node<Lua>;
+type NativeResult = crate::runtime::NativeResult<Lua>;

@@ -1,0 +1,148 @@
+//! Integer keys, and when they move between the array and the hash part.
+
+use super::Table;
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::Vm;
+
+const FIRST_CAPACITY: usize = 4;
+
+impl Table {
+    #[inline(always)]
+    pub fn item(self, index: i64) -> Value {
+        let items = self.items();
+        if (index as u64).wrapping_sub(1) < items.len() as u64 {
+            items[index as usize - 1].get()
+        } else {
+            self.hashed(Value::int(index))
+        }
+    }
+
+    #[inline]
+    pub fn set_item(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        if (index as u64).wrapping_sub(1) >= self.capacity() as u64 {
+            return self.set_item_beyond(vm, index, value);
+        }
+        let (index, length) = (index as usize, self.items().len());
+        self.array()[index - 1].set(value);
+        vm.heap.barrier(self, value);
+        if value.is_nil() {
+            self.trim();
+        } else if index > length {
+            self.set_length(index);
+        }
+        Ok(())
+    }
+
+    /// Shortens the length to the last value that is not nil.
+    #[inline]
+    pub(super) fn trim(self) {
+        self.set_length(
+            self.items().iter().rposition(|item| !item.get().is_nil()).map_or(0, |last| last + 1),
+        );
+    }
+
+    fn set_item_beyond(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        let (key, capacity) = (Value::int(index), self.capacity());
+        let appends = index as u64 == capacity as u64 + 1 && self.items().len() == capacity;
+        if !appends || value.is_nil() || !self.hashed(key).is_nil() {
+            return self.set_hashed(vm, key, value);
+        }
+        // A queue leaves nils behind it, and must not make the array grow for ever.
+        if self.items().iter().filter(|item| !item.get().is_nil()).count() >= capacity / 4 {
+            self.grow_array(vm, (2 * capacity).max(FIRST_CAPACITY))?;
+        } else {
+            let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));
+            let entries: Vec<_> = entries.filter(|entry| !entry.1.is_nil()).collect();
+            self.rebuild_hash(&mut vm.heap, &entries, 1)?;
+            self.0.array.set(vm.language.tables.empty_array.tail());
+            self.set_length(0);
+        }
+        self.set_item(vm, index, value)
+    }
+
+    /// Makes the array hold the indices up to `capacity`, if it does not yet.
+    pub fn grow_array(self, vm: &mut Vm, capacity: usize) -> Result<(), OutOfMemory> {
+        let old_capacity = self.capacity();
+        if capacity <= old_capacity {
+            return Ok(());
+        }
+        self.resize_array(&mut vm.heap, capacity)?;
+        let Some(part) = self.hash_part() else { return Ok(()) };
+        let mut take = |index: usize| match self.hash_entry(Value::int(index as i64)) {
+            Some(entry) if !entry.value().is_nil() => {
+                self.set_item(vm, index as i64, entry.value()).map(|()| entry.set_value(Value::NIL))
+            }
+            _ => Ok(()),
+        };
+        // Whichever is shorter: the new indices, or the entries.
+        if capacity - old_capacity < part.entries().len() {
+            (old_capacity + 1..=capacity).try_for_each(take)?;
+        } else {
+            let indices = self.live_hashed().filter_map(|entry| entry.0.as_int());
+            indices
+                .filter(|index| (1..=capacity as i64).contains(index))
+                .try_for_each(|index| take(index as usize))?;
+        }
+        if self.live_hashed().next().is_none() {
+            self.0.hash.set(None);
+        }
+        Ok(())
+    }
+
+    /// Ahead of a rebuild of the hash part, grows the array as far as it stays over half full.
+    /// Says whether it now covers the index about to be added.
+    pub(super) fn gather_items(self, vm: &mut Vm, added: i64) -> Result<bool, OutOfMemory> {
+        let mut by_magnitude = [0_usize; 31];
+        let indices = self.live_hashed().filter_map(|entry| entry.0.as_int()).chain([added]);
+        for index in indices.filter(|index| (1..=1 << 30).contains(index)) {
+            by_magnitude[(index as u32).next_power_of_two().ilog2() as usize] += 1;
+        }
+        let (mut count, mut capacity) = (self.items().len(), 0);
+        for (magnitude, &found) in by_magnitude.iter().enumerate() {
+            count += found;
+            if found > 0 && count > (1 << magnitude) / 2 {
+                capacity = 1 << magnitude;
+            }
+        }
+        self.grow_array(vm, capacity)?;
+        Ok((1..=capacity as i64).contains(&added))
+    }
+
+    /// Stores values at the indices after `stored`, all in the array.
+    pub fn set_items(self, vm: &mut Vm, stored: usize, values: &[Value]) -> Result<(), OutOfMemory> {
+        let end = stored + values.len();
+        self.grow_array(vm, end)?;
+        self.array()[stored..end].iter().zip(values).for_each(|(item, &value)| item.set(value));
+        self.set_length(end.max(self.items().len()));
+        self.trim();
+        vm.heap.touch(self);
+        Ok(())
+    }
+
+    /// A border: what `#` gives without a metamethod.
+    #[inline]
+    pub fn length(self) -> i64 {
+        let length = self.items().len();
+        if self.hash_part().is_none() || length < self.capacity() {
+            length as i64
+        } else {
+            self.hashed_border(length as i64)
+        }
+    }
+
+    fn hashed_border(self, mut present: i64) -> i64 {
+        let has = |index| !self.item(index).is_nil();
+        let mut absent = present + 1;
+        while has(absent) {
+            if absent == i64::MAX {
+                return absent;
+            }
+            (present, absent) = (absent, absent.saturating_mul(2));
+        }
+        while absent - present > 1 {
+            let middle = present + (absent - present) / 2;
+            *(if has(middle) { &mut present } else { &mut absent }) = middle;
+        }
+        present
+    }
+}

@@ -1,0 +1,41 @@
+//! A table's fields, as machines see them.
+
+use std::mem::offset_of;
+
+use super::TableData;
+use crate::heap::{Gc, Header, Value};
+use crate::node::{Address, AliasClass, Effects, Field};
+
+/// Everything in the table object itself; offsets tell the fields apart.
+const HEAD: AliasClass = AliasClass::of_language(0);
+const SLOT_VALUES: AliasClass = AliasClass::of_language(1);
+const ITEMS: AliasClass = AliasClass::of_language(2);
+const METATABLES: AliasClass = AliasClass::of_language(3);
+pub const SCRATCH: AliasClass = AliasClass::of_language(4);
+
+pub const SHAPE: Field<Address> = Field::of_object(offset_of!(TableData, shape), HEAD);
+pub const METATABLE: Field<Address> = Field::of_object(offset_of!(TableData, metatable), METATABLES);
+pub const SLOTS: Field<Address> = Field::of_object(offset_of!(TableData, slots), HEAD);
+pub const ARRAY: Field<Address> = Field::of_object(offset_of!(TableData, array), HEAD);
+pub const HASH: Field<Address> = Field::of_object(offset_of!(TableData, hash), HEAD);
+pub const LENGTH: Field<u32> = Field::count(HEAD);
+pub const SLOT_CAPACITY: Field<u8> = Field::small(HEAD);
+
+/// Where the inline slots begin.
+pub const SIZE: i32 = Gc::<TableData>::TAIL_OFFSET;
+
+/// From an array's first item.
+pub const CAPACITY: Field<u32> = Field::count(AliasClass::IMMUTABLE).plus(-Header::SIZE);
+/// From an array's first item: the part of its header that holds its kind.
+pub const ARRAY_KIND: Field<u32> = Field::at(-Header::SIZE, AliasClass::IMMUTABLE);
+/// From a pointer to an item.
+pub const ITEM: Field<Value> = Field::at(0, ITEMS);
+
+/// From the first slot.
+#[inline(always)]
+pub const fn slot(index: u32) -> Field<Value> {
+    Field::at(index as i32 * Value::SIZE, SLOT_VALUES)
+}
+
+/// What storing under any key may change.
+pub const STORING: Effects = Effects::READS.writing(HEAD).writing(SLOT_VALUES).writing(ITEMS);

@@ -1,0 +1,321 @@
+//! The dispatch loop: whatever moves control between frames, tiers and coroutines.
+//!
+//! Compiled code that calls uncompiled code starts a nested loop, whose *floor* is the frames
+//! that existed then. The compiled frames just above the floor are in no list. What needs them,
+//! such as a yield, is set aside while they write themselves back, and the next loop out goes on.
+
+use super::stack::Link;
+use super::target::State;
+use super::{
+    Coroutine, CoroutineStatus, Frame, Function, Native, NativeResult, Outcome, Target, Vm, interpreter,
+};
+use crate::heap::{Gc, Value};
+use crate::node::{After, Count, Language, Limit};
+
+/// As in Lua 5.4.
+const MAX_NESTING: u32 = 200;
+/// What an error handler may add once the limit is reached.
+const HANDLER_NESTING: u32 = 20;
+
+/// What happens next. Arguments and results end at the stack's top.
+pub(crate) enum Transfer<L: Language> {
+    /// Run the top frame's node.
+    Interpret,
+    /// Run the continuation of the top frame's node.
+    Continue,
+    /// Poll, then run the top frame's node.
+    Poll,
+    /// Go on in the compiled entry of the loop whose header the top frame is at.
+    EnterLoop(Gc<Target<L>>),
+    /// Call the function at this position, through this target if a call site chose one.
+    Call(usize, Option<Gc<Target<L>>>, Link),
+    /// Give the top frame the results from this position up.
+    Returned(usize),
+    Raise(L::Error),
+    /// Something that the top native frame asked for, other than a return or a call.
+    Request(Outcome<L>),
+}
+
+/// The frames that a dispatch loop leaves alone.
+pub(super) struct Floor<L: Language> {
+    pub coroutine: Gc<Coroutine<L>>,
+    pub depth: usize,
+    /// Whether compiled code is waiting for this loop.
+    pub nested: bool,
+}
+
+/// How a dispatch loop ends.
+pub(super) enum Stop<L: Language> {
+    /// The results are on the stack, from this position up.
+    Returned(usize),
+    /// This cannot be done above the floor.
+    Blocked(Transfer<L>),
+}
+
+/// Why a run gave no results.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Failure {
+    /// An error that nothing caught. The value lives until the next run.
+    Error(Value),
+    /// A native function ended it with this code.
+    Halted(i32),
+}
+
+impl<L: Language> Vm<L> {
+    /// Calls a function in a root coroutine of its own. The results live until the next run.
+    ///
+    /// # Panics
+    /// If guest code is running already.
+    pub fn run(&mut self, function: Value, arguments: &[Value]) -> Result<Vec<Value>, Failure> {
+        assert!(self.running.is_none(), "native functions call guest code through their outcome");
+        let root = self.new_coroutine(function);
+        root.status.set(CoroutineStatus::Running);
+        self.switch_to(Some(root));
+        arguments.iter().for_each(|&argument| self.push(argument));
+        let start = self.call_value(0);
+        let result = match self.dispatch(&Floor { coroutine: root, depth: 0, nested: false }, start) {
+            Stop::Returned(first) => Ok(self.thread.values()[first..].to_vec()),
+            Stop::Blocked(Transfer::Request(Outcome::Halt(code))) => Err(Failure::Halted(code)),
+            Stop::Blocked(_) => Err(Failure::Error(self.pop())),
+        };
+        let mut ended = self.running;
+        self.switch_to(None);
+        while let Some(coroutine) = ended {
+            coroutine.status.set(CoroutineStatus::Finished);
+            coroutine.thread.take();
+            ended = coroutine.resumer.take();
+        }
+        result
+    }
+
+    pub(super) fn dispatch(&mut self, floor: &Floor<L>, mut next: Transfer<L>) -> Stop<L> {
+        loop {
+            let on_floor = self.running == Some(floor.coroutine);
+            let hides_frames = on_floor && floor.nested;
+            next = match next {
+                Transfer::Interpret => interpreter::run(self, false),
+                Transfer::Continue => interpreter::run(self, true),
+                Transfer::Poll => self.poll_between_nodes(),
+                Transfer::EnterLoop(entry) => self.enter_loop(entry),
+                Transfer::Call(function, target, link) => self.call(function, target, link),
+                Transfer::Returned(first) if on_floor && self.thread.frames.len() == floor.depth => {
+                    return Stop::Returned(first);
+                }
+                Transfer::Returned(first) => self.deliver(first),
+                Transfer::Raise(_) if hides_frames && !self.is_protected_above(floor.depth) => {
+                    return Stop::Blocked(next);
+                }
+                Transfer::Raise(error) => self.raise(error),
+                Transfer::Request(Outcome::Inspect(levels, then)) => {
+                    let visible = self.thread.frames.len().saturating_sub(floor.depth);
+                    if floor.nested && (levels == usize::MAX || on_floor && visible <= levels) {
+                        return Stop::Blocked(next);
+                    }
+                    self.run_native(then)
+                }
+                Transfer::Request(Outcome::Halt(_)) => return Stop::Blocked(next),
+                Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if on_floor => {
+                    return Stop::Blocked(next);
+                }
+                Transfer::Request(request) => self.grant(request),
+            };
+        }
+    }
+
+    fn is_protected_above(&self, depth: usize) -> bool {
+        self.thread.frames[depth..].iter().rev().any(Frame::is_protected)
+    }
+
+    /// Calls whatever value lies at the position.
+    pub(super) fn call_value(&mut self, at: usize) -> Transfer<L> {
+        while self.at(at).get::<Function<L>>().is_none() {
+            if let Err(error) = L::make_callable(self, at) {
+                return Transfer::Raise(error);
+            }
+        }
+        Transfer::Call(at, None, Link::NONE)
+    }
+
+    #[inline(always)]
+    pub(super) fn target_at(&self, function: usize) -> Gc<Target<L>> {
+        self.at(function).get::<Function<L>>().expect("only functions are called").target
+    }
+
+    #[inline]
+    pub(super) fn call(&mut self, function: usize, target: Option<Gc<Target<L>>>, link: Link) -> Transfer<L> {
+        let target = target.unwrap_or_else(|| self.target_at(function));
+        match target.state.get() {
+            State::Native => self.call_native(function, target, link),
+            State::Compiled(_) => self.call_compiled(function, target, link),
+            _ => {
+                target.profile.count_call();
+                self.call_counted(function, target, link)
+            }
+        }
+    }
+
+    /// Goes on with an interpreted call that the profile has counted.
+    pub(super) fn call_counted(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
+        if target.profile.is_hot() && self.consider_compiling(target) {
+            return self.call_compiled(function, target, link);
+        }
+        self.push_frame(function, target, link)
+    }
+
+    pub(super) fn push_frame(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
+        let (parameters, mut frame) = (target.parameters as usize, Frame::new(target, function + 1, link));
+        self.resize_to(self.top().max(function + 1 + parameters));
+        if target.is_vararg {
+            (frame.base, frame.varargs) =
+                (self.top() as u32 + 1, (self.top() - function - 1 - parameters) as u32);
+        }
+        if let Err(error) = self.ensure_slots(frame.base() + target.slots as usize) {
+            return Transfer::Raise(error);
+        }
+        if target.is_vararg {
+            // The function and its parameters move above the further arguments.
+            let stack = &mut self.thread.stack;
+            for offset in 0..=parameters {
+                stack[frame.base() - 1 + offset] = std::mem::take(&mut stack[function + offset]);
+            }
+        }
+        self.thread.frames.push(frame);
+        target.calls.set(target.calls.get() + 1);
+        self.heap.budget -= 1;
+        if self.heap.budget < 0 { Transfer::Poll } else { Transfer::Interpret }
+    }
+
+    #[inline(always)]
+    pub(super) fn call_native(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
+        self.thread.frames.push(Frame::new(target, function + 1, link));
+        self.run_native(target.native.expect("the target is native"))
+    }
+
+    #[inline(always)]
+    fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
+        match native(self) {
+            Ok(Outcome::Return(count)) => {
+                let results = self.thread.frames.pop().expect("the native frame is on top").base() - 1;
+                self.move_down(self.top() - count, results);
+                Transfer::Returned(results)
+            }
+            other => self.suspend_native(other),
+        }
+    }
+
+    #[inline(never)]
+    fn suspend_native(&mut self, result: NativeResult<L>) -> Transfer<L> {
+        match result {
+            Ok(Outcome::Call { arguments, results, mode, then }) => match self.wait(mode.0, results, then) {
+                Ok(()) => self.call_value(self.top() - arguments - 1),
+                Err(error) => Transfer::Raise(error),
+            },
+            Ok(request) => Transfer::Request(request),
+            Err(error) => Transfer::Raise(error),
+        }
+    }
+
+    fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
+        let frame = self.frame_mut();
+        (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
+        self.thread.unyielding += u32::from(link.has(Link::UNYIELDING));
+        self.thread.nesting += u32::from(link.has(Link::WAITING));
+        match self.thread.nesting {
+            MAX_NESTING if link.has(Link::WAITING) => Err(L::limit_error(Limit::Nesting)),
+            nesting if nesting == MAX_NESTING + HANDLER_NESTING => Err(L::limit_error(Limit::Handler)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Hands results to the top frame, or to the resumer if there is none.
+    #[inline]
+    fn deliver(&mut self, first: usize) -> Transfer<L> {
+        let Some(frame) = self.thread.frames.last_mut() else {
+            let ended = self.running();
+            let next = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
+            ended.thread.take();
+            return next;
+        };
+        let (results, after, then) = (frame.results, frame.after, frame.then);
+        if then.is_none() && after == After::Next {
+            frame.node = frame.node.wrapping_add(1);
+        }
+        if let Some(count) = results.fixed() {
+            self.resize_to(first + count);
+        }
+        match then {
+            Some(then) => {
+                self.thread.stop_waiting(self.thread.frames.len() - 1);
+                self.run_native(then)
+            }
+            None if after == After::Continuation => Transfer::Continue,
+            None if after == After::Return => {
+                let results = self.thread.frames.pop().expect("the frame is on top").result_position();
+                self.move_down(first, results);
+                Transfer::Returned(results)
+            }
+            None => Transfer::Interpret,
+        }
+    }
+
+    fn raise(&mut self, error: L::Error) -> Transfer<L> {
+        if let Some(frame) = self.thread.frames.last().filter(|frame| frame.target.native.is_none()) {
+            self.thread.top = self.thread.top.max(frame.base() + frame.target.slots as usize);
+        }
+        let value = L::error_value(self, error);
+        let Some(unwinder) = self.language.unwinder() else {
+            self.push(value);
+            return Transfer::Request(Outcome::Fail);
+        };
+        self.push(unwinder);
+        self.push(value);
+        Transfer::Call(self.top() - 2, None, Link::NONE)
+    }
+
+    fn grant(&mut self, request: Outcome<L>) -> Transfer<L> {
+        let granted = match request {
+            Outcome::Resume(coroutine, count, then) => {
+                self.wait(Link::WAITING, Count::OPEN, then).map(|()| self.resume(coroutine, count))
+            }
+            Outcome::Yield(count, then) => self
+                .wait(Link::NONE, Count::OPEN, then)
+                .map(|()| self.return_to_resumer(count, CoroutineStatus::Suspended)),
+            Outcome::Fail => Ok(self.return_to_resumer(1, CoroutineStatus::Failed)),
+            Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
+                self.poll();
+                self.start_interlude().unwrap_or(Transfer::Returned(self.top()))
+            }),
+            _ => unreachable!("the dispatch loop handles the other outcomes"),
+        };
+        granted.unwrap_or_else(Transfer::Raise)
+    }
+
+    fn resume(&mut self, coroutine: Gc<Coroutine<L>>, count: usize) -> Transfer<L> {
+        assert_eq!(
+            coroutine.status(),
+            CoroutineStatus::Suspended,
+            "only a suspended coroutine can be resumed"
+        );
+        let inherited = self.thread.nesting;
+        coroutine.resumer.set(self.running);
+        let first = self.switch_with(coroutine, count, CoroutineStatus::Normal);
+        self.thread.nesting += inherited;
+        if self.thread.frames.is_empty() { self.call_value(0) } else { Transfer::Returned(first) }
+    }
+
+    fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> Transfer<L> {
+        let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
+        self.thread.nesting -= resumer.thread.borrow().nesting;
+        Transfer::Returned(self.switch_with(resumer, count, leaving_as))
+    }
+
+    /// Calls the language's interlude on top of the stack, if it has one now.
+    pub(super) fn start_interlude(&mut self) -> Option<Transfer<L>> {
+        let function = L::interlude(self)?;
+        let frame = self.frame_mut();
+        (frame.results, frame.after) = (Count::exactly(0), After::Again);
+        self.push(function);
+        Some(Transfer::Call(self.top() - 1, None, Link::NONE))
+    }
+}

@@ -1,0 +1,353 @@
+//! A target's way from interpreted to compiled code and back.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::code::{Code, CodeCells};
+use super::compiled::layout;
+use super::compiler::{Finished, Job, Product, Ticket};
+use super::dispatch::Transfer;
+use super::profile::{Profile, Readiness};
+use super::target::{Latest, State};
+use super::{CodeId, Outcome, Program, Target, Vm};
+use crate::backend;
+use crate::events::{Cause, Compilation, EventKind, Topic};
+use crate::heap::{Assumption, Gc, Ref};
+use crate::inlining::CallGraph;
+use crate::ir::{Bailout, Context, Recorded};
+use crate::node::{Arm, Cost, Language, Node};
+use crate::options::InliningPolicy;
+
+/// The exit code when compiler errors are fatal.
+const FATAL_EXIT_CODE: i32 = 70;
+
+/// Changing the nodes of the top frame, from a slow path.
+impl<L: Language> Vm<L> {
+    /// Enables an arm.
+    pub fn enable(&mut self, node: &Node<L>, arm: Arm) {
+        if !node.has(arm) {
+            self.enable_arm(self.frame().target, node, arm);
+        }
+    }
+
+    /// Adds an entry to the node's inline cache.
+    pub fn cache(&mut self, node: &Node<L>, entry: L::Cache) {
+        self.replace_node(self.frame().target, node, "new cache entry", || {
+            node.count_fill();
+            node.caches.push(entry);
+        });
+    }
+
+    /// Removes the entries that `is_obsolete` picks. Compiled code may keep using them.
+    pub fn uncache(&mut self, node: &Node<L>, is_obsolete: impl Fn(&L::Cache) -> bool) {
+        node.caches.retain(&mut |entry| !is_obsolete(entry));
+    }
+
+    /// Breaks an assumption for good, and invalidates the code that relies on it. `written`
+    /// names what changed, for logs.
+    pub fn break_assumption(&mut self, assumption: Gc<Assumption>, written: impl FnOnce() -> String) {
+        if !assumption.broken.replace(true) {
+            self.invalidate_dependents_of(assumption.erase(), |vm| Cause::AssumptionBroken {
+                written: written(),
+                position: vm.position(),
+            });
+        }
+    }
+}
+
+impl<L: Language> Vm<L> {
+    #[cold]
+    #[inline(never)]
+    pub(super) fn enable_arm(&mut self, target: Gc<Target<L>>, node: &Node<L>, arm: Arm) {
+        self.replace_node(target, node, arm.name, || node.state.set(node.state.get() | arm.bit));
+    }
+
+    pub(super) fn replace_node(
+        &mut self,
+        target: Gc<Target<L>>,
+        node: &Node<L>,
+        reason: &str,
+        change: impl FnOnce(),
+    ) {
+        let old_class = self.codes.has_dependents(target.erase()).then(|| node.class());
+        if !target.is_split() && node.cost() == Cost::Uninitialized {
+            self.splits.grow_program(1);
+        }
+        change();
+        self.heap.touch(target);
+        target.size.set(None);
+        target.profile.node_replaced(&self.options);
+        let index = target.index_of(node);
+        for entry in target
+            .loop_entries
+            .borrow()
+            .iter()
+            .flatten()
+            .filter(|entry| entry.loop_range().is_some_and(|range| range.contains(index)))
+        {
+            entry.profile.node_replaced(&self.options);
+        }
+        let Some(old_class) = old_class else { return };
+        let cause = Cause::NodeReplaced {
+            old_class,
+            node: Program::new().describe_node(target, index),
+            reason: describe_reason(reason),
+        };
+        for id in self.codes.dependents_of(target.erase()) {
+            // A loop entry does not depend on the rest of its function, unless it has inlined that.
+            let code = &self.codes[id];
+            let is_outside = code.target.owner() == target
+                && code.target.loop_range().is_some_and(|range| !range.contains(index));
+            if !is_outside || code.inlines_itself {
+                self.invalidate(id, &cause);
+            }
+        }
+    }
+
+    pub(super) fn invalidate_dependents_of(&mut self, object: Ref, cause: impl FnOnce(&Self) -> Cause) {
+        if self.codes.has_dependents(object) {
+            let cause = cause(self);
+            self.codes.dependents_of(object).into_iter().for_each(|id| self.invalidate(id, &cause));
+        }
+    }
+
+    /// Drops installed code, or cancels its job.
+    pub(super) fn invalidate(&mut self, id: CodeId, cause: &Cause) {
+        if self.codes[id].is_stale() {
+            return;
+        }
+        let target = self.codes[id].target;
+        self.codes.retire(id);
+        let was_installed = target.state.get() == State::Compiled(id);
+        target.set_state(State::Interpreted, None);
+        if was_installed {
+            self.stats.invalidated += 1;
+            target.profile.invalidated(&self.options);
+            self.report(Topic::Compilation, target, |_| EventKind::Invalidated(cause.clone()));
+        } else {
+            target.profile.cancelled(&self.options);
+            self.report(Topic::Queue, target, |_| EventKind::Unqueued(cause.clone()));
+        }
+    }
+
+    pub(super) fn new_profile(&mut self, is_loop: bool) -> Profile {
+        match is_loop {
+            _ if !self.options.jit || backend::FACTORY.is_none() => Profile::default(),
+            true => Profile::for_loop(&self.options, || self.host.now()),
+            false => Profile::new(&self.options, || self.host.now()),
+        }
+    }
+
+    /// Asks the policy about a target whose counters are high. Says whether it has code now.
+    #[inline(never)]
+    pub(super) fn consider_compiling(&mut self, target: Gc<Target<L>>) -> bool {
+        self.install_finished();
+        if target.state.get() == State::Interpreted {
+            match target.profile.readiness(&self.options, || self.host.now()) {
+                Readiness::Cold => {}
+                Readiness::Deferred(timespan) => {
+                    let limit = Duration::from_millis(self.options.compilation_decision_time.into());
+                    self.report(Topic::Timing, target, |_| EventKind::Deferred { timespan, limit });
+                }
+                Readiness::Hot if !self.options.allows_compiling(target.name()) => target.disable(),
+                Readiness::Hot => {
+                    let is_greedy =
+                        self.options.inlining_policy == InliningPolicy::Greedy && target.profile.may_inline();
+                    if !(is_greedy && self.inline_greedily(target)) {
+                        self.submit(target, self.options.background_compilation);
+                    }
+                }
+            }
+        }
+        matches!(target.state.get(), State::Compiled(_))
+    }
+
+    /// Compiles a target now, whatever its counters. Says whether it has code.
+    pub fn compile(&mut self, target: Gc<Target<L>>) -> bool {
+        if target.state.get() == State::Interpreted {
+            self.submit(target, false);
+        }
+        while matches!(target.state.get(), State::Queued(_)) {
+            self.compiler.wait().into_iter().for_each(|finished| self.conclude(finished));
+        }
+        matches!(target.state.get(), State::Compiled(_))
+    }
+
+    fn submit(&mut self, target: Gc<Target<L>>, in_background: bool) {
+        if self.codes.is_full() {
+            return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
+        }
+        let (start, cells) = (self.host.now(), Box::<CodeCells>::default());
+        let reentry_flag = backend::NEEDS_REENTRY.then(|| cells.asks_reentry.as_ptr() as usize);
+        let (decisions, recorded) = self.decide_and_record(target, reentry_flag);
+        let (size, counters, program) = (decisions.deep_size(), target.profile.counters(), Program::new());
+        self.report_with(|log, time| log.decision_tree(time, &program, &decisions, counters));
+        self.report(Topic::Queue, target, |_| EventKind::Queued(size, counters));
+        let Recorded { graph, dependencies, inlines_itself, .. } = match recorded {
+            Ok(recorded) => recorded,
+            Err(bailout) => return self.fail(target, bailout, decisions.inlined_calls() > 0),
+        };
+        let facts = Compilation {
+            size,
+            graph_time: self.host.now().saturating_sub(start),
+            code_time: Duration::ZERO,
+            inlined_calls: decisions.inlined_calls(),
+            dispatched_calls: decisions.dispatched_calls(),
+            graph_nodes: graph.size(),
+            lowered_nodes: 0,
+            code_size: 0,
+        };
+        let (ticket, cells_address) = (Arc::<Ticket>::default(), std::ptr::from_ref(&*cells) as usize);
+        ticket.heat.store(counters.work, Relaxed);
+        let id = self.codes.add(Code {
+            cells,
+            target,
+            constants: graph.objects().collect(),
+            dependencies,
+            inlines_itself,
+            ticket: Some(ticket.clone()),
+            facts,
+            polymorphism: self.reporter.log.polymorphism(&program, &decisions),
+            executable: None,
+            exits: Vec::new(),
+            failed_exits: Vec::new(),
+            slots: 0,
+            polls: 0,
+        });
+        self.codes.queued.push(id);
+        target.set_state(State::Queued(id), None);
+        let context = Context {
+            layout: layout::<L>(),
+            code: id,
+            cells: cells_address,
+            target: target.address(),
+            counter: self.options.call_target_profiling.then_some(Target::<L>::CALLS_OFFSET),
+            parameters: target.loop_range().is_none().then_some(target.parameters),
+            is_vararg: target.is_vararg,
+        };
+        let log = &self.reporter.log;
+        let job = Job {
+            graph,
+            context,
+            ticket: ticket.clone(),
+            precise_exits: log.wants(Topic::Exit),
+            wants_listings: log.wants(Topic::Listing),
+        };
+        if in_background && self.compiler.has_thread() {
+            return self.compiler.submit(job);
+        }
+        let start = self.host.now();
+        self.announce_start(id);
+        let result = self.compiler.compile_now(job);
+        let time = self.host.now().saturating_sub(start);
+        self.conclude(Finished { ticket, result, time });
+    }
+
+    fn announce_start(&mut self, id: CodeId) {
+        let code = &self.codes[id];
+        if code.ticket.as_ref().is_some_and(|ticket| !ticket.is_announced.swap(true, Relaxed)) {
+            let (target, size) = (code.target, code.facts.size);
+            self.report(Topic::Queue, target, |_| EventKind::Started(size, target.profile.counters()));
+        }
+    }
+
+    /// Tells the queue how hot its targets have become, and notes the jobs that it has begun.
+    pub(super) fn watch_queue(&mut self) {
+        for index in 0..self.codes.queued.len() {
+            let id = self.codes.queued[index];
+            let Some(ticket) = &self.codes[id].ticket else { continue };
+            ticket.heat.store(self.codes[id].target.profile.counters().work, Relaxed);
+            if ticket.has_started.load(Relaxed) {
+                self.announce_start(id);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn install_finished(&mut self) {
+        for finished in self.compiler.take_finished() {
+            self.conclude(finished);
+        }
+    }
+
+    /// A job whose dependencies broke meanwhile has left the queue, so its result is discarded.
+    fn conclude(&mut self, finished: Finished) {
+        let is_its_code = |&id: &CodeId| {
+            self.codes[id].ticket.as_ref().is_some_and(|ticket| Arc::ptr_eq(ticket, &finished.ticket))
+        };
+        let Some(id) = self.codes.queued.iter().copied().find(is_its_code) else { return };
+        self.announce_start(id);
+        match finished.result {
+            Ok(product) => self.install(id, product, finished.time),
+            Err(bailout) => {
+                self.codes.retire(id);
+                self.fail(self.codes[id].target, bailout, self.codes[id].facts.inlined_calls > 0);
+            }
+        }
+    }
+
+    fn install(
+        &mut self,
+        id: CodeId,
+        Product { executable, lowered, lowered_nodes, listings }: Product,
+        code_time: Duration,
+    ) {
+        self.codes.queued.retain(|&queued| queued != id);
+        self.heap.stack_maps().set(id, lowered.maps);
+        self.heap.charge(executable.size());
+        let code = &mut self.codes[id];
+        let (target, facts) = (
+            code.target,
+            Compilation {
+                code_time,
+                lowered_nodes,
+                code_size: executable.size() as u32,
+                ..code.facts.clone()
+            },
+        );
+        code.cells.frame_bytes.set(executable.frame_bytes() as i32);
+        target.set_state(State::Compiled(id), Some(executable.entry()));
+        (code.ticket, code.exits, code.slots, code.executable) =
+            (None, lowered.exits, lowered.slots, Some(executable));
+        let Compilation { size, inlined_calls, dispatched_calls, code_size, .. } = facts;
+        target.latest.set(Latest { nodes: size.nodes, inlined_calls, dispatched_calls, code_size });
+        self.stats.compiled += 1;
+        let polymorphism = std::mem::take(&mut code.polymorphism);
+        for (stage, text) in listings {
+            self.report(Topic::Listing, target, |_| EventKind::Listing(stage, text));
+        }
+        self.report(Topic::Compilation, target, |_| EventKind::Done(facts));
+        polymorphism.into_iter().for_each(|kind| self.report(Topic::Polymorphism, target, |_| kind));
+    }
+
+    fn fail(&mut self, target: Gc<Target<L>>, bailout: Bailout, had_inlined: bool) {
+        self.stats.failed += 1;
+        let will_retry = bailout == Bailout::TooLarge && target.profile.graph_too_large(had_inlined);
+        let (reason, diagnostics) = match bailout {
+            Bailout::TooLarge => ("graph too large".into(), None),
+            Bailout::Refused(reason) => (reason, None),
+            Bailout::Internal(fault) => ("internal error".into(), Some(fault)),
+        };
+        if diagnostics.is_some() && self.options.compilation_exceptions_are_fatal {
+            self.interrupt(Transfer::Request(Outcome::Halt(FATAL_EXIT_CODE)));
+        }
+        if will_retry {
+            target.set_state(State::Interpreted, None)
+        } else {
+            target.disable()
+        }
+        self.report(Topic::Failure, target, |_| EventKind::Failed { reason, diagnostics, will_retry });
+    }
+}
+
+/// An arm's name, such as `IntFloat`, reads as `int float case`.
+fn describe_reason(reason: &str) -> String {
+    if !reason.starts_with(char::is_uppercase) {
+        return reason.into();
+    }
+    let words = reason
+        .chars()
+        .flat_map(|letter| [letter.is_uppercase().then_some(' '), Some(letter.to_ascii_lowercase())]);
+    words.flatten().skip(1).chain(" case".chars()).collect()
+}

@@ -1,0 +1,108 @@
+//! Native functions. They never call guest code: they say "call this, then continue there" and
+//! keep their state in their frame, so a guest can yield or await beneath any of them.
+
+use super::stack::Link;
+use super::{Coroutine, Function, Vm};
+use crate::heap::{Gc, Value};
+use crate::node::{Count, Language};
+
+/// A native function, or a continuation of one. Its arguments are [`Vm::arguments`]; a
+/// continuation finds the frame as it was left, with results in place of the call.
+///
+/// No collection happens while it runs.
+pub type Native<L> = fn(&mut Vm<L>) -> NativeResult<L>;
+
+/// How a [`Native`] ends.
+pub type NativeResult<L> = Result<Outcome<L>, <L as Language>::Error>;
+
+/// What a native function wants to happen next. Counts are of values at the top of the stack.
+#[non_exhaustive]
+pub enum Outcome<L: Language> {
+    /// Return this many values.
+    Return(usize),
+    /// Call the value under this many arguments.
+    Call {
+        /// How many arguments.
+        arguments: usize,
+        /// How many results replace the function and its arguments.
+        results: Count,
+        /// What the frame does for the call.
+        mode: CallMode,
+        /// Where to go on.
+        then: Native<L>,
+    },
+    /// Pass this many values to a suspended coroutine. The continuation gets what it yields or
+    /// returns, or its error, and tells which from its status.
+    Resume(Gc<Coroutine<L>>, usize, Native<L>),
+    /// Pass this many values to the resumer. The continuation gets those of the next resume.
+    Yield(usize, Native<L>),
+    /// End the coroutine with the error on top of the stack, keeping its frames.
+    Fail,
+    /// Have compiled frames written back until this many frames are visible beneath the
+    /// caller's own, or all of every coroutine for `usize::MAX`.
+    Inspect(usize, Native<L>),
+    /// Let the engine poll, in the midst of long work.
+    Poll(Native<L>),
+    /// End the whole run with this code. No guest handler runs.
+    Halt(i32),
+}
+
+/// What a native frame does for the call that it waits on.
+#[derive(Clone, Copy)]
+pub struct CallMode(pub(crate) Link);
+
+impl CallMode {
+    /// Nothing.
+    pub const PLAIN: CallMode = CallMode(Link::WAITING);
+
+    /// Errors stop here: see [`Language::unwinder`].
+    pub fn protected(self) -> CallMode {
+        CallMode(self.0.with(Link::PROTECTED))
+    }
+
+    /// Clears [`Thread::can_yield`](super::Thread::can_yield) meanwhile.
+    pub fn unyielding(self) -> CallMode {
+        CallMode(self.0.with(Link::UNYIELDING))
+    }
+}
+
+/// The running native function's frame.
+impl<L: Language> Vm<L> {
+    /// All of its values: at first, its arguments.
+    #[inline(always)]
+    pub fn arguments(&self) -> &[Value] {
+        &self.thread.stack[self.frame().base()..self.thread.top]
+    }
+
+    /// All of its values.
+    #[inline(always)]
+    pub fn arguments_mut(&mut self) -> &mut [Value] {
+        let base = self.frame().base();
+        &mut self.thread.stack[base..self.thread.top]
+    }
+
+    /// One of its values, counted from 0, or nil past the last.
+    #[inline(always)]
+    pub fn argument(&self, index: usize) -> Value {
+        self.arguments().get(index).copied().unwrap_or(Value::NIL)
+    }
+
+    /// Pads with nils or truncates, so that it has this many values.
+    #[inline]
+    pub fn resize_frame(&mut self, count: usize) {
+        self.resize_to(self.frame().base() + count);
+    }
+
+    /// The function that the top frame runs.
+    #[inline]
+    pub fn running_function(&self) -> Gc<Function<L>> {
+        self.thread.function_of(self.frame())
+    }
+
+    /// Returns one value.
+    #[inline(always)]
+    pub fn give(&mut self, value: impl Into<Value>) -> NativeResult<L> {
+        self.push(value);
+        Ok(Outcome::Return(1))
+    }
+}

@@ -1,0 +1,190 @@
+//! Polls. Back edges, calls and long library loops spend a budget, and when it runs out the
+//! engine collects, installs finished code and asks the language for pending work.
+
+use rustc_hash::FxHashMap;
+
+use super::code::Codes;
+use super::dispatch::Transfer;
+use super::report::Reporter;
+use super::{CodeId, Coroutine, Target, Thread, Vm};
+use crate::events::Cause;
+use crate::heap::{Collection, Gc, Roots, Survivors, Tracer};
+use crate::node::Language;
+use crate::options::{Options, Stress};
+
+/// About a tenth of a millisecond of a tight loop, and long enough for a poll's cost to vanish.
+const BUDGET: i32 = 20_000;
+/// What a whole budget counts as toward the next collection, so that a loop whose allocations
+/// were all removed still lets finalizers run.
+const BYTES_PER_BUDGET: usize = 256;
+/// Under stress, a collection is followed by this many units of budget per unit of its work.
+const STRESS_BUDGET_PER_WORK: f64 = 0.25;
+/// Under stress, about one in this many checks leaves compiled code.
+const STRESS_EXIT_PERIOD: u64 = 400;
+
+pub(super) struct Pacing {
+    /// The budget that has been handed out so far.
+    granted: u64,
+    random: u64,
+}
+
+impl Pacing {
+    pub fn new(options: &Options) -> Pacing {
+        Pacing { granted: 0, random: options.stress_seed.into() }
+    }
+}
+
+/// The SplitMix64 generator.
+pub(crate) fn next_random(state: &mut u64) -> u64 {
+    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let mixed = (*state ^ *state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    mixed ^ mixed >> 31
+}
+
+pub(super) struct Polled {
+    /// Something is pending that only the interpreter can start.
+    pub needs_interpreter: bool,
+    /// A collection has cleared weak fields.
+    pub changed_fields: bool,
+}
+
+struct EngineRoots<'a, L: Language> {
+    language: &'a L,
+    thread: &'a mut Thread<L>,
+    running: Option<Gc<Coroutine<L>>>,
+    natives: &'a FxHashMap<usize, Gc<Target<L>>>,
+    codes: &'a mut Codes<L>,
+    reporter: &'a mut Reporter<L>,
+    broken: Vec<CodeId>,
+}
+
+impl<L: Language> Roots for EngineRoots<'_, L> {
+    fn trace(&mut self, tracer: &mut Tracer) {
+        self.language.trace(tracer);
+        self.thread.trace(tracer);
+        tracer.optional(self.running);
+        self.natives.values().for_each(|&target| tracer.object(target));
+    }
+
+    fn clear_weak(&mut self, survivors: &Survivors) {
+        self.language.clear_weak(survivors);
+        self.reporter.summarize_dead(survivors);
+        self.broken = self.codes.sweep(survivors);
+    }
+}
+
+impl<L: Language> Vm<L> {
+    /// Counts work that a native function has done. If this returns true, it should soon
+    /// return [`Outcome::Poll`](super::Outcome::Poll).
+    #[inline]
+    pub fn spend(&mut self, units: u32) -> bool {
+        self.heap.budget = self.heap.budget.saturating_sub_unsigned(units).max(-1);
+        self.heap.budget < 0
+    }
+
+    /// Collects garbage. All live values must be on the guest stack, below its top, or reachable
+    /// from the language's state.
+    pub fn collect(&mut self, collection: Collection) {
+        self.collect_now(collection);
+        if self.heap.has_doomed() {
+            self.heap.budget = -1;
+        }
+    }
+
+    fn collect_now(&mut self, collection: Collection) -> crate::heap::Collected {
+        if collection == Collection::Full {
+            self.heap.stack_maps().forget_seen();
+        }
+        let Vm { language, thread, natives, codes, reporter, .. } = self;
+        let mut roots = EngineRoots {
+            language,
+            thread,
+            running: self.running,
+            natives,
+            codes,
+            reporter,
+            broken: Vec::new(),
+        };
+        let collected = self.heap.collect(collection, &mut roots);
+        roots.broken.into_iter().for_each(|id| self.invalidate(id, &Cause::ObjectCollected));
+        if collection == Collection::Full {
+            self.codes.free_unused(self.heap.stack_maps());
+        }
+        self.publish_stack();
+        self.report_summaries();
+        self.stats.collections += 1;
+        collected
+    }
+
+    /// The budget spent so far, which measures the work of both tiers.
+    pub(super) fn spent(&self) -> u64 {
+        self.pacing.granted.saturating_add_signed(-i64::from(self.heap.budget))
+    }
+
+    /// Makes the next poll stop for this.
+    pub(super) fn interrupt(&mut self, next: Transfer<L>) {
+        (self.interruption, self.heap.budget) = (Some(next), -1);
+    }
+
+    /// Everything below the stack's top must be live, and nothing above it.
+    #[inline(never)]
+    pub(super) fn poll(&mut self) -> Polled {
+        self.heap.charge(BYTES_PER_BUDGET);
+        let is_stressed = self.options.stress == Stress::Gc && self.heap.is_automatic();
+        let extra = if next_random(&mut self.pacing.random).is_multiple_of(8) {
+            Collection::Full
+        } else {
+            Collection::Young
+        };
+        let collected =
+            self.heap.due().or(is_stressed.then_some(extra)).map(|collection| self.collect_now(collection));
+        self.watch_queue();
+        self.install_finished();
+        let budget = match &collected {
+            Some(collected) if is_stressed => {
+                let most = (collected.work as f64 * STRESS_BUDGET_PER_WORK) as u64 + 1;
+                1 + (next_random(&mut self.pacing.random) % most).min(i32::MAX as u64 - 1) as i32
+            }
+            _ => BUDGET,
+        };
+        let needs_interpreter = self.interruption.is_some() || L::interlude(self).is_some();
+        self.pacing.granted = self.spent() + budget as u64;
+        self.heap.budget = budget;
+        if needs_interpreter {
+            self.pacing.granted -= budget as u64 + 1;
+            self.heap.budget = -1;
+        }
+        Polled {
+            needs_interpreter,
+            changed_fields: collected.is_some_and(|collected| collected.changed_fields),
+        }
+    }
+
+    /// Polls before the top frame's node, which takes no open values.
+    pub(super) fn poll_between_nodes(&mut self) -> Transfer<L> {
+        let frame = self.frame();
+        let live = frame.target.nodes[frame.target.index_of(frame.node) as usize].live;
+        self.thread.top = frame.base() + live.index();
+        self.poll();
+        self.interruption.take().or_else(|| self.start_interlude()).unwrap_or(Transfer::Interpret)
+    }
+
+    pub(crate) fn stress_seed(&self) -> u64 {
+        self.pacing.random
+    }
+
+    pub(super) fn rewind_stress(&mut self) {
+        self.registers.stress = 1 + (next_random(&mut self.pacing.random) % (2 * STRESS_EXIT_PERIOD)) as i32;
+    }
+
+    /// V8 never upgrades a function while it runs, so a loop entry leaves now and then at first.
+    pub(super) fn consider_reentry(&mut self, code: CodeId) {
+        const EAGER_POLLS: u32 = 64;
+        let code = &mut self.codes[code];
+        code.polls = code.polls.saturating_add(1);
+        if code.polls < EAGER_POLLS || code.polls.is_multiple_of(EAGER_POLLS) {
+            code.cells.asks_reentry.set(1);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The part of the engine that compiled code reads and writes.
+
+use std::mem::offset_of;
+
+use crate::heap::pages::{Pages, Run};
+use crate::heap::{Heap, Value};
+
+pub(crate) const MAX_HELPER_ARGUMENTS: usize = 4;
+/// The most values that one exit can hand over.
+pub(crate) const MAX_EXIT_VALUES: usize = 1024;
+
+#[repr(C)]
+pub(crate) struct Registers {
+    /// The running coroutine's stack. Compiled code knows its frame as a distance from here.
+    pub stack: *mut Value,
+    pub stack_bytes: u32,
+    /// The host stack that compiled code may still take, by estimate.
+    pub room: i32,
+    /// Goes with a status: the code that exits or refuses.
+    pub code: u32,
+    pub exit: u32,
+    /// Goes with a refusal or a tail call.
+    pub argc: u32,
+    /// What the last call gave to code that left after it.
+    pub call_status: i32,
+    /// The split copy to call in place of the function's own target, or 0.
+    pub callee: usize,
+    /// Nodes to go until the next stress exit.
+    pub stress: i32,
+    /// A helper's arguments, and in the first its result.
+    pub helper: [Value; MAX_HELPER_ARGUMENTS],
+}
+
+/// How every [`Vm`](super::Vm) begins.
+#[repr(C)]
+struct Head {
+    registers: Registers,
+    heap: Heap,
+    exit_values: [u64; MAX_EXIT_VALUES],
+}
+
+/// Offsets from the `vm` pointer, and the engine's entry points for one language.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// `(vm, frame, status) -> status`.
+    pub finish_call: usize,
+    /// `(vm, top, code) -> must_leave`.
+    pub poll: usize,
+}
+
+impl Layout {
+    pub const STACK: i32 = offset_of!(Head, registers.stack) as i32;
+    pub const STACK_BYTES: i32 = offset_of!(Head, registers.stack_bytes) as i32;
+    pub const ROOM: i32 = offset_of!(Head, registers.room) as i32;
+    pub const CODE: i32 = offset_of!(Head, registers.code) as i32;
+    pub const EXIT: i32 = offset_of!(Head, registers.exit) as i32;
+    pub const ARGC: i32 = offset_of!(Head, registers.argc) as i32;
+    pub const CALL_STATUS: i32 = offset_of!(Head, registers.call_status) as i32;
+    pub const CALLEE: i32 = offset_of!(Head, registers.callee) as i32;
+    pub const STRESS: i32 = offset_of!(Head, registers.stress) as i32;
+    pub const HELPER: i32 = offset_of!(Head, registers.helper) as i32;
+    pub const HEAP: i32 = offset_of!(Head, heap) as i32;
+    pub const BUDGET: i32 = offset_of!(Head, heap.budget) as i32;
+    pub const EXIT_VALUES: i32 = offset_of!(Head, exit_values) as i32;
+
+    /// The offsets of a size class's next free address and of its run's end.
+    pub fn run(class: usize) -> (i32, i32) {
+        let run = offset_of!(Head, heap.pages) + offset_of!(Pages, runs) + class * size_of::<Run>();
+        ((run + offset_of!(Run, next)) as i32, (run + offset_of!(Run, end)) as i32)
+    }
+}

@@ -1,0 +1,148 @@
+//! Hands the engine's events to its log, and the log's output to the host.
+
+use std::time::Duration;
+
+use super::target::State;
+use super::{Program, Target, Vm};
+use crate::events::{EventKind, Listener, Log, Position, Summary, TargetInfo, Topic};
+use crate::heap::{Gc, Ref, StackMaps, Survivors};
+use crate::host::{OpenMode, Stream};
+use crate::inlining::CallGraph;
+use crate::node::Language;
+use crate::options::Options;
+
+pub(super) struct Reporter<L: Language> {
+    pub log: Log,
+    file: Option<Stream>,
+    /// Weak: the targets whose summaries are still to come.
+    targets: Vec<Gc<Target<L>>>,
+    summaries: Vec<(TargetInfo, Summary)>,
+}
+
+impl<L: Language> Reporter<L> {
+    pub fn new(options: &Options) -> Self {
+        Reporter { log: Log::new(options), file: None, targets: Vec::new(), summaries: Vec::new() }
+    }
+
+    pub fn summarize_dead(&mut self, survivors: &Survivors) {
+        let dead = self.targets.extract_if(.., |&mut target| !survivors.has(target));
+        self.summaries.extend(dead.filter_map(summary));
+    }
+}
+
+/// `None` for a target that has never run.
+fn summary<L: Language>(target: Gc<Target<L>>) -> Option<(TargetInfo, Summary)> {
+    let (program, latest, counters) = (Program::new(), target.latest.get(), target.profile.counters());
+    let has_code = matches!(target.state.get(), State::Compiled(_));
+    (target.calls.get() > 0 || latest.nodes > 0).then(|| {
+        let summary = Summary {
+            calls: target.calls.get(),
+            inlined_sites: if has_code { latest.inlined_calls } else { 0 },
+            dispatched_sites: if has_code {
+                latest.dispatched_calls
+            } else {
+                program.sites(target).len() as u32
+            },
+            nodes: if has_code { latest.nodes } else { program.size(target).nodes },
+            counters,
+            is_disabled: target.state.get() == State::Disabled,
+        };
+        (program.describe(target), summary)
+    })
+}
+
+impl<L: Language> Vm<L> {
+    /// Has `listener` called with every event, whatever the trace options.
+    pub fn set_listener(&mut self, listener: Listener) {
+        self.reporter.log.set_listener(listener);
+    }
+
+    /// Creates the file that the `events` option names, if it names one. The error is a message.
+    pub fn open_events_file(&mut self) -> Result<(), String> {
+        let Some(path) = &self.options.events else { return Ok(()) };
+        let mode = OpenMode::parse(b"w").expect("the mode is valid");
+        self.reporter.file = Some(
+            self.host
+                .open(path.as_bytes(), mode)
+                .map_err(|error| format!("cannot write events to {path}: {error}"))?,
+        );
+        self.flush_log();
+        Ok(())
+    }
+
+    /// Writes the reports that are due at the end, and closes the events file.
+    pub fn finish(&mut self) {
+        let targets = std::mem::take(&mut self.reporter.targets);
+        self.reporter.summaries.extend(targets.into_iter().filter_map(summary));
+        self.report_summaries();
+        self.reporter.log.finish();
+        self.flush_log();
+        if let Some(Err(error)) = self.reporter.file.take().map(|file| self.host.close(file)) {
+            self.host.log(&format!("[trufa] cannot write events: {error}"));
+        }
+        if self.options.stats {
+            let super::Stats { compiled, entered, exits, invalidated, failed, collections } = self.stats;
+            self.host.log(&format!(
+                "[trufa] stats |Compiled {compiled} |Entered {entered} |Exits {exits} |Invalidated {invalidated} |Failed {failed} |Collections {collections}"
+            ));
+        }
+    }
+
+    pub(super) fn note_new_target(&mut self, target: Gc<Target<L>>) {
+        if self.reporter.log.wants(Topic::Summary) {
+            self.reporter.targets.push(target);
+        }
+    }
+
+    pub(super) fn report(
+        &mut self,
+        topic: Topic,
+        target: Gc<Target<L>>,
+        kind: impl FnOnce(&Self) -> EventKind,
+    ) {
+        if self.reporter.log.wants(topic) {
+            let kind = kind(self);
+            self.emit(&Program::new().describe(target), kind);
+        }
+    }
+
+    fn emit(&mut self, target: &TargetInfo, kind: EventKind) {
+        self.report_with(|log, time| log.emit(time, target, kind));
+    }
+
+    pub(super) fn report_with(&mut self, write: impl FnOnce(&mut Log, Duration)) {
+        write(&mut self.reporter.log, self.host.now());
+        self.flush_log();
+    }
+
+    pub(super) fn report_summaries(&mut self) {
+        for (target, summary) in std::mem::take(&mut self.reporter.summaries) {
+            self.emit(&target, EventKind::Summary(summary));
+        }
+    }
+
+    fn flush_log(&mut self) {
+        self.reporter.log.take_lines().iter().for_each(|line| self.host.log(line));
+        let json = self.reporter.log.take_json();
+        if let Some(file) = self.reporter.file.filter(|_| !json.is_empty())
+            && let Err(error) = self.host.write(file, &json)
+        {
+            self.host.log(&format!("[trufa] cannot write events: {error}"));
+            self.reporter.file = None;
+            _ = self.host.close(file);
+        }
+    }
+
+    /// The innermost line of guest code that is running, compiled or not.
+    pub(super) fn position(&self) -> Option<Position> {
+        let frames = &self.thread.frames;
+        let interpreted = frames.iter().rev().find(|frame| frame.target.native.is_none());
+        let (low, high) = (interpreted.map_or(0, |frame| frame.base()), frames.last()?.base());
+        let marker =
+            self.thread.stack[low..high].iter().rev().find_map(|value| StackMaps::decode(value.tag()));
+        match marker.and_then(|(code, map)| self.heap.place_of(code, map)) {
+            Some((target, node)) => Some(Ref::at(target).cast::<Target<L>>().position_at(node)),
+            None => interpreted.map(|frame| frame.target.position_at(frame.target.index_of(frame.node))),
+        }
+    }
+}
