@@ -144,10 +144,10 @@ pub fn arithmetic(vm: &Vm, operator: Arithmetic, a: Value, b: Value) -> Result<A
     match (numeric(operator, a, b), operator) {
         (Some(result), _) => Ok(Answer::Value(result)),
         (_, Arithmetic::Mod) if a.tag() == Tag::INT && b.tag() == Tag::INT => {
-            Err(Error::runtime("attempt to perform 'n%%0'"))
+            Err(Error::runtime("attempt to perform 'n%0'"))
         }
         (_, Arithmetic::FloorDiv) if a.tag() == Tag::INT && b.tag() == Tag::INT => {
-            Err(Error::runtime("attempt to perform 'n//0'"))
+            Err(Error::runtime("attempt to divide by zero"))
         }
         _ => arithmetic_metamethod(vm, event_of(operator), a, b),
     }
