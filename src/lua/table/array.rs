@@ -97,13 +97,21 @@ impl Table {
         for index in indices.filter(|index| (1..=1 << 30).contains(index)) {
             by_magnitude[(index as u32).next_power_of_two().ilog2() as usize] += 1;
         }
-        let (mut count, mut capacity) = (self.items().len(), 0);
-        for (magnitude, &found) in by_magnitude.iter().enumerate() {
-            count += found;
-            if found > 0 && count > (1 << magnitude) / 2 {
-                capacity = 1 << magnitude;
+        let capacity_for = |mut count: usize| {
+            let mut capacity = 0;
+            for (magnitude, &found) in by_magnitude.iter().enumerate() {
+                count += found;
+                if found > 0 && count > (1 << magnitude) / 2 {
+                    capacity = 1 << magnitude;
+                }
             }
-        }
+            capacity
+        };
+        // Holes must not count, or keys that double would double the array each time.
+        let capacity = match capacity_for(self.items().len()) {
+            0 => 0,
+            _ => capacity_for(self.items().iter().filter(|item| !item.get().is_nil()).count()),
+        };
         self.grow_array(vm, capacity)?;
         Ok((1..=capacity as i64).contains(&added))
     }

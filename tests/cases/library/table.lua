@@ -25,6 +25,10 @@ try(table.insert, {}) try(table.insert, 1, 1) try(table.concat, { {} }) try(tabl
 try(table.insert, setmetatable({}, { __len = function() return "long" end }), 1)
 try(table.move, {}, 0, math.maxinteger, 1) try(table.move, {}, 1, 2, math.maxinteger)
 
+local sparse = {}
+for power = 0, 50 do sparse[1 << power] = true end
+print(sparse[#sparse], collectgarbage("count") < 100000)
+
 local function sorted(list, order) table.sort(list, order); return table.concat(list, " ") end
 print(sorted { "pear", "", "apple", "Fig" }, sorted { 2.5, -1.5, 0.0 }, sorted { 2, 1.5, 1 })
 try(table.sort, { 1, "a" }) try(table.sort, { 1, 2 }, 3) try(table.sort, { 1, 2, 3, 4, 5 }, function() return true end)
