@@ -15,6 +15,8 @@ use crate::node::Count;
 const BASIC_STEP_KILOBYTES: u64 = 8;
 /// How much of the heap a step stands for, per byte of its size. Lua's collector has about this pace.
 const STEP_FACTOR: u64 = 16;
+/// Up to this size a full collection costs little more than the allocation between two young ones.
+const SMALL_HEAP_BYTES: usize = 4 << 20;
 
 /// The collector paces itself, so it only remembers the parameters that a script sets.
 pub struct State {
@@ -46,7 +48,7 @@ fn state(vm: &mut Vm) -> &mut State {
 }
 
 pub fn initialize(vm: &mut Vm) {
-    state(vm).finalizer = Some(vm.new_native(names::FINALIZER, finalize, &[]));
+    state(vm).finalizer = Some(vm.new_native(names::FINALIZER, start_finalizing, &[]));
 }
 
 /// The function that runs finalizers, if it should run now.
@@ -60,6 +62,15 @@ fn finalize_then(vm: &mut Vm, then: Native) -> NativeResult {
         Some(finalizer) => Ok(call(vm, [finalizer.into()], 0, then)),
         None => then(vm),
     }
+}
+
+/// A script that asks for incremental mode may take a finalizer as the sign that a whole cycle has
+/// ended. That is made true while it is cheap.
+fn start_finalizing(vm: &mut Vm) -> NativeResult {
+    if !state(vm).is_generational && vm.heap.is_automatic() && vm.heap.bytes_in_use() <= SMALL_HEAP_BYTES {
+        vm.collect(Collection::Full);
+    }
+    finalize(vm)
 }
 
 fn finalize(vm: &mut Vm) -> NativeResult {

@@ -39,6 +39,16 @@ doom(function() print("first", debug.getinfo(1).namewhat, debug.getinfo(1).name)
 collectgarbage()
 collectgarbage("restart")
 
+collectgarbage("incremental")
+local weak, cycle_ended = setmetatable({}, { __mode = "k" }), false
+local key = {}
+weak[key] = true
+collectgarbage()
+key = nil
+doom(function() cycle_ended = true end)
+repeat local _ = {} until cycle_ended
+print(next(weak))
+
 KEPT = setmetatable({}, { __gc = function() print("finalized at exit") end })
 local last <close> = closing("last")
 coroutine.wrap(os.exit)(true, true)
