@@ -100,7 +100,7 @@ pub fn push_captures(
 }
 
 /// The subject, the pattern and the offset to start at.
-#[inline]
+#[inline(always)]
 fn check_arguments<'a>(vm: &mut Vm) -> Result<(&'a [u8], &'a [u8], usize), Error> {
     let (subject, pattern) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
     Ok((subject, pattern, start_offset(vm.optional_int(2, 1)?, subject.len())))
@@ -124,10 +124,11 @@ fn search_once(
 }
 
 pub fn find(vm: &mut Vm) -> NativeResult {
-    let (subject, needle, start) = check_arguments(vm)?;
-    if !vm.argument(3).is_truthy() && !pattern::is_plain(needle) {
+    vm.check_string(0)?;
+    if !pattern::is_plain(vm.check_bytes(1)?) && !vm.argument(3).is_truthy() {
         return find_pattern(vm);
     }
+    let (subject, needle, start) = check_arguments(vm)?;
     match pattern::find_plain(subject, needle, start) {
         Some(at) => vm.give_all([Value::int(at as i64 + 1), Value::int((at + needle.len()) as i64)]),
         None => vm.give(Value::NIL),

@@ -47,10 +47,6 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Starts a search, dropping any paused one, and takes the steps spent out of `budget`.
     ///
     /// A leading `^` is literal here, as `gmatch` wants; see [`split_anchor`](super::split_anchor).
