@@ -51,6 +51,13 @@ impl Object for TableData {
                 entry.bury();
                 continue;
             }
+            // A long key may be huge, so it goes in the same collection as its weak value.
+            if let Some(object) =
+                value.as_ref().filter(|_| key.tag() == Tag::LONG_STRING && !keeps(WEAK_VALUES, value))
+            {
+                tracer.ephemeron(object, key);
+                continue;
+            }
             let value = if keeps(WEAK_VALUES, value) { value } else { Value::NIL };
             match key.as_ref() {
                 Some(key_object) if !keeps(WEAK_KEYS, key) => tracer.ephemeron(key_object, value),
