@@ -12,8 +12,11 @@ use crate::runtime::Thread;
 
 const NATIVE_SLOT: &str = "(C temporary)";
 
-/// A local's name and stack position. Negative numbers count the further arguments.
-fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<(&'a str, usize)> {
+/// A name and a stack position.
+type Local<'a> = (&'a str, usize);
+
+/// Negative numbers count the further arguments.
+fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'a>> {
     let (frame, slot) = (&thread.frames()[index], zero_based(number));
     if number < 0 {
         return frame
@@ -41,7 +44,7 @@ fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<(&'a st
 }
 
 /// The local that the arguments name.
-fn check_local<'a>(vm: &mut Vm) -> Result<(Coroutine, Option<(&'a str, usize)>), Error> {
+fn check_local<'a>(vm: &mut Vm) -> Result<(Coroutine, Option<Local<'a>>), Error> {
     let (coroutine, first) = subject(vm);
     let (level, number) = (vm.check_int(first)?, vm.check_int(first + 1)?);
     let index =
