@@ -116,7 +116,9 @@ pub struct Graph {
     pub(crate) insts: Vec<Inst>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) states: Vec<FrameState>,
-    pub(super) constants: FxHashMap<(Op, Type), Val>,
+    constants: FxHashMap<(Op, Type), Val>,
+    /// Tags and small integers, which are asked for too often to hash: `I32`s, then `I64`s.
+    small: [[Option<Val>; 32]; 2],
 }
 
 impl Graph {
@@ -132,6 +134,7 @@ impl Graph {
             blocks: Vec::new(),
             states: Vec::new(),
             constants: FxHashMap::default(),
+            small: Default::default(),
         };
         let entry = graph.add_block();
         for ty in [Type::Ptr, Type::I32, Type::I32] {
@@ -206,7 +209,12 @@ impl Graph {
     /// The one instruction for this constant, so equal constants compare equal.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Val {
         let bits = if ty == Type::I32 { u64::from(bits as u32) } else { bits };
-        self.intern(Op::Const(bits), ty)
+        if bits >= 32 || !matches!(ty, Type::I32 | Type::I64) {
+            return self.intern(Op::Const(bits), ty);
+        }
+        let (row, column) = (usize::from(ty == Type::I64), bits as usize);
+        let made = self.small[row][column].unwrap_or_else(|| self.create(Op::Const(bits), ty, &[]));
+        *self.small[row][column].insert(made)
     }
 
     pub fn i32(&mut self, value: i32) -> Val {

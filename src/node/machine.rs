@@ -227,8 +227,8 @@ pub trait Machine<L: Language>: Sized + sealed::Sealed {
     /// Runs a slow path that changes the node's state. Compiled code leaves for it, and is invalidated.
     fn respecialize(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self>;
 
-    /// How many values a count stands for, from a slot up. For an open count, the compiler
-    /// speculates on the node's profile, and gives `None` if that has seen various numbers.
+    /// How many values a count stands for, from a slot up. For an open count this may be `None`,
+    /// once the node has met various numbers; until then the compiler speculates.
     fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize>;
     /// Puts the values from a slot up where a helper can read them with [`Vm::span`]. Gives their
     /// stack position and their number.

@@ -131,16 +131,16 @@ pub fn equal<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         decide(m, node, truth)
     });
     attempt!(m, node, IDENTITY, {
-        let (a, b) = if m.known_value(b).is_some() { (b, a) } else { (a, b) };
+        const BY_CONTENT: [Tag; 5] = [Tag::INT, Tag::FLOAT, Tag::LONG_STRING, TABLE, USERDATA];
+        let by_content = if m.assume(lua(m).no_eq).is_ok() { &BY_CONTENT[..3] } else { &BY_CONTENT };
+        // One operand that is compared by identity is enough, and a constant needs no guard.
+        let settles = m.known_value(b).is_some_and(|known| !by_content.contains(&known.tag()));
+        let (a, b) = if settles { (b, a) } else { (a, b) };
         if m.known_value(a).is_some_and(|known| !known.is_truthy()) {
             let truth = m.same_tag(a, b);
             return decide(m, node, truth);
         }
-        const BY_CONTENT: [Tag; 5] = [Tag::INT, Tag::FLOAT, Tag::LONG_STRING, TABLE, USERDATA];
-        match m.assume(lua(m).no_eq) {
-            Ok(()) => reject_all(m, a, &BY_CONTENT[..3])?,
-            Err(Miss) => reject_all(m, a, &BY_CONTENT)?,
-        }
+        reject_all(m, a, by_content)?;
         let truth = identical(m, a, b);
         decide(m, node, truth)
     });

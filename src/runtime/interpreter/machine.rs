@@ -156,7 +156,8 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn respecialize(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> { Ok(self.slow_path(node, slow)) }
 
         fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
-            Some(self.count(node, self.slot(first), count))
+            self.count(node, self.slot(first), count);
+            count.fixed().or_else(|| node.constant_open_count())
         }
         fn spill(&mut self, first: Slot, count: Count) -> (i64, i64) {
             let position = self.position(self.slot(first));
