@@ -4,7 +4,7 @@ use super::profile::Speculation;
 use super::{Program, Site, Target, Vm};
 use crate::heap::Gc;
 use crate::inlining::graph::{self, Candidate, Recording};
-use crate::inlining::{Decision, DecisionTree, Refusal, greedy};
+use crate::inlining::{CallGraph, Decision, DecisionTree, Refusal, greedy};
 use crate::ir::{self, Bailout, Recorded, RemainingCall, Request};
 use crate::node::Language;
 use crate::options::InliningPolicy;
@@ -29,11 +29,14 @@ impl<L: Language> Vm<L> {
     /// The decisions that the policy makes without a graph to look at.
     pub fn decide_inlining(&self, target: Gc<Target<L>>) -> DecisionTree<Program<L>> {
         let program = Program::under(&self.options);
+        let greedy_tree = || greedy::decision_tree(&program, target, target.profile.window(), &self.options);
         match self.options.inlining_policy {
             _ if !target.profile.may_inline() => Decision::empty(&program, target),
             InliningPolicy::Tree => Decision::explore(&program, target, &self.options),
-            InliningPolicy::Greedy => {
-                greedy::decision_tree(&program, target, target.profile.window(), &self.options)
+            InliningPolicy::Greedy => greedy_tree(),
+            // Only a round that the embedder asked for can have inlined these.
+            InliningPolicy::Off if program.sites(target).into_iter().any(|site| program.is_inlined(site)) => {
+                greedy_tree()
             }
             InliningPolicy::Graph | InliningPolicy::Off => Decision::empty(&program, target),
         }
