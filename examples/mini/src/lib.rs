@@ -1,4 +1,4 @@
-//! Mini is a small dynamic language on Trufa. It supplies a parser, a dozen kinds of node and four
+//! Mini is a small dynamic language on Trufa. It supplies a parser, its nodes and four
 //! native functions, and gets an interpreter, a collector and a compiler for both back ends.
 //!
 //! ```text

@@ -49,7 +49,8 @@ trufa::nodes! {
     }
 }
 
-/// The last link of a node's chain. Getting here is news to compiled code only the first time.
+/// The last link of a node's chain. Until the node has met a case that it cannot learn, getting
+/// here invalidates compiled code.
 #[inline(always)]
 fn slowly<M: Machine<Mini>>(m: &mut M, node: &Node, slow: SlowPath<Mini>) -> Step<M> {
     if node.has(Arm::SLOW) { m.interpret(node, slow) } else { m.respecialize(node, slow) }
