@@ -1,0 +1,10 @@
+// Brings the table in docs/options.md up to date with the native command's `--help`.
+
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { optionsPage, withOptionsTable } from "./lib/options.js";
+import { commandFor } from "./lib/paths.js";
+
+const [program] = commandFor("trufa", "native");
+const help = execFileSync(program, ["--help"], { encoding: "utf8" });
+fs.writeFileSync(optionsPage, withOptionsTable(fs.readFileSync(optionsPage, "utf8"), help));

@@ -1,0 +1,85 @@
+// When a target is compiled, and what ends its code.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { describeOnEachHost } from "./support/engine.js";
+
+describeOnEachHost("compilation", ({ run }) => {
+  test("the default policy counts calls and loop iterations", () => {
+    const { find } = run("heating");
+    const queuedOn = (name) => find("opt queued", name).map(({ profile }) => profile.calls);
+    assert.deepEqual(queuedOn("straight"), [1000]);
+    assert.deepEqual(queuedOn("long_loop"), [3]);
+    // Loops report in batches, which may cost one more call.
+    assert.match(queuedOn("short_loop").join(), /^1[12]$/);
+    // Compiled calls leave the profile alone.
+    assert.equal(find("summary", "straight")[0].profile.calls, 1000);
+  });
+
+  test("the timed policy leaves interpreted what the default policy compiles", () => {
+    const options = { "compile-only": "tick", "compilation-threshold": 40, "compilation-decision-time": 5 };
+    const outcome = (more) => {
+      const { find, log } = run("slow-heating", { ...options, "trace-timing": true, ...more });
+      const [{ target, profile }] = find("summary", "tick");
+      return { log, seen: [find("opt deferred", "tick").length, target.compiled, profile.calls] };
+    };
+    assert.deepEqual(outcome({}).seen, [0, true, 40]);
+
+    const timed = outcome({ "compilation-policy": "timed" });
+    assert.deepEqual(timed.seen, [2, false, 100]);
+    assert.match(timed.log.join("\n"), /^opt deferred tick \|Timespan \d+ms \|Limit 5ms$/m);
+
+    const patient = outcome({ "compilation-policy": "timed", "compilation-decision-time": 600_000 });
+    assert.deepEqual(patient.seen, [0, true, 40]);
+  });
+
+  test("a running loop is compiled, entered and left", () => {
+    const options = { "osr-threshold": 1000, "compile-only": "main" };
+    const { find } = run("heating", options);
+    assert.equal(find("opt done", "main <loop@17>").length, 1);
+    assert.equal(find("exit", "main <loop@17>").at(-1).reason, "loop end");
+    assert.deepEqual(run("heating", { ...options, "osr-threshold": 100_000 }).find("opt done"), []);
+  });
+
+  test("compile-only includes and excludes by fragment", () => {
+    for (const [filter, name] of Object.entries({ "_loop,~short": "long_loop", "~loop": "straight" })) {
+      const compiled = run("heating", { "compile-only": filter }).find("opt done");
+      assert.deepEqual(compiled.map(({ target }) => target.name), [name]);
+    }
+  });
+
+  test("a graph that is too large is retried without inlining, and then given up", () => {
+    const options = { "compile-only": "caller" };
+    const [bare] = run("inliners", { ...options, "inlining-policy": "off" }).find("opt done");
+    const [whole] = run("inliners", options).find("opt done");
+
+    const between = Math.floor((bare.graphNodes + whole.graphNodes) / 2);
+    const retried = run("inliners", { ...options, "graph-max-nodes": between });
+    assert.deepEqual(retried.log, ["opt fail caller |Reason graph too large"]);
+    assert.equal(retried.find("opt done")[0].inlinedCalls, 0);
+
+    const { find } = run("inliners", { ...options, "graph-max-nodes": 5 });
+    assert.deepEqual(find("opt fail").map(({ willRetry }) => willRetry), [true, false]);
+    assert.equal(find("summary", "caller")[0].disabled, true);
+  });
+
+  test("an invalidation names its cause and the line at fault", () => {
+    const { find, log } = run("invalidation", { "compile-only": "measure", "trace-compilation": true });
+    const [write, float, ...others] = find("opt invalidated").map(({ cause }) => cause);
+    assert.deepEqual([write.kind, write.source], ["assumption broken", { file: "invalidation.lua", line: 17 }]);
+    assert.match(write.written, /area$/);
+    assert.deepEqual([float.kind, float.node, float.oldClass, float.source.line], ["node replaced", "add", "AddInt", 7]);
+    assert.deepEqual(others, []);
+
+    const lines = log.filter((line) => line.startsWith("opt invalidated"));
+    assert.match(lines[0], /^opt invalidated measure \|Reason \S*area written at invalidation\.lua:17$/);
+    assert.match(lines[1], /\|OldClass AddInt \|NewClass Add\w*Float \|Node add@invalidation\.lua:7 \|Reason .*float/);
+    assert.equal(find("opt done").length, 3);
+  });
+
+  test("an exit inside an inlined call lists every frame", () => {
+    const [{ reason, frames }] = run("invalidation", { "compile-only": "run" }).find("exit");
+    assert.equal(reason, "guard missed");
+    assert.deepEqual(frames.map((frame) => `${frame.function}@${frame.source.line}`), ["run@12", "measure@7"]);
+  });
+});
