@@ -5,6 +5,6 @@ import fs from "node:fs";
 import { optionsPage, withOptionsTable } from "./lib/options.js";
 import { commandFor } from "./lib/paths.js";
 
-const [program] = commandFor("trufa", "native");
+const [program = ""] = commandFor("trufa", "native");
 const help = execFileSync(program, ["--help"], { encoding: "utf8" });
 fs.writeFileSync(optionsPage, withOptionsTable(fs.readFileSync(optionsPage, "utf8"), help));
