@@ -191,7 +191,7 @@ pub enum Cause {
     /// Something that the code took for constant was written.
     #[non_exhaustive]
     AssumptionBroken {
-        /// What, such as `Shape.area`.
+        /// What, such as the field `area`.
         written: String,
         /// The write, unless the host made it.
         position: Option<Position>,

@@ -26,7 +26,7 @@ pub(crate) struct Collected {
 }
 
 /// Small enough to stay in the processor's cache.
-const MIN_NURSERY_BYTES: usize = 1 << 20;
+const MIN_NURSERY_BYTES: usize = 2 << 20;
 /// Survivors and long rescans make a young collection dear, so the next waits in proportion.
 const NURSERY_BYTES_PER_WORK: usize = 64;
 const MIN_FULL_GROWTH_BYTES: usize = 4 << 20;

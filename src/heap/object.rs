@@ -312,9 +312,15 @@ impl Object for Variable {
 #[derive(Default)]
 pub struct Assumption {
     pub(crate) broken: Cell<bool>,
+    pub(crate) is_axiom: bool,
 }
 
 impl Assumption {
+    /// One that only a debugger can break, so that logs call what rests on it proven.
+    pub fn axiom() -> Assumption {
+        Assumption { broken: false.into(), is_axiom: true }
+    }
+
     /// Whether it still holds.
     #[inline(always)]
     pub fn holds(&self) -> bool {

@@ -64,6 +64,13 @@ impl Tracer {
         self.optional(value.as_ref());
     }
 
+    /// Keeps the objects of several values alive.
+    #[inline(always)]
+    pub fn values(&mut self, values: &[Cell<Value>]) {
+        self.work += values.len();
+        values.iter().for_each(|value| self.optional(value.get().as_ref()));
+    }
+
     /// Keeps the buffer with this header alive, unless it is [embedded](Kind::EMBEDDED).
     #[inline(always)]
     pub fn buffer(&mut self, header: &Header) {

@@ -141,7 +141,7 @@ impl Lua {
             type_names: heap.allocate(type_names),
             characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),
             type_metatables: [None; 9],
-            upvalues_intact: heap.allocate(Assumption::default()),
+            upvalues_intact: heap.allocate(Assumption::axiom()),
             no_eq: heap.allocate(Assumption::default()),
             scratch: heap.allocate(Scratch::default()),
             pieces: Vec::new(),

@@ -185,6 +185,22 @@ impl Options {
         }
     }
 
+    /// Like [`Options::set_flag`], but a flag that needs a value and has none takes the next word,
+    /// as in `--events FILE`.
+    pub fn set_flag_from(
+        &mut self,
+        flag: &str,
+        next_word: impl FnOnce() -> Option<String>,
+    ) -> Result<(), OptionError> {
+        let name = flag.strip_prefix("--").unwrap_or(flag);
+        let needs_value =
+            Self::list().iter().any(|option| option.name == name && option.kind != OptionKind::Boolean);
+        match needs_value.then(next_word).flatten().filter(|word| !word.starts_with('-')) {
+            Some(value) => self.set(name, Some(&value)),
+            None => self.set_flag(flag),
+        }
+    }
+
     /// Every option, in the order of [`Options::help`].
     pub fn list() -> Vec<OptionInfo> {
         let mut defaults = Self::default();

@@ -54,6 +54,8 @@ pub(crate) struct Code<L: Language> {
     pub failed_exits: Vec<u32>,
     pub slots: u32,
     pub polls: u32,
+    /// How many times in a row a loop entry has been left by a call before it had done much.
+    pub futile_entries: u32,
 }
 
 impl<L: Language> Code<L> {

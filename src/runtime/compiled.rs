@@ -108,8 +108,8 @@ impl<L: Language> Vm<L> {
 
     /// Goes on in a loop entry. The top frame becomes compiled code's, and comes back by an exit.
     pub(super) fn enter_loop(&mut self, entry: Gc<Target<L>>) -> Transfer<L> {
-        let State::Compiled(code) = entry.state.get() else { return Transfer::Interpret };
-        let (base, code) = (self.frame().base(), &self.codes[code]);
+        let State::Compiled(id) = entry.state.get() else { return Transfer::Interpret };
+        let (base, code) = (self.frame().base(), &self.codes[id]);
         if self.registers.room < code.cells.frame_bytes.get()
             || !self.try_grow_to(base + code.slots as usize + 1)
         {
@@ -119,7 +119,7 @@ impl<L: Language> Vm<L> {
         let (depth, spent) = (self.thread.frames.len(), self.spent());
         self.enter(entry, base, frame.varargs as usize);
         let next = self.take_exit();
-        self.credit_enclosing_loop(entry, self.spent().saturating_sub(spent));
+        self.review_loop_run(id, self.spent().saturating_sub(spent), self.unwinding.is_some());
         self.adopt_unwound(next, depth, frame.link)
     }
 

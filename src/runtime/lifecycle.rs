@@ -150,7 +150,7 @@ impl<L: Language> Vm<L> {
                     let limit = Duration::from_millis(self.options.compilation_decision_time.into());
                     self.report(Topic::Timing, target, |_| EventKind::Deferred { timespan, limit });
                 }
-                Readiness::Hot if !self.options.allows_compiling(target.name()) => target.disable(),
+                Readiness::Hot if !self.options.allows_compiling(target.name()) => target.profile.disable(),
                 Readiness::Hot => {
                     let is_greedy =
                         self.options.inlining_policy == InliningPolicy::Greedy && target.profile.may_inline();
@@ -214,6 +214,7 @@ impl<L: Language> Vm<L> {
             failed_exits: Vec::new(),
             slots: 0,
             polls: 0,
+            futile_entries: 0,
         });
         self.codes.queued.push(id);
         target.set_state(State::Queued(id), None);

@@ -2,12 +2,16 @@
 
 use super::dispatch::Transfer;
 use super::target::{Role, State};
-use super::{Target, Vm};
+use super::{CodeId, Target, Vm};
 use crate::heap::Gc;
 use crate::node::{Language, Node};
 
 /// A back edge reports this many iterations at once, so that the others cost a decrement.
 const BATCH: u32 = 32;
+/// A loop that yields on every iteration is faster interpreted than entered and written back each
+/// time (the `coroutines` benchmark). After this many such runs it is entered once per batch.
+const MAX_FUTILE_ENTRIES: u32 = 16;
+const WORTHWHILE_WORK: u64 = 8;
 
 impl<L: Language> Vm<L> {
     /// A back edge has run out of its countdown or of budget. The top frame is at its header.
@@ -25,8 +29,12 @@ impl<L: Language> Vm<L> {
             matches!(entry.state.get(), State::Compiled(_))
                 || entry.profile.count_back_edges(iterations) && self.consider_compiling(entry)
         });
-        let countdown =
-            u64::from(if has_code { 1 } else { BATCH.min(self.options.osr_threshold / 4).max(1) });
+        let is_futile = |entry: Gc<Target<L>>| matches!(entry.state.get(), State::Compiled(id) if self.codes[id].futile_entries > MAX_FUTILE_ENTRIES);
+        let countdown = u64::from(if has_code && !entry.is_some_and(is_futile) {
+            1
+        } else {
+            BATCH.min(self.options.osr_threshold / 4).max(1)
+        });
         back_edge.data.set(countdown << 32 | (countdown - 1));
         match entry {
             _ if self.heap.budget < 0 => Transfer::Poll,
@@ -49,8 +57,11 @@ impl<L: Language> Vm<L> {
     }
 
     /// Counts the work that a loop entry has done toward its function and the loop around it.
-    pub(super) fn credit_enclosing_loop(&mut self, entry: Gc<Target<L>>, work: u64) {
-        let Role::Loop(owner, index) = entry.role else { return };
+    pub(super) fn review_loop_run(&mut self, id: CodeId, work: u64, was_unwound: bool) {
+        let code = &mut self.codes[id];
+        code.futile_entries =
+            if was_unwound && work < WORTHWHILE_WORK { code.futile_entries.saturating_add(1) } else { 0 };
+        let Role::Loop(owner, index) = code.target.role else { return };
         let (loops, work) = (&owner.get().tree().loops, u32::try_from(work).unwrap_or(u32::MAX));
         owner.profile.count_iterations(work);
         if let Some(outer) = loops[..index].iter().rev().find(|outer| outer.contains(loops[index].header)) {

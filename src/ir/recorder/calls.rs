@@ -62,11 +62,12 @@ impl<L: Language> Recorder<'_, L> {
         let sites = self.activation.target.sites_at(self.cursor.point.node);
         let callee = self.locals.slots[call.function];
         let pointer = self.as_pointer(callee);
-        if let Some(known) = self.known::<Function<L>>(pointer) {
-            let site = sites.into_iter().find(|site| site.callee() == known.target);
+        let constant = self.known::<Function<L>>(pointer).map(|function| function.target);
+        if let Some(known) = constant.or(self.new_functions.get(&pointer).copied()) {
+            let site = sites.into_iter().find(|site| site.callee() == known);
             let binding =
                 if self.assumed.contains(&callee.bits) { Binding::Assumed } else { Binding::Proven };
-            self.call_target(call, site, site.map_or(known.target, Site::target));
+            self.call_target(call, site, site.map_or(known, Site::target));
             return site.map(|site| (site, binding));
         }
         let is_complete = node.unrecorded_calls() == 0 && self.request.guards_callees;

@@ -195,7 +195,7 @@ impl<L: Language> Recorder<'_, L> {
             Top::Closed if is_continuation => (self.locals.slots.len(), 0),
             Top::Closed => (live, 0),
             Top::At(end) => (end, end),
-            Top::InMemory(first, _) => (first, usize::MAX),
+            Top::InMemory(first, _) => (first, usize::MAX - first),
         };
         self.resize_slots(count);
         Point { node, is_continuation, top }

@@ -189,6 +189,9 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, narrow]);
         }
         fn store_pointer(&mut self, to: Val, field: Field<Address>, value: Val) {
+            if let Some(target) = self.known(value).filter(|_| self.graph[to].op.is_allocation()) {
+                self.new_functions.insert(to, target);
+            }
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value]);
         }
         fn store(&mut self, to: Val, field: Field<Value>, value: Boxed) {
@@ -226,7 +229,7 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             if !assumption.holds() {
                 return Err(Miss);
             }
-            self.has_assumed = true;
+            self.has_assumed |= !assumption.is_axiom;
             self.dependencies.insert(assumption.address());
             Ok(())
         }

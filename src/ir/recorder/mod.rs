@@ -168,6 +168,8 @@ pub(crate) struct Recorder<'a, L: Language> {
     dependencies: FxHashSet<usize>,
     /// The constant functions that rest on an assumption.
     assumed: FxHashSet<Val>,
+    /// The targets of the functions that the code makes, by their allocations.
+    new_functions: FxHashMap<Val, Gc<Target<L>>>,
     /// Whether the current node has assumed anything.
     has_assumed: bool,
     calls: Vec<RemainingCall<L>>,
@@ -213,6 +215,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         loop_plans: FxHashMap::default(),
         dependencies: FxHashSet::default(),
         assumed: FxHashSet::default(),
+        new_functions: FxHashMap::default(),
         has_assumed: false,
         calls: Vec::new(),
         inlines_itself: false,

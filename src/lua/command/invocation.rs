@@ -80,7 +80,9 @@ impl Invocation {
                 b"-E" => invocation.ignores_environment = true,
                 b"-W" => invocation.actions.push(Action::EnableWarnings),
                 [b'-', b'-', ..] => {
-                    invocation.options.set_flag(&shown).map_err(|error| Refusal::Error(error.to_string()))?
+                    let next_word = || rest.next().map(|(_, word)| String::from_utf8_lossy(word).into());
+                    let applied = invocation.options.set_flag_from(&shown, next_word);
+                    applied.map_err(|error| Refusal::Error(error.to_string()))?
                 }
                 [b'-', letter @ (b'e' | b'l'), attached @ ..] => {
                     let separate =

@@ -2,7 +2,7 @@
 
 use super::arithmetic::{FLOAT, FLOAT_INT, Form, INT, INT_FLOAT, current_operands, operands};
 use super::variables::constant_in;
-use super::{Step, lua, metamethod};
+use super::{Step, cache, lua, metamethod};
 use crate::attempt;
 use crate::heap::{Tag, Value};
 use crate::lua::error::Error;
@@ -14,6 +14,8 @@ use crate::node::{Arm, Binary, Compare, Effects, Helper, Machine, Miss, Slow};
 
 pub const STRING: Arm = Arm::new(2, "String");
 pub const IDENTITY: Arm = Arm::new(3, "Identity");
+/// Without metatables, once some table has had an `__eq`.
+pub const TABLES: Arm = Arm::new(4, "Tables");
 /// Any operands that need no metamethod.
 pub const OTHER: Arm = Arm::new(5, "Other");
 
@@ -145,6 +147,13 @@ pub fn equal<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         decide(m, node, truth)
     });
     m.out_of_line(move |m| {
+        attempt!(m, node, TABLES, {
+            let (left, right) = (m.expect_pointer(a, TABLE)?, m.expect_pointer(b, TABLE)?);
+            cache::expect_plain(m, left)?;
+            cache::expect_plain(m, right)?;
+            let truth = m.same(left, right);
+            decide(m, node, truth)
+        });
         attempt!(m, node, OTHER, {
             let result = m.try_helper(&EQUAL, [a, b])?;
             decide_by_value(m, node, result)

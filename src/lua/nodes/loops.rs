@@ -21,6 +21,8 @@ pub const IPAIRS: Arm = Arm::new(0, "Ipairs");
 pub const ARRAY: Arm = Arm::new(1, "Array");
 pub const NEXT: Arm = Arm::new(2, "Next");
 pub const CALL: Arm = Arm::new(3, "Call");
+/// `ipairs` has run out of the array of a table that may have more.
+pub const INHERITED: Arm = Arm::new(4, "Inherited");
 
 #[inline(always)]
 pub fn jump<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
@@ -268,7 +270,7 @@ fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::
         index::plain_length(m, table)?;
         yield_pair(m, node, nil, nil)
     });
-    m.specialization(node, Arm::new(4, "Inherited"), |m| {
+    m.specialization(node, INHERITED, |m| {
         let table = m.box_pointer(TABLE, table);
         let is_absent = m.helper(&IS_ABSENT, [table, index]);
         m.expect(is_absent, Tag::TRUE)?;

@@ -31,7 +31,7 @@ use metamethod::{jump_on_result, store_result};
 type Step<M> = crate::node::Step<Lua, M>;
 
 const NUMBERS: [Arm; 6] = [INT, FLOAT, INT_FLOAT, FLOAT_INT, arithmetic::VARIABLE, comparison::OTHER];
-const CACHED: [Arm; 1] = [Arm::GENERIC];
+const CACHED: [Arm; 1] = [index::HANDLER];
 
 macro_rules! lua_nodes {
     (
@@ -95,10 +95,10 @@ lua_nodes! {
     Method "Method" CACHED => field_get::method, then store_result;
     SetUpvalueField "SetGlobal" CACHED => field_set::of_upvalue;
     SetField "SetField" CACHED => field_set::of_slot;
-    GetIndex "GetIndex" [index::ARRAY, index::HOLE, index::HASH] => index::get(index::Key::Slot), then store_result;
-    GetItem "GetIndex" [index::ARRAY, index::HOLE, index::HASH] => index::get(index::Key::Constant), then store_result;
-    SetIndex "SetIndex" [index::ARRAY, index::APPEND, index::HASH] => index::set(index::Key::Slot);
-    SetItem "SetIndex" [index::ARRAY, index::APPEND, index::HASH] => index::set(index::Key::Constant);
+    GetIndex "GetIndex" [index::ARRAY, index::HOLE, index::HASH, index::HANDLER] => index::get(index::Key::Slot), then store_result;
+    GetItem "GetIndex" [index::ARRAY, index::HOLE, index::HASH, index::HANDLER] => index::get(index::Key::Constant), then store_result;
+    SetIndex "SetIndex" [index::ARRAY, index::APPEND, index::HASH, index::HANDLER] => index::set(index::Key::Slot);
+    SetItem "SetIndex" [index::ARRAY, index::APPEND, index::HASH, index::HANDLER] => index::set(index::Key::Constant);
     NewTable "NewTable" CACHED => constructor::new_table;
     InitField "InitField" [] => constructor::init_field;
     InitItems "InitItems" [constructor::INLINE, constructor::BULK] => constructor::init_items;
@@ -111,15 +111,15 @@ lua_nodes! {
 
     Jump "Jump" _ => loops::jump;
     Test "Test" [] => comparison::test;
-    Equal "Equal" [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::OTHER] => comparison::equal, then jump_on_result;
+    Equal "Equal" [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER] => comparison::equal, then jump_on_result;
     EqualTag "Equal" [] => comparison::equal_tag;
     EqualString "Equal" [] => comparison::equal_string;
-    EqualNumber "Equal" [INT, comparison::IDENTITY, comparison::OTHER] => comparison::equal_number;
+    EqualNumber "Equal" [INT, FLOAT, comparison::IDENTITY, comparison::OTHER] => comparison::equal_number;
 
     LoopBack "Loop" [] => loops::loop_back;
     ForPrepare "ForPrepare" [loops::UP, loops::DOWN, loops::STEPPED, FLOAT] => loops::prepare;
     ForLoop "For" [INT, FLOAT] => loops::numeric_step;
-    IteratorCall "Iterate" [loops::IPAIRS, loops::ARRAY, loops::NEXT, loops::CALL] => loops::call_iterator;
+    IteratorCall "Iterate" [loops::IPAIRS, loops::ARRAY, loops::NEXT, loops::CALL, loops::INHERITED] => loops::call_iterator;
     IteratorLoop "ForIn" [] => loops::generic_step;
 
     Call "Call" [calls::FUNCTION, calls::OBJECT] => calls::call;

@@ -40,6 +40,10 @@ impl Object for TableData {
         let weakness = table.weakness();
         let keeps = |flag, value| weakness & flag == 0 || !can_vanish(value);
         for values in [table.slots(), table.items()] {
+            if weakness == 0 {
+                tracer.values(values);
+                continue;
+            }
             values
                 .iter()
                 .filter(|value| keeps(WEAK_VALUES, value.get()))
