@@ -169,7 +169,7 @@ impl Function {
             EventKind::Deferred { .. } => self.state = State::Deferred,
             EventKind::Failed { reason, will_retry: false, .. } => self.state = State::Failed(reason.clone()),
             EventKind::Failed { reason, .. } => {
-                self.causes.add(format!("{reason}, so nothing is inlined any more"))
+                self.refused.add(format!("anything, after a first try failed ({reason})"))
             }
             EventKind::Done(_) => {
                 (self.state, self.compilations) = (State::Compiled, self.compilations.saturating_add(1));

@@ -21,7 +21,7 @@ const COUNTERS: Counters = Counters {
 const PROFILE: &str = "|C/T            1000/3 |L/T         1000/1000 |Inval#/Replace#  0/14 ";
 
 fn log(flags: &str) -> Log {
-    let mut options = Options::default();
+    let mut options = Options::untuned();
     flags.split_whitespace().for_each(|flag| options.set_flag(flag).unwrap());
     Log::new(&options)
 }
@@ -155,7 +155,7 @@ fn options_gate_lines() {
 #[test]
 fn tree_lines() {
     let (mut log, program) = (log("--trace-inlining"), program(90, [2000, 1000]));
-    log.decision_tree(NOW, &program, &Decision::explore(&program, 0, &Options::default()), COUNTERS);
+    log.decision_tree(NOW, &program, &Decision::explore(&program, 0, &Options::untuned()), COUNTERS);
     let success = "|ASTSize      40 (0/0) |nodeCount       40/40 |frequency        2.00 |score          0.0500 \
                    |index               0 |force               N |callSites           1 ";
     let failure = "|ASTSize     300 (0/0) |nodeCount     300/300 |frequency        1.00 |score          0.0033 \
@@ -176,7 +176,7 @@ fn tree_lines() {
 fn greedy_lines() {
     let (mut log, mut program) = (log("--trace-inlining --trace-inlining-details"), program(200, [800, 100]));
     for window in [1000, 100] {
-        let round = greedy::round(&program, 0, window, &Options::default(), |_| true);
+        let round = greedy::round(&program, 0, window, &Options::untuned(), |_| true);
         log.greedy_round(NOW, &program, 0, &round);
         round.inlined.inspect(|inlined| program.inline(inlined.site));
     }
@@ -200,7 +200,7 @@ fn graph_lines() {
     let main = program.function("main", 10);
     let site = program.call(main, 0, 1000);
     program.sites[site].line = 40;
-    let outcome = graph::inline(&program, main, &Options::default(), true, |_| {
+    let outcome = graph::inline(&program, main, &Options::untuned(), true, |_| {
         let call = |path: &[usize], node, sites: &[usize], binding| Candidate {
             binding,
             arguments: 3,
@@ -241,7 +241,7 @@ fn polymorphism_lines_follow_inlined_calls_and_not_forced_ones() {
     let (mut log, mut program) = (log("--trace-polymorphism"), program(90, [1, 1]));
     (program.sites[1].target, program.sites[1].is_forced) = (0, true);
     program.functions[1].nodes[9].cost = Cost::Polymorphic;
-    let options = Options { max_recursive_inlining: 0, ..Options::default() };
+    let options = Options { max_recursive_inlining: 0, ..Options::untuned() };
     report_polymorphism(&mut log, &program, &Decision::explore(&program, 0, &options));
     assert_eq!(
         log.take_lines(),
@@ -349,7 +349,7 @@ fn the_exit_table_has_a_value_under_each_heading() {
 #[test]
 fn the_explanation_says_what_got_in_the_way() {
     let (mut log, program) = (log("--explain"), program(90, [2000, 1000]));
-    let tree = Decision::explore(&program, 0, &Options::default());
+    let tree = Decision::explore(&program, 0, &Options::untuned());
     for round in 0..3 {
         if round > 0 {
             log.emit(NOW, &step(), EventKind::Invalidated(write()));

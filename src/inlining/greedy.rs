@@ -155,7 +155,7 @@ mod tests {
     #[test]
     fn a_round_inlines_only_the_best_site() {
         let (program, root, [a, b, c, d]) = example();
-        let round = round(&program, root, 1000, &Options::default(), |_| true);
+        let round = round(&program, root, 1000, &Options::untuned(), |_| true);
         assert_eq!(round.inlined.map(|it| (it.site, it.metric)), Some((a, 0.0225)));
         assert_eq!(round.remaining[0].metric, 0.00625);
         let remaining: Vec<_> = round.remaining.iter().map(|it| (it.site, it.refusal)).collect();
@@ -168,7 +168,7 @@ mod tests {
     #[test]
     fn a_site_may_refuse() {
         let (program, root, [a, b, ..]) = example();
-        let round = round(&program, root, 1000, &Options::default(), |site| site != a);
+        let round = round(&program, root, 1000, &Options::untuned(), |site| site != a);
         assert_eq!((round.inlined.unwrap().site, round.remaining[0].site), (b, a));
     }
 
@@ -176,7 +176,7 @@ mod tests {
     fn copies_count_toward_the_caller_and_make_the_tree() {
         let (mut program, root, [a, b, ..]) = example();
         program.inline(a);
-        let options = Options { inlining_max_caller_size: 240, ..Options::default() };
+        let options = Options { inlining_max_caller_size: 240, ..Options::untuned() };
         let round = round(&program, root, 100, &options, |_| true);
         assert!(round.is_full && round.inlined.is_none() && round.caller_size == 240);
         let tree = decision_tree(&program, root, 100, &options);
@@ -187,7 +187,7 @@ mod tests {
 
     #[test]
     fn recursion_stops_at_the_depth_limit() {
-        let (mut program, options) = (Program::default(), Options::default());
+        let (mut program, options) = (Program::default(), Options::untuned());
         let root = program.function("fib", 20);
         let sites = [(); 2].map(|()| program.call(root, root, 1000));
         let mut inlined = Vec::new();

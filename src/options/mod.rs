@@ -173,7 +173,7 @@ options! {
     /// Compile hot code; `--no-jit` only interprets.
     jit: bool = true;
     /// Calls plus loop iterations before a function is compiled.
-    compilation_threshold: u32 = 1000;
+    compilation_threshold: u32 = 5000;
     /// Calls before a function is compiled.
     min_invoke_threshold: u32 = 3;
     /// Calls before compiling again after an invalidation; doubles each time.
@@ -181,7 +181,7 @@ options! {
     /// Calls plus loop iterations before compiling after a node is replaced.
     replace_reprofile_count: u32 = 10;
     /// Iterations before a running loop is compiled and entered.
-    osr_threshold: u32 = 100_000;
+    osr_threshold: u32 = 10_000;
     /// When to compile; `timed` leaves functions that heat up slowly interpreted.
     compilation_policy: CompilationPolicy = CompilationPolicy::Default;
     /// Milliseconds within which the timed policy wants a function to get hot.
@@ -202,7 +202,7 @@ options! {
     /// Which inliner decides.
     inlining_policy: InliningPolicy = InliningPolicy::Tree;
     /// Tree and greedy inliners: the node budget of a caller with its inlined callees.
-    inlining_max_caller_size: u32 = 2250;
+    inlining_max_caller_size: u32 = 400;
     /// Tree inliner: how many times a function may be inlined into itself.
     max_recursive_inlining: u32 = 4;
     /// Greedy inliner: the largest callee, in nodes.
@@ -219,7 +219,7 @@ options! {
     /// Give call sites private copies of small callees.
     splitting: bool = true;
     /// Which callees to split; `polymorphism` takes only those with a polymorphic node.
-    splitting_policy: SplittingPolicy = SplittingPolicy::Size;
+    splitting_policy: SplittingPolicy = SplittingPolicy::Polymorphism;
     /// The largest callee that is split, in nodes.
     splitting_max_callee_size: u32 = 100;
     /// The budget of all splits, as a multiple of the program's size.
@@ -296,6 +296,18 @@ options! {
 }
 
 impl Options {
+    /// The values that the worked examples of the policies assume, where the defaults have been tuned since.
+    #[cfg(test)]
+    pub(crate) fn untuned() -> Self {
+        Options {
+            compilation_threshold: 1000,
+            osr_threshold: 100_000,
+            inlining_max_caller_size: 2250,
+            splitting_policy: SplittingPolicy::Size,
+            ..Options::default()
+        }
+    }
+
     /// Selects a stress mode, along with the thresholds that it implies. Later changes override those.
     pub fn set_stress(&mut self, stress: Stress) {
         self.stress = stress;

@@ -125,6 +125,7 @@ impl<L: Language> Vm<L> {
                 _ if sites.is_empty() => Some(Refusal::HostFunction),
                 _ => Some(Refusal::SomeCallee),
             };
+            candidate.entries += natives;
             candidate.binding = call.known.map_or(candidate.binding, |(_, binding)| binding);
             (candidate.arguments, candidate.has_result) = (call.arguments, call.has_result);
             candidates.push(candidate);

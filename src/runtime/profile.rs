@@ -245,7 +245,7 @@ mod tests {
     }
 
     fn fresh() -> (Profile, Options) {
-        let options = Options::default();
+        let options = Options::untuned();
         (Profile::new(&options, no_clock), options)
     }
 
@@ -297,7 +297,7 @@ mod tests {
 
     #[test]
     fn the_timed_policy_counts_milliseconds() {
-        let options = Options { compilation_policy: CompilationPolicy::Timed, ..Options::default() };
+        let options = Options { compilation_policy: CompilationPolicy::Timed, ..Options::untuned() };
         let at = |milliseconds| move || Duration::from_millis(milliseconds);
         let profile = Profile::new(&options, at(50));
         assert_eq!(profile.readiness(&options, no_clock), Readiness::Cold);
@@ -332,7 +332,7 @@ mod tests {
 
     #[test]
     fn a_loop_entry_accumulates_and_backs_off_in_iterations() {
-        let options = Options::default();
+        let options = Options::untuned();
         let profile = Profile::for_loop(&options, no_clock);
         assert!(!profile.count_back_edges(99_999) && profile.count_back_edges(1));
         profile.node_replaced(&options);

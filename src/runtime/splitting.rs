@@ -72,9 +72,9 @@ mod tests {
 
     #[test]
     fn each_condition_is_needed() {
-        let options = Options::default();
+        let options = Options::untuned();
         assert!(LEAF.is_worthwhile(&options));
-        assert!(!LEAF.is_worthwhile(&Options { splitting: false, ..Options::default() }));
+        assert!(!LEAF.is_worthwhile(&Options { splitting: false, ..Options::untuned() }));
         for request in [
             SplitRequest { can_copy: false, ..LEAF },
             SplitRequest { has_copy: true, ..LEAF },
@@ -89,7 +89,7 @@ mod tests {
     #[test]
     fn pollution_suffices_for_size_and_is_required_for_polymorphism() {
         for splitting_policy in [SplittingPolicy::Size, SplittingPolicy::Polymorphism] {
-            let options = Options { splitting_policy, ..Options::default() };
+            let options = Options { splitting_policy, ..Options::untuned() };
             assert_eq!(LEAF.is_worthwhile(&options), splitting_policy == SplittingPolicy::Size);
             for size in [Size { polymorphic: 1, ..PLAIN }, Size { megamorphic: 1, ..PLAIN }] {
                 assert!(SplitRequest { size, direct_sites: 5, ..LEAF }.is_worthwhile(&options));
@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn the_budget_grows_with_the_program() {
-        let (budget, options) = (SplitBudget::default(), Options::default());
+        let (budget, options) = (SplitBudget::default(), Options::untuned());
         let last_split = || std::iter::from_fn(|| budget.try_split(&LEAF, &options)).last();
         budget.grow_program(200);
         assert_eq!(last_split(), Some(15));

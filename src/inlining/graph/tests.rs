@@ -68,7 +68,7 @@ fn the_six_policies_have_their_limits() {
         (GraphDecision::GreedyMachineCode, 50.0, "too large 60.00 > 50.00", false),
         (GraphDecision::WeightBased, 1.02157, "weight 0.60", true),
     ] {
-        let options = Options { graph_decision, ..Options::default() };
+        let options = Options { graph_decision, ..Options::untuned() };
         assert!((policy::limit(&options, 0.5, 0, 3, 1500.0) - expected).abs() < 1e-5);
         call.callees[0].code_size = None;
         assert_eq!(
@@ -82,7 +82,7 @@ fn the_six_policies_have_their_limits() {
     }
     let heavy = program.function("heavy", 150);
     let site = program.call(0, heavy, 500);
-    let options = Options { graph_decision: GraphDecision::WeightBased, ..Options::default() };
+    let options = Options { graph_decision: GraphDecision::WeightBased, ..Options::untuned() };
     let refusal = judge(&program, &options, &candidate(&program, &[site], 0)).unwrap_err();
     assert_eq!(refusal.to_string(), "cut off by weight 1.50");
 }
@@ -90,7 +90,7 @@ fn the_six_policies_have_their_limits() {
 #[test]
 fn limits_follow_nesting_and_loops() {
     let options =
-        Options { graph_decision: GraphDecision::DynamicSize, nested_size_ratio: 0.5, ..Options::default() };
+        Options { graph_decision: GraphDecision::DynamicSize, nested_size_ratio: 0.5, ..Options::untuned() };
     assert_eq!(policy::limit(&options, 10.0, 1, 0, 0.0), 52.5);
     assert_eq!(policy::limit(&options, 10.0, 0, 0, 0.0), 100.0);
     assert_eq!(policy::limit(&options, 10.0, 9, 0, 0.0), 10.0);
@@ -104,7 +104,7 @@ fn weights_are_summed_over_callees() {
     let weights = |is_preferred| {
         let call = Candidate { is_preferred, ..candidate(&program, &[0, 1], 0) };
         [GraphWeight::CodeSize, GraphWeight::Complexity, GraphWeight::CompiledSize]
-            .map(|graph_weight| call.weight(&Options { graph_weight, ..Options::default() }))
+            .map(|graph_weight| call.weight(&Options { graph_weight, ..Options::untuned() }))
     };
     assert_eq!((weights(false), weights(true)), ([80.0, 70.0, 933.0], [40.0, 35.0, 933.0]));
 }
@@ -113,7 +113,7 @@ fn weights_are_summed_over_callees() {
 fn only_guarded_shapes_can_be_disabled() {
     let mut program = star(&[("f", 5, 1), ("g", 5, 1)]);
     let twin = program.call(0, 1, 1);
-    let options = Options { inline_megamorphic_calls: true, ..Options::default() };
+    let options = Options { inline_megamorphic_calls: true, ..Options::untuned() };
     for (sites, unrecorded, binding, shape, refusal) in [
         (&[0][..], 0, Binding::Proven, Shape::Exact, None),
         (&[0], 9, Binding::Assumed, Shape::Assumption, None),
@@ -125,7 +125,7 @@ fn only_guarded_shapes_can_be_disabled() {
         let call = Candidate { binding, ..candidate(&program, sites, unrecorded) };
         assert_eq!(call.shape(), Some(shape));
         assert!(judge(&program, &options, &call).is_ok());
-        assert_eq!(judge(&program, &Options::default(), &call).is_ok(), shape != Shape::Megamorphic);
+        assert_eq!(judge(&program, &Options::untuned(), &call).is_ok(), shape != Shape::Megamorphic);
         let unguarded = Judge { graph: &program, root: 0, options: &options, may_guard: false };
         assert_eq!(unguarded.judge(&call, 1.0, 0.0).err(), refusal);
     }
@@ -139,7 +139,7 @@ fn only_guarded_shapes_can_be_disabled() {
 fn bodies_and_the_fallback_share_the_calls_probability() {
     let mut program = star(&[("f", 5, 1000), ("g", 5, 1000)]);
     let (twin, inner) = (program.call(0, 1, 1000), program.call(1, 2, 500));
-    let options = Options { inline_megamorphic_calls: true, ..Options::default() };
+    let options = Options { inline_megamorphic_calls: true, ..Options::untuned() };
     let outcome = inline(&program, 0, &options, true, |tree| {
         let mut calls = vec![candidate(&program, &[0, 1, twin], 1000)];
         if tree.inlined_calls() == 2 {
@@ -159,7 +159,7 @@ fn the_order_decides_what_is_cut_off() {
     let inner = program.function("inner", 80);
     program.call(1, inner, 1000);
     let verdicts = |graph_order, max_desired_size| {
-        let options = Options { graph_order, max_desired_size, ..Options::default() };
+        let options = Options { graph_order, max_desired_size, ..Options::untuned() };
         run(&program, &options, |_, _| ()).0.replace("cut off by max-desired-size", "")
     };
     assert_eq!(verdicts(GraphOrder::ControlFlow, 3000), "+a +inner +b +c");
@@ -171,23 +171,23 @@ fn the_order_decides_what_is_cut_off() {
 #[test]
 fn siblings_share_a_recording() {
     let program = star(&[("f", 5, 1000); 20]);
-    assert_eq!(run(&program, &Options::default(), |_, _| ()), (["+f"; 20].join(" "), 2));
-    assert_eq!(run(&star(&[("f", 500, 1000)]), &Options::default(), |_, _| ()).1, 1);
+    assert_eq!(run(&program, &Options::untuned(), |_, _| ()), (["+f"; 20].join(" "), 2));
+    assert_eq!(run(&star(&[("f", 500, 1000)]), &Options::untuned(), |_, _| ()).1, 1);
 }
 
 #[test]
 fn recursion_and_nesting_are_limited() {
     let mut program = star(&[]);
     program.call(0, 0, 1000);
-    assert_eq!(run(&program, &Options::default(), |_, _| ()).0, "+root root(number of recursions > 1)");
-    let options = Options { graph_max_recursive_inlining: 9, max_inline_level: 1, ..Options::default() };
+    assert_eq!(run(&program, &Options::untuned(), |_, _| ()).0, "+root root(number of recursions > 1)");
+    let options = Options { graph_max_recursive_inlining: 9, max_inline_level: 1, ..Options::untuned() };
     assert_eq!(run(&program, &options, |_, _| ()).0, "+root +root root(level > 1)");
 }
 
 #[test]
 fn calls_are_checked_again_after_simplification() {
     let program = star(&[("a", 5, 1000), ("b", 5, 1000), ("c", 5, 1000)]);
-    let options = Options { inline_monomorphic_calls: false, ..Options::default() };
+    let options = Options { inline_monomorphic_calls: false, ..Options::untuned() };
     // Inlining a proves b's callee and removes the call of c.
     let (verdicts, _) = run(&program, &options, |inlined, calls| {
         calls.retain(|call| inlined == 0 || call.node != 2);
@@ -201,13 +201,13 @@ fn only_preferred_calls_start_the_list() {
     let program = star(&[("a", 5, 1000), ("b", 150, 1000)]);
     let prefer =
         |_, calls: &mut Vec<Candidate<usize>>| calls.iter_mut().for_each(|it| it.is_preferred = it.node == 1);
-    assert_eq!(run(&program, &Options::default(), prefer).0, "+b");
+    assert_eq!(run(&program, &Options::untuned(), prefer).0, "+b");
 }
 
 #[test]
 fn a_callees_bailout_aborts() {
     let program = star(&[("f", 5, 1000)]);
-    let outcome = inline(&program, 0, &Options::default(), true, |tree| match tree.inlined_calls() {
+    let outcome = inline(&program, 0, &Options::untuned(), true, |tree| match tree.inlined_calls() {
         0 => Ok(Recording::new(100, remaining(&program, tree, &[]))),
         _ => Err("bailout"),
     });

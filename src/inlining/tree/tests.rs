@@ -6,7 +6,7 @@ use crate::node::Cost;
 use crate::options::Options;
 
 fn explore(program: &Program, root: usize) -> DecisionTree<Program> {
-    Decision::explore(program, root, &Options::default())
+    Decision::explore(program, root, &Options::untuned())
 }
 
 /// The root is function 0. Its sites call a, c and d; the last site is a's call of b.
