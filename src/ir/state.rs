@@ -89,6 +89,9 @@ pub struct FrameState {
     pub place: Place,
     /// Read only in the innermost frame, as are `objects`.
     pub reason: ExitReason,
+    /// Its node may have had an effect by the time one of its guards has passed: a helper that
+    /// could have refused has done its work.
+    pub precedes_effect: bool,
     /// The three below, then a tag and a payload for each slot from `place.first` up.
     pub values: Vec<Val>,
     pub objects: Vec<VirtualObject>,

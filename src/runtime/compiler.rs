@@ -56,6 +56,15 @@ impl From<BackendError> for Bailout {
     }
 }
 
+/// A fault in the compiler leaves the function interpreted, wherever panics unwind.
+pub(super) fn contain_panic<T>(stage: impl FnOnce() -> Result<T, Bailout>) -> Result<T, Bailout> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(stage)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Bailout::Internal(message.unwrap_or("the compiler panicked").into()))
+    })
+}
+
 /// Makes its back end when it first needs it, as most scripts never do.
 #[derive(Default)]
 struct Pipeline(Option<Box<dyn Backend>>);
@@ -63,12 +72,12 @@ struct Pipeline(Option<Box<dyn Backend>>);
 impl Pipeline {
     fn run(&mut self, job: Job) -> Result<Product, Bailout> {
         job.ticket.has_started.store(true, Relaxed);
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.compile(job))).unwrap_or_else(|panic| {
+        let result = contain_panic(|| self.compile(job));
+        if matches!(result, Err(Bailout::Internal(_))) {
+            // The back end may have been left half-way.
             self.0 = None;
-            let message =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(Bailout::Internal(message.unwrap_or("the compiler panicked").into()))
-        })
+        }
+        result
     }
 
     fn compile(

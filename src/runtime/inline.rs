@@ -1,5 +1,6 @@
 //! Deciding what to inline, by the policy that the options name, and recording with that.
 
+use super::compiler::contain_panic;
 use super::profile::Speculation;
 use super::{Program, Site, Target, Vm};
 use crate::heap::Gc;
@@ -49,14 +50,15 @@ impl<L: Language> Vm<L> {
         reentry_flag: Option<usize>,
     ) -> Result<Recorded<L>, Bailout> {
         let may = |kind| root.profile.may_speculate(kind, &self.options);
-        ir::record(&Request {
+        let request = Request {
             vm: self,
             root,
             decisions,
             speculates: may(Speculation::Node),
             guards_callees: may(Speculation::Callee),
             reentry_flag,
-        })
+        };
+        contain_panic(|| ir::record(&request))
     }
 
     /// Gives the decisions even if recording with them failed.
@@ -94,7 +96,7 @@ impl<L: Language> Vm<L> {
         recorded: &Recorded<L>,
     ) -> Result<Recording<Site<L>>, Bailout> {
         let mut graph = recorded.graph.clone();
-        ir::optimize(&mut graph, true)?;
+        contain_panic(|| ir::optimize(&mut graph, true))?;
         let remaining = graph.placed();
         let mut candidates: Vec<Candidate<Site<L>>> = Vec::new();
         for (index, call) in recorded.calls.iter().enumerate() {

@@ -12,7 +12,8 @@ pub fn share(graph: &mut Graph) {
             let inst = graph[block].insts[index];
             match graph[inst].op {
                 Op::Guard { expected, exit } if graph[exit].reason.is_speculative() => {
-                    graph[inst].op = Op::Guard { expected, exit: *reusable.get_or_insert(exit) };
+                    graph[inst].op = Op::Guard { expected, exit: reusable.unwrap_or(exit) };
+                    reusable = reusable.or((!graph[exit].precedes_effect).then_some(exit));
                 }
                 Op::Guard { .. } => {}
                 op if !op.is_removable() => reusable = None,

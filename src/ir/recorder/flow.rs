@@ -118,7 +118,8 @@ impl<L: Language> Recorder<'_, L> {
 
     fn record_node(&mut self, point: Point, edges: Vec<Edge>) -> Edges {
         self.join(edges);
-        let cursor = Cursor { point, start: self.locals.clone(), states: Vec::new(), miss: None };
+        let cursor =
+            Cursor { point, start: self.locals.clone(), states: Vec::new(), miss: None, has_written: false };
         let outer = (std::mem::replace(&mut self.cursor, cursor), std::mem::take(&mut self.outgoing));
         self.has_assumed = false;
         self.maybe_exit_for_stress();

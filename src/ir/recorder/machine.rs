@@ -275,6 +275,10 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
     }
 
     fn helper<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Boxed; N]) -> Boxed {
+        if helper.effects.writes != 0 {
+            self.cursor.has_written = true;
+            self.cursor.states.clear();
+        }
         let shim = helper_shim::<L, N> as *const () as usize;
         let op =
             Op::Helper { name: helper.name, shim, function: helper.run as usize, effects: helper.effects };

@@ -148,6 +148,8 @@ struct Cursor {
     states: Vec<StateId>,
     /// Where a failing guard goes, once one has needed it.
     miss: Option<BlockId>,
+    /// Whether it has called a helper that writes.
+    has_written: bool,
 }
 
 pub(crate) struct Recorder<'a, L: Language> {
@@ -207,7 +209,13 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
             only,
         },
         path: Vec::new(),
-        cursor: Cursor { point: start, start: locals.clone(), states: Vec::new(), miss: None },
+        cursor: Cursor {
+            point: start,
+            start: locals.clone(),
+            states: Vec::new(),
+            miss: None,
+            has_written: false,
+        },
         block,
         locals,
         outgoing: Vec::new(),
@@ -301,9 +309,17 @@ impl<L: Language> Recorder<'_, L> {
         let mut values = Vec::with_capacity(FrameState::SLOTS + 2 * slots.len());
         values.extend([self.frame, varargs, open]);
         values.extend(slots.iter().flat_map(|value| [value.tag, value.bits]));
+        let precedes_effect = self.cursor.has_written;
         let place =
             Place { target: target.address(), node, resume, first, base: first + base as i32, is_tail_call };
-        self.graph.add_state(FrameState { parent, place, reason, values, objects: Vec::new() })
+        self.graph.add_state(FrameState {
+            parent,
+            place,
+            reason,
+            precedes_effect,
+            values,
+            objects: Vec::new(),
+        })
     }
 
     /// The state from which the interpreter runs the current node again.

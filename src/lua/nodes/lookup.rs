@@ -109,12 +109,20 @@ fn is_namespace(value: Value) -> bool {
 
 /// The entry for reading `receiver.key`. `is_first`: the node has met no other receiver.
 pub fn for_get(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<Entry> {
+    // A lookup gives the tables on its way shapes of their own. One that it had passed already,
+    // such as a metatable that is also the class, must then be watched, so it is done twice.
+    look_up(vm, receiver, key, is_first)?;
+    let (watch, entry) = look_up(vm, receiver, key, is_first)?;
+    Some(watch.seal(vm, entry))
+}
+
+fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<(Watch, Entry)> {
     let mut watch = Watch::default();
     let Some(table) = Table::of(receiver) else {
         let metatable = vm.language.metatable(receiver).filter(|_| receiver.get::<Str>().is_some())?;
         let methods = Table::of(watch.stable_field(vm, metatable, vm.language.key(Event::Index))?)?;
         let (_, value) = watch.inherited(vm, methods, key).filter(|found| found.0 == Action::Constant)?;
-        return Some(watch.seal(vm, Entry { value, ..Entry::new(Action::StringMethod) }));
+        return Some((watch, Entry { value, ..Entry::new(Action::StringMethod) }));
     };
     let present = table.field(key);
     if is_first && is_namespace(present) && !table.is_weak() {
@@ -141,12 +149,8 @@ pub fn for_get(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Op
             entry.action = Action::SlotOrNil;
         }
         entry.metatable_shape = Some(table.metatable_or_none().shape());
-        // The chain may lead back to the receiver, which then has a new shape.
-        if table.shape().is_own() && !watch.0.contains(&(table, Some(key))) && slot.is_none() {
-            watch.stable_field(vm, table, key)?;
-        }
     }
-    Some(watch.seal(vm, Entry { shape: Some(table.shape()), slot, ..entry }))
+    Some((watch, Entry { shape: Some(table.shape()), slot, ..entry }))
 }
 
 /// The entry for `table.key = value`, worked out before the store.

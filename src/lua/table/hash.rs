@@ -1,5 +1,5 @@
-//! The hash part. Entries stay in insertion order, so traversal does not depend on addresses and
-//! is the same on every tier and host. A removed entry stays, with a nil value, until a rebuild.
+//! The hash part. Entries stay in insertion order, so traversal does not depend on addresses.
+//! A removed entry stays, with a nil value, until a rebuild.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;

@@ -35,7 +35,15 @@ struct Engine {
 impl Engine {
     fn new(flags: &[&str], source: &str) -> Engine {
         let mut options = Options::default();
-        for flag in ["--trace-compilation-details", "--trace-timing"].iter().chain(flags) {
+        for flag in [
+            "--trace-compilation-details",
+            "--trace-timing",
+            "--compilation-threshold=1000",
+            "--osr-threshold=100000",
+        ]
+        .iter()
+        .chain(flags)
+        {
             options.set_flag(flag).unwrap();
         }
         let (host, (sender, listener)) = (TestHost::default(), mpsc::channel());
