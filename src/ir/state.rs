@@ -2,6 +2,7 @@
 
 use super::{Access, StateId, Val};
 use crate::node::{After, Count};
+use crate::runtime::CallMode;
 
 /// Why compiled code leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +59,18 @@ pub enum Resume {
         after: After,
         by_tail_call: bool,
     },
+    /// It is a wrapper's native frame. `then` is the address of its continuation.
+    Wrapping {
+        mode: CallMode,
+        then: usize,
+    },
+}
+
+impl Resume {
+    /// Whether the frame has made a call.
+    pub fn is_calling(self) -> bool {
+        matches!(self, Resume::Waiting { .. } | Resume::Wrapping { .. })
+    }
 }
 
 /// Where a frame is, in its function and on the stack.

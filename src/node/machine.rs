@@ -2,7 +2,7 @@
 
 use super::{Address, Arm, Binary, Compare, Count, Field, Helper, Integer, Language, Node, Slot, Unary};
 use crate::heap::{Assumption, Gc, Kind, Object, Ref, Tag, Value};
-use crate::runtime::{Function, Target, Vm};
+use crate::runtime::{Function, Target, Vm, Wrapper};
 
 /// A guard failed, so the next link of the chain gets its turn.
 #[derive(Clone, Copy, Debug)]
@@ -213,6 +213,18 @@ pub trait Machine<L: Language>: Sized + sealed::Sealed {
         node: &Node<L>,
         function: Slot,
         arguments: Count,
+        results: Count,
+        after: After,
+    ) -> Step<L, Self>;
+    /// Like [`Machine::call`], for a slot that holds the wrapper's function, followed by the values that
+    /// it keeps, a [`Function`] and that one's arguments. The node profiles and inlines the inner
+    /// callee. With [`After::Return`] this is a tail call.
+    fn call_through(
+        &mut self,
+        node: &Node<L>,
+        wrapper: Wrapper<L>,
+        function: Slot,
+        arguments: usize,
         results: Count,
         after: After,
     ) -> Step<L, Self>;

@@ -4,7 +4,7 @@
 use super::dispatch::{Floor, Stop, Transfer};
 use super::stack::Link;
 use super::target::State;
-use super::{CodeId, Layout, Target, Vm};
+use super::{CodeId, Frame, Layout, Target, Vm};
 use crate::heap::{Gc, Ref, Value};
 use crate::node::Language;
 
@@ -188,13 +188,22 @@ extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) 
     if status >= 0 || status == Status::UNWIND {
         return status;
     }
-    if status == Status::EXIT && vm.unwinding.is_some() {
-        // Compiled frames catch nothing, so the caller must follow.
-        vm.pending = Some(vm.take_exit());
-        return Status::UNWIND;
-    }
-    let (function, depth) = (function_under(frame), vm.thread.frames.len());
-    let next = vm.interpret_status(status, function, depth, Link::NONE);
+    let (function, mut depth) = (function_under(frame), vm.thread.frames.len());
+    let next = match vm.unwinding {
+        Some((floor, _)) => {
+            let (written_back, next) = (vm.unwound.len(), vm.take_exit());
+            // Unless the callee had inlined something that catches the error, the caller must follow.
+            if !matches!(next, Transfer::Raise(_))
+                || !vm.unwound[written_back..].iter().any(Frame::is_protected)
+            {
+                vm.pending = Some(next);
+                return Status::UNWIND;
+            }
+            depth = floor;
+            vm.adopt_unwound(next, depth, Link::NONE)
+        }
+        None => vm.interpret_status(status, function, depth, Link::NONE),
+    };
     vm.nest(function, depth, next)
 }
 

@@ -216,11 +216,10 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
+    pub(super) fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
         let frame = self.frame_mut();
         (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
-        self.thread.unyielding += u32::from(link.has(Link::UNYIELDING));
-        self.thread.nesting += u32::from(link.has(Link::WAITING));
+        self.thread.start_waiting(link);
         match self.thread.nesting {
             MAX_NESTING if link.has(Link::WAITING) => Err(L::limit_error(Limit::Nesting)),
             nesting if nesting == MAX_NESTING + HANDLER_NESTING => Err(L::limit_error(Limit::Handler)),
@@ -300,13 +299,13 @@ impl<L: Language> Vm<L> {
         let inherited = self.thread.nesting;
         coroutine.resumer.set(self.running);
         let first = self.switch_with(coroutine, count, CoroutineStatus::Normal);
-        self.thread.nesting += inherited;
+        (self.thread.nesting, self.thread.inherited) = (self.thread.nesting + inherited, inherited);
         if self.thread.frames.is_empty() { self.call_value(0) } else { Transfer::Returned(first) }
     }
 
     fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> Transfer<L> {
         let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
-        self.thread.nesting -= resumer.thread.borrow().nesting;
+        self.thread.nesting -= std::mem::take(&mut self.thread.inherited);
         Transfer::Returned(self.switch_with(resumer, count, leaving_as))
     }
 

@@ -5,7 +5,7 @@
 use super::dispatch::Transfer;
 use super::profile::Speculation;
 use super::stack::Link;
-use super::{CodeId, Frame, Target, Vm};
+use super::{CodeId, Frame, Native, Target, Vm};
 use crate::events::{self, Cause, EventKind, Topic};
 use crate::heap::{Gc, Ref, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
@@ -73,20 +73,22 @@ impl<L: Language> Vm<L> {
         let first_frame = self.unwound.len();
         let end = self.rebuild(&table, plan);
         let next = match plan.place.resume {
-            Resume::Waiting { .. } if self.registers.call_status < 0 => {
+            resume if resume.is_calling() && self.registers.call_status < 0 => {
                 self.pending.take().expect("something is unwinding")
             }
-            Resume::Waiting { .. } => {
+            resume if resume.is_calling() => {
                 self.thread.top = end + self.registers.call_status as usize;
                 Transfer::Returned(end)
             }
-            Resume::Continuation => Transfer::Continue,
-            Resume::Node if plan.reason == ExitReason::Poll => Transfer::Poll,
-            Resume::Node => Transfer::Interpret,
+            resume => {
+                self.thread.top = end;
+                match plan.reason {
+                    _ if resume == Resume::Continuation => Transfer::Continue,
+                    ExitReason::Poll => Transfer::Poll,
+                    _ => Transfer::Interpret,
+                }
+            }
         };
-        if !matches!(plan.place.resume, Resume::Waiting { .. }) {
-            self.thread.top = end;
-        }
         self.judge_exit(code, exit, plan, first_frame);
         self.codes[code].exits = table;
         next
@@ -126,12 +128,17 @@ impl<L: Language> Vm<L> {
                 at(plan.place.base),
                 if plan.place.is_tail_call { Link::TAIL } else { Link::NONE },
             );
-            (frame.node, frame.varargs) = (
-                &target.nodes[plan.place.node as usize],
-                values.get(plan.values[FrameState::VARARGS]) as u32,
-            );
-            if let Resume::Waiting { results, after, .. } = plan.place.resume {
-                (frame.results, frame.after) = (results, after);
+            frame.node = frame.node.wrapping_add(plan.place.node as usize);
+            frame.varargs = values.get(plan.values[FrameState::VARARGS]) as u32;
+            match plan.place.resume {
+                Resume::Waiting { results, after, .. } => (frame.results, frame.after) = (results, after),
+                Resume::Wrapping { mode, then } => {
+                    // SAFETY: the recorder took the address from a wrapper's continuation.
+                    let then = unsafe { std::mem::transmute::<usize, Native<L>>(then) };
+                    (frame.then, frame.link) = (Some(then), mode.0);
+                    self.thread.start_waiting(mode.0);
+                }
+                Resume::Node | Resume::Continuation => {}
             }
             self.unwound.push(frame);
         }
@@ -157,18 +164,23 @@ impl<L: Language> Vm<L> {
         let is_repeated = fails && self.codes[code].failed_exits.contains(&exit);
         let invalidates =
             is_repeated || fails && matches!(reason, ExitReason::ColdBranch | ExitReason::ValueCount);
-        let position = || target_of::<L>(plan).position_at(plan.place.node);
+        let guest_frames = |vm: &Self| -> Vec<events::Frame> {
+            let describe = |frame: &Frame<L>| {
+                Some(events::Frame {
+                    position: frame.target.position_at(frame.node_index()?),
+                    function: frame.target.name().into(),
+                })
+            };
+            vm.unwound[first_frame..].iter().rev().filter_map(describe).collect()
+        };
+        let position = |vm: &Self| guest_frames(vm).pop().expect("an exit rebuilds a guest's frame").position;
         self.stats.exits += 1;
         self.report(Topic::Exit, root, |vm| {
-            let frames = vm.unwound[first_frame..].iter().rev().map(|frame| events::Frame {
-                function: frame.target.name().into(),
-                position: frame.target.position_at(frame.target.index_of(frame.node)),
-            });
             EventKind::Exit(events::Exit {
                 reason: reason.name().into(),
-                position: position(),
+                position: position(vm),
                 value: None,
-                frames: frames.collect(),
+                frames: guest_frames(vm),
                 invalidates,
             })
         });
@@ -188,7 +200,7 @@ impl<L: Language> Vm<L> {
         if invalidates {
             self.invalidate(
                 code,
-                &Cause::SpeculationFailed { reason: reason.name().into(), position: position() },
+                &Cause::SpeculationFailed { reason: reason.name().into(), position: position(self) },
             );
         }
     }

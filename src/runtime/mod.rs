@@ -33,7 +33,7 @@ pub(crate) use compiled::{Status, helper_shim};
 pub use coroutine::{Coroutine, CoroutineStatus};
 pub use dispatch::Failure;
 pub use function::Function;
-pub use native::{CallMode, Native, NativeResult, Outcome};
+pub use native::{CallMode, Native, NativeResult, Outcome, Wrapper};
 pub(crate) use poll::next_random;
 pub use program::Program;
 pub(crate) use registers::{Layout, MAX_EXIT_VALUES, MAX_HELPER_ARGUMENTS, Registers};

@@ -2,7 +2,7 @@
 //! keep their state in their frame, so a guest can yield or await beneath any of them.
 
 use super::stack::Link;
-use super::{Coroutine, Function, Vm};
+use super::{Coroutine, Function, Target, Vm};
 use crate::heap::{Gc, Value};
 use crate::node::{Count, Language};
 
@@ -48,7 +48,7 @@ pub enum Outcome<L: Language> {
 }
 
 /// What a native frame does for the call that it waits on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallMode(pub(crate) Link);
 
 impl CallMode {
@@ -63,6 +63,24 @@ impl CallMode {
     /// Clears [`Thread::can_yield`](super::Thread::can_yield) meanwhile.
     pub fn unyielding(self) -> CallMode {
         CallMode(self.0.with(Link::UNYIELDING))
+    }
+}
+
+/// A native function that only calls one of its values and returns that call's results after a
+/// value of its own, as Lua's `pcall` does. See [`Machine::call_through`](crate::node::Machine::call_through).
+pub struct Wrapper<L: Language> {
+    pub(crate) target: Gc<Target<L>>,
+    pub(crate) kept: usize,
+    pub(crate) mode: CallMode,
+    pub(crate) lead: Value,
+    pub(crate) then: Native<L>,
+}
+
+impl<L: Language> Wrapper<L> {
+    /// The frame of `function` holds `kept` values under its callee, and waits in `mode`.
+    /// Its continuation `then` must do nothing but return `lead` and the results.
+    pub fn new(function: Gc<Function<L>>, kept: usize, mode: CallMode, lead: Value, then: Native<L>) -> Self {
+        Wrapper { target: function.target, kept, mode, lead, then }
     }
 }
 

@@ -15,7 +15,7 @@ const HANDLER_SLOTS: usize = 10_000;
 pub(crate) const MAX_COMPILED_SLOTS: usize = 4096;
 
 /// How a frame was entered, and what it is waiting for.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Link(u8);
 
 impl Link {
@@ -128,12 +128,14 @@ pub struct Thread<L: Language> {
     pub(crate) frames: Vec<Frame<L>>,
     /// Waiting native frames, here and in the resumers.
     pub(crate) nesting: u32,
+    /// The resumers' share of that.
+    pub(crate) inherited: u32,
     pub(crate) unyielding: u32,
 }
 
 impl<L: Language> Default for Thread<L> {
     fn default() -> Self {
-        Thread { stack: Vec::new(), top: 0, frames: Vec::new(), nesting: 0, unyielding: 0 }
+        Thread { stack: Vec::new(), top: 0, frames: Vec::new(), nesting: 0, inherited: 0, unyielding: 0 }
     }
 }
 
@@ -177,6 +179,13 @@ impl<L: Language> Thread<L> {
         }
         tracer.stack(&mut self.stack, self.top);
         self.frames.iter().for_each(|frame| tracer.object(frame.target));
+    }
+
+    /// Counts a native frame that has begun to wait.
+    #[inline]
+    pub(crate) fn start_waiting(&mut self, link: Link) {
+        self.nesting += u32::from(link.has(Link::WAITING));
+        self.unyielding += u32::from(link.has(Link::UNYIELDING));
     }
 
     /// Ends a native frame's wait.

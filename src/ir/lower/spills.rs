@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::heap::{StackMap, StackMaps, Tag, Value};
-use crate::ir::{Access, FrameState, Op, StateId, Type, Unary, Val};
+use crate::ir::{Access, FrameState, Op, Resume, StateId, Type, Unary, Val};
 
 /// A value that may be a reference, and the slot where the interpreter would keep it.
 struct Root {
@@ -16,7 +16,9 @@ impl Lowering<'_> {
     pub(super) fn spill(&mut self, state: StateId, limit: Option<i32>) -> i32 {
         let (frame, mut map) = (self.graph[state].values[FrameState::FRAME], StackMap::default());
         map.live = vec![false; limit.unwrap_or(self.graph[state].end()) as usize];
-        map.place = Some((self.graph[state].place.target, self.graph[state].place.node));
+        let guest =
+            self.graph.frames(state).find(|frame| !matches!(frame.place.resume, Resume::Wrapping { .. }));
+        map.place = guest.map(|frame| (frame.place.target, frame.place.node));
         let mut roots = self.roots(state, &mut map.constants);
         let pointer = self.frame_pointer(frame, -1);
         let mut contents = Vec::new();

@@ -4,9 +4,11 @@ use super::returns::{Return, Values};
 use super::{Activation, Boxed, Locals, Recorder, RemainingCall, Top, Varargs};
 use crate::heap::Gc;
 use crate::inlining::graph::Binding;
-use crate::ir::{Access, Binary, Compare, End, ExitReason, Graph, Op, Resume, StateId, Type, Val};
+use crate::ir::{
+    Access, Binary, Compare, End, ExitReason, FrameState, Graph, Op, Place, Resume, StateId, Type, Val,
+};
 use crate::node::{After, Count, Language, Machine, Node, Slot, Step};
-use crate::runtime::{Function, Layout, Site, Status, Target};
+use crate::runtime::{Function, Layout, Site, Status, Target, Wrapper};
 
 /// A call that a node makes.
 #[derive(Clone, Copy)]
@@ -18,6 +20,26 @@ pub(super) struct Call {
     results: Count,
     /// `After::Return` for a tail call.
     after: After,
+    wrapping: Option<Wrapping>,
+}
+
+/// The native frame between a caller and its callee, and what the caller asked of that.
+#[derive(Clone, Copy)]
+struct Wrapping {
+    target: usize,
+    resume: Resume,
+    lead: Boxed,
+    function: usize,
+    results: Count,
+    after: After,
+}
+
+impl Call {
+    /// The call as the node's own frame sees it.
+    fn outermost(self) -> Call {
+        let unwrapped = |Wrapping { function, results, after, .. }| Call { function, results, after, ..self };
+        self.wrapping.map_or(self, unwrapped)
+    }
 }
 
 impl<L: Language> Recorder<'_, L> {
@@ -28,13 +50,32 @@ impl<L: Language> Recorder<'_, L> {
         arguments: Count,
         results: Count,
         after: After,
+        wrapper: Option<Wrapper<L>>,
     ) -> Step<L, Self> {
         if after == After::Return && self.activation.only.is_some() {
             self.exit(ExitReason::LoopEnd);
             return Ok(());
         }
         let argc = self.resolve(node, function + 1, arguments);
-        let call = Call { function: self.index_of(function), argc, results, after };
+        let mut call = Call { function: self.index_of(function), argc, results, after, wrapping: None };
+        if let Some(Wrapper { target, kept, mode, lead, then }) = wrapper {
+            let (resume, lead) = (Resume::Wrapping { mode, then: then as usize }, self.value(lead));
+            let wrapping = Some(Wrapping {
+                target: target.address(),
+                resume,
+                lead,
+                function: call.function,
+                results,
+                after,
+            });
+            call = Call {
+                function: call.function + 1 + kept,
+                argc,
+                results: Count::OPEN,
+                after: After::Next,
+                wrapping,
+            };
+        }
         if let Some(argc) = argc {
             self.resize_slots(call.function + 1 + argc);
         }
@@ -160,15 +201,20 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     fn waiting_state(&mut self, call: Call) -> StateId {
-        let resume = Resume::Waiting { results: call.results, after: call.after, by_tail_call: false };
+        let (outer, node) = (call.outermost(), self.cursor.point.node);
+        let resume = Resume::Waiting { results: outer.results, after: outer.after, by_tail_call: false };
         let slots = std::mem::take(&mut self.locals.slots);
-        let state = self.state(
-            ExitReason::Call,
-            self.cursor.point.node,
-            resume,
-            &slots[..call.function],
-            Top::Closed,
-        );
+        let mut state = self.state(ExitReason::Call, node, resume, &slots[..outer.function], Top::Closed);
+        if let Some(Wrapping { target, resume, .. }) = call.wrapping {
+            let caller = state;
+            state =
+                self.state(ExitReason::Call, 0, resume, &slots[outer.function..call.function], Top::Closed);
+            let first = self.position_of(outer.function);
+            self.graph[state].place =
+                Place { target, node: 0, resume, first, base: first + 1, is_tail_call: false };
+            self.graph[state].parent = Some(caller);
+            self.graph[state].values[FrameState::VARARGS] = self.graph.i32(0);
+        }
         self.locals.slots = slots;
         state
     }
@@ -208,7 +254,7 @@ impl<L: Language> Recorder<'_, L> {
         let count = self.emit(Op::Call { function, waiting }, Type::I32, &[entry, self.frame, argc]);
         self.real_calls += 1;
         let values = Values { known: Vec::new(), in_memory: Some((function, count)) };
-        if call.after == After::Return { self.return_values(values) } else { self.receive(call, values) }
+        self.receive(call, values);
     }
 
     /// Has the caller make the call.
@@ -267,10 +313,15 @@ impl<L: Language> Recorder<'_, L> {
 
     /// Puts a call's results in the frame, and goes on after it.
     fn receive(&mut self, call: Call, mut values: Values) {
+        values.known.splice(0..0, call.wrapping.map(|wrapping| wrapping.lead));
+        let call = call.outermost();
+        if call.after == After::Return {
+            return self.return_values(values);
+        }
         self.locals.slots.truncate(call.function);
         (self.locals.top, self.locals.is_taken) = (Top::Closed, false);
         if let Some(wanted) = call.results.fixed() {
-            self.load_values(&mut values, wanted, true);
+            self.load_values(&mut values, wanted);
         } else if let Some((position, count)) = values.in_memory {
             let first = call.function + values.known.len();
             self.move_values((self.frame, position), (self.frame, self.position_of(first)), count);
@@ -283,12 +334,13 @@ impl<L: Language> Recorder<'_, L> {
         self.go_to(if is_continuation { node } else { node + 1 }, is_continuation);
     }
 
-    /// Makes the values exactly `wanted` known ones, padding with nils. `are_results`: a callee
-    /// put those in memory there, and it always writes a first one.
-    pub(super) fn load_values(&mut self, values: &mut Values, wanted: usize, are_results: bool) {
+    /// Makes the values exactly `wanted` known ones, padding with nils.
+    pub(super) fn load_values(&mut self, values: &mut Values, wanted: usize) {
         let nil = self.nil();
         if let Some((position, count)) = values.in_memory.take() {
-            let is_written = are_results && matches!(self.graph[count].op, Op::Call { .. });
+            // A callee always writes a first result, where its function was.
+            let is_written =
+                matches!(self.graph[count].op, Op::Call { function, .. } if function == position);
             for offset in 0..wanted.saturating_sub(values.known.len()) as i32 {
                 let (mut value, index) = (self.load_slot(position + offset), self.graph.i32(offset));
                 if offset > 0 || !is_written {

@@ -7,7 +7,7 @@ use crate::node::{
     Address, After, AliasClass, Arm, Binary, Compare, Count, Field, Helper, Integer, Language, Machine, Miss,
     Node, Sealed, Slot, SlowPath, Step, Unary,
 };
-use crate::runtime::{Target, Vm, helper_shim};
+use crate::runtime::{Target, Vm, Wrapper, helper_shim};
 
 fn access<T>(field: Field<T>, offset: i32) -> Access {
     let width = if size_of::<T>() == 1 { Width::Byte } else { Width::Full };
@@ -247,10 +247,15 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             Ok(())
         }
         fn call(&mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After) -> Step<L, Self> {
-            self.record_call(node, function, arguments, results, after)
+            self.record_call(node, function, arguments, results, after, None)
+        }
+        fn call_through(
+            &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot, arguments: usize, results: Count, after: After,
+        ) -> Step<L, Self> {
+            self.record_call(node, function, Count::exactly(arguments), results, after, Some(wrapper))
         }
         fn tail_call(&mut self, node: &Node<L>, function: Slot, arguments: Count) -> Step<L, Self> {
-            self.record_call(node, function, arguments, Count::OPEN, After::Return)
+            self.record_call(node, function, arguments, Count::OPEN, After::Return, None)
         }
         fn finish(&mut self, node: &Node<L>, first: Slot, results: Count) -> Step<L, Self> {
             self.record_finish(node, first, results);

@@ -107,7 +107,7 @@ impl<L: Language> Recorder<'_, L> {
         self.block = single;
         let mut known =
             Values { in_memory: values.in_memory.map(|(position, _)| (position, one)), ..values.clone() };
-        self.load_values(&mut known, values.known.len() + 1, false);
+        self.load_values(&mut known, values.known.len() + 1);
         self.leave_with(&known);
         self.block = several;
         self.leave_with(&values);
@@ -138,7 +138,7 @@ impl<L: Language> Recorder<'_, L> {
                 if let Some(wanted) = wanted {
                     let mut values = Values { known: Vec::new(), in_memory: Some((-1, count)) };
                     let frame = std::mem::replace(&mut self.frame, start);
-                    self.load_values(&mut values, wanted, false);
+                    self.load_values(&mut values, wanted);
                     self.frame = frame;
                     self.locals.slots.extend(values.known);
                 } else {
@@ -163,7 +163,7 @@ impl<L: Language> Recorder<'_, L> {
             self.exit_unless(is_expected, ExitReason::ValueCount);
             let mut values =
                 Values { known: Vec::new(), in_memory: Some((self.position_of(index), constant)) };
-            self.load_values(&mut values, expected, false);
+            self.load_values(&mut values, expected);
             self.locals.slots.extend(values.known);
             self.locals.top = Top::At(index + expected);
         }

@@ -8,9 +8,9 @@ use super::steps::call;
 use super::{Native, Outcome, chunks, collector, coroutine};
 use crate::heap::{Tag, Value, Variable};
 use crate::lua::state::Event;
-use crate::lua::{Lua, NativeResult, Vm, names};
+use crate::lua::{Function, Lua, NativeResult, Vm, names};
 use crate::node::Count;
-use crate::runtime::{CallMode, Frame, Thread};
+use crate::runtime::{CallMode, Frame, Thread, Wrapper};
 
 const GUARD: usize = 0;
 /// The first of the catcher's own slots.
@@ -62,6 +62,13 @@ impl Catcher {
         Ok(Outcome::Call { arguments, results, mode: self.mode(), then })
     }
 
+    /// Describes `pcall` or `xpcall` for nodes, which call through it and lay out its frame themselves.
+    #[inline]
+    pub fn wrapper(self, function: Function) -> Wrapper<Lua> {
+        let then = if self == Self::Pcall { succeed::<GUARD> } else { succeed::<KEPT> };
+        Wrapper::new(function, self.slots(), self.mode(), Value::bool(true), then)
+    }
+
     /// Goes on once everything is closed.
     fn finish(self, vm: &mut Vm, error: Option<Value>) -> NativeResult {
         match self {
@@ -103,20 +110,20 @@ impl From<Guard> for Value {
 pub fn pcall(vm: &mut Vm) -> NativeResult {
     vm.check_any(0)?;
     vm.insert(vm.frame().base(), Catcher::Pcall.guard());
-    Catcher::Pcall.call(vm.count() - 2, Count::OPEN, |vm| {
-        vm.keep(GUARD, Value::bool(true));
-        Ok(Outcome::Return(vm.count()))
-    })
+    Catcher::Pcall.call(vm.count() - 2, Count::OPEN, succeed::<GUARD>)
 }
 
 pub fn xpcall(vm: &mut Vm) -> NativeResult {
     vm.check_function(1)?;
     vm.arguments_mut().swap(0, 1);
     vm.insert(vm.frame().base(), Catcher::Xpcall.guard());
-    Catcher::Xpcall.call(vm.count() - 3, Count::OPEN, |vm| {
-        vm.keep(KEPT, Value::bool(true));
-        Ok(Outcome::Return(vm.count() - KEPT))
-    })
+    Catcher::Xpcall.call(vm.count() - 3, Count::OPEN, succeed::<KEPT>)
+}
+
+/// Returns `true` in the last slot before the results, and those.
+fn succeed<const SLOT: usize>(vm: &mut Vm) -> NativeResult {
+    vm.keep(SLOT, Value::bool(true));
+    Ok(Outcome::Return(vm.count() - SLOT))
 }
 
 /// The nearest protected frame's index and base.

@@ -142,13 +142,19 @@ fn unsettles(table: Table, key: Gc<Str>) -> bool {
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let (receiver, key): (_, Gc<Str>) = (field_get::receiver_of(vm, node), object_in(node));
     let value = vm.slot(node.a.slot());
+    let was_generic = node.has(Arm::GENERIC);
     match Table::of(receiver) {
         Some(table) if !unsettles(table, key) || node.has(Arm::SLOW) && table.field(key).is_nil() => {
             cache::learn(vm, node, |vm| lookup::for_set(vm, table, key, value));
         }
         _ => vm.enable(node, Arm::SLOW),
     }
-    match operators::assign(vm, receiver, key.into(), value, Origin::Source)? {
+    let answer = operators::assign(vm, receiver, key.into(), value, Origin::Source);
+    // The generic case refuses errors and writes to watched keys, and will again.
+    if was_generic && !matches!(answer, Ok(Answer::Call(..))) {
+        vm.enable(node, Arm::SLOW);
+    }
+    match answer? {
         Answer::Value(_) => Ok(Slow::Next),
         Answer::Call(handler, owner, key) => {
             if node.has(Arm::GENERIC) || Table::of(receiver).is_none() {

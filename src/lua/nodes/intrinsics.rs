@@ -7,10 +7,11 @@ use super::lookup::Watch;
 use super::{Op, Step, index, lua, variables};
 use crate::attempt;
 use crate::heap::{Header, Str, Tag, Value};
+use crate::lua::library::protect::Catcher;
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Origin, Table, layout};
 use crate::lua::{Function, Lua, Node, Vm, operators};
-use crate::node::{AliasClass, Arm, Binary, Compare, Effects, Field, Helper, Machine, Miss, Unary};
+use crate::node::{After, AliasClass, Arm, Binary, Compare, Effects, Field, Helper, Machine, Miss, Unary};
 
 macro_rules! intrinsics {
     ($($name:ident $module:literal $field:literal)*) => {
@@ -25,6 +26,7 @@ intrinsics! {
     Type "" "type" Assert "" "assert" Select "" "select" Pairs "" "pairs" Ipairs "" "ipairs"
     RawGet "" "rawget" RawSet "" "rawset" RawEqual "" "rawequal"
     SetMetatable "" "setmetatable" GetMetatable "" "getmetatable"
+    Pcall "" "pcall" Xpcall "" "xpcall"
     Floor "math" "floor" Ceil "math" "ceil" Abs "math" "abs" Min "math" "min" Max "math" "max"
     Sqrt "math" "sqrt" Sin "math" "sin" Cos "math" "cos" Exp "math" "exp"
     Byte "string" "byte" Char "string" "char" Len "string" "len" Sub "string" "sub"
@@ -70,14 +72,16 @@ pub fn learn(vm: &mut Vm, node: &Node, callee: Function) -> bool {
     is_new
 }
 
-/// `setmetatable` is a plain store if the table is not watched and the metatable has no `__gc`.
+/// `setmetatable` is a plain store if the table is not watched and the metatable means nothing
+/// to the collector. Otherwise the real call also keeps the table from being optimized away.
 fn metatable_shapes(vm: &mut Vm, node: &Node, entry: Entry) -> Option<Entry> {
     let first = vm.position_of(node.a.slot() + 1);
     let &[table, metatable] = vm.span(first..vm.top()) else { return None };
     let (table, metatable, mut watch) = (Table::of(table)?, Table::of(metatable)?, Watch::default());
-    let has_no_finalizer = watch.guarded_field(vm, metatable, vm.language.key(Event::Gc))?.is_nil();
+    let mut lacks = |event| watch.guarded_field(vm, metatable, vm.language.key(event)) == Some(Value::NIL);
+    let is_unseen = lacks(Event::Gc) && lacks(Event::Mode);
     let entry = Entry { shape: Some(table.shape()), next_shape: Some(metatable.shape()), ..entry };
-    (has_no_finalizer && !table.shape().is_own()).then(|| watch.seal(vm, entry))
+    (is_unseen && !table.shape().is_own()).then(|| watch.seal(vm, entry))
 }
 
 #[inline(never)]
@@ -204,6 +208,8 @@ fn run<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry, count: usize) -> 
         (RawEqual, 2) => by_helper(m, node, &RAW_EQUAL, [a, b]),
         (GetMetatable, 1) => by_helper(m, node, &GET_METATABLE, [a]),
         (SetMetatable, 2) => set_metatable(m, node, entry, a, b),
+        (Pcall, 1..=MAX_ARGUMENTS) => protected_call(m, node, entry, a, None, count - 1),
+        (Xpcall, 2..=MAX_ARGUMENTS) => protected_call(m, node, entry, a, Some(b), count - 2),
         (Floor, 1) => round(m, node, Unary::Floor, a),
         (Ceil, 1) => round(m, node, Unary::Ceil, a),
         (Abs, 1) => abs(m, node, a),
@@ -337,6 +343,29 @@ fn select<M: Machine<Lua>>(m: &mut M, node: &Node, selector: M::Value, count: us
         }
         Err(Miss)
     })
+}
+
+/// Makes the slots the protected frame's: its guard, any handler, the callee and its arguments.
+fn protected_call<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    entry: &Entry,
+    callee: M::Value,
+    handler: Option<M::Value>,
+    arguments: usize,
+) -> Step<M> {
+    let callee = m.expect(callee, Tag::FUNCTION)?;
+    let handler = handler.map(|handler| m.expect(handler, Tag::FUNCTION)).transpose()?;
+    let (catcher, first) = (if handler.is_some() { Catcher::Xpcall } else { Catcher::Pcall }, node.a.slot());
+    let old_callee = first + 1 + usize::from(handler.is_some());
+    for slot in (1..=arguments).rev().map(|offset| old_callee + offset) {
+        let argument = m.get(slot);
+        m.set(slot + 1, argument);
+    }
+    let frame = [Some(m.value(entry.value)), Some(m.value(catcher.guard())), handler, Some(callee)];
+    frame.into_iter().flatten().enumerate().for_each(|(offset, value)| m.set(first + offset, value));
+    let after = if node.op == Op::TailCall { After::Return } else { After::Next };
+    m.call_through(node, catcher.wrapper(entry.value.cast()), first, arguments, node.c.count(), after)
 }
 
 fn set_metatable<M: Machine<Lua>>(

@@ -36,13 +36,11 @@ pub fn loop_back<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 /// The last index of an integer loop, or nil if it has none.
 fn last_index(start: i64, limit: Value, step: i64) -> Option<Value> {
-    let limit = match operators::to_number(limit)?.as_float() {
-        None => operators::to_number(limit)?.bits() as i64,
-        Some(float)
-            if float.is_nan()
-                || (step > 0 && float < i64::MIN as f64)
-                || (step < 0 && float >= i64::MAX as f64) =>
-        {
+    let limit = operators::to_number(limit)?;
+    // As in Lua 5.4.8, NaN counts as lower than every integer.
+    let limit = match limit.as_float().map(|float| float.max(f64::NEG_INFINITY)) {
+        None => limit.bits() as i64,
+        Some(float) if (step > 0 && float < i64::MIN as f64) || (step < 0 && float >= i64::MAX as f64) => {
             return Some(Value::NIL);
         }
         Some(float) => (if step > 0 { float.floor() } else { float.ceil() }) as i64,

@@ -5,6 +5,7 @@ use crate::heap::{OutOfMemory, Value};
 use crate::lua::Vm;
 
 const FIRST_CAPACITY: usize = 4;
+const MAX_TRIMMED: usize = 64;
 
 impl Table {
     #[inline(always)]
@@ -26,7 +27,7 @@ impl Table {
         self.array()[index - 1].set(value);
         vm.heap.barrier(self, value);
         if value.is_nil() {
-            self.trim();
+            self.trim_briefly(vm)?;
         } else if index > length {
             self.set_length(index);
         }
@@ -39,6 +40,31 @@ impl Table {
         self.set_length(
             self.items().iter().rposition(|item| !item.get().is_nil()).map_or(0, |last| last + 1),
         );
+    }
+
+    /// Setting and clearing an item far out in an empty array must not scan it each time. An array
+    /// that is left ending in nil gets a hash part, which keeps `#` off its fast path.
+    #[inline]
+    fn trim_briefly(self, vm: &mut Vm) -> Result<(), OutOfMemory> {
+        let nils = self.items().iter().rev().take(MAX_TRIMMED).take_while(|item| item.get().is_nil()).count();
+        self.set_length(self.items().len() - nils);
+        match self.hash_part() {
+            None if self.ends_in_nil() => return self.rebuild_hash(&mut vm.heap, &[], 0),
+            Some(part) if part.entries().is_empty() && !self.ends_in_nil() => self.drop_hash(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn ends_in_nil(self) -> bool {
+        self.items().last().is_some_and(|item| item.get().is_nil())
+    }
+
+    /// The hash part must have no live entries.
+    pub(super) fn drop_hash(self) {
+        self.0.hash.set(None);
+        self.trim();
     }
 
     fn set_item_beyond(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
@@ -84,7 +110,7 @@ impl Table {
                 .try_for_each(|index| take(index as usize))?;
         }
         if self.live_hashed().next().is_none() {
-            self.0.hash.set(None);
+            self.drop_hash();
         }
         Ok(())
     }
@@ -131,25 +157,28 @@ impl Table {
     #[inline]
     pub fn length(self) -> i64 {
         let length = self.items().len();
-        if self.hash_part().is_none() || length < self.capacity() {
-            length as i64
-        } else {
-            self.hashed_border(length as i64)
+        match self.hash_part() {
+            Some(_) if self.ends_in_nil() => self.border_between(0, length as i64),
+            Some(_) if length == self.capacity() => self.hashed_border(length as i64),
+            _ => length as i64,
         }
     }
 
     fn hashed_border(self, mut present: i64) -> i64 {
-        let has = |index| !self.item(index).is_nil();
         let mut absent = present + 1;
-        while has(absent) {
+        while !self.item(absent).is_nil() {
             if absent == i64::MAX {
                 return absent;
             }
             (present, absent) = (absent, absent.saturating_mul(2));
         }
+        self.border_between(present, absent)
+    }
+
+    fn border_between(self, mut present: i64, mut absent: i64) -> i64 {
         while absent - present > 1 {
             let middle = present + (absent - present) / 2;
-            *(if has(middle) { &mut present } else { &mut absent }) = middle;
+            *(if self.item(middle).is_nil() { &mut absent } else { &mut present }) = middle;
         }
         present
     }

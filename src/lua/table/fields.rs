@@ -155,7 +155,7 @@ impl Table {
             if keys.len() < entries.len() || self.stage_slots(&mut vm.heap, 0, &values).is_err() {
                 return false;
             }
-            self.0.hash.set(None);
+            self.drop_hash();
         }
         let shape = vm.heap.own_shape(keys);
         self.reshape(&mut vm.heap, shape);

@@ -4,8 +4,8 @@
 //! - a *slot* that the table's shape names, if it is a short string and the table is no dictionary;
 //! - the *hash* part otherwise.
 //!
-//! The array's length is the index of its last value that is not nil, so it is a border unless the
-//! array is full. Setting a slot to nil keeps the shape.
+//! The array is nil past its length. Without a hash part its last value is not nil, so the length
+//! is a border. Setting a slot to nil keeps the shape.
 
 mod array;
 mod fields;

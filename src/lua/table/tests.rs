@@ -101,6 +101,21 @@ fn next(state: &mut u64) -> u64 {
 }
 
 #[test]
+fn an_array_that_is_left_ending_in_nil_still_has_a_border() {
+    let (mut vm, table) = rooted_table();
+    (1..=1000).for_each(|index| table.set_item(&mut vm, index, Value::int(index)).unwrap());
+    (4..=1000).for_each(|index| table.set_item(&mut vm, index, Value::NIL).unwrap());
+    assert!(table.items().len() > 900, "one store scanned the whole array");
+    assert_eq!(table.length(), 3);
+    for _ in 0..20 {
+        table.set_item(&mut vm, 4, Value::int(4)).unwrap();
+        assert_eq!(table.length(), 4);
+        table.set_item(&mut vm, 4, Value::NIL).unwrap();
+    }
+    assert_eq!((table.items().len(), table.hash_part().is_none()), (3, true));
+}
+
+#[test]
 fn a_queue_stays_small() {
     let (mut vm, table) = rooted_table();
     for index in 1..100_000 {

@@ -10,6 +10,7 @@ const WEAK_VALUES: u8 = 2;
 /// A table's flags mirror its `__mode` field, which spares the collector a lookup per table.
 pub(super) fn mode_flags(mode: Value) -> u8 {
     let mode = mode.get::<Str>().map_or(&[][..], |mode| mode.bytes());
+    let mode = mode.split(|&byte| byte == 0).next().unwrap_or_default();
     (u8::from(mode.contains(&b'k')) * WEAK_KEYS) | (u8::from(mode.contains(&b'v')) * WEAK_VALUES)
 }
 

@@ -5,7 +5,7 @@ use crate::heap::{Gc, Ref, Value};
 use crate::node::{After, Count, Language, Node, Slot, Slow, SlowPath};
 use crate::runtime::dispatch::Transfer;
 use crate::runtime::stack::Link;
-use crate::runtime::{Frame, Function, Target, Vm};
+use crate::runtime::{Frame, Function, Target, Vm, Wrapper};
 
 /// Copies field by field. One wide load would stall on the two narrow stores that wrote the value.
 ///
@@ -99,6 +99,26 @@ impl<L: Language> Interpreter<'_, L> {
         self.vm.thread.top = base + argc;
         let flow = self.vm.call_from_node(base - 1, target, link, is_plain);
         self.go_on(flow)
+    }
+
+    #[inline(always)]
+    pub(super) fn call_wrapped(
+        &mut self,
+        node: &Node<L>,
+        wrapper: &Wrapper<L>,
+        function: Slot,
+        arguments: usize,
+        results: Count,
+        after: After,
+    ) -> Flow {
+        let callee = self.slot(function + 1 + wrapper.kept);
+        let (target, at) = (self.callee(node, callee), self.position(callee));
+        let caller = self.top_frame();
+        (caller.node, caller.results, caller.after) = (node, results, after);
+        self.vm.thread.top = at + 1 + arguments;
+        self.vm.thread.frames.push(Frame::new(wrapper.target, at - wrapper.kept, Link::NONE));
+        let waited = self.vm.wait(wrapper.mode.0, Count::OPEN, wrapper.then);
+        self.vm.flow(waited.map_or_else(Transfer::Raise, |()| Transfer::Call(at, Some(target), Link::NONE)))
     }
 
     #[inline(always)]
@@ -250,7 +270,8 @@ impl<L: Language> Vm<L> {
         self.frame_mut().node = std::ptr::from_ref(node).wrapping_add(1);
         let varargs = self.frame().varargs();
         let count = count.fixed().unwrap_or(varargs.len());
-        self.grow_to(to + count);
+        // A node that takes open values may move them up into its scratch slots.
+        self.grow_to(to + count + Slot::SCRATCH);
         let stack = &mut self.thread.stack;
         for (offset, from) in (varargs.start..).take(count).enumerate() {
             stack[to + offset] = if from < varargs.end { stack[from] } else { Value::NIL };

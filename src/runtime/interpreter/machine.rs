@@ -7,7 +7,7 @@ use crate::node::{
     Address, After, Arm, Binary, Compare, Count, Field, Helper, Integer, Language, Machine, Miss, Node,
     Sealed, Slot, SlowPath, Step, Unary,
 };
-use crate::runtime::{Target, Vm};
+use crate::runtime::{Target, Vm, Wrapper};
 
 #[inline(always)]
 fn read<T>(from: usize, offset: i32) -> T {
@@ -142,6 +142,11 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn loop_back(&mut self, node: &Node<L>) -> Step<L, Self> { Ok(self.back_edge(node)) }
         fn call(&mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After) -> Step<L, Self> {
             Ok(self.call_function(node, function, arguments, results, after))
+        }
+        fn call_through(
+            &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot, arguments: usize, results: Count, after: After,
+        ) -> Step<L, Self> {
+            Ok(self.call_wrapped(node, &wrapper, function, arguments, results, after))
         }
         fn tail_call(&mut self, node: &Node<L>, function: Slot, arguments: Count) -> Step<L, Self> {
             Ok(self.replace_frame(node, function, arguments))

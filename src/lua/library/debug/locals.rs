@@ -7,9 +7,11 @@ use crate::lua::error::Error;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::protect::visible;
 use crate::lua::library::{Coroutine, new_string};
+use crate::lua::table::Table;
 use crate::lua::{Function, Lua, NativeResult, Vm, names};
 use crate::runtime::Thread;
 
+const TEMPORARY: &str = "(temporary)";
 const NATIVE_SLOT: &str = "(C temporary)";
 
 /// A name and a stack position.
@@ -40,7 +42,7 @@ fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'
     });
     (frame.base()..end)
         .nth(slot)
-        .map(|position| (if place.is_some() { "(temporary)" } else { NATIVE_SLOT }, position))
+        .map(|position| (if place.is_some() { TEMPORARY } else { NATIVE_SLOT }, position))
 }
 
 /// The local that the arguments name.
@@ -86,7 +88,12 @@ pub fn setlocal(vm: &mut Vm) -> NativeResult {
         let Some((name, position)) = local.filter(|local| local.0 != NATIVE_SLOT) else {
             return vm.give(Value::NIL);
         };
-        match vm.with_thread(coroutine, |thread| thread.values()[position].get()) {
+        let old = vm.with_thread(coroutine, |thread| thread.values()[position]);
+        // It may be under construction, and a constructor's nodes do not check it again.
+        if name == TEMPORARY && Table::of(old).is_some() {
+            return vm.give(Value::NIL);
+        }
+        match old.get() {
             Some(cell) => write_cell(vm, cell, value, "debug.setlocal"),
             None => vm.with_thread(coroutine, |thread| thread.values_mut()[position] = value),
         }

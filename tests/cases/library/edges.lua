@@ -1,0 +1,19 @@
+-- Corners where the manual is silent.
+local turns = 0
+for _ = 1, 0 / 0, -1 do
+  turns = turns + 1
+  if turns == 3 then break end
+end
+print(turns)
+
+local strong = setmetatable({ {} }, { __mode = "\0v" })
+collectgarbage()
+print(#strong)
+
+-- Replacing a table under construction may be refused or raise an error, but must not crash.
+local function meddle()
+  debug.setlocal(2, 1, 42)
+  return 1
+end
+local ok, result = pcall(function() return { first = meddle(), second = 2 } end)
+print(not ok or result.second == 2)
