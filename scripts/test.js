@@ -22,6 +22,13 @@ function testRust() {
 
 function testCases() {
   run([process.execPath, "scripts/cases.js"]);
+  // The policies are the same code on every host, so the faster host tries them all.
+  for (const policy of ["tree", "greedy", "graph", "off"]) {
+    for (const splitting of ["--splitting=false", "--splitting-policy=size"]) {
+      const selection = ["--host", "native", "--mode", "compile"];
+      run([process.execPath, "scripts/cases.js", ...selection, "--", `--inlining-policy=${policy}`, splitting]);
+    }
+  }
 }
 
 function testNode() {

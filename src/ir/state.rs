@@ -59,6 +59,8 @@ pub enum Resume {
         after: After,
         by_tail_call: bool,
     },
+    /// It ends, with the values from the slot with this index up as its results.
+    Returning(u16),
     /// It is a wrapper's native frame. `then` is the address of its continuation.
     Wrapping {
         mode: CallMode,

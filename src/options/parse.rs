@@ -185,7 +185,7 @@ impl Options {
         }
     }
 
-    /// Like [`Options::set_flag`], but a flag that needs a value and has none takes the next word,
+    /// Like [`Options::set_flag`], but a flag that needs text and has none takes the next word,
     /// as in `--events FILE`.
     pub fn set_flag_from(
         &mut self,
@@ -194,7 +194,7 @@ impl Options {
     ) -> Result<(), OptionError> {
         let name = flag.strip_prefix("--").unwrap_or(flag);
         let needs_value =
-            Self::list().iter().any(|option| option.name == name && option.kind != OptionKind::Boolean);
+            Self::list().iter().any(|option| option.name == name && option.kind == OptionKind::Text);
         match needs_value.then(next_word).flatten().filter(|word| !word.starts_with('-')) {
             Some(value) => self.set(name, Some(&value)),
             None => self.set_flag(flag),

@@ -185,6 +185,10 @@ pub(super) extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, a
 
 /// Takes a call that gave an unusual status as far as it can go with its caller still compiled.
 extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) -> i32 {
+    if status >= 0 {
+        vm.thread.top = function_under(frame) + status as usize;
+        vm.poll_after_return();
+    }
     if status >= 0 || status == Status::UNWIND {
         return status;
     }

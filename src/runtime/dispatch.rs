@@ -102,7 +102,10 @@ impl<L: Language> Vm<L> {
                 Transfer::Returned(first) if on_floor && self.thread.frames.len() == floor.depth => {
                     return Stop::Returned(first);
                 }
-                Transfer::Returned(first) => self.deliver(first),
+                Transfer::Returned(first) => {
+                    self.poll_after_return();
+                    self.deliver(first)
+                }
                 Transfer::Raise(_) if hides_frames && !self.is_protected_above(floor.depth) => {
                     return Stop::Blocked(next);
                 }

@@ -9,7 +9,7 @@ use super::{CodeId, Frame, Native, Target, Vm};
 use crate::events::{self, Cause, EventKind, Topic};
 use crate::heap::{Gc, Ref, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
-use crate::node::Language;
+use crate::node::{After, Count, Language};
 
 /// The values of one exit.
 struct Values<'a> {
@@ -82,9 +82,12 @@ impl<L: Language> Vm<L> {
             }
             resume => {
                 self.thread.top = end;
-                match plan.reason {
-                    _ if resume == Resume::Continuation => Transfer::Continue,
-                    ExitReason::Poll => Transfer::Poll,
+                match resume {
+                    Resume::Continuation => Transfer::Continue,
+                    Resume::Returning(first) => {
+                        Transfer::Returned(self.unwound[first_frame].base() + usize::from(first))
+                    }
+                    _ if plan.reason == ExitReason::Poll => Transfer::Poll,
                     _ => Transfer::Interpret,
                 }
             }
@@ -138,6 +141,7 @@ impl<L: Language> Vm<L> {
                     (frame.then, frame.link) = (Some(then), mode.0);
                     self.thread.start_waiting(mode.0);
                 }
+                Resume::Returning(_) => (frame.results, frame.after) = (Count::OPEN, After::Return),
                 Resume::Node | Resume::Continuation => {}
             }
             self.unwound.push(frame);

@@ -161,6 +161,15 @@ impl<L: Language> Vm<L> {
         }
     }
 
+    /// The way back up a recursion passes no back edge and no function's entry, and may allocate
+    /// at every step. The stack's top must be the end of the results.
+    #[inline(always)]
+    pub(super) fn poll_after_return(&mut self) {
+        if self.heap.budget < 0 {
+            self.poll();
+        }
+    }
+
     /// Polls before the top frame's node, which takes no open values.
     pub(super) fn poll_between_nodes(&mut self) -> Transfer<L> {
         let frame = self.frame();

@@ -90,9 +90,11 @@ impl Lowering<'_> {
             Some(0) => self.emit(Op::CallSelf, Type::I32, &[Graph::VM, callee_frame, argc]),
             _ => self.emit(Op::CallEntry, Type::I32, &[entry, Graph::VM, callee_frame, argc]),
         };
-        // One test covers both an unusual status and this code having been invalidated meanwhile.
+        // One test covers an unusual status, a poll being due, and this code having been invalidated.
         let (slow, leave, done) = (self.cold_block(), self.cold_block(), self.become_param(value));
-        let is_unusual = self.is_unusual(status);
+        let budget = self.load_engine(Type::I32, Layout::BUDGET);
+        let status_or_budget = self.binary(Binary::Or, status, budget);
+        let is_unusual = self.is_unusual(status_or_budget);
         self.divert(is_unusual, true, slow);
         self.jump(done, &[status]);
 

@@ -2,7 +2,7 @@
 
 use super::{Boxed, Recorder, Top, Varargs};
 use crate::heap::Value;
-use crate::ir::{Binary, BlockId, Compare, End, ExitReason, Graph, Op, Type, Unary, Val};
+use crate::ir::{Binary, BlockId, Compare, End, ExitReason, Graph, Op, Resume, Type, Unary, Val};
 use crate::node::{AliasClass, Count, Effects, Helper, Language, Machine, Node, Slot};
 
 /// Some known values, and perhaps a run of further ones on the stack.
@@ -80,9 +80,6 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     pub(super) fn record_finish(&mut self, node: &Node<L>, first: Slot, results: Count) {
-        if self.activation.only.is_some() {
-            return self.exit(ExitReason::LoopEnd);
-        }
         let (count, first) = (self.resolve(node, first, results), self.index_of(first));
         let in_memory = match (count, self.locals.top) {
             (None, Top::InMemory(index, count)) => Some((self.position_of(index), count)),
@@ -91,6 +88,14 @@ impl<L: Language> Recorder<'_, L> {
                 None
             }
         };
+        if self.activation.only.is_some() {
+            // The frame is not a loop entry's to end. The node may have had effects, so it must not run again.
+            let (resume, slots) =
+                (Resume::Returning((first - self.activation.base) as u16), self.locals.slots.clone());
+            let top = if in_memory.is_some() { self.locals.top } else { Top::Closed };
+            let state = self.state(ExitReason::LoopEnd, self.cursor.point.node, resume, &slots, top);
+            return self.graph[self.block].end = End::Exit(state);
+        }
         self.return_values(Values { known: self.locals.slots[first..].to_vec(), in_memory });
     }
 

@@ -148,7 +148,7 @@ impl<L: Language> Interpreter<'_, L> {
             }
         }
         self.vm.thread.top = position + count;
-        if !frame.link.has(Link::DIRECT) {
+        if !frame.link.has(Link::DIRECT) || self.vm.heap.budget < 0 {
             self.vm.pending = Some(Transfer::Returned(position));
             return Flow::Leave;
         }
