@@ -15,6 +15,9 @@ use super::{Assumption, Gc, Heap, Kind, Object, Str, Survivors, Tracer, Value};
 /// closure per object does not mean a fresh shape per object.
 const MAX_CONSTANT_TRANSITIONS: usize = 512;
 
+type Transitions = FxHashMap<(Gc<Str>, Value), Gc<Shape>>;
+type Watchers = FxHashMap<Option<Gc<Str>>, Vec<Gc<Assumption>>>;
+
 /// The layout of an object's keyed slots.
 #[derive(Default)]
 pub struct Shape {
@@ -24,7 +27,7 @@ pub struct Shape {
     /// Weak: the objects of this shape hold the values. One that has died becomes `MISSING`.
     constants: SmallVec<[(u32, Cell<Value>); 1]>,
     /// Weak. The value is `MISSING` for a slot that may vary.
-    transitions: RefCell<FxHashMap<(Gc<Str>, Value), Gc<Shape>>>,
+    transitions: RefCell<Transitions>,
     own: Option<Box<Own>>,
 }
 
@@ -33,7 +36,7 @@ struct Own {
     /// By slot: whether it has been overwritten, and so is no longer taken for a constant.
     varies: RefCell<Vec<bool>>,
     /// Weak. The key `None` stands for whatever else the language wants to watch.
-    watchers: RefCell<FxHashMap<Option<Gc<Str>>, Vec<Gc<Assumption>>>>,
+    watchers: RefCell<Watchers>,
 }
 
 /// Keys in slot order, with an index by hash.

@@ -179,7 +179,7 @@ impl<L: Language> Vm<L> {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
         }
         let (start, cells) = (self.host.now(), Box::<CodeCells>::default());
-        let reentry_flag = backend::NEEDS_REENTRY.then(|| cells.asks_reentry.as_ptr() as usize);
+        let reentry_flag = backend::NEEDS_REENTRY.then_some(cells.asks_reentry.as_ptr() as usize);
         let (decisions, recorded) = self.decide_and_record(target, reentry_flag);
         let (size, counters, program) = (decisions.deep_size(), target.profile.counters(), Program::new());
         self.report_with(|log, time| log.decision_tree(time, &program, &decisions, counters));

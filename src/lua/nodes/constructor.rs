@@ -127,7 +127,7 @@ fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     Ok(Slow::Next)
 }
 
-/// Nothing else can have changed the table's slots yet.
+/// Only the `debug` library can have reached the table yet, and nothing takes its slots away.
 #[inline(always)]
 pub fn init_field<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let (table, value) = (m.get(node.b.slot()), m.get(node.a.slot()));

@@ -308,6 +308,11 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
     attempt!(m, node, CALL, {
         let (iterator, subject) = (m.get(node.a.slot()), m.get(node.a.slot() + 1));
         let call = [m.expect(iterator, Tag::FUNCTION)?, subject, control];
+        // Calling `next` itself would leave the cursor behind.
+        let (function, next) = (m.as_pointer(iterator), m.pointer(lua(m).library.next.map(Into::into)));
+        let is_next = m.same(function, next);
+        let is_other = m.not(is_next);
+        m.guard(is_other)?;
         call.into_iter().enumerate().for_each(|(offset, value)| m.set(node.a.slot() + 4 + offset, value));
         m.call(node, node.a.slot() + 4, Count::exactly(2), Count::exactly(node.b.number()), After::Next)
     });

@@ -50,6 +50,8 @@ impl Entry {
 pub struct HashData {
     used: Cell<u32>,
     capacity: u32,
+    /// No earlier entry is live, so emptying a table by `next` does not rescan what it has removed.
+    first_live: Cell<u32>,
 }
 
 impl Object for HashData {
@@ -80,7 +82,9 @@ impl HashPart {
             u32::try_from(room).ok().and_then(u32::checked_next_power_of_two).ok_or(OutOfMemory)?;
         let bytes =
             (capacity as usize).checked_mul(size_of::<Entry>() + size_of::<u32>()).ok_or(OutOfMemory)?;
-        let part = HashPart(heap.allocate_with_tail(HashData { used: 0.into(), capacity }, bytes)?);
+        let part = HashPart(
+            heap.allocate_with_tail(HashData { used: 0.into(), capacity, first_live: 0.into() }, bytes)?,
+        );
         // SAFETY: the buckets lie inside the new object.
         unsafe { part.bucket(0).write_bytes(0xff, capacity as usize) };
         Ok(part)
@@ -133,6 +137,16 @@ impl HashPart {
         self.find(key).or_else(|| self.search(key, |entry| entry.key() == buried)).map(|found| found.0)
     }
 
+    #[inline]
+    pub fn live_entry_from<'a>(self, position: usize) -> Option<(usize, &'a Entry)> {
+        let (entries, first_live) = (self.entries(), self.0.first_live.get() as usize);
+        let found = (position.max(first_live)..entries.len()).find(|&index| !entries[index].value().is_nil());
+        if position <= first_live {
+            self.0.first_live.set(found.unwrap_or(entries.len()) as u32);
+        }
+        found.map(|index| (index, &entries[index]))
+    }
+
     fn is_full(self) -> bool {
         self.0.used.get() == self.0.capacity
     }
@@ -168,8 +182,13 @@ impl Table {
 
     #[inline]
     pub(super) fn set_hashed(self, vm: &mut Vm, key: Value, value: Value) -> Result<(), OutOfMemory> {
-        match self.hash_entry(key) {
-            Some(entry) => entry.set_value(value),
+        match self.hash_part().and_then(|part| Some((part, part.find(key)?))) {
+            Some((part, (index, entry))) => {
+                part.0
+                    .first_live
+                    .update(|first| if value.is_nil() { first } else { first.min(index as u32) });
+                entry.set_value(value);
+            }
             None if value.is_nil() => {}
             None => return self.add_hashed(vm, key, value),
         }

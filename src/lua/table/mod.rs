@@ -133,9 +133,7 @@ impl Table {
             ));
         }
         let after_slots = after_array + slots.len();
-        let mut entries =
-            self.hash_part()?.entries().iter().enumerate().skip(position.saturating_sub(after_slots));
-        let (index, entry) = entries.find(|(_, entry)| !entry.value().is_nil())?;
+        let (index, entry) = self.hash_part()?.live_entry_from(position.saturating_sub(after_slots))?;
         Some((after_slots + index + 1, entry.key(), entry.value()))
     }
 
