@@ -34,6 +34,7 @@ pub(crate) trait Executable: Send {
 }
 
 #[derive(Debug)]
+#[cfg_attr(not(any(feature = "cranelift", feature = "wasm")), allow(dead_code))]
 pub(crate) enum BackendError {
     /// The host declines: it forbids code generation, or a cap is reached.
     Refused(String),

@@ -29,7 +29,10 @@ impl<L: Language> Vm<L> {
             matches!(entry.state.get(), State::Compiled(_))
                 || entry.profile.count_back_edges(iterations) && self.consider_compiling(entry)
         });
-        let is_futile = |entry: Gc<Target<L>>| matches!(entry.state.get(), State::Compiled(id) if self.codes[id].futile_entries > MAX_FUTILE_ENTRIES);
+        let is_futile = |entry: Gc<Target<L>>| match entry.state.get() {
+            State::Compiled(id) => self.codes[id].futile_entries > MAX_FUTILE_ENTRIES,
+            _ => false,
+        };
         let countdown = u64::from(if has_code && !entry.is_some_and(is_futile) {
             1
         } else {

@@ -83,7 +83,8 @@ impl<L: Language> Vm<L> {
         if self.options.stats {
             let super::Stats { compiled, entered, exits, invalidated, failed, collections } = self.stats;
             self.host.log(&format!(
-                "[trufa] stats |Compiled {compiled} |Entered {entered} |Exits {exits} |Invalidated {invalidated} |Failed {failed} |Collections {collections}"
+                "[trufa] stats |Compiled {compiled} |Entered {entered} |Exits {exits} \
+                 |Invalidated {invalidated} |Failed {failed} |Collections {collections}"
             ));
         }
     }

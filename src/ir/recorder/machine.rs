@@ -138,12 +138,16 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
 
         fn tagged(&mut self, tag: Tag, payload: Val) -> Boxed { Boxed::new(self.tag(tag), payload) }
-        fn box_float(&mut self, value: Val) -> Boxed { Boxed::new(self.tag(Tag::FLOAT), self.unary(Unary::FloatToBits, Type::I64, value)) }
+        fn box_float(&mut self, value: Val) -> Boxed {
+            Boxed::new(self.tag(Tag::FLOAT), self.unary(Unary::FloatToBits, Type::I64, value))
+        }
         fn box_bool(&mut self, value: Val) -> Boxed {
             let no = self.tag(Tag::FALSE);
             Boxed::new(self.emit(Op::Binary(Binary::Add), Type::I32, &[value, no]), self.graph.i64(0))
         }
-        fn box_pointer(&mut self, tag: Tag, object: Val) -> Boxed { Boxed::new(self.tag(tag), self.unary(Unary::PtrToBits, Type::I64, object)) }
+        fn box_pointer(&mut self, tag: Tag, object: Val) -> Boxed {
+            Boxed::new(self.tag(tag), self.unary(Unary::PtrToBits, Type::I64, object))
+        }
         fn as_int(&mut self, value: Boxed) -> Val { value.bits }
         fn as_float(&mut self, value: Boxed) -> Val { self.unary(Unary::BitsToFloat, Type::F64, value.bits) }
         fn as_pointer(&mut self, value: Boxed) -> Val { self.unary(Unary::BitsToPtr, Type::Ptr, value.bits) }
@@ -158,8 +162,12 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             self.compare(Compare::Lt, no, value.tag)
         }
 
-        fn int_op(&mut self, op: Binary, a: Val, b: Val) -> Val { self.emit(Op::Binary(op), Type::I64, &[a, b]) }
-        fn float_op(&mut self, op: Binary, a: Val, b: Val) -> Val { self.emit(Op::Binary(op), Type::F64, &[a, b]) }
+        fn int_op(&mut self, op: Binary, a: Val, b: Val) -> Val {
+            self.emit(Op::Binary(op), Type::I64, &[a, b])
+        }
+        fn float_op(&mut self, op: Binary, a: Val, b: Val) -> Val {
+            self.emit(Op::Binary(op), Type::F64, &[a, b])
+        }
         fn float_unary(&mut self, op: Unary, a: Val) -> Val { self.unary(op, Type::F64, a) }
         fn int_to_float(&mut self, a: Val) -> Val { self.unary(Unary::IntToFloat, Type::F64, a) }
         fn float_to_int(&mut self, a: Val) -> Val { self.unary(Unary::FloatToInt, Type::I64, a) }
@@ -172,14 +180,20 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
         fn and(&mut self, a: Val, b: Val) -> Val { self.emit(Op::Binary(Binary::And), Type::I32, &[a, b]) }
         fn or(&mut self, a: Val, b: Val) -> Val { self.emit(Op::Binary(Binary::Or), Type::I32, &[a, b]) }
-        fn select_int(&mut self, condition: Val, yes: Val, no: Val) -> Val { self.emit(Op::Select, Type::I64, &[condition, yes, no]) }
-        fn select_float(&mut self, condition: Val, yes: Val, no: Val) -> Val { self.emit(Op::Select, Type::F64, &[condition, yes, no]) }
+        fn select_int(&mut self, condition: Val, yes: Val, no: Val) -> Val {
+            self.emit(Op::Select, Type::I64, &[condition, yes, no])
+        }
+        fn select_float(&mut self, condition: Val, yes: Val, no: Val) -> Val {
+            self.emit(Op::Select, Type::F64, &[condition, yes, no])
+        }
 
         fn load_int<T: Integer>(&mut self, from: Val, field: Field<T>) -> Val {
             let narrow = self.emit(Op::Load(access(field, 0)), Type::I32, &[from]);
             self.unary(Unary::Widen, Type::I64, narrow)
         }
-        fn load_pointer(&mut self, from: Val, field: Field<Address>) -> Val { self.emit(Op::Load(access(field, 0)), Type::Ptr, &[from]) }
+        fn load_pointer(&mut self, from: Val, field: Field<Address>) -> Val {
+            self.emit(Op::Load(access(field, 0)), Type::Ptr, &[from])
+        }
         fn load(&mut self, from: Val, field: Field<Value>) -> Boxed {
             let tag = self.emit(Op::Load(access(field, Value::TAG_OFFSET)), Type::I32, &[from]);
             Boxed::new(tag, self.emit(Op::Load(access(field, 0)), Type::I64, &[from]))
@@ -203,10 +217,12 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
                 self.emit(Op::Barrier, Type::Void, &[object, value.tag]);
             }
         }
-        fn offset(&mut self, from: Val, bytes: Val) -> Val { self.emit(Op::Offset, Type::Ptr, &[from, bytes]) }
+        fn offset(&mut self, from: Val, bytes: Val) -> Val {
+            self.emit(Op::Offset, Type::Ptr, &[from, bytes])
+        }
         fn allocate(&mut self, kind: Kind, bytes: usize) -> Val {
-            let (object, kind) = (self.emit(Op::Allocate(bytes as u32), Type::Ptr, &[]), self.graph.i32(kind.0.into()));
-            self.emit(Op::Store(access(Field::<u32>::at(0, AliasClass::IMMUTABLE), 0)), Type::Void, &[object, kind]);
+            let (object, kind) = (self.emit(Op::Allocate(bytes as u32), Type::Ptr, &[]), self.int(kind.0.into()));
+            self.store_int(object, Field::<u32>::at(0, AliasClass::IMMUTABLE), kind);
             object
         }
 
@@ -246,11 +262,14 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             self.record_back_edge(self.cursor.point.node.wrapping_add(node.jump_distance() as u32));
             Ok(())
         }
-        fn call(&mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After) -> Step<L, Self> {
+        fn call(
+            &mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After,
+        ) -> Step<L, Self> {
             self.record_call(node, function, arguments, results, after, None)
         }
         fn call_through(
-            &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot, arguments: usize, results: Count, after: After,
+            &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot,
+            arguments: usize, results: Count, after: After,
         ) -> Step<L, Self> {
             self.record_call(node, function, Count::exactly(arguments), results, after, Some(wrapper))
         }
@@ -274,9 +293,13 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             Ok(())
         }
 
-        fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> { self.resolve_count(node, first, count) }
+        fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
+            self.resolve_count(node, first, count)
+        }
         fn spill(&mut self, first: Slot, count: Count) -> (Val, Val) { self.record_spill(first, count) }
-        fn leave_open(&mut self, end: Slot) { (self.locals.top, self.locals.is_taken) = (Top::At(self.index_of(end)), false) }
+        fn leave_open(&mut self, end: Slot) {
+            (self.locals.top, self.locals.is_taken) = (Top::At(self.index_of(end)), false)
+        }
     }
 
     fn helper<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Boxed; N]) -> Boxed {

@@ -31,6 +31,19 @@ use metamethod::{jump_on_result, store_result};
 type Step<M> = crate::node::Step<Lua, M>;
 
 const NUMBERS: [Arm; 6] = [INT, FLOAT, INT_FLOAT, FLOAT_INT, arithmetic::VARIABLE, comparison::OTHER];
+const CALLS: [Arm; 6] = [
+    calls::FUNCTION,
+    calls::OBJECT,
+    intrinsics::INT,
+    intrinsics::FLOAT,
+    intrinsics::COMMON,
+    intrinsics::OTHER,
+];
+const READS: [Arm; 4] = [index::ARRAY, index::HOLE, index::HASH, index::HANDLER];
+const WRITES: [Arm; 4] = [index::ARRAY, index::APPEND, index::HASH, index::HANDLER];
+const EQUALS: [Arm; 6] =
+    [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER];
+const ITERATORS: [Arm; 5] = [loops::IPAIRS, loops::ARRAY, loops::NEXT, loops::CALL, loops::INHERITED];
 const CACHED: [Arm; 1] = [index::HANDLER];
 
 macro_rules! lua_nodes {
@@ -95,10 +108,10 @@ lua_nodes! {
     Method "Method" CACHED => field_get::method, then store_result;
     SetUpvalueField "SetGlobal" CACHED => field_set::of_upvalue;
     SetField "SetField" CACHED => field_set::of_slot;
-    GetIndex "GetIndex" [index::ARRAY, index::HOLE, index::HASH, index::HANDLER] => index::get(index::Key::Slot), then store_result;
-    GetItem "GetIndex" [index::ARRAY, index::HOLE, index::HASH, index::HANDLER] => index::get(index::Key::Constant), then store_result;
-    SetIndex "SetIndex" [index::ARRAY, index::APPEND, index::HASH, index::HANDLER] => index::set(index::Key::Slot);
-    SetItem "SetIndex" [index::ARRAY, index::APPEND, index::HASH, index::HANDLER] => index::set(index::Key::Constant);
+    GetIndex "GetIndex" READS => index::get(index::Key::Slot), then store_result;
+    GetItem "GetIndex" READS => index::get(index::Key::Constant), then store_result;
+    SetIndex "SetIndex" WRITES => index::set(index::Key::Slot);
+    SetItem "SetIndex" WRITES => index::set(index::Key::Constant);
     NewTable "NewTable" CACHED => constructor::new_table;
     InitField "InitField" [] => constructor::init_field;
     InitItems "InitItems" [constructor::INLINE, constructor::BULK] => constructor::init_items;
@@ -111,7 +124,7 @@ lua_nodes! {
 
     Jump "Jump" _ => loops::jump;
     Test "Test" [] => comparison::test;
-    Equal "Equal" [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER] => comparison::equal, then jump_on_result;
+    Equal "Equal" EQUALS => comparison::equal, then jump_on_result;
     EqualTag "Equal" [] => comparison::equal_tag;
     EqualString "Equal" [] => comparison::equal_string;
     EqualNumber "Equal" [INT, FLOAT, comparison::IDENTITY, comparison::OTHER] => comparison::equal_number;
@@ -119,11 +132,11 @@ lua_nodes! {
     LoopBack "Loop" [] => loops::loop_back;
     ForPrepare "ForPrepare" [loops::UP, loops::DOWN, loops::STEPPED, FLOAT] => loops::prepare;
     ForLoop "For" [INT, FLOAT] => loops::numeric_step;
-    IteratorCall "Iterate" [loops::IPAIRS, loops::ARRAY, loops::NEXT, loops::CALL, loops::INHERITED] => loops::call_iterator;
+    IteratorCall "Iterate" ITERATORS => loops::call_iterator;
     IteratorLoop "ForIn" [] => loops::generic_step;
 
-    Call "Call" [calls::FUNCTION, calls::OBJECT] => calls::call;
-    TailCall "TailCall" [calls::FUNCTION, calls::OBJECT] => calls::tail_call;
+    Call "Call" CALLS => calls::call;
+    TailCall "TailCall" CALLS => calls::tail_call;
     Return "Return" [] => calls::finish;
     Varargs "Varargs" [] => calls::varargs;
     MarkClose "MarkClose" [calls::NOTHING, calls::OBJECT] => calls::mark_close;

@@ -43,7 +43,9 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn target(&self) -> Gc<Target<L>> { self.target }
 
         fn get(&mut self, slot: Slot) -> Value { self.load(self.slot(slot) as usize, Field::STACK) }
-        fn set(&mut self, slot: Slot, value: Value) { self.store(self.slot(slot) as usize, Field::STACK, value) }
+        fn set(&mut self, slot: Slot, value: Value) {
+            self.store(self.slot(slot) as usize, Field::STACK, value)
+        }
         fn function(&mut self) -> usize { read::<u64>(self.frame as usize, -Value::SIZE) as usize }
 
         fn value(&mut self, value: Value) -> Value { value }
@@ -76,10 +78,16 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn not(&mut self, a: bool) -> bool { !a }
         fn and(&mut self, a: bool, b: bool) -> bool { a && b }
         fn or(&mut self, a: bool, b: bool) -> bool { a || b }
-        fn select_int(&mut self, condition: bool, yes: i64, no: i64) -> i64 { if condition { yes } else { no } }
-        fn select_float(&mut self, condition: bool, yes: f64, no: f64) -> f64 { if condition { yes } else { no } }
+        fn select_int(&mut self, condition: bool, yes: i64, no: i64) -> i64 {
+            if condition { yes } else { no }
+        }
+        fn select_float(&mut self, condition: bool, yes: f64, no: f64) -> f64 {
+            if condition { yes } else { no }
+        }
 
-        fn load_int<T: Integer>(&mut self, from: usize, field: Field<T>) -> i64 { read::<T>(from, field.offset).into() }
+        fn load_int<T: Integer>(&mut self, from: usize, field: Field<T>) -> i64 {
+            read::<T>(from, field.offset).into()
+        }
         fn load_pointer(&mut self, from: usize, field: Field<Address>) -> usize { read(from, field.offset) }
         fn load(&mut self, from: usize, field: Field<Value>) -> Value {
             Value::new(read(from, field.offset + Value::TAG_OFFSET), read(from, field.offset))
@@ -87,7 +95,9 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn store_int<T: Integer>(&mut self, to: usize, field: Field<T>, value: i64) {
             write(to, field.offset, T::truncate(value));
         }
-        fn store_pointer(&mut self, to: usize, field: Field<Address>, value: usize) { write(to, field.offset, value) }
+        fn store_pointer(&mut self, to: usize, field: Field<Address>, value: usize) {
+            write(to, field.offset, value)
+        }
         fn store(&mut self, to: usize, field: Field<Value>, value: Value) {
             write(to, field.offset, value.bits);
             write(to, field.offset + Value::TAG_OFFSET, value.tag);
@@ -103,13 +113,19 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             (helper.run)(self.vm, arguments)
         }
 
-        fn guard(&mut self, condition: bool) -> Result<(), Miss> { if condition { Ok(()) } else { Err(Miss) } }
+        fn guard(&mut self, condition: bool) -> Result<(), Miss> {
+            if condition { Ok(()) } else { Err(Miss) }
+        }
         fn expect(&mut self, value: Value, tag: Tag) -> Result<Value, Miss> {
             self.guard(value.tag == tag).map(|()| Value::new(tag, value.bits))
         }
-        fn assume(&mut self, assumption: Gc<Assumption>) -> Result<(), Miss> { self.guard(assumption.holds()) }
+        fn assume(&mut self, assumption: Gc<Assumption>) -> Result<(), Miss> {
+            self.guard(assumption.holds())
+        }
         fn attempt(&mut self, body: impl FnOnce(&mut Self) -> Step<L, Self>) -> Step<L, Self> { body(self) }
-        fn specialization(&mut self, node: &Node<L>, arm: Arm, body: impl FnOnce(&mut Self) -> Step<L, Self>) -> Step<L, Self> {
+        fn specialization(
+            &mut self, node: &Node<L>, arm: Arm, body: impl FnOnce(&mut Self) -> Step<L, Self>,
+        ) -> Step<L, Self> {
             let target = self.target;
             let flow = body(self)?;
             if !node.has(arm) {
@@ -117,10 +133,14 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             }
             Ok(flow)
         }
-        fn fork(&mut self, condition: bool, mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>) -> Step<L, Self> {
+        fn fork(
+            &mut self, condition: bool, mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>,
+        ) -> Step<L, Self> {
             if condition { body(self, true) } else { body(self, false) }
         }
-        fn branch(&mut self, node: &Node<L>, condition: bool, mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>) -> Step<L, Self> {
+        fn branch(
+            &mut self, node: &Node<L>, condition: bool, mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>,
+        ) -> Step<L, Self> {
             if condition {
                 node.profile_branch(Arm::TAKEN);
                 body(self, true)
@@ -129,7 +149,9 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
                 body(self, false)
             }
         }
-        fn out_of_line(&mut self, body: impl FnOnce(&mut Self) -> Step<L, Self>) -> Step<L, Self> { self.apart(body) }
+        fn out_of_line(&mut self, body: impl FnOnce(&mut Self) -> Step<L, Self>) -> Step<L, Self> {
+            self.apart(body)
+        }
 
         fn next(&mut self) -> Step<L, Self> {
             self.node = self.node.wrapping_add(1);
@@ -140,11 +162,14 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             Ok(Flow::Stay)
         }
         fn loop_back(&mut self, node: &Node<L>) -> Step<L, Self> { Ok(self.back_edge(node)) }
-        fn call(&mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After) -> Step<L, Self> {
+        fn call(
+            &mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After,
+        ) -> Step<L, Self> {
             Ok(self.call_function(node, function, arguments, results, after))
         }
         fn call_through(
-            &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot, arguments: usize, results: Count, after: After,
+            &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot,
+            arguments: usize, results: Count, after: After,
         ) -> Step<L, Self> {
             Ok(self.call_wrapped(node, &wrapper, function, arguments, results, after))
         }
@@ -157,8 +182,12 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn varargs(&mut self, node: &Node<L>, first: Slot, count: Count) -> Step<L, Self> {
             Ok(self.fetch_varargs(node, first, count))
         }
-        fn interpret(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> { Ok(self.slow_path(node, slow)) }
-        fn respecialize(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> { Ok(self.slow_path(node, slow)) }
+        fn interpret(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> {
+            Ok(self.slow_path(node, slow))
+        }
+        fn respecialize(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> {
+            Ok(self.slow_path(node, slow))
+        }
 
         fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
             self.count(node, self.slot(first), count);
