@@ -20,6 +20,12 @@ const INLINED = {
 const names = (events) => events.map(({ callee }) => callee.name);
 
 describeOnEachHost("inlining", ({ run, trace }) => {
+  test("a callee that several arms reach is not copied without bound", () => {
+    const { stdout, stderr } = run("recursive-handler", { "inline-megamorphic-calls": true, stats: true });
+    assert.equal(stdout, "100\n");
+    assert.match(stderr, /\|Compiled [1-9].*\|Failed 0 /);
+  });
+
   for (const [policy, inlined] of Object.entries(INLINED)) {
     test(`${policy} inlines ${inlined.join(", ") || "nothing"}`, () => {
       const result = run("inliners", { ...OPTIONS, "inlining-policy": policy, "print-ir": true });

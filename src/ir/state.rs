@@ -53,11 +53,10 @@ impl ExitReason {
 pub enum Resume {
     Node,
     Continuation,
-    /// It has made a call. `by_tail_call`: an inlined callee has passed that on.
+    /// It has made a call.
     Waiting {
         results: Count,
         after: After,
-        by_tail_call: bool,
     },
     /// It ends, with the values from the slot with this index up as its results.
     Returning(u16),
@@ -86,6 +85,8 @@ pub struct Place {
     pub first: i32,
     pub base: i32,
     pub is_tail_call: bool,
+    /// An inlined callee has passed this frame's call on, by a tail call that was not inlined.
+    pub callee_is_tail_call: bool,
 }
 
 /// An allocation that was removed, as it would be now.

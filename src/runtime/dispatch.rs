@@ -223,10 +223,24 @@ impl<L: Language> Vm<L> {
         let frame = self.frame_mut();
         (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
         self.thread.start_waiting(link);
-        match self.thread.nesting {
-            MAX_NESTING if link.has(Link::WAITING) => Err(L::limit_error(Limit::Nesting)),
-            nesting if nesting == MAX_NESTING + HANDLER_NESTING => Err(L::limit_error(Limit::Handler)),
-            _ => Ok(()),
+        match link.has(Link::WAITING) && self.thread.nesting >= MAX_NESTING {
+            true => self.exceeded_nesting().map_or(Ok(()), |limit| Err(L::limit_error(limit))),
+            false => Ok(()),
+        }
+    }
+
+    /// Only an error's handler may go past the limit. The count can also jump past it, since
+    /// wrappers that were inlined count only once they are written back.
+    #[cold]
+    fn exceeded_nesting(&self) -> Option<Limit> {
+        let unwinder = self.language.unwinder().map(|function| function.target);
+        let handling = self.thread.frames.iter().skip_while(|frame| Some(frame.target) != unwinder);
+        match handling.filter(|frame| frame.link.has(Link::WAITING)).count() as u32 {
+            waiting if waiting == 0 || self.thread.nesting == MAX_NESTING => Some(Limit::Nesting),
+            waiting if waiting.min(self.thread.nesting - MAX_NESTING) >= HANDLER_NESTING => {
+                Some(Limit::Handler)
+            }
+            _ => None,
         }
     }
 

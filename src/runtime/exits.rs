@@ -9,7 +9,7 @@ use super::{CodeId, Frame, Native, Target, Vm};
 use crate::events::{self, Cause, EventKind, Topic};
 use crate::heap::{Gc, Ref, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
-use crate::node::{After, Count, Language};
+use crate::node::{After, Count, Language, Slot};
 
 /// The values of one exit.
 struct Values<'a> {
@@ -64,9 +64,7 @@ impl<L: Language> Vm<L> {
         let (code, exit) = (self.registers.code, self.registers.exit);
         let table = std::mem::take(&mut self.codes[code].exits);
         let plan = &table[exit as usize];
-        if matches!(plan.place.resume, Resume::Waiting { by_tail_call: true, .. })
-            && self.registers.call_status < 0
-        {
+        if plan.place.callee_is_tail_call && self.registers.call_status < 0 {
             let callee = self.unwound.last_mut().or_else(|| self.thread.frames.get_mut(self.unwinding?.0));
             callee.into_iter().for_each(|callee| callee.link = callee.link.with(Link::TAIL));
         }
@@ -114,8 +112,9 @@ impl<L: Language> Vm<L> {
         let needed = chain()
             .map(|plan| end_of(plan).max(at(plan.place.base) + target_of::<L>(plan).slots as usize))
             .max();
+        let end = end_of(innermost) + values.get(innermost.values[FrameState::OPEN]) as usize;
         let objects = values.objects;
-        self.grow_to(needed.unwrap_or(0));
+        self.grow_to(needed.unwrap_or(0).max(end + Slot::SCRATCH));
         let values = Values { stored: &self.exit_values, objects };
         values.fill_objects(innermost);
         for plan in chain() {
@@ -134,7 +133,7 @@ impl<L: Language> Vm<L> {
             frame.node = frame.node.wrapping_add(plan.place.node as usize);
             frame.varargs = values.get(plan.values[FrameState::VARARGS]) as u32;
             match plan.place.resume {
-                Resume::Waiting { results, after, .. } => (frame.results, frame.after) = (results, after),
+                Resume::Waiting { results, after } => (frame.results, frame.after) = (results, after),
                 Resume::Wrapping { mode, then } => {
                     // SAFETY: the recorder took the address from a wrapper's continuation.
                     let then = unsafe { std::mem::transmute::<usize, Native<L>>(then) };
@@ -146,7 +145,7 @@ impl<L: Language> Vm<L> {
             }
             self.unwound.push(frame);
         }
-        end_of(innermost) + values.get(innermost.values[FrameState::OPEN]) as usize
+        end
     }
 
     /// Puts the frames that were written back at `depth`. The outermost was entered by `link`.

@@ -10,6 +10,9 @@ use crate::ir::{
 use crate::node::{After, Count, Language, Machine, Node, Slot, Step};
 use crate::runtime::{Function, Layout, Site, Status, Target, Wrapper};
 
+/// How often one decision's callee may be inlined.
+const MAX_COPIES: usize = 6;
+
 /// A call that a node makes.
 #[derive(Clone, Copy)]
 pub(super) struct Call {
@@ -133,6 +136,13 @@ impl<L: Language> Recorder<'_, L> {
         self.activation.decision.inlined_child(site).is_some()
     }
 
+    /// A site is recorded once per arm that calls it and per peeled iteration. Without a bound, that
+    /// would multiply at each level of inlining.
+    fn may_copy(&self, site: Site<L>) -> bool {
+        let copies = |decision| self.inlined.iter().filter(|&&other| std::ptr::eq(other, decision)).count();
+        self.activation.decision.inlined_child(site).is_some_and(|decision| copies(decision) < MAX_COPIES)
+    }
+
     /// Calls a site's target, or misses if the callee is another.
     fn call_site(&mut self, call: Call, site: Site<L>) -> Step<L, Self> {
         let pointer = self.as_pointer(self.locals.slots[call.function]);
@@ -154,7 +164,7 @@ impl<L: Language> Recorder<'_, L> {
     fn call_target(&mut self, call: Call, site: Option<Site<L>>, target: Gc<Target<L>>) {
         // The outermost frame's results belong under its further arguments, which only it knows.
         let can_replace = call.after != After::Return || matches!(self.activation.varargs, Varargs::Known(_));
-        if let Some(site) = site.filter(|&site| self.is_inlined(site) && call.argc.is_some() && can_replace) {
+        if let Some(site) = site.filter(|&site| self.may_copy(site) && call.argc.is_some() && can_replace) {
             return self.inline(call, site);
         }
         let mut call = call;
@@ -202,7 +212,7 @@ impl<L: Language> Recorder<'_, L> {
 
     fn waiting_state(&mut self, call: Call) -> StateId {
         let (outer, node) = (call.outermost(), self.cursor.point.node);
-        let resume = Resume::Waiting { results: outer.results, after: outer.after, by_tail_call: false };
+        let resume = Resume::Waiting { results: outer.results, after: outer.after };
         let slots = std::mem::take(&mut self.locals.slots);
         let mut state = self.state(ExitReason::Call, node, resume, &slots[..outer.function], Top::Closed);
         if let Some(Wrapping { target, resume, .. }) = call.wrapping {
@@ -210,8 +220,15 @@ impl<L: Language> Recorder<'_, L> {
             state =
                 self.state(ExitReason::Call, 0, resume, &slots[outer.function..call.function], Top::Closed);
             let first = self.position_of(outer.function);
-            self.graph[state].place =
-                Place { target, node: 0, resume, first, base: first + 1, is_tail_call: false };
+            self.graph[state].place = Place {
+                target,
+                node: 0,
+                resume,
+                first,
+                base: first + 1,
+                is_tail_call: false,
+                ..self.graph[caller].place
+            };
             self.graph[state].parent = Some(caller);
             self.graph[state].values[FrameState::VARARGS] = self.graph.i32(0);
         }
@@ -243,9 +260,7 @@ impl<L: Language> Recorder<'_, L> {
         let (function, waiting) = match replaced {
             Some(parent) => {
                 let mut state = self.graph[parent].clone();
-                if let Resume::Waiting { by_tail_call, .. } = &mut state.place.resume {
-                    *by_tail_call = true;
-                }
+                state.place.callee_is_tail_call = true;
                 (self.activation.first, self.graph.add_state(state))
             }
             None => (self.position_of(call.function), self.waiting_state(call)),
@@ -285,6 +300,7 @@ impl<L: Language> Recorder<'_, L> {
             slots[..=parameters].fill(nil);
         }
         let decision = caller.decision.inlined_child(site).expect("the site is inlined");
+        self.inlined.push(decision);
         let base = slots.len() - parameters;
         self.activation = Activation {
             target,

@@ -35,6 +35,7 @@ struct Mark {
     size: usize,
     returns: usize,
     calls: usize,
+    inlined: usize,
     real_calls: usize,
 }
 
@@ -47,13 +48,20 @@ impl<L: Language> Recorder<'_, L> {
 
     fn mark(&self) -> Mark {
         let size = self.graph.insts.len() - self.abandoned;
-        Mark { size, returns: self.returns.len(), calls: self.calls.len(), real_calls: self.real_calls }
+        Mark {
+            size,
+            returns: self.returns.len(),
+            calls: self.calls.len(),
+            inlined: self.inlined.len(),
+            real_calls: self.real_calls,
+        }
     }
 
     fn abandon(&mut self, mark: Mark) {
         (self.abandoned, self.real_calls) = (self.graph.insts.len() - mark.size, mark.real_calls);
         self.returns.truncate(mark.returns);
         self.calls.truncate(mark.calls);
+        self.inlined.truncate(mark.inlined);
     }
 
     /// Gives the edges that leave the loop.

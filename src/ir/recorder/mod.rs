@@ -176,6 +176,8 @@ pub(crate) struct Recorder<'a, L: Language> {
     has_assumed: bool,
     calls: Vec<RemainingCall<L>>,
     inlines_itself: bool,
+    /// The decision of each call that has been inlined.
+    inlined: Vec<&'a DecisionTree<Program<L>>>,
     /// Instructions in recordings of loops that were given up.
     abandoned: usize,
     /// Calls that were recorded, for loops to ask whether they hold one.
@@ -227,6 +229,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         has_assumed: false,
         calls: Vec::new(),
         inlines_itself: false,
+        inlined: Vec::new(),
         abandoned: 0,
         real_calls: 0,
         depth: 0,
@@ -310,8 +313,15 @@ impl<L: Language> Recorder<'_, L> {
         values.extend([self.frame, varargs, open]);
         values.extend(slots.iter().flat_map(|value| [value.tag, value.bits]));
         let precedes_effect = self.cursor.has_written;
-        let place =
-            Place { target: target.address(), node, resume, first, base: first + base as i32, is_tail_call };
+        let place = Place {
+            target: target.address(),
+            node,
+            resume,
+            first,
+            base: first + base as i32,
+            is_tail_call,
+            callee_is_tail_call: false,
+        };
         self.graph.add_state(FrameState {
             parent,
             place,

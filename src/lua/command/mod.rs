@@ -67,6 +67,8 @@ fn run(vm: &mut Vm, invocation: Invocation, words: &[Vec<u8>]) -> Result<i32, St
             Err(library::to_text(vm, error)
                 .map_or_else(|_| "not enough memory".into(), |text| text.to_text()))
         }
+        #[allow(unreachable_patterns, reason = "other crates must allow for new failures")]
+        Err(failure) => Err(format!("{failure:?}")),
     }
 }
 

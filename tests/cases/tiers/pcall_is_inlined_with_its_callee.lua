@@ -34,3 +34,11 @@ print(attempt(blame, 1), attempt(blame, 2), attempt(blame, 3))
 local function descend(n) if n == 0 then error("bottom", 0) end return (select(2, pcall(descend, n - 1))) end
 for _ = 1, 300 do sum = #descend(60) end
 print(sum, (pcall(descend, -1)), descend(150))
+
+-- A tail call beneath an inlined pcall is still one.
+local function asks(i) return i == 20000 and debug.getinfo(1, "t").istailcall end
+local askers = { asks, function(i) return asks(i) end, load("return false"), load("return false"), load("return false") }
+local function passes_on(i) return askers[i == 20000 and 1 or i % 5 + 1](i) end
+local function protected(i) return (select(2, pcall(passes_on, i))) end
+for i = 1, 19999 do protected(i) end
+print(protected(20000))
