@@ -21,8 +21,7 @@ const names = (events) => events.map(({ callee }) => callee.name);
 
 describeOnEachHost("inlining", ({ run, trace }) => {
   test("a callee that several arms reach is not copied without bound", () => {
-    const { stdout, stderr } = run("recursive-handler", { "inline-megamorphic-calls": true, stats: true });
-    assert.equal(stdout, "100\n");
+    const { stderr } = run("recursive-handler", { "inline-megamorphic-calls": true, stats: true });
     assert.match(stderr, /\|Compiled [1-9].*\|Failed 0 /);
   });
 

@@ -264,7 +264,10 @@ fn cramped(pads_caller: bool) -> Engine {
         "fn add(x, y) {{ {padding} return x + y; }}
          fn double(x) {{ {own_padding} return add(x, x); }}"
     );
-    Engine::new(&[SYNCHRONOUS, "--compile-only=double", "--graph-max-nodes=200"], &source)
+    Engine::new(
+        &[SYNCHRONOUS, "--compile-only=double", "--graph-max-nodes=200", "--inlining-max-caller-size=2250"],
+        &source,
+    )
 }
 
 #[test]
