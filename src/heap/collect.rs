@@ -35,6 +35,8 @@ const TURNOVERS_PER_FULL: u64 = 32;
 
 pub(super) struct Pace {
     young_bytes: usize,
+    /// The part of that which only moves the clock, and is not the guest's memory.
+    idle_bytes: usize,
     nursery_bytes: usize,
     /// In old large objects, and outside the heap on behalf of old objects.
     unpaged_bytes: usize,
@@ -47,6 +49,7 @@ impl Pace {
     pub fn new() -> Pace {
         Pace {
             young_bytes: 0,
+            idle_bytes: 0,
             nursery_bytes: MIN_NURSERY_BYTES,
             unpaged_bytes: 0,
             bytes_after_full: 0,
@@ -66,9 +69,16 @@ impl Heap {
         }
     }
 
+    /// Brings the next collection nearer without counting as memory in use.
+    pub(crate) fn advance_clock(&mut self, bytes: usize) {
+        self.pace.idle_bytes = self.pace.idle_bytes.saturating_add(bytes);
+        self.charge(bytes);
+    }
+
     /// The bytes in use, garbage that has not been collected included.
     pub fn bytes_in_use(&self) -> usize {
-        (self.old_bytes() + self.pace.young_bytes).saturating_sub(self.pages.unused_run_bytes())
+        let young_bytes = self.pace.young_bytes - self.pace.idle_bytes;
+        (self.old_bytes() + young_bytes).saturating_sub(self.pages.unused_run_bytes())
     }
 
     fn old_bytes(&self) -> usize {
@@ -178,6 +188,7 @@ impl Heap {
     fn set_pace(&mut self, collection: Collection) {
         let old_bytes = self.old_bytes();
         let pace = &mut self.pace;
+        pace.idle_bytes = 0;
         pace.allocated_since_full += std::mem::take(&mut pace.young_bytes) as u64;
         if collection == Collection::Full {
             (pace.bytes_after_full, pace.allocated_since_full) = (old_bytes, 0);

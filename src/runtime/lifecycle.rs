@@ -296,7 +296,7 @@ impl<L: Language> Vm<L> {
     ) {
         self.codes.queued.retain(|&queued| queued != id);
         self.heap.stack_maps().set(id, lowered.maps);
-        self.heap.charge(executable.size());
+        self.heap.advance_clock(executable.size());
         let code = &mut self.codes[id];
         let (target, facts) = (
             code.target,

@@ -130,7 +130,7 @@ impl<L: Language> Vm<L> {
     /// Everything below the stack's top must be live, and nothing above it.
     #[inline(never)]
     pub(super) fn poll(&mut self) -> Polled {
-        self.heap.charge(BYTES_PER_BUDGET);
+        self.heap.advance_clock(BYTES_PER_BUDGET);
         let is_stressed = self.options.stress == Stress::Gc && self.heap.is_automatic();
         let extra = if next_random(&mut self.pacing.random).is_multiple_of(8) {
             Collection::Full

@@ -17,3 +17,10 @@ local function meddle()
 end
 local ok, result = pcall(function() return { first = meddle(), second = 2 } end)
 print(not ok or result.second == 2)
+
+-- Time passing, and code being compiled, are not memory in use.
+local function spin(n) for _ = 1, n do end return collectgarbage("count") end
+collectgarbage("stop")
+spin(100)
+local before = spin(100)
+print(spin(2000000) - before < 2)
