@@ -1,7 +1,14 @@
-//! Events as JSON, one object to a line. Keys are camelCase, times are milliseconds, absent fields are omitted.
+//! Events as data for `serde`, and as JSON with one object to a line. Keys are camelCase, times are
+//! milliseconds, absent fields are omitted.
+//!
+//! An event first becomes a tree of [`Member`]s, so that each serializer adds little code to the engine.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
+use std::io;
 use std::time::Duration;
+
+use serde_core::ser::{Serialize, SerializeStruct, Serializer};
+use serde_json::ser::Formatter;
 
 use super::event::stop_reason;
 use super::{Cause, Counters, Event, EventKind, Frame, NodeInfo, Position, Size, TargetInfo};
@@ -12,17 +19,79 @@ pub const JSON_HEADER: &str = r#"{"format":"trufa-events","version":1}"#;
 impl Event {
     /// The event as one line of JSON, without a line break.
     pub fn to_json(&self) -> String {
-        let mut json = Json(String::from("{"));
-        json.text("event", &self.kind.keyword()).time("time", self.time).target("target", &self.target);
-        json.fields(&self.kind).close('}');
-        json.0
+        let mut json = Vec::new();
+        let mut serializer = serde_json::Serializer::with_formatter(&mut json, OneLine);
+        self.serialize(&mut serializer).expect("writing to memory cannot fail");
+        String::from_utf8(json).expect("JSON is UTF-8")
     }
 }
 
-/// Writes members into the innermost open object. In an array, keys are empty.
-struct Json(String);
+/// The object that `--events` writes.
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = Object::default();
+        object.text("event", &self.kind.keyword()).time("time", self.time).target("target", &self.target);
+        object.fields(&self.kind);
+        Member::Object(object).serialize(serializer)
+    }
+}
 
-impl Json {
+enum Member {
+    Flag(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Member>),
+    Object(Object),
+}
+
+impl Serialize for Member {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Flag(flag) => serializer.serialize_bool(*flag),
+            Self::Number(number) if *number == *number as u32 as f64 => {
+                serializer.serialize_u32(*number as u32)
+            }
+            Self::Number(number) => serializer.serialize_f64(*number),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::List(items) => serializer.collect_seq(items),
+            // A struct, since a map would reach JavaScript as a `Map`.
+            Self::Object(Object(members)) => {
+                let mut object = serializer.serialize_struct("Event", members.len())?;
+                for (key, member) in members {
+                    object.serialize_field(key, member)?;
+                }
+                object.end()
+            }
+        }
+    }
+}
+
+/// Compact JSON that is safe to print and to split into lines.
+struct OneLine;
+
+impl Formatter for OneLine {
+    /// The engine formats floats this way already, and a second way would add its tables.
+    fn write_f64<W: ?Sized + io::Write>(&mut self, writer: &mut W, value: f64) -> io::Result<()> {
+        write!(writer, "{value}")
+    }
+
+    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, writer: &mut W, text: &str) -> io::Result<()> {
+        for letter in text.chars() {
+            // Some readers also end a line at the two separators.
+            if letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}') {
+                write!(writer, "\\u{:04x}", u32::from(letter))?;
+            } else {
+                writer.write_all(letter.encode_utf8(&mut [0; 4]).as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Object(Vec<(&'static str, Member)>);
+
+impl Object {
     fn fields(&mut self, kind: &EventKind) -> &mut Self {
         match kind {
             EventKind::Queued(size, counters)
@@ -36,177 +105,182 @@ impl Json {
                 .size(&it.size)
                 .time("graphTime", it.graph_time)
                 .time("codeTime", it.code_time)
-                .raw("inlinedCalls", &it.inlined_calls)
-                .raw("dispatchedCalls", &it.dispatched_calls)
-                .raw("graphNodes", &it.graph_nodes)
-                .raw("loweredNodes", &it.lowered_nodes)
-                .raw("codeSize", &it.code_size),
+                .count("inlinedCalls", it.inlined_calls)
+                .count("dispatchedCalls", it.dispatched_calls)
+                .count("graphNodes", it.graph_nodes)
+                .count("loweredNodes", it.lowered_nodes)
+                .count("codeSize", it.code_size),
             EventKind::Failed { reason, diagnostics, will_retry } => self
                 .text("reason", reason)
                 .optional("diagnostics", diagnostics.as_deref())
-                .raw("willRetry", will_retry),
+                .flag("willRetry", *will_retry),
             EventKind::Deferred { timespan, limit } => self.time("timespan", *timespan).time("limit", *limit),
             EventKind::InlineDecision(it) => self
                 .target("callee", &it.callee)
                 .position("site", &it.site)
-                .raw("level", &it.level)
+                .count("level", it.level)
                 .size(&it.deep_size)
-                .raw("ownNodes", &it.size)
+                .count("ownNodes", it.size)
                 .real("frequency", it.frequency)
                 .real("score", it.score)
-                .raw("index", &it.index)
-                .raw("forced", &it.is_forced)
-                .raw("callSites", &it.known_sites)
-                .raw("cached", &it.is_cached)
+                .count("index", it.index)
+                .flag("forced", it.is_forced)
+                .count("callSites", it.known_sites)
+                .flag("cached", it.is_cached)
                 .optional("reason", it.reason().as_deref()),
             EventKind::GreedyInlined(it) | EventKind::GreedyRemaining(it) => self
                 .target("callee", &it.callee)
                 .position("site", &it.site)
-                .raw("level", &it.level)
-                .raw("calleeNodes", &it.size)
-                .raw("callerNodes", &it.caller_size)
-                .raw("calls", &it.calls)
-                .raw("window", &it.window)
+                .count("level", it.level)
+                .count("calleeNodes", it.size)
+                .count("callerNodes", it.caller_size)
+                .count("calls", it.calls)
+                .count("window", it.window)
                 .real("metric", it.metric)
                 .optional("reason", it.refusal.map(|refusal| refusal.to_string()).as_deref()),
             EventKind::GreedyStopped { remaining, is_full } => {
-                self.raw("remaining", remaining).text("reason", &stop_reason(*is_full))
+                self.count("remaining", *remaining).text("reason", &stop_reason(*is_full))
             }
-            EventKind::GraphVerdict(it) => {
-                self.frames("chain", &it.chain).optional("shape", it.shape.map(|shape| shape.name()));
-                self.raw("callees", &'[');
-                for callee in &it.callees {
-                    self.target("", callee);
-                }
-                self.close(']').real("probability", it.probability).text("reason", &it.reason())
-            }
+            EventKind::GraphVerdict(it) => self
+                .frames("chain", &it.chain)
+                .optional("shape", it.shape.map(|shape| shape.name()))
+                .list("callees", &it.callees, Self::target_fields)
+                .real("probability", it.probability)
+                .text("reason", &it.reason()),
             EventKind::Split { origin, size, number, site } => {
-                self.raw("origin", origin).size(size).raw("number", number).position("site", site)
+                self.count("origin", *origin).size(size).count("number", *number).position("site", site)
             }
-            EventKind::Polymorphism { node, level, .. } => self.node(node).raw("level", level),
+            EventKind::Polymorphism { node, level, .. } => self.node(node).count("level", *level),
             EventKind::Exit(it) => self
                 .text("reason", &it.reason)
                 .position("source", &it.position)
                 .optional("value", it.value.as_deref())
                 .frames("frames", &it.frames)
-                .raw("invalidates", &it.invalidates),
+                .flag("invalidates", it.invalidates),
             EventKind::Listing(stage, text) => self.text("stage", &stage.name()).text("text", text),
             EventKind::Summary(it) => self
-                .raw("calls", &it.calls)
-                .raw("inlinedSites", &it.inlined_sites)
-                .raw("dispatchedSites", &it.dispatched_sites)
-                .raw("nodes", &it.nodes)
+                .real("calls", it.calls as f64)
+                .count("inlinedSites", it.inlined_sites)
+                .count("dispatchedSites", it.dispatched_sites)
+                .count("nodes", it.nodes)
                 .counters(&it.counters)
-                .raw("disabled", &it.is_disabled),
+                .flag("disabled", it.is_disabled),
         }
     }
 
     fn cause(&mut self, cause: &Cause) -> &mut Self {
-        self.raw("cause", &'{');
+        let mut object = Self::default();
         match cause {
-            Cause::NodeReplaced { old_class, node, .. } => self
+            Cause::NodeReplaced { old_class, node, .. } => object
                 .text("kind", &"node replaced")
                 .text("node", &node.name)
                 .text("oldClass", old_class)
                 .text("newClass", &node.class),
             Cause::AssumptionBroken { written, .. } => {
-                self.text("kind", &"assumption broken").text("written", written)
+                object.text("kind", &"assumption broken").text("written", written)
             }
             Cause::SpeculationFailed { reason, .. } => {
-                self.text("kind", &"speculation failed").text("exit", reason)
+                object.text("kind", &"speculation failed").text("exit", reason)
             }
-            Cause::ObjectCollected => self.text("kind", &"object collected"),
+            Cause::ObjectCollected => object.text("kind", &"object collected"),
         };
         if let Some(position) = cause.position() {
-            self.position("source", position);
+            object.position("source", position);
         }
-        self.close('}')
+        self.add("cause", Member::Object(object))
     }
 
-    fn target(&mut self, key: &str, target: &TargetInfo) -> &mut Self {
-        self.raw(key, &'{')
-            .raw("id", &target.id)
+    fn target(&mut self, key: &'static str, target: &TargetInfo) -> &mut Self {
+        self.object(key, Self::default().target_fields(target))
+    }
+
+    fn target_fields(&mut self, target: &TargetInfo) -> &mut Self {
+        self.count("id", target.id)
             .text("name", &target.name)
-            .position("source", &target.position);
-        self.raw("compiled", &target.is_compiled).raw("split", &target.is_split).close('}')
+            .position("source", &target.position)
+            .flag("compiled", target.is_compiled)
+            .flag("split", target.is_split)
     }
 
     fn node(&mut self, node: &NodeInfo) -> &mut Self {
         self.text("node", &node.name).text("class", &node.class).position("source", &node.position)
     }
 
-    fn position(&mut self, key: &str, position: &Position) -> &mut Self {
-        self.raw(key, &'{').text("file", &position.file).raw("line", &position.line).close('}')
+    fn position(&mut self, key: &'static str, position: &Position) -> &mut Self {
+        self.object(key, Self::default().text("file", &position.file).count("line", position.line))
     }
 
-    fn frames(&mut self, key: &str, frames: &[Frame]) -> &mut Self {
-        self.raw(key, &'[');
-        for frame in frames {
-            self.raw("", &'{')
-                .text("function", &frame.function)
-                .position("source", &frame.position)
-                .close('}');
-        }
-        self.close(']')
+    fn frames(&mut self, key: &'static str, frames: &[Frame]) -> &mut Self {
+        self.list(key, frames, |object, frame| {
+            object.text("function", &frame.function).position("source", &frame.position)
+        })
     }
 
     fn size(&mut self, size: &Size) -> &mut Self {
-        self.raw("size", &'{').raw("nodes", &size.nodes);
-        self.raw("polymorphic", &size.polymorphic).raw("megamorphic", &size.megamorphic).close('}')
+        let mut object = Self::default();
+        object.count("nodes", size.nodes).count("polymorphic", size.polymorphic);
+        self.object("size", object.count("megamorphic", size.megamorphic))
     }
 
     fn counters(&mut self, counters: &Counters) -> &mut Self {
-        self.raw("profile", &'{')
-            .raw("calls", &counters.calls)
-            .raw("callThreshold", &counters.call_threshold)
-            .raw("work", &counters.work)
-            .raw("workThreshold", &counters.work_threshold)
-            .raw("invalidations", &counters.invalidations)
-            .raw("replacements", &counters.replacements)
-            .close('}')
+        self.object(
+            "profile",
+            Self::default()
+                .count("calls", counters.calls)
+                .count("callThreshold", counters.call_threshold)
+                .count("work", counters.work)
+                .count("workThreshold", counters.work_threshold)
+                .count("invalidations", counters.invalidations)
+                .count("replacements", counters.replacements),
+        )
     }
 
-    fn time(&mut self, key: &str, time: Duration) -> &mut Self {
+    fn time(&mut self, key: &'static str, time: Duration) -> &mut Self {
         self.real(key, time.as_micros() as u64 as f64 / 1000.0)
     }
 
-    fn real(&mut self, key: &str, value: f64) -> &mut Self {
-        self.raw(key, if value.is_finite() { &value } else { &"null" })
+    fn count(&mut self, key: &'static str, value: u32) -> &mut Self {
+        self.real(key, value.into())
     }
 
-    fn optional(&mut self, key: &str, value: Option<&str>) -> &mut Self {
+    fn real(&mut self, key: &'static str, value: f64) -> &mut Self {
+        self.add(key, Member::Number(value))
+    }
+
+    fn flag(&mut self, key: &'static str, value: bool) -> &mut Self {
+        self.add(key, Member::Flag(value))
+    }
+
+    fn optional(&mut self, key: &'static str, value: Option<&str>) -> &mut Self {
         match value {
             Some(value) => self.text(key, &value),
             None => self,
         }
     }
 
-    fn text(&mut self, key: &str, value: &dyn Display) -> &mut Self {
-        self.raw(key, &'"');
-        for letter in value.to_string().chars() {
-            match letter {
-                '"' | '\\' => self.0.extend(['\\', letter]),
-                '\n' => self.0.push_str("\\n"),
-                // Some readers also end a line at the two separators.
-                _ if letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}') => {
-                    let _ = write!(self.0, "\\u{:04x}", u32::from(letter));
-                }
-                _ => self.0.push(letter),
-            }
-        }
-        self.close('"')
+    #[inline(never)]
+    fn text(&mut self, key: &'static str, value: &dyn Display) -> &mut Self {
+        self.add(key, Member::Text(value.to_string()))
     }
 
-    fn raw(&mut self, key: &str, value: &dyn Display) -> &mut Self {
-        if !matches!(self.0.as_bytes().last(), Some(b'{' | b'[')) {
-            self.0.push(',');
-        }
-        let _ = if key.is_empty() { write!(self.0, "{value}") } else { write!(self.0, "\"{key}\":{value}") };
-        self
+    fn list<T>(
+        &mut self,
+        key: &'static str,
+        items: &[T],
+        fill: impl for<'a> Fn(&'a mut Self, &T) -> &'a mut Self,
+    ) -> &mut Self {
+        let objects =
+            items.iter().map(|item| Member::Object(std::mem::take(fill(&mut Self::default(), item))));
+        self.add(key, Member::List(objects.collect()))
     }
 
-    fn close(&mut self, bracket: char) -> &mut Self {
-        self.0.push(bracket);
+    fn object(&mut self, key: &'static str, object: &mut Self) -> &mut Self {
+        self.add(key, Member::Object(std::mem::take(object)))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, key: &'static str, member: Member) -> &mut Self {
+        self.0.push((key, member));
         self
     }
 }
