@@ -65,6 +65,7 @@ impl Heap {
     #[inline(never)]
     fn allocate_large(&mut self, kind: Kind, bytes: usize) -> Result<Ref, OutOfMemory> {
         let bytes = bytes.checked_add(size_of::<Header>()).ok_or(OutOfMemory)?;
+        self.admit(bytes)?;
         let layout = Layout::from_size_align(bytes, 8).map_err(|_| OutOfMemory)?;
         // SAFETY: the layout is not empty.
         let memory = unsafe { alloc::alloc(layout) }.cast::<Header>();

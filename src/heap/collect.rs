@@ -38,6 +38,8 @@ pub(super) struct Pace {
     /// The part of that which only moves the clock, and is not the guest's memory.
     idle_bytes: usize,
     nursery_bytes: usize,
+    /// The young bytes past which a poll is due, to collect or to apply the limit.
+    trip_bytes: usize,
     /// In old large objects, and outside the heap on behalf of old objects.
     unpaged_bytes: usize,
     bytes_after_full: usize,
@@ -51,6 +53,7 @@ impl Pace {
             young_bytes: 0,
             idle_bytes: 0,
             nursery_bytes: MIN_NURSERY_BYTES,
+            trip_bytes: MIN_NURSERY_BYTES,
             unpaged_bytes: 0,
             bytes_after_full: 0,
             allocated_since_full: 0,
@@ -64,9 +67,14 @@ impl Heap {
     #[inline]
     pub fn charge(&mut self, bytes: usize) {
         self.pace.young_bytes = self.pace.young_bytes.saturating_add(bytes);
-        if self.pace.young_bytes > self.pace.nursery_bytes && !self.pace.stopped {
+        if self.pace.young_bytes > self.pace.trip_bytes {
             self.budget = -1;
         }
+    }
+
+    pub(super) fn set_trip(&mut self) {
+        let nursery_bytes = if self.pace.stopped { usize::MAX } else { self.pace.nursery_bytes };
+        self.pace.trip_bytes = nursery_bytes.min(self.allowance.tolerated.saturating_sub(self.old_bytes()));
     }
 
     /// Brings the next collection nearer without counting as memory in use.
@@ -93,10 +101,17 @@ impl Heap {
     /// Lets polls collect, or stops them.
     pub fn set_automatic(&mut self, automatic: bool) {
         self.pace.stopped = !automatic;
+        self.set_trip();
     }
 
     pub(crate) fn due(&self) -> Option<Collection> {
         let pace = &self.pace;
+        if self.is_settling() {
+            return Some(Collection::Full);
+        }
+        if self.is_over_limit() {
+            return Some(Collection::Young);
+        }
         if pace.stopped || pace.young_bytes <= pace.nursery_bytes {
             return None;
         }
@@ -116,6 +131,10 @@ impl Heap {
         roots.clear_weak(&survivors);
         self.sweep(collection, &survivors);
         self.set_pace(collection);
+        if collection == Collection::Full {
+            self.allowance.review(self.old_bytes());
+        }
+        self.set_trip();
         Collected { work: self.tracer.work, changed_fields: changed_early || survivors.changed.get() }
     }
 

@@ -7,6 +7,7 @@
 
 mod allocate;
 mod collect;
+mod limit;
 mod object;
 pub(crate) mod pages;
 mod shape;
@@ -41,6 +42,7 @@ pub struct Heap {
     remembered: Vec<Ref>,
     strings: string::Interner,
     pace: collect::Pace,
+    allowance: limit::Allowance,
     tracer: Tracer,
 }
 
@@ -75,6 +77,7 @@ impl Heap {
             remembered: Vec::new(),
             strings: Default::default(),
             pace: collect::Pace::new(),
+            allowance: limit::Allowance::new(usize::MAX),
             tracer: Tracer::new(),
         };
         heap.register::<Shape>();

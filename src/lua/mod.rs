@@ -1,6 +1,8 @@
 //! Lua 5.4. It uses only what a language in another crate could use, and knows no back end.
 
 mod command;
+#[doc(hidden)]
+pub mod embed;
 mod error;
 mod library;
 mod load;

@@ -75,6 +75,16 @@ pub fn is_text(value: Value) -> bool {
     matches!(value.tag(), Tag::STRING | Tag::LONG_STRING | Tag::INT | Tag::FLOAT)
 }
 
+/// Counts the reading of a long string as work, so that a loop of such steps still polls often.
+#[inline(always)]
+pub fn spend_on(vm: &mut Vm, value: Value) {
+    /// Far more than an iteration's worth, since most functions read only a part of their string.
+    const BYTES_PER_UNIT: usize = 1024;
+    if let Some(string) = value.get::<Str>().filter(|_| value.tag() == Tag::LONG_STRING) {
+        vm.spend((string.bytes().len() / BYTES_PER_UNIT) as u32);
+    }
+}
+
 /// Joins strings and numbers.
 pub fn join(vm: &mut Vm, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
     let buffer = &mut vm.language.buffer;

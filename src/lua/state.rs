@@ -7,7 +7,7 @@ use super::load::{Body, LoadedChunk};
 use super::nodes::{Entry, Op};
 use super::table::{Table, TableData, Tables};
 use super::userdata::Userdata;
-use super::{Function, Vm, library, operators};
+use super::{Function, Vm, embed, library, operators};
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Value};
 use crate::host::Host;
 use crate::node::{Language, Limit};
@@ -115,6 +115,7 @@ pub struct Lua {
     /// A buffer for any function to use until it returns.
     pub buffer: Vec<u8>,
     pub library: library::State,
+    pub(super) embedder: embed::State,
 }
 
 impl Lua {
@@ -147,6 +148,7 @@ impl Lua {
             pieces: Vec::new(),
             buffer: Vec::new(),
             library: library::State::default(),
+            embedder: embed::State::default(),
         }
     }
 
@@ -190,6 +192,7 @@ impl Trace for Lua {
         self.type_metatables.iter().for_each(|&metatable| tracer.optional(metatable));
         self.tables.trace(tracer);
         self.library.trace(tracer);
+        self.embedder.trace(tracer);
     }
 }
 
@@ -203,6 +206,7 @@ impl Language for Lua {
         match limit {
             Limit::Stack => Error::runtime("stack overflow"),
             Limit::Nesting => Error::runtime("C stack overflow"),
+            Limit::Memory => crate::heap::OutOfMemory.into(),
             _ => Error::in_handler(),
         }
     }

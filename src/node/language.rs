@@ -62,4 +62,6 @@ pub enum Limit {
     Nesting,
     /// The room left for handling one of the above has run out too.
     Handler,
+    /// The heap holds more than [its limit](crate::heap::Heap::set_limit).
+    Memory,
 }

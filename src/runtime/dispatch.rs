@@ -4,12 +4,13 @@
 //! that existed then. The compiled frames just above the floor are in no list. What needs them,
 //! such as a yield, is set aside while they write themselves back, and the next loop out goes on.
 
+use super::run::Alarm;
 use super::stack::Link;
 use super::target::State;
 use super::{
     Coroutine, CoroutineStatus, Frame, Function, Native, NativeResult, Outcome, Target, Vm, interpreter,
 };
-use crate::heap::{Gc, Value};
+use crate::heap::Gc;
 use crate::node::{After, Count, Language, Limit};
 
 /// As in Lua 5.4.
@@ -34,6 +35,10 @@ pub(crate) enum Transfer<L: Language> {
     Raise(L::Error),
     /// Something that the top native frame asked for, other than a return or a call.
     Request(Outcome<L>),
+    /// Set the run aside until its embedder answers the top native frame.
+    Wait,
+    /// Stop the run, before the top frame's node or before it takes the results at this position.
+    Stop(Alarm, Option<usize>),
 }
 
 /// The frames that a dispatch loop leaves alone.
@@ -52,43 +57,7 @@ pub(super) enum Stop<L: Language> {
     Blocked(Transfer<L>),
 }
 
-/// Why a run gave no results.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Failure {
-    /// An error that nothing caught. The value lives until the next run.
-    Error(Value),
-    /// A native function ended it with this code.
-    Halted(i32),
-}
-
 impl<L: Language> Vm<L> {
-    /// Calls a function in a root coroutine of its own. The results live until the next run.
-    ///
-    /// # Panics
-    /// If guest code is running already.
-    pub fn run(&mut self, function: Value, arguments: &[Value]) -> Result<Vec<Value>, Failure> {
-        assert!(self.running.is_none(), "native functions call guest code through their outcome");
-        let root = self.new_coroutine(function);
-        root.status.set(CoroutineStatus::Running);
-        self.switch_to(Some(root));
-        arguments.iter().for_each(|&argument| self.push(argument));
-        let start = self.call_value(0);
-        let result = match self.dispatch(&Floor { coroutine: root, depth: 0, nested: false }, start) {
-            Stop::Returned(first) => Ok(self.thread.values()[first..].to_vec()),
-            Stop::Blocked(Transfer::Request(Outcome::Halt(code))) => Err(Failure::Halted(code)),
-            Stop::Blocked(_) => Err(Failure::Error(self.pop())),
-        };
-        let mut ended = self.running;
-        self.switch_to(None);
-        while let Some(coroutine) = ended {
-            coroutine.status.set(CoroutineStatus::Finished);
-            coroutine.thread.take();
-            ended = coroutine.resumer.take();
-        }
-        result
-    }
-
     pub(super) fn dispatch(&mut self, floor: &Floor<L>, mut next: Transfer<L>) -> Stop<L> {
         loop {
             let on_floor = self.running == Some(floor.coroutine);
@@ -102,10 +71,10 @@ impl<L: Language> Vm<L> {
                 Transfer::Returned(first) if on_floor && self.thread.frames.len() == floor.depth => {
                     return Stop::Returned(first);
                 }
-                Transfer::Returned(first) => {
-                    self.poll_after_return();
-                    self.deliver(first)
+                Transfer::Returned(first) if self.heap.budget < 0 => {
+                    self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))
                 }
+                Transfer::Returned(first) => self.deliver(first),
                 Transfer::Raise(_) if hides_frames && !self.is_protected_above(floor.depth) => {
                     return Stop::Blocked(next);
                 }
@@ -117,7 +86,9 @@ impl<L: Language> Vm<L> {
                     }
                     self.run_native(then)
                 }
-                Transfer::Request(Outcome::Halt(_)) => return Stop::Blocked(next),
+                Transfer::Request(Outcome::Halt(_)) | Transfer::Wait | Transfer::Stop(..) => {
+                    return Stop::Blocked(next);
+                }
                 Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if on_floor => {
                     return Stop::Blocked(next);
                 }
@@ -197,19 +168,30 @@ impl<L: Language> Vm<L> {
 
     #[inline(always)]
     fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
-        match native(self) {
-            Ok(Outcome::Return(count)) => {
-                let results = self.thread.frames.pop().expect("the native frame is on top").base() - 1;
-                self.move_down(self.top() - count, results);
-                Transfer::Returned(results)
-            }
+        self.heap.allow_overdraft(true);
+        let result = native(self);
+        self.heap.allow_overdraft(false);
+        match result {
+            Ok(Outcome::Return(count)) if self.heap.budget >= 0 => self.return_from_native(count),
             other => self.suspend_native(other),
         }
+    }
+
+    #[inline(always)]
+    fn return_from_native(&mut self, count: usize) -> Transfer<L> {
+        let results = self.thread.frames.pop().expect("the native frame is on top").base() - 1;
+        self.move_down(self.top() - count, results);
+        Transfer::Returned(results)
     }
 
     #[inline(never)]
     fn suspend_native(&mut self, result: NativeResult<L>) -> Transfer<L> {
         match result {
+            Ok(Outcome::Return(count)) if self.has_no_room() => {
+                self.thread.top -= count;
+                Transfer::Raise(L::limit_error(Limit::Memory))
+            }
+            Ok(Outcome::Return(count)) => self.return_from_native(count),
             Ok(Outcome::Call { arguments, results, mode, then }) => match self.wait(mode.0, results, then) {
                 Ok(()) => self.call_value(self.top() - arguments - 1),
                 Err(error) => Transfer::Raise(error),
@@ -263,6 +245,8 @@ impl<L: Language> Vm<L> {
         match then {
             Some(then) => {
                 self.thread.stop_waiting(self.thread.frames.len() - 1);
+                // Native functions can call one another for ever.
+                self.heap.budget -= 1;
                 self.run_native(then)
             }
             None if after == After::Continuation => Transfer::Continue,
@@ -299,9 +283,10 @@ impl<L: Language> Vm<L> {
                 .map(|()| self.return_to_resumer(count, CoroutineStatus::Suspended)),
             Outcome::Fail => Ok(self.return_to_resumer(1, CoroutineStatus::Failed)),
             Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
-                self.poll();
-                self.start_interlude().unwrap_or(Transfer::Returned(self.top()))
+                let next = self.poll_and_judge(Some(self.top()));
+                next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Returned(self.top()))
             }),
+            Outcome::Await(then) => self.wait(Link::NONE, Count::OPEN, then).map(|()| Transfer::Wait),
             _ => unreachable!("the dispatch loop handles the other outcomes"),
         };
         granted.unwrap_or_else(Transfer::Raise)

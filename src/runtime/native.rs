@@ -9,7 +9,7 @@ use crate::node::{Count, Language};
 /// A native function, or a continuation of one. Its arguments are [`Vm::arguments`]; a
 /// continuation finds the frame as it was left, with results in place of the call.
 ///
-/// No collection happens while it runs.
+/// No collection happens while it runs, unless it asks for one or starts a run of its own.
 pub type Native<L> = fn(&mut Vm<L>) -> NativeResult<L>;
 
 /// How a [`Native`] ends.
@@ -43,6 +43,8 @@ pub enum Outcome<L: Language> {
     Inspect(usize, Native<L>),
     /// Let the engine poll, in the midst of long work.
     Poll(Native<L>),
+    /// Set the whole run aside, if [`Vm::can_await`]. The continuation gets [`Vm::answer`]'s values.
+    Await(Native<L>),
     /// End the whole run with this code. No guest handler runs.
     Halt(i32),
 }

@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 use super::code::Codes;
 use super::dispatch::Transfer;
 use super::report::Reporter;
+use super::run::{Alarm, Runs};
 use super::{CodeId, Coroutine, Target, Thread, Vm};
 use crate::events::Cause;
-use crate::heap::{Collection, Gc, Roots, Survivors, Tracer};
-use crate::node::Language;
+use crate::heap::{Collected, Collection, Gc, OutOfMemory, Roots, Survivors, Tracer};
+use crate::node::{Language, Limit};
 use crate::options::{Options, Stress};
 
 /// About a tenth of a millisecond of a tight loop, and long enough for a poll's cost to vanish.
@@ -47,12 +48,14 @@ pub(super) struct Polled {
     pub needs_interpreter: bool,
     /// A collection has cleared weak fields.
     pub changed_fields: bool,
+    alarm: Option<Alarm>,
 }
 
 struct EngineRoots<'a, L: Language> {
     language: &'a L,
     thread: &'a mut Thread<L>,
     running: Option<Gc<Coroutine<L>>>,
+    runs: &'a Runs<L>,
     natives: &'a FxHashMap<usize, Gc<Target<L>>>,
     codes: &'a mut Codes<L>,
     reporter: &'a mut Reporter<L>,
@@ -64,6 +67,7 @@ impl<L: Language> Roots for EngineRoots<'_, L> {
         self.language.trace(tracer);
         self.thread.trace(tracer);
         tracer.optional(self.running);
+        self.runs.trace(tracer);
         self.natives.values().for_each(|&target| tracer.object(target));
     }
 
@@ -92,15 +96,53 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    fn collect_now(&mut self, collection: Collection) -> crate::heap::Collected {
+    /// Collects if that is due, and fails if the heap is then over its limit. For an embedder that
+    /// makes objects where no poll comes. Live values must be where [`Vm::collect`] finds them.
+    pub fn make_room(&mut self) -> Result<(), OutOfMemory> {
+        if self.heap.budget < 0 {
+            self.collect_due(None);
+        }
+        if self.heap.take_excess() { Err(OutOfMemory) } else { Ok(()) }
+    }
+
+    /// Does something that has no effect if it fails. If the memory limit refuses it, collects and
+    /// tries once more. Live values must be where [`Vm::collect`] finds them.
+    #[inline]
+    pub fn within_limit<T, E>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let may_overdraw = self.heap.allow_overdraft(false);
+        let mut result = attempt(self);
+        if result.is_err() && self.heap.take_refusal() {
+            self.collect(Collection::Full);
+            result = attempt(self);
+        }
+        self.heap.allow_overdraft(may_overdraw);
+        result
+    }
+
+    /// Judges a native function that may have overdrawn.
+    pub(super) fn has_no_room(&mut self) -> bool {
+        self.heap.is_over_limit() && self.make_room().is_err()
+    }
+
+    fn collect_due(&mut self, extra: Option<Collection>) -> Option<Collected> {
+        let collection = self.heap.due().or(extra)?;
+        let mut collected = self.collect_now(collection);
+        if collection == Collection::Young && self.heap.is_over_limit() {
+            collected.changed_fields |= self.collect_now(Collection::Full).changed_fields;
+        }
+        Some(collected)
+    }
+
+    fn collect_now(&mut self, collection: Collection) -> Collected {
         if collection == Collection::Full {
             self.heap.stack_maps().forget_seen();
         }
-        let Vm { language, thread, natives, codes, reporter, .. } = self;
+        let Vm { language, thread, runs, natives, codes, reporter, .. } = self;
         let mut roots = EngineRoots {
             language,
             thread,
             running: self.running,
+            runs,
             natives,
             codes,
             reporter,
@@ -137,8 +179,7 @@ impl<L: Language> Vm<L> {
         } else {
             Collection::Young
         };
-        let collected =
-            self.heap.due().or(is_stressed.then_some(extra)).map(|collection| self.collect_now(collection));
+        let collected = self.collect_due(is_stressed.then_some(extra));
         self.watch_queue();
         self.install_finished();
         let budget = match &collected {
@@ -148,7 +189,11 @@ impl<L: Language> Vm<L> {
             }
             _ => BUDGET,
         };
-        let needs_interpreter = self.interruption.is_some() || L::interlude(self).is_some();
+        let alarm = self.alarm();
+        let needs_interpreter = self.interruption.is_some()
+            || alarm.is_some()
+            || self.heap.is_exceeded()
+            || L::interlude(self).is_some();
         self.pacing.granted = self.spent() + budget as u64;
         self.heap.budget = budget;
         if needs_interpreter {
@@ -158,14 +203,23 @@ impl<L: Language> Vm<L> {
         Polled {
             needs_interpreter,
             changed_fields: collected.is_some_and(|collected| collected.changed_fields),
+            alarm,
         }
+    }
+
+    /// Polls where the run can fail or stop, and says how it does. `results` is where the values
+    /// lie that the top frame is about to take, if it is not between nodes.
+    #[inline(never)]
+    pub(super) fn poll_and_judge(&mut self, results: Option<usize>) -> Option<Transfer<L>> {
+        let stop = self.poll().alarm.map(|alarm| Transfer::Stop(alarm, results));
+        stop.or_else(|| self.heap.take_excess().then(|| Transfer::Raise(L::limit_error(Limit::Memory))))
     }
 
     /// The way back up a recursion passes no back edge and no function's entry, and may allocate
     /// at every step. The stack's top must be the end of the results.
     #[inline(always)]
     pub(super) fn poll_after_return(&mut self) {
-        if self.heap.budget < 0 {
+        if self.heap.budget < 0 && !self.heap.is_exceeded() {
             self.poll();
         }
     }
@@ -175,8 +229,8 @@ impl<L: Language> Vm<L> {
         let frame = self.frame();
         let live = frame.target.nodes[frame.target.index_of(frame.node) as usize].live;
         self.thread.top = frame.base() + live.index();
-        self.poll();
-        self.interruption.take().or_else(|| self.start_interlude()).unwrap_or(Transfer::Interpret)
+        let next = self.poll_and_judge(None).or_else(|| self.interruption.take());
+        next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Interpret)
     }
 
     pub(crate) fn stress_seed(&self) -> u64 {

@@ -8,6 +8,7 @@ use super::compiler::Compiler;
 use super::dispatch::Transfer;
 use super::poll::Pacing;
 use super::report::Reporter;
+use super::run::Runs;
 use super::splitting::SplitBudget;
 use super::{Coroutine, Frame, Function, MAX_EXIT_VALUES, MAX_HELPER_ARGUMENTS, Registers, Target, Thread};
 use crate::backend::STACK_BUDGET;
@@ -45,6 +46,7 @@ pub struct Vm<L: Language> {
 
     pub(crate) thread: Thread<L>,
     pub(crate) running: Option<Gc<Coroutine<L>>>,
+    pub(super) runs: Runs<L>,
     /// What the next dispatch loop does.
     pub(crate) pending: Option<Transfer<L>>,
     /// What the next poll stops for.
@@ -98,6 +100,7 @@ impl<L: Language> Vm<L> {
             exit_values: [0; MAX_EXIT_VALUES],
             thread: Thread::default(),
             running: None,
+            runs: Runs::new(),
             pending: None,
             interruption: None,
             unwound: Vec::new(),

@@ -1,5 +1,6 @@
 //! What a command line asks for.
 
+use super::limits::Limits;
 use crate::options::Options;
 
 const USAGE: &str = "\
@@ -19,6 +20,12 @@ Options, as in lua:
   -          run the standard input
   --help     show this text
   --version  show the version
+
+Limits:
+  --timeout=SECONDS    stop the script after this long, with exit code 124
+  --memory-limit=SIZE  fail its allocations past this size, such as 64M
+  --sandbox            leave it no files, processes, environment, debug library
+                       or binary chunks
 
 Engine options:
   --no-jit
@@ -47,6 +54,7 @@ pub enum Action {
 #[derive(Default)]
 pub struct Invocation {
     pub options: Options,
+    pub limits: Limits,
     pub actions: Vec<Action>,
     /// The index of the script among the words, or 0.
     pub script: usize,
@@ -80,9 +88,11 @@ impl Invocation {
                 b"-E" => invocation.ignores_environment = true,
                 b"-W" => invocation.actions.push(Action::EnableWarnings),
                 [b'-', b'-', ..] => {
-                    let next_word = || rest.next().map(|(_, word)| String::from_utf8_lossy(word).into());
-                    let applied = invocation.options.set_flag_from(&shown, next_word);
-                    applied.map_err(|error| Refusal::Error(error.to_string()))?
+                    let mut next_word = || rest.next().map(|(_, word)| String::from_utf8_lossy(word).into());
+                    if !invocation.limits.set_flag(&shown, &mut next_word).map_err(Refusal::Error)? {
+                        let applied = invocation.options.set_flag_from(&shown, next_word);
+                        applied.map_err(|error| Refusal::Error(error.to_string()))?
+                    }
                 }
                 [b'-', letter @ (b'e' | b'l'), attached @ ..] => {
                     let separate =

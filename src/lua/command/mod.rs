@@ -2,19 +2,22 @@
 
 mod interactive;
 mod invocation;
+mod limits;
 mod session;
 
 use invocation::{Action, Invocation, Refusal, VERSION};
 
-use super::library::{self, io};
+use super::library::{self, Grants, io};
 use super::table::Table;
 use super::{Lua, Vm};
 use crate::heap::{OutOfMemory, Value};
 use crate::host::{Host, Stream};
-use crate::runtime::Failure;
+use crate::runtime::{Bounds, Failure};
 
 const PREFIX: &[u8] = b"trufa: ";
 const FAILED: i32 = 1;
+/// As for the `timeout` command.
+const TIMED_OUT: i32 = 124;
 
 /// Runs a command line, whose first word is the program's name, and gives the exit code.
 pub fn run_command(mut host: Box<dyn Host>, arguments: Vec<Vec<u8>>) -> i32 {
@@ -29,7 +32,7 @@ pub fn run_command(mut host: Box<dyn Host>, arguments: Vec<Vec<u8>>) -> i32 {
             return FAILED;
         }
     };
-    if !invocation.ignores_environment {
+    if !invocation.ignores_environment && !invocation.limits.is_sandboxed {
         invocation.actions.splice(0..0, initial_action(&mut *host));
     }
     let mut vm = Lua::start(host, invocation.options.clone());
@@ -60,14 +63,21 @@ fn run(vm: &mut Vm, invocation: Invocation, words: &[Vec<u8>]) -> Result<i32, St
         io::write_standard(vm, Stream::STDOUT, VERSION.as_bytes());
     }
     let session = session::new(vm, invocation.actions);
-    match vm.run(session.into(), &[]) {
+    let (limits, mut bounds) = (invocation.limits, Bounds::default());
+    vm.heap.set_limit(limits.memory.unwrap_or(usize::MAX));
+    bounds.deadline = limits.timeout.map(|timeout| vm.host.now().saturating_add(timeout));
+    match vm.run_within(session.into(), &[], bounds) {
+        Err(Failure::TimedOut) => {
+            let seconds = limits.timeout.unwrap_or_default().as_secs_f64();
+            report(vm, PREFIX, format!("timed out after {seconds} s").as_bytes());
+            Ok(TIMED_OUT)
+        }
         Ok(_) => Ok(0),
         Err(Failure::Halted(code)) => Ok(code),
         Err(Failure::Error(error)) => {
             Err(library::to_text(vm, error)
                 .map_or_else(|_| "not enough memory".into(), |text| text.to_text()))
         }
-        #[allow(unreachable_patterns, reason = "other crates must allow for new failures")]
         Err(failure) => Err(format!("{failure:?}")),
     }
 }
@@ -76,7 +86,7 @@ fn prepare(vm: &mut Vm, invocation: &Invocation, words: &[Vec<u8>]) -> Result<()
     if invocation.ignores_environment {
         vm.language.registry.set_named(vm, library::NO_ENVIRONMENT, Value::bool(true))?;
     }
-    library::open_all(vm);
+    library::open(vm, if invocation.limits.is_sandboxed { Grants::sandbox() } else { Grants::ALL })?;
     let arg = Table::new(vm);
     for (index, word) in (-(invocation.script as i64)..).zip(words) {
         let word = library::new_string(vm, word)?;

@@ -3,9 +3,12 @@
 use super::{Outcome, new_string};
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::error::{Error, type_name};
-use crate::lua::operators::{self, as_exact_int, as_float, to_number};
+use crate::lua::operators::{self, as_exact_int, as_float, spend_on, to_number};
 use crate::lua::table::Table;
 use crate::lua::{Function, NativeResult, Vm};
+
+/// Filling this many slots takes about as long as an iteration of a small loop.
+pub const VALUES_PER_UNIT: usize = 8;
 
 /// Indices count from 0. An `optional_` argument may be nil or absent.
 pub trait Arguments {
@@ -88,7 +91,9 @@ impl Arguments for Vm {
 
     #[inline]
     fn check_string(&mut self, index: usize) -> Result<Gc<Str>, Error> {
-        self.argument(index).get().map_or_else(|| convert_to_string(self, index), Ok)
+        let string = self.argument(index).get().map_or_else(|| convert_to_string(self, index), Ok)?;
+        spend_on(self, string.into());
+        Ok(string)
     }
 
     #[inline]
@@ -139,6 +144,7 @@ impl Arguments for Vm {
 
     #[inline]
     fn check_room(&mut self, count: usize, purpose: &str) -> Result<(), Error> {
+        self.spend((count / VALUES_PER_UNIT) as u32);
         if self.reserve(count) { Ok(()) } else { Err(Error::library(format!("stack overflow ({purpose})"))) }
     }
 

@@ -13,7 +13,7 @@ const MAX_REUSED_BYTES: usize = 1 << 20;
 pub const MAX_NUMBER_BYTES: usize = 512;
 
 /// Whoever writes to the bytes directly calls [`Buffer::reserve`] first.
-pub struct Buffer(pub Vec<u8>);
+pub struct Buffer(pub Vec<u8>, usize);
 
 /// A buffer's bytes while its function waits for guest code.
 pub struct Parked(RefCell<Vec<u8>>);
@@ -32,7 +32,19 @@ impl Buffer {
     pub fn new(vm: &mut Vm) -> Buffer {
         let mut bytes = std::mem::take(&mut vm.language.buffer);
         bytes.clear();
-        Buffer(bytes)
+        Buffer::of(vm, bytes)
+    }
+
+    /// A buffer that goes on from these bytes.
+    #[inline]
+    pub fn of(vm: &Vm, bytes: Vec<u8>) -> Buffer {
+        Buffer(bytes, vm.heap.limit().min(Str::MAX_LENGTH))
+    }
+
+    /// The length of the longest string that the engine could hold.
+    #[inline]
+    pub fn max_length(&self) -> usize {
+        self.1
     }
 
     #[inline]
@@ -42,7 +54,7 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, more: usize) -> Result<(), OutOfMemory> {
-        if self.0.len().saturating_add(more) > Str::MAX_LENGTH {
+        if self.0.len().saturating_add(more) > self.max_length() {
             return Err(OutOfMemory);
         }
         self.0.try_reserve(more).map_err(|_| OutOfMemory)
@@ -106,6 +118,9 @@ impl Buffer {
     /// The buffer that was parked in a slot, or else a new one.
     #[inline]
     pub fn unpark(vm: &mut Vm, slot: usize) -> Buffer {
-        vm.argument(slot).get::<Parked>().map_or_else(|| Buffer::new(vm), |parked| Buffer(parked.0.take()))
+        match vm.argument(slot).get::<Parked>() {
+            Some(parked) => Buffer::of(vm, parked.0.take()),
+            None => Buffer::new(vm),
+        }
     }
 }

@@ -15,6 +15,7 @@ use crate::runtime::CallMode;
 
 const BINARY_MARK: u8 = 0x1b;
 const ANY_MODE: &[u8] = b"bt";
+const UTF16: &str = "it is encoded as UTF-16; save it as UTF-8";
 
 // The frame of `load` with a reader.
 const READER: usize = KEPT;
@@ -30,6 +31,7 @@ pub type Loaded = Result<Function, Vec<u8>>;
 fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Value) -> Loaded {
     let is_binary = source.first() == Some(&BINARY_MARK);
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
+    let mode = if is_binary && !vm.language.library.grants.binary_chunks { b"t" } else { mode };
     if !mode.contains(&kind[0]) {
         return Err([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat());
     }
@@ -43,6 +45,14 @@ fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Va
 /// Loads source text that sees the globals.
 pub fn load_text(vm: &mut Vm, source: &[u8], name: &[u8]) -> Loaded {
     load_in(vm, source, name, ANY_MODE, vm.language.globals.into())
+}
+
+/// Loads what a file might hold.
+pub fn load_saved(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -> Loaded {
+    if is_utf16(source) {
+        return Err(format!("cannot load {}: {UTF16}", shown_name(name)).into());
+    }
+    load_in(vm, without_preamble(source), name, ANY_MODE, environment)
 }
 
 /// Loads a file that sees the globals. Without a path it is the standard input.
@@ -61,7 +71,7 @@ fn load_file_in(vm: &mut Vm, path: Option<&[u8]>, mode: &[u8], environment: Valu
     };
     let bytes = io::read_whole(vm, stream).map_err(|error| cannot("read", error.message()))?;
     if is_utf16(&bytes) {
-        return Err(cannot("load", "it is encoded as UTF-16; save it as UTF-8"));
+        return Err(cannot("load", UTF16));
     }
     let name = [if path.is_some() { b"@" } else { b"=" }, shown].concat();
     load_in(vm, without_preamble(&bytes), &name, mode, environment)

@@ -3,13 +3,14 @@
 use super::arguments::Arguments;
 use super::protect::Catcher;
 use super::steps::call;
-use super::{Native, Outcome, warnings};
+use super::{Coroutine, Native, Outcome, warnings};
 use crate::heap::{Collection, Str, Value};
 use crate::lua::state::Event;
 use crate::lua::table::{Table, TableData};
 use crate::lua::userdata::Userdata;
 use crate::lua::{Function, NativeResult, Vm, names};
 use crate::node::Count;
+use crate::runtime::CoroutineStatus;
 
 /// The least that a step counts for, as in Lua 5.4.
 const BASIC_STEP_KILOBYTES: u64 = 8;
@@ -22,7 +23,8 @@ const SMALL_HEAP_BYTES: usize = 4 << 20;
 pub struct State {
     /// Runs the finalizers that are due.
     pub finalizer: Option<Function>,
-    is_finalizing: bool,
+    /// Where finalizers were last started and have not ended, unless its run was stopped.
+    pub finalizing_in: Option<Coroutine>,
     is_generational: bool,
     pause: i64,
     step_multiplier: i64,
@@ -34,12 +36,18 @@ impl Default for State {
     fn default() -> State {
         State {
             finalizer: None,
-            is_finalizing: false,
+            finalizing_in: None,
             is_generational: true,
             pause: 200,
             step_multiplier: 100,
             stepped: 0,
         }
+    }
+}
+
+impl State {
+    fn is_finalizing(&self) -> bool {
+        self.finalizing_in.is_some_and(|coroutine| coroutine.status() != CoroutineStatus::Finished)
     }
 }
 
@@ -54,7 +62,7 @@ pub fn initialize(vm: &mut Vm) {
 /// The function that runs finalizers, if it should run now.
 pub fn interlude(vm: &Vm) -> Option<Function> {
     let state = &vm.language.library.collector;
-    state.finalizer.filter(|_| vm.heap.has_doomed() && !state.is_finalizing)
+    state.finalizer.filter(|_| vm.heap.has_doomed() && !state.is_finalizing())
 }
 
 fn finalize_then(vm: &mut Vm, then: Native) -> NativeResult {
@@ -81,13 +89,13 @@ fn finalize(vm: &mut Vm) -> NativeResult {
         let value = table.or_else(|| object.downcast::<Userdata>().map(Value::from)).unwrap_or_default();
         let method = vm.language.metamethod(value, Event::Gc);
         if !method.is_nil() {
-            state(vm).is_finalizing = true;
+            state(vm).finalizing_in = Some(vm.running());
             vm.push(method);
             vm.push(value);
             return Catcher::Finalizer.call(1, Count::exactly(0), finalize);
         }
     }
-    state(vm).is_finalizing = false;
+    state(vm).finalizing_in = None;
     Ok(Outcome::Return(0))
 }
 
@@ -102,7 +110,7 @@ pub fn shut_down(vm: &mut Vm, code: i32) -> NativeResult {
     // Objects that the last finalizers make are not finalized, or this might never end.
     vm.heap.set_automatic(false);
     vm.heap.doom_all();
-    state(vm).is_finalizing = false;
+    state(vm).finalizing_in = None;
     vm.push(Value::int(code.into()));
     finalize_then(vm, |vm| Ok(Outcome::Halt(vm.pop().bits() as i32)))
 }
@@ -121,11 +129,12 @@ pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
         ("generational", generational),
     ];
     let option = vm.check_option(0, Some("collect"), OPTIONS)?;
-    if state(vm).is_finalizing { vm.give(Value::NIL) } else { option(vm) }
+    if state(vm).is_finalizing() { vm.give(Value::NIL) } else { option(vm) }
 }
 
 fn collect_and_give(vm: &mut Vm, collection: Collection, result: Value) -> NativeResult {
     vm.collect(collection);
+    vm.check_bounds();
     vm.push(result);
     finalize_then(vm, super::steps::return_top)
 }

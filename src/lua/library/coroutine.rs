@@ -54,7 +54,7 @@ fn create(vm: &mut Vm) -> NativeResult {
     vm.give(coroutine)
 }
 
-fn resume(vm: &mut Vm) -> NativeResult {
+pub fn resume(vm: &mut Vm) -> NativeResult {
     let coroutine = check_coroutine(vm)?;
     if let Some(reason) = why_not_resumable(coroutine) {
         let reason = vm.heap.intern(reason.as_bytes());
@@ -111,7 +111,7 @@ fn running(vm: &mut Vm) -> NativeResult {
     vm.give_all([vm.running().into(), Value::bool(!vm.running().has_resumer())])
 }
 
-fn status(vm: &mut Vm) -> NativeResult {
+pub fn status(vm: &mut Vm) -> NativeResult {
     vm.give_bytes(status_name(check_coroutine(vm)?).as_bytes())
 }
 

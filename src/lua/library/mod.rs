@@ -4,15 +4,16 @@
 //! its state in its frame, whose slots each function lists as constants.
 
 #[macro_use]
-mod steps;
+pub mod steps;
 
 mod arguments;
 mod base;
 mod buffer;
 pub mod chunks;
 mod collector;
-mod coroutine;
+pub mod coroutine;
 pub mod debug;
+mod grants;
 pub mod io;
 mod math;
 mod os;
@@ -25,18 +26,19 @@ mod utf8;
 mod warnings;
 
 pub use collector::{interlude, shut_down};
+pub use grants::{Grants, open};
 pub use steps::call;
 pub use text::to_text;
 
 use super::table::Table;
 use super::text::pattern::Matcher;
 use super::text::random::Random;
-use super::{Function, Lua, Vm, nodes};
+use super::{Function, Lua, Vm};
 use crate::heap::{OutOfMemory, Trace, Tracer, Value};
 
 type Native = crate::runtime::Native<Lua>;
 type Outcome = crate::runtime::Outcome<Lua>;
-type Coroutine = crate::heap::Gc<crate::runtime::Coroutine<Lua>>;
+pub type Coroutine = crate::heap::Gc<crate::runtime::Coroutine<Lua>>;
 
 /// The registry's index of the main coroutine, as in Lua 5.4.
 pub const MAIN_COROUTINE: i64 = 1;
@@ -56,6 +58,7 @@ pub struct State {
     /// What `ipairs` returns.
     pub ipairs_step: Option<Function>,
     pub warns: bool,
+    pub grants: Grants,
     collector: collector::State,
     files: io::Files,
     /// Absent while a search has it.
@@ -69,6 +72,7 @@ impl Trace for State {
         for function in [self.unwinder, self.next, self.ipairs_step, self.collector.finalizer] {
             tracer.optional(function);
         }
+        tracer.optional(self.collector.finalizing_in);
         self.files.trace(tracer);
     }
 }
@@ -81,37 +85,6 @@ pub fn initialize(vm: &mut Vm) {
     vm.language.library.next = Some(vm.new_native("next", base::next, &[]));
     vm.language.library.ipairs_step = Some(vm.new_native("ipairs.step", base::ipairs_step, &[]));
     collector::initialize(vm);
-}
-
-/// Opens every library, as globals and in `package.loaded`.
-pub fn open_all(vm: &mut Vm) {
-    open_each(vm).expect("a few kilobytes are available");
-    nodes::mark_intrinsics(vm);
-}
-
-fn open_each(vm: &mut Vm) -> Result<(), OutOfMemory> {
-    type Opener = fn(&mut Vm) -> Result<Table, OutOfMemory>;
-    const LIBRARIES: [(&str, Opener); 10] = [
-        ("_G", base::open),
-        ("package", package::open),
-        ("coroutine", coroutine::open),
-        ("table", table::open),
-        ("io", io::open),
-        ("os", os::open),
-        ("string", string::open),
-        ("math", math::open),
-        ("utf8", utf8::open),
-        ("debug", debug::open),
-    ];
-    let (globals, registry, loaded) = (vm.language.globals, vm.language.registry, Table::new(vm));
-    registry.set_item(vm, GLOBALS, globals.into())?;
-    registry.set_named(vm, LOADED, loaded)?;
-    for (name, open) in LIBRARIES {
-        let library = open(vm)?;
-        globals.set_named(vm, name, library)?;
-        loaded.set_named(vm, name, library)?;
-    }
-    Ok(())
 }
 
 /// Functions by their names in logs, such as `string.rep`. The part after the dot is the key.

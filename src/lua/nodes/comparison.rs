@@ -84,11 +84,13 @@ fn equal_ints<M: Machine<Lua>>(m: &mut M, node: &Node, a: M::Value, b: M::Value)
     decide(m, node, truth)
 }
 
-const EQUAL: Helper<Lua, 2> =
-    Helper::new("equal", Effects::READS, |vm, [a, b]| match operators::equal(&vm.language, a, b) {
+const EQUAL: Helper<Lua, 2> = Helper::new("equal", Effects::READS, |vm, [a, b]| {
+    operators::spend_on(vm, a);
+    match operators::equal(&vm.language, a, b) {
         Answer::Value(truth) => truth,
         Answer::Call(..) => Value::MISSING,
-    });
+    }
+});
 
 #[inline(always)]
 pub fn equal_number<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
@@ -198,7 +200,8 @@ pub fn less<M: Machine<Lua>>(m: &mut M, node: &Node, (or_equal, form): (bool, Fo
 
 #[inline(never)]
 fn rare_less<M: Machine<Lua>>(m: &mut M, node: &Node, or_equal: bool, form: Form) -> Step<M> {
-    const LESS: Helper<Lua, 3> = Helper::new("less", Effects::PURE, |_, [a, b, or_equal]| {
+    const LESS: Helper<Lua, 3> = Helper::new("less", Effects::PURE, |vm, [a, b, or_equal]| {
+        operators::spend_on(vm, a);
         operators::raw_less(a, b, or_equal.is_truthy()).map_or(Value::MISSING, Value::bool)
     });
     let (a, b) = operands(m, node, form);

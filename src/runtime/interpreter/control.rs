@@ -1,7 +1,7 @@
 //! Calls, returns and back edges in the interpreter. The common cases stay in its loop.
 
 use super::{Flow, Interpreter};
-use crate::heap::{Gc, Ref, Value};
+use crate::heap::{Collection, Gc, Ref, Value};
 use crate::node::{After, Count, Language, Node, Slot, Slow, SlowPath};
 use crate::runtime::dispatch::Transfer;
 use crate::runtime::stack::Link;
@@ -242,7 +242,12 @@ impl<L: Language> Vm<L> {
     #[inline(never)]
     fn run_slow_path(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Flow {
         self.frame_mut().node = node;
-        let next = match slow(self, node) {
+        let mut result = slow(self, node);
+        if result.is_err() && self.heap.take_refusal() {
+            self.collect_within_node();
+            result = slow(self, node);
+        }
+        let next = match result {
             Ok(Slow::Again) => node,
             Ok(Slow::Next) => std::ptr::from_ref(node).wrapping_add(1),
             Ok(Slow::Jump) => std::ptr::from_ref(node).wrapping_byte_offset(node.jump as isize),
@@ -262,6 +267,14 @@ impl<L: Language> Vm<L> {
         };
         self.frame_mut().node = next;
         Flow::Stay
+    }
+
+    /// The node may need any of its frame's slots, and open values above them.
+    fn collect_within_node(&mut self) {
+        let (top, frame) = (self.top(), self.frame());
+        self.thread.top = top.max(frame.base() + frame.target.slots as usize);
+        self.collect(Collection::Full);
+        self.thread.top = top;
     }
 
     /// Copies the top frame's further arguments to a position.

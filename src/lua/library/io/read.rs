@@ -224,7 +224,7 @@ fn step(vm: &mut Vm) -> NativeResult {
 
 /// The rest of the standard input, or all of a stream that has just been opened, which it closes.
 pub fn read_whole(vm: &mut Vm, stream: Stream) -> Result<Vec<u8>, HostError> {
-    let mut out = Buffer(Vec::new());
+    let mut out = Buffer::of(vm, Vec::new());
     let result = if stream == Stream::STDIN {
         read_bytes(&mut channel(vm, FileId::of(stream)), &mut out, u64::MAX)
     } else {
@@ -239,6 +239,6 @@ pub fn read_whole(vm: &mut Vm, stream: Stream) -> Result<Vec<u8>, HostError> {
 /// Shows a prompt and reads a line of the standard input. `None` at its end, or if it fails.
 pub fn prompt_for_line(vm: &mut Vm, prompt_on: Stream, prompt: &[u8]) -> Option<Vec<u8>> {
     files::write_standard(vm, prompt_on, prompt);
-    let mut line = Buffer(Vec::new());
+    let mut line = Buffer::of(vm, Vec::new());
     read_line(&mut channel(vm, FileId::of(Stream::STDIN)), &mut line, false).ok()?.then_some(line.0)
 }

@@ -16,7 +16,7 @@ const NO_C_MODULES: &[u8] = b"C modules are not supported: Trufa loads only modu
 
 const FUNCTIONS: &Functions = &[("package.loadlib", loadlib), ("package.searchpath", searchpath)];
 
-/// Each captures the `package` table.
+/// Each captures the `package` table. Only the first needs no files.
 const SEARCHERS: &Functions = &[
     ("package.preloaded", search_preloaded),
     ("package.lua", |vm| with_field(vm, "path", search_lua)),
@@ -27,11 +27,13 @@ const SEARCHERS: &Functions = &[
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let (package, preload, registry) = (new_library(vm, FUNCTIONS)?, Table::new(vm), vm.language.registry);
     registry.set_named(vm, PRELOAD, preload)?;
-    let searchers: Vec<Value> = SEARCHERS
+    let has_files = vm.language.library.grants.files;
+    let searchers: Vec<Value> = SEARCHERS[..if has_files { SEARCHERS.len() } else { 1 }]
         .iter()
         .map(|&(name, native)| vm.new_native(name, native, &[package.into()]).into())
         .collect();
-    let (lua_path, c_path) = (path::for_lua(vm), path::for_c(vm));
+    let (lua_path, c_path) =
+        if has_files { (path::for_lua(vm), path::for_c(vm)) } else { Default::default() };
     let fields = [
         ("config", new_string(vm, path::CONFIG)?),
         ("cpath", new_string(vm, &c_path)?),
@@ -57,7 +59,7 @@ fn searchpath(vm: &mut Vm) -> NativeResult {
     let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
     let (separator, replacement) =
         (vm.optional_bytes(2)?.unwrap_or(b"."), vm.optional_bytes(3)?.unwrap_or(b"/"));
-    match path::search(vm, &path::replace(name, separator, replacement)?, templates)? {
+    match path::search(vm, &path::replace(vm, name, separator, replacement)?, templates)? {
         Ok(file) => vm.give_bytes(&file),
         Err(tried) => vm.give_failure(&tried),
     }
@@ -95,7 +97,7 @@ fn search_files(
         return Err(Error::library(format!("'package.{field}' must be a string")));
     }
     let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
-    let file = match path::search(vm, &path::replace(module, b".", b"/")?, templates)? {
+    let file = match path::search(vm, &path::replace(vm, module, b".", b"/")?, templates)? {
         Ok(file) => file,
         Err(tried) => return vm.give_bytes(&tried),
     };

@@ -48,8 +48,8 @@ fn from_environment(vm: &mut Vm, name: &str, default: &[u8]) -> Vec<u8> {
 }
 
 /// An empty `old` matches nowhere.
-pub fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, OutOfMemory> {
-    let (mut out, mut copied) = (Buffer(Vec::new()), 0);
+pub fn replace(vm: &Vm, text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, OutOfMemory> {
+    let (mut out, mut copied) = (Buffer::of(vm, Vec::new()), 0);
     for at in memchr::memmem::find_iter(text, old).take_while(|_| !old.is_empty()) {
         out.append(&text[copied..at])?;
         out.append(new)?;
@@ -61,7 +61,7 @@ pub fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, OutOfMemo
 
 /// The first file that can be opened, or else the message that lists them all.
 pub fn search(vm: &mut Vm, name: &[u8], templates: &[u8]) -> Result<Result<Vec<u8>, Vec<u8>>, OutOfMemory> {
-    let files = replace(templates, b"?", name)?;
+    let files = replace(vm, templates, b"?", name)?;
     for file in files.split(|&byte| byte == b';') {
         if let Ok(stream) = vm.host.open(file, OpenMode::READ) {
             // Nothing was written, so nothing can be lost.
@@ -69,5 +69,5 @@ pub fn search(vm: &mut Vm, name: &[u8], templates: &[u8]) -> Result<Result<Vec<u
             return Ok(Ok(file.into()));
         }
     }
-    Ok(Err([b"no file '", &*replace(&files, b";", b"'\n\tno file '")?, b"'"].concat()))
+    Ok(Err([b"no file '", &*replace(vm, &files, b";", b"'\n\tno file '")?, b"'"].concat()))
 }

@@ -131,8 +131,9 @@ fn go_on(vm: &mut Vm, mut progress: Progress) -> NativeResult {
             (progress.count, progress.start, progress.end) = (progress.count + 1, found.start, found.end);
             if let Some(template) = replacement.get::<Str>() {
                 progress.cut_match(subject)?;
+                let max_length = progress.out.max_length();
                 found
-                    .expand(&mut progress.out.0, subject, template.bytes(), Str::MAX_LENGTH)
+                    .expand(&mut progress.out.0, subject, template.bytes(), max_length)
                     .map_err(into_error)?;
             } else if replacement.tag() == Tag::FUNCTION {
                 vm.push(replacement);

@@ -7,7 +7,7 @@ mod sort;
 
 use access::{Needs, check_list, plain, pop_length, with_length};
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, VALUES_PER_UNIT};
 use super::buffer::Buffer;
 use super::steps::get;
 use super::{Functions, Outcome, new_library};
@@ -52,6 +52,7 @@ fn unpack(vm: &mut Vm) -> NativeResult {
         if !vm.reserve(count) {
             return Err(Error::library("too many results to unpack"));
         }
+        vm.spend((count / VALUES_PER_UNIT) as u32);
         if let Some(table) = plain(vm, vm.argument(0)) {
             (first..=last).for_each(|index| vm.push(table.item(index)));
             return Ok(Outcome::Return(count));

@@ -74,7 +74,7 @@ pub fn insert(vm: &mut Vm) -> NativeResult {
     if let &[list, item] = vm.arguments()
         && let Some(table) = plain(vm, list)
     {
-        table.set_item(vm, table.length().wrapping_add(1), item)?;
+        vm.within_limit(|vm| table.set_item(vm, table.length().wrapping_add(1), item))?;
         return Ok(Outcome::Return(0));
     }
     check_list(vm, 0, Needs::ALL)?;

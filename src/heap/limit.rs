@@ -1,0 +1,122 @@
+//! The memory limit.
+//!
+//! Only a full collection tells garbage from memory in use, and allocation never collects. So a
+//! small object is always granted and the next poll judges. A large one is refused, for a node to
+//! try again after a collection. A native function cannot be tried again: it may overdraw by as
+//! much as the limit, and is judged when it returns.
+
+use super::{Heap, OutOfMemory};
+
+/// What a guest may allocate beyond the limit after its first error, to handle that error.
+const HANDLER_BYTES: usize = 64 << 10;
+/// What a run may allocate in an engine that is full, so that it can still free something.
+const RUN_BYTES: usize = 4 << 10;
+
+pub(super) struct Allowance {
+    limit: usize,
+    /// The limit, or more while a guest keeps what it held at an error.
+    pub tolerated: usize,
+    standing: Standing,
+    has_failed: bool,
+    may_overdraw: bool,
+    has_refused: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Within,
+    /// The last full collection left too much.
+    Exceeded,
+    /// The error has been raised. The next full collection finds what the guest has kept.
+    Settling,
+}
+
+impl Allowance {
+    pub fn new(limit: usize) -> Allowance {
+        Allowance {
+            limit,
+            tolerated: limit,
+            standing: Standing::Within,
+            has_failed: false,
+            may_overdraw: false,
+            has_refused: false,
+        }
+    }
+
+    /// Takes the result of a full collection.
+    pub fn review(&mut self, in_use: usize) {
+        let with_handler = in_use.saturating_add(HANDLER_BYTES);
+        self.tolerated = self.limit.max(match self.standing {
+            Standing::Settling if self.has_failed => in_use,
+            Standing::Settling => with_handler,
+            _ => self.tolerated.min(with_handler),
+        });
+        self.has_failed =
+            (self.has_failed || self.standing == Standing::Settling) && with_handler > self.limit;
+        self.standing = if in_use > self.tolerated { Standing::Exceeded } else { Standing::Within };
+    }
+}
+
+impl Heap {
+    /// Bounds [`Heap::bytes_in_use`]. For a moment, the heap may hold up to twice as much.
+    pub fn set_limit(&mut self, bytes: usize) {
+        self.allowance = Allowance::new(bytes);
+        self.set_trip();
+    }
+
+    /// The limit, or `usize::MAX`.
+    #[inline]
+    pub fn limit(&self) -> usize {
+        self.allowance.limit
+    }
+
+    /// Whether the heap, garbage included, holds more than it may.
+    pub(crate) fn is_over_limit(&self) -> bool {
+        self.limit() != usize::MAX && self.bytes_in_use() > self.allowance.tolerated
+    }
+
+    pub(crate) fn is_settling(&self) -> bool {
+        self.allowance.standing == Standing::Settling
+    }
+
+    pub(crate) fn is_exceeded(&self) -> bool {
+        self.allowance.standing == Standing::Exceeded
+    }
+
+    /// Whether an error is due. If so, the caller raises it.
+    pub(crate) fn take_excess(&mut self) -> bool {
+        let is_exceeded = self.is_exceeded();
+        if is_exceeded {
+            (self.allowance.standing, self.budget) = (Standing::Settling, -1);
+        }
+        is_exceeded
+    }
+
+    /// Whether the limit has refused an allocation since this was last asked.
+    pub(crate) fn take_refusal(&mut self) -> bool {
+        std::mem::take(&mut self.allowance.has_refused)
+    }
+
+    /// Gives the previous setting.
+    #[inline(always)]
+    pub(crate) fn allow_overdraft(&mut self, allow: bool) -> bool {
+        std::mem::replace(&mut self.allowance.may_overdraw, allow)
+    }
+
+    pub(crate) fn allow_another_run(&mut self) {
+        if self.allowance.has_failed {
+            self.allowance.tolerated = self.allowance.tolerated.max(self.bytes_in_use() + RUN_BYTES);
+            self.set_trip();
+        }
+    }
+
+    pub(super) fn admit(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
+        let Allowance { limit, tolerated, may_overdraw, .. } = self.allowance;
+        let ceiling = tolerated.saturating_add(if may_overdraw { limit } else { 0 });
+        if limit == usize::MAX || bytes <= limit.min(ceiling.saturating_sub(self.bytes_in_use())) {
+            return Ok(());
+        }
+        self.allowance.has_refused = true;
+        Err(OutOfMemory)
+    }
+}

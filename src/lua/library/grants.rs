@@ -1,0 +1,116 @@
+//! Which libraries a script gets, and what of them reaches beyond the engine.
+
+use super::{GLOBALS, LOADED, base, coroutine, debug, io, math, os, package, string, table, utf8};
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::table::Table;
+use crate::lua::{Vm, nodes};
+
+type Opener = fn(&mut Vm) -> Result<Table, OutOfMemory>;
+
+const LIBRARIES: [(&str, Opener); 10] = [
+    ("_G", base::open),
+    ("package", package::open),
+    ("coroutine", coroutine::open),
+    ("table", table::open),
+    ("io", io::open),
+    ("os", os::open),
+    ("string", string::open),
+    ("math", math::open),
+    ("utf8", utf8::open),
+    ("debug", debug::open),
+];
+
+/// By library, the functions that need [`Grants::files`].
+const FILE_FUNCTIONS: [(&str, &[&str]); 3] = [
+    ("_G", &["dofile", "loadfile"]),
+    ("package", &["loadlib", "searchpath"]),
+    ("io", &["open", "popen", "tmpfile"]),
+];
+/// The functions of `os` that need [`Grants::system`].
+const SYSTEM_FUNCTIONS: &[&str] = &["execute", "getenv", "remove", "rename", "tmpname"];
+
+/// What a script may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grants {
+    /// One bit for each of [`LIBRARIES`].
+    libraries: u16,
+    /// Files and commands, through `io`, `require` and their kin. The standard streams need no grant.
+    pub files: bool,
+    /// Files, commands and the environment, through `os`.
+    system: bool,
+    exit: bool,
+    pub binary_chunks: bool,
+}
+
+impl Default for Grants {
+    fn default() -> Grants {
+        Grants::ALL
+    }
+}
+
+impl Grants {
+    pub const ALL: Grants =
+        Grants { libraries: !0, files: true, system: true, exit: true, binary_chunks: true };
+
+    /// For a command that runs a script which it does not trust.
+    pub fn sandbox() -> Grants {
+        Grants {
+            libraries: !bits_of(&["debug"]),
+            files: false,
+            system: false,
+            binary_chunks: false,
+            exit: true,
+        }
+    }
+
+    /// For an embedder who has not chosen.
+    pub fn confined() -> Grants {
+        Grants {
+            libraries: !bits_of(&["debug", "io"]),
+            files: false,
+            system: false,
+            exit: false,
+            ..Grants::ALL
+        }
+    }
+
+    /// The whole of each of these libraries, and the basic functions. The error is a message.
+    pub fn of(names: &[&str]) -> Result<Grants, String> {
+        if let Some(unknown) = names.iter().find(|&&name| name != "base" && bits_of(&[name]) == 0) {
+            let known = LIBRARIES[1..].iter().map(|library| library.0).collect::<Vec<_>>().join(", ");
+            return Err(format!("there is no library '{unknown}': the libraries are base, {known}"));
+        }
+        Ok(Grants {
+            libraries: bits_of(names) | bits_of(&["_G"]),
+            files: names.contains(&"io"),
+            ..Grants::ALL
+        })
+    }
+
+    fn withheld(self, library: &str) -> impl Iterator<Item = &'static str> {
+        let files = FILE_FUNCTIONS.into_iter().filter(move |entry| entry.0 == library && !self.files);
+        let system = (library == "os" && !self.system).then_some(SYSTEM_FUNCTIONS);
+        let exit = (library == "os" && !self.exit).then_some("exit");
+        files.map(|entry| entry.1).chain(system).flatten().copied().chain(exit)
+    }
+}
+
+fn bits_of(names: &[&str]) -> u16 {
+    (0..).zip(LIBRARIES).filter(|(_, library)| names.contains(&library.0)).map(|(bit, _)| 1 << bit).sum()
+}
+
+/// Opens the libraries, as globals and in `package.loaded`.
+pub fn open(vm: &mut Vm, grants: Grants) -> Result<(), OutOfMemory> {
+    let (globals, registry, loaded) = (vm.language.globals, vm.language.registry, Table::new(vm));
+    vm.language.library.grants = grants;
+    registry.set_item(vm, GLOBALS, globals.into())?;
+    registry.set_named(vm, LOADED, loaded)?;
+    for (_, (name, open)) in (0..).zip(LIBRARIES).filter(|(bit, _)| grants.libraries & 1 << bit != 0) {
+        let library = open(vm)?;
+        grants.withheld(name).try_for_each(|function| library.set_named(vm, function, Value::NIL))?;
+        globals.set_named(vm, name, library)?;
+        loaded.set_named(vm, name, library)?;
+    }
+    nodes::mark_intrinsics(vm);
+    Ok(())
+}
