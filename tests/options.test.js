@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { optionsPage, withOptionsTable } from "../scripts/lib/options.js";
+import { optionsPage, optionsType, optionsTypeFile, withOptionsTable } from "../scripts/lib/options.js";
 import { describeOnEachHost } from "./support/engine.js";
 
 describeOnEachHost("options", ({ spawn }) => {
@@ -28,5 +28,10 @@ describeOnEachHost("options", ({ spawn }) => {
   test("the manual lists what --help lists", () => {
     const page = fs.readFileSync(optionsPage, "utf8");
     assert.ok(page === withOptionsTable(page, spawn(["--help"]).stdout), "run `node scripts/options.js`");
+  });
+
+  test("the package's type has what --help lists", () => {
+    const isCurrent = fs.readFileSync(optionsTypeFile, "utf8") === optionsType(spawn(["--help"]).stdout);
+    assert.ok(isCurrent, "run `node scripts/options.js`");
   });
 });

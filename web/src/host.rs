@@ -167,7 +167,7 @@ impl Host for JsHost {
     }
 }
 
-fn duration(milliseconds: f64) -> Duration {
+pub fn duration(milliseconds: f64) -> Duration {
     Duration::from_nanos((milliseconds * 1e6) as u64)
 }
 

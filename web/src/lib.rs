@@ -2,7 +2,9 @@
 #![cfg(target_arch = "wasm32")]
 
 mod command;
+mod engine;
 mod host;
+mod reentry;
 
 use wasm_bindgen::prelude::*;
 

@@ -15,7 +15,7 @@ pub enum Builtin {
     Assign,
     /// `#object`.
     Length,
-    /// `coroutine.resume`.
+    /// `coroutine.resume`, but it gives only the values, or raises the error.
     Resume,
     /// `coroutine.status`.
     Status,
@@ -37,7 +37,7 @@ impl Context<'_> {
                 let answer = operators::length(vm, vm.argument(0))?;
                 steps::settle(vm, answer, steps::return_top)?.map_or_else(|| steps::return_top(vm), Ok)
             }),
-            Builtin::Resume => ("coroutine.resume", coroutine::resume),
+            Builtin::Resume => ("resume", coroutine::resume_or_raise),
             Builtin::Status => ("coroutine.status", coroutine::status),
             Builtin::ShutDown => ("(shut down)", |vm| library::shut_down(vm, 0)),
         };

@@ -5,7 +5,7 @@ use super::failure::Failure;
 use crate::heap::{OutOfMemory, Str, Tag, Value};
 use crate::lua::library::{chunks, new_string};
 use crate::lua::state::TABLE;
-use crate::lua::table::Table;
+use crate::lua::table::{Origin, Table};
 
 /// A value on the stack.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +38,10 @@ impl Context<'_> {
 
     pub fn truncate(&mut self, height: usize) {
         self.state().stack.truncate(height);
+    }
+
+    pub fn remove(&mut self, indices: std::ops::Range<usize>) {
+        self.state().stack.drain(indices);
     }
 
     pub(super) fn at(&self, index: usize) -> Value {
@@ -113,9 +117,10 @@ impl Context<'_> {
     ) -> Result<(), Failure> {
         let environment = environment.map_or(self.0.language.globals.into(), |index| self.at(index));
         match self.0.within_limit(|vm| chunks::load_saved(vm, source, name, environment)) {
-            Ok(function) => Ok(self.push(function)),
-            Err(message) => Err(Failure::of_loading(&message, name)),
+            Ok(function) => self.push(function),
+            Err(message) => return Err(Failure::of_loading(&message, name)),
         }
+        Ok(())
     }
 
     /// Keeps a value alive under a number, until that is released.
@@ -144,11 +149,16 @@ impl Context<'_> {
     }
 
     /// Pops a value and the key under it into a table, whatever its metatable. The key must be
-    /// neither nil nor NaN.
-    pub fn set_entry(&mut self, table: usize) -> Result<(), OutOfMemory> {
+    /// neither nil nor NaN. A field is a key that many tables may share, as one spelled in source is.
+    pub fn set_entry(&mut self, table: usize, is_field: bool) -> Result<(), OutOfMemory> {
         let (table, first) = (self.table(table), self.height() - 2);
         let (key, value) = (self.at(first), self.at(first + 1));
-        let result = self.0.within_limit(|vm| table.set(vm, key, value));
+        let result = self.0.within_limit(|vm| match key.get::<Str>() {
+            Some(name) if is_field && name.is_short() => {
+                Ok(table.store_field(vm, name, value, Origin::Source)?)
+            }
+            _ => table.set(vm, key, value),
+        });
         self.truncate(first);
         result.map_err(|_| OutOfMemory)
     }

@@ -54,7 +54,7 @@ fn create(vm: &mut Vm) -> NativeResult {
     vm.give(coroutine)
 }
 
-pub fn resume(vm: &mut Vm) -> NativeResult {
+fn resume(vm: &mut Vm) -> NativeResult {
     let coroutine = check_coroutine(vm)?;
     if let Some(reason) = why_not_resumable(coroutine) {
         let reason = vm.heap.intern(reason.as_bytes());
@@ -63,6 +63,17 @@ pub fn resume(vm: &mut Vm) -> NativeResult {
     Ok(Outcome::Resume(coroutine, vm.count() - 1, |vm| {
         vm.keep(0, Value::bool(check_coroutine(vm)?.status() != Failed));
         return_all(vm)
+    }))
+}
+
+pub fn resume_or_raise(vm: &mut Vm) -> NativeResult {
+    let coroutine = check_coroutine(vm)?;
+    if let Some(reason) = why_not_resumable(coroutine) {
+        return Err(Error::library(reason));
+    }
+    Ok(Outcome::Resume(coroutine, vm.count() - 1, |vm| match check_coroutine(vm)?.status() {
+        Failed => Err(Error::value(vm.pop())),
+        _ => Ok(Outcome::Return(vm.count() - 1)),
     }))
 }
 

@@ -14,6 +14,12 @@ const CLOSED_PIPE_EXIT_CODE = 141;
 export class NodeHost implements Host {
   readonly #files = new Map(STANDARD_STREAMS.map((stream) => [stream, new OpenFile(stream)]));
   readonly #commands = new Map<Stream, () => ExitStatus>();
+  readonly #ownsProcess: boolean;
+
+  /** A command owns its process, and an engine within another program does not. */
+  constructor({ ownsProcess = true } = {}) {
+    this.#ownsProcess = ownsProcess;
+  }
 
   now(): number {
     return process.uptime() * 1000;
@@ -67,7 +73,7 @@ export class NodeHost implements Host {
       try {
         this.#file(stream).write(bytes);
       } catch (error) {
-        if (errorName(error) === "EPIPE") process.exit(CLOSED_PIPE_EXIT_CODE);
+        if (this.#ownsProcess && errorName(error) === "EPIPE") process.exit(CLOSED_PIPE_EXIT_CODE);
         throw error;
       }
     });

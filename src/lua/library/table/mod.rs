@@ -91,6 +91,7 @@ fn concat(vm: &mut Vm) -> NativeResult {
         if first > last {
             return vm.give_bytes(b"");
         }
+        vm.spend(u32::try_from(last.abs_diff(first)).unwrap_or(u32::MAX));
         let out = Buffer::new(vm);
         join(vm, out, first, last, Value::MISSING)
     }

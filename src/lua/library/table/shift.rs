@@ -3,7 +3,7 @@
 use super::access::{Needs, check_list, plain, pop_length, with_length};
 use crate::heap::Value;
 use crate::lua::error::Error;
-use crate::lua::library::arguments::Arguments;
+use crate::lua::library::arguments::{Arguments, VALUES_PER_UNIT};
 use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top, set, set_then, settle};
 use crate::lua::library::{Native, Outcome};
 use crate::lua::operators;
@@ -99,6 +99,7 @@ fn insert_with_length(vm: &mut Vm) -> NativeResult {
         // Growing may have moved a sparse array's items to the hash part.
         if let Some(items) = table.items().get(position as usize - 1..length as usize) {
             items.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
+            vm.spend((items.len() / VALUES_PER_UNIT) as u32);
             table.set_item(vm, position, vm.argument(2))?;
             return Ok(Outcome::Return(0));
         }
@@ -141,6 +142,7 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
         let items = &table.items()[position as usize - 1..length as usize];
         let removed = items[0].get();
         items.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+        vm.spend((items.len() / VALUES_PER_UNIT) as u32);
         table.set_item(vm, length, Value::NIL)?;
         return vm.give(removed);
     }

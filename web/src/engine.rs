@@ -1,0 +1,319 @@
+//! The package's engine. It forwards to `trufa::lua::embed`, and `lib/api` makes an API of it.
+//!
+//! A method that gives a `bool` gives `false` when memory runs out.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use js_sys::{Function, Uint8Array};
+use trufa::lua::embed::{self, Builtin, Context, Failure, Grants, Item, Status, TableForm};
+use trufa::options::Options;
+use trufa::runtime::{self, Bounds};
+use wasm_bindgen::prelude::*;
+use web_sys::AbortSignal;
+
+use crate::host::{HostObject, JsHost, duration};
+use crate::reentry::{Foreign, Lender};
+
+/// Past this, a JavaScript number cannot tell neighbouring integers apart.
+const MAX_EXACT: u64 = 1 << 53;
+
+#[wasm_bindgen]
+pub struct Engine {
+    engine: RefCell<embed::Engine>,
+    lender: Lender,
+    failure: RefCell<Option<Failure>>,
+}
+
+#[wasm_bindgen]
+impl Engine {
+    /// `options` is a list of names with their values as text. It throws a message.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        host: HostObject,
+        options: JsValue,
+        libraries: Option<Vec<String>>,
+        on_event: Option<Function>,
+    ) -> Result<Engine, String> {
+        console_error_panic_hook::set_once();
+        let settings: Vec<(String, String)> =
+            serde_wasm_bindgen::from_value(options).map_err(|_| "the options must be text")?;
+        let mut options = Options::default();
+        for (name, value) in settings {
+            options.set(&name, Some(&value)).map_err(|error| error.to_string())?;
+        }
+        let grants = match libraries {
+            Some(names) => Grants::of(&names.iter().map(String::as_str).collect::<Vec<_>>())?,
+            None => Grants::confined(),
+        };
+        let mut engine = embed::Engine::new(Box::new(JsHost::new(host)), options, grants)?;
+        if let Some(on_event) = on_event {
+            let serializer = serde_wasm_bindgen::Serializer::json_compatible;
+            engine.set_listener(Box::new(move |event| {
+                // The listener catches its own errors, and every event can be serialized.
+                let event = serde_core::Serialize::serialize(event, &serializer());
+                _ = event.map(|event| on_event.call1(&JsValue::UNDEFINED, &event));
+            }));
+        }
+        Ok(Engine { engine: engine.into(), lender: Lender::default(), failure: None.into() })
+    }
+
+    #[wasm_bindgen(js_name = setMemoryLimit)]
+    pub fn set_memory_limit(&self, bytes: f64) {
+        self.engine.borrow_mut().set_memory_limit(bytes as usize);
+    }
+
+    #[wasm_bindgen(js_name = memoryUsed)]
+    pub fn memory_used(&self) -> usize {
+        self.with(|context| context.memory_used())
+    }
+
+    pub fn finish(&self) {
+        self.engine.borrow_mut().finish();
+    }
+}
+
+/// Reading values.
+#[wasm_bindgen]
+impl Engine {
+    pub fn height(&self) -> usize {
+        self.with(|context| context.height())
+    }
+
+    pub fn truncate(&self, height: usize) {
+        self.with(|context| context.truncate(height));
+    }
+
+    pub fn remove(&self, first: usize, end: usize) {
+        self.with(|context| context.remove(first..end));
+    }
+
+    /// A `Kind` of `lib/api/codes.ts`.
+    pub fn kind(&self, index: usize) -> u8 {
+        self.with(|context| match context.item(index) {
+            Item::Nil => 0,
+            Item::Boolean(value) => 1 + u8::from(value),
+            Item::Integer(value) if value.unsigned_abs() > MAX_EXACT => 4,
+            Item::Integer(_) | Item::Float(_) => 3,
+            Item::String(_) => 4,
+            Item::Table => 5,
+            Item::Function => 6,
+            Item::Coroutine => 7,
+            Item::Userdata => 8,
+        })
+    }
+
+    pub fn number(&self, index: usize) -> f64 {
+        self.with(|context| match context.item(index) {
+            Item::Integer(value) => value as f64,
+            Item::Float(value) => value,
+            _ => f64::NAN,
+        })
+    }
+
+    /// A BigInt, a string, or the bytes of a string that is not UTF-8.
+    pub fn scalar(&self, index: usize) -> JsValue {
+        self.with(|context| match context.item(index) {
+            Item::Integer(value) => value.into(),
+            Item::String(bytes) => {
+                str::from_utf8(bytes).map_or_else(|_| Uint8Array::from(bytes).into(), JsValue::from)
+            }
+            _ => JsValue::UNDEFINED,
+        })
+    }
+
+    pub fn identity(&self, index: usize) -> usize {
+        self.with(|context| context.identity(index))
+    }
+
+    /// The record that a function or userdata was made from, if it was.
+    pub fn foreign(&self, index: usize) -> JsValue {
+        self.with(|context| context.foreign(index))
+            .map_or(JsValue::UNDEFINED, |any| self.lender.record_of(&*any))
+    }
+
+    /// A list's length, or else a `Form` of `lib/api/codes.ts`.
+    pub fn form(&self, index: usize) -> f64 {
+        self.with(|context| match context.form_of(index) {
+            TableForm::List(length) => length as f64,
+            TableForm::Record => -1.0,
+            TableForm::Map => -2.0,
+        })
+    }
+
+    /// Gives 0 at the end.
+    #[wasm_bindgen(js_name = nextEntry)]
+    pub fn next_entry(&self, table: usize, position: usize) -> usize {
+        self.with(|context| context.next_entry(table, position)).unwrap_or(0)
+    }
+
+    #[wasm_bindgen(js_name = getEntry)]
+    pub fn get_entry(&self, table: usize) {
+        self.with(|context| context.get_entry(table));
+    }
+
+    pub fn hold(&self, index: usize) -> u32 {
+        self.with(|context| context.hold(index))
+    }
+
+    pub fn release(&self, number: u32) {
+        self.with(|context| context.release(number));
+    }
+}
+
+/// Making values.
+#[wasm_bindgen]
+impl Engine {
+    #[wasm_bindgen(js_name = pushNil)]
+    pub fn push_nil(&self) {
+        self.with(|context| context.push_nil());
+    }
+
+    #[wasm_bindgen(js_name = pushBoolean)]
+    pub fn push_boolean(&self, value: bool) {
+        self.with(|context| context.push_boolean(value));
+    }
+
+    #[wasm_bindgen(js_name = pushNumber)]
+    pub fn push_number(&self, value: f64) {
+        let whole = value as i64;
+        self.with(|context| {
+            match (whole as f64).to_bits() == value.to_bits() && whole.unsigned_abs() <= MAX_EXACT {
+                true => context.push_integer(whole),
+                false => context.push_float(value),
+            }
+        });
+    }
+
+    #[wasm_bindgen(js_name = pushInteger)]
+    pub fn push_integer(&self, value: i64) {
+        self.with(|context| context.push_integer(value));
+    }
+
+    #[wasm_bindgen(js_name = pushText)]
+    pub fn push_text(&self, text: &str) -> bool {
+        self.push_bytes(text.as_bytes())
+    }
+
+    #[wasm_bindgen(js_name = pushBytes)]
+    pub fn push_bytes(&self, bytes: &[u8]) -> bool {
+        self.with(|context| context.push_string(bytes)).is_ok()
+    }
+
+    #[wasm_bindgen(js_name = pushTable)]
+    pub fn push_table(&self) -> bool {
+        self.with(|context| context.push_table()).is_ok()
+    }
+
+    #[wasm_bindgen(js_name = pushCopy)]
+    pub fn push_copy(&self, index: usize) {
+        self.with(|context| context.push_copy(index));
+    }
+
+    #[wasm_bindgen(js_name = pushHeld)]
+    pub fn push_held(&self, number: u32) {
+        self.with(|context| context.push_held(number));
+    }
+
+    /// Takes a `Builtin` of `lib/api/codes.ts`.
+    #[wasm_bindgen(js_name = pushBuiltin)]
+    pub fn push_builtin(&self, number: usize) {
+        use Builtin::*;
+        self.with(|context| {
+            context.push_builtin([Globals, Index, Assign, Length, Resume, Status, ShutDown][number])
+        });
+    }
+
+    #[wasm_bindgen(js_name = pushKnown)]
+    pub fn push_known(&self, number: f64) -> bool {
+        self.with(|context| context.push_known(number as i64))
+    }
+
+    /// A userdata with the metatable that is held under a number, or without one a function.
+    #[wasm_bindgen(js_name = pushForeign)]
+    pub fn push_foreign(&self, number: f64, record: Foreign, metatable: Option<u32>) -> bool {
+        let foreign = Arc::new(self.lender.adopt(record));
+        let pushed = self.with(|context| match metatable {
+            Some(metatable) => context.push_object(number as i64, foreign, metatable),
+            None => context.push_callback(number as i64, foreign),
+        });
+        pushed.is_ok()
+    }
+
+    /// On `false`, see [`Engine::take_failure`].
+    #[wasm_bindgen(js_name = pushChunk)]
+    pub fn push_chunk(&self, source: &[u8], name: Option<String>, environment: Option<usize>) -> bool {
+        let name = name.as_ref().map_or(source, String::as_bytes);
+        let failure = self.with(|context| context.push_chunk(source, name, environment)).err();
+        self.failure.replace(failure);
+        self.failure.borrow().is_none()
+    }
+
+    #[wasm_bindgen(js_name = setEntry)]
+    pub fn set_entry(&self, table: usize, is_field: bool) -> bool {
+        self.with(|context| context.set_entry(table, is_field)).is_ok()
+    }
+
+    #[wasm_bindgen(js_name = markList)]
+    pub fn mark_list(&self, table: usize, length: usize) -> bool {
+        self.with(|context| context.mark_list(table, length)).is_ok()
+    }
+}
+
+/// Runs.
+#[wasm_bindgen]
+impl Engine {
+    pub fn start(&self, function: usize) -> u32 {
+        self.with(|context| context.start(function))
+    }
+
+    pub fn answer(&self, run: u32, first: usize, is_error: bool) {
+        self.with(|context| context.answer(run, first, is_error));
+    }
+
+    /// Gives a `Status` of `lib/api/codes.ts`. A time that never comes is infinite.
+    pub fn advance(&self, run: u32, deadline: f64, pause: f64, signal: Option<AbortSignal>) -> u8 {
+        let time = |milliseconds: f64| -> Option<Duration> {
+            milliseconds.is_finite().then(|| duration(milliseconds))
+        };
+        let mut bounds = Bounds::default();
+        (bounds.deadline, bounds.pause) = (time(deadline), time(pause));
+        if let Some(signal) = signal {
+            bounds.is_cancelled = Some(Box::new(move || signal.aborted()));
+        }
+        match self.with(|context| context.advance(run, bounds)) {
+            Status::Returned => 0,
+            Status::Failed(failure) => {
+                self.failure.replace(Some(failure));
+                1
+            }
+            Status::Waiting => 2,
+            Status::Paused => 3,
+        }
+    }
+
+    /// Ends a run that is waiting or paused. See [`Engine::take_failure`].
+    pub fn stop(&self, run: u32, has_timed_out: bool) {
+        let reason = if has_timed_out { runtime::Failure::TimedOut } else { runtime::Failure::Cancelled };
+        self.failure.replace(Some(self.with(|context| context.fail(run, reason))));
+    }
+
+    /// The latest failure's kind, message and frames, as lists.
+    #[wasm_bindgen(js_name = takeFailure)]
+    pub fn take_failure(&self) -> Result<JsValue, JsValue> {
+        let Failure { kind, message, frames } = self.failure.take().ok_or("nothing has failed")?;
+        let frames: Vec<_> = frames.into_iter().map(|frame| (frame.name, frame.source, frame.line)).collect();
+        Ok(serde_wasm_bindgen::to_value(&(kind as u32, message, frames))?)
+    }
+}
+
+impl Engine {
+    /// While a host function runs, the engine is borrowed, and that function has the context.
+    fn with<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
+        match self.engine.try_borrow_mut() {
+            Ok(mut engine) => action(&mut engine.context()),
+            Err(_) => self.lender.with_lent(action),
+        }
+    }
+}
