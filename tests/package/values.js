@@ -4,6 +4,7 @@ import { assert } from "chai";
 import { multiple } from "trufa";
 import { scenario, thrownBy } from "./support.js";
 
+const double = (number) => number * 2;
 const echo = (lua, ...values) => lua.callSync(lua.load("return ..."), values);
 
 export default {
@@ -77,7 +78,6 @@ export default {
   }),
 
   "functions cross both ways, and stay themselves": scenario((lua) => {
-    const double = (number) => number * 2;
     lua.set("host", { double, again: double, pair: () => multiple(1, "b"), list: () => [1, 2] });
     assert.deepEqual(lua.runSync("return type(host.double), host.double == host.again, host.double(4), #host.list(), host.pair()"), [
       "function", true, 8, 2, 1, "b",

@@ -17,13 +17,16 @@ export interface Platform {
   system?(): Host;
 }
 
+function isOutput(stream: Stream): boolean {
+  return stream === STDOUT || stream === STDERR;
+}
+
 function refuse(): never {
   throw new HostError(1, "Operation not permitted");
 }
 
 /** It passes on to `system` whatever reaches beyond the engine, and without one refuses. */
 export function embeddedHost(stdout: Output, stderr: Output, system?: Host): Host {
-  const isOutput = (stream: Stream): boolean => stream === STDOUT || stream === STDERR;
   const start = performance.now();
   return {
     now: () => performance.now(),
