@@ -9,13 +9,18 @@ import { modifiedAt, runPackage, WASM_TARGET, wasmEnvironment } from "./setup.js
 /** Wasm may come from another compiler than the native build, and the two must not evict each other's work. */
 const wasmTargetFolder = path.join(targetFolder, "web");
 
-/** Cargo's options that select both languages' Wasm modules. */
-export const WASM_SELECTION = [
-  "--package=trufa-web",
-  "--lib",
-  "--examples",
-  `--target=${WASM_TARGET}`,
-  `--target-dir=${wasmTargetFolder}`,
+/** Cargo's options for anything that it builds as Wasm. */
+export const FOR_WASM = [`--target=${WASM_TARGET}`, `--target-dir=${wasmTargetFolder}`];
+
+/**
+ * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
+ * indexing out of line, so `inlining` raises LLVM's threshold as far as the module's size allows.
+ * @type {{ name: import("./paths.js").WasmModule, target: string, file: string, inlining: number }[]}
+ */
+const WASM_MODULES = [
+  { name: "package", target: "--lib", file: "trufa_web.wasm", inlining: 30 },
+  { name: "trufa", target: "--example=command_web", file: "examples/command_web.wasm", inlining: 150 },
+  { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 
 export function buildNative() {
@@ -25,10 +30,12 @@ export function buildNative() {
 /** @param {{ dev?: boolean }} [options] `dev` skips link-time optimization and keeps function names. */
 export function buildWasm({ dev = false } = {}) {
   const profile = dev ? "wasm-dev" : "wasm";
-  run(["cargo", "build", "--profile", profile, ...WASM_SELECTION], { env: wasmEnvironment() });
-  const built = path.join(wasmTargetFolder, WASM_TARGET, profile);
-  bind(path.join(built, "trufa_web.wasm"), wasmFolder("trufa"), dev);
-  bind(path.join(built, "examples/mini_web.wasm"), wasmFolder("mini"), dev);
+  const env = wasmEnvironment();
+  for (const { name, target, file, inlining } of WASM_MODULES) {
+    const cargo = ["cargo", "rustc", "--profile", profile, "--package=trufa-web", target, ...FOR_WASM];
+    run([...cargo, "--", `-Cllvm-args=-inline-threshold=${inlining}`], { env });
+    bind(path.join(wasmTargetFolder, WASM_TARGET, profile, file), wasmFolder(name), dev);
+  }
   runPackage("typescript", "tsc", ["-p", "web"]);
 }
 

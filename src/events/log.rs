@@ -27,12 +27,18 @@ impl Topics {
     }
 }
 
+struct Json {
+    text: String,
+    /// A pointer, so that an engine that never opens an events file links no JSON writer.
+    format: fn(&Event) -> String,
+}
+
 /// An engine's views of its events. It does no I/O, and never fails.
 pub(crate) struct Log {
     wanted: Topics,
     traced: Topics,
     lines: Vec<String>,
-    json: Option<String>,
+    json: Option<Json>,
     table: Option<ExitTable>,
     explanation: Option<Explanation>,
     listener: Option<Listener>,
@@ -57,18 +63,21 @@ impl Log {
         if options.explain {
             wanted.0 |= Topics::of(&Explanation::TOPICS.map(|topic| (topic, true))).0;
         }
-        if options.events.is_some() {
-            wanted.0 |= Topics::ALL_BUT_LISTINGS.0;
-        }
         Self {
             wanted,
             traced,
             lines: Vec::new(),
-            json: options.events.as_ref().map(|_| format!("{JSON_HEADER}\n")),
+            json: None,
             table: options.call_target_profiling.then(ExitTable::default),
             explanation: options.explain.then(|| Explanation::new(options)),
             listener: None,
         }
+    }
+
+    /// Starts the events file.
+    pub fn start_json(&mut self) {
+        self.wanted.0 |= Topics::ALL_BUT_LISTINGS.0;
+        self.json = Some(Json { text: format!("{JSON_HEADER}\n"), format: Event::to_json });
     }
 
     pub fn set_listener(&mut self, listener: Listener) {
@@ -92,8 +101,8 @@ impl Log {
             text::write(&event, &mut self.lines);
         }
         if let Some(json) = &mut self.json {
-            json.push_str(&event.to_json());
-            json.push('\n');
+            json.text.push_str(&(json.format)(&event));
+            json.text.push('\n');
         }
         if let Some(table) = &mut self.table {
             table.observe(&event);
@@ -123,6 +132,6 @@ impl Log {
 
     /// The next bytes of the events file: whole lines, or nothing.
     pub fn take_json(&mut self) -> Vec<u8> {
-        self.json.as_mut().map(std::mem::take).unwrap_or_default().into_bytes()
+        self.json.as_mut().map(|json| std::mem::take(&mut json.text)).unwrap_or_default().into_bytes()
     }
 }

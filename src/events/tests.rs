@@ -23,7 +23,11 @@ const PROFILE: &str = "|C/T            1000/3 |L/T         1000/1000 |Inval#/Rep
 fn log(flags: &str) -> Log {
     let mut options = Options::untuned();
     flags.split_whitespace().for_each(|flag| options.set_flag(flag).unwrap());
-    Log::new(&options)
+    let mut log = Log::new(&options);
+    if options.events.is_some() {
+        log.start_json();
+    }
+    log
 }
 
 fn at(line: u32) -> Position {

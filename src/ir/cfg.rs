@@ -121,7 +121,9 @@ impl Cfg {
 fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
     let successors = |block: BlockId| {
         let mut next = graph[block].end.successors();
-        next.sort_unstable();
+        if !next.is_sorted() {
+            next.reverse();
+        }
         next
     };
     let mut seen = vec![false; graph.blocks.len()];

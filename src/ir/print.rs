@@ -20,7 +20,7 @@ fn number<K: std::hash::Hash + Eq>(numbers: &mut FxHashMap<K, usize>, key: K) ->
 }
 
 fn lowercase(name: impl std::fmt::Debug) -> String {
-    format!("{name:?}").to_lowercase()
+    format!("{name:?}").to_ascii_lowercase()
 }
 
 impl Printer<'_> {

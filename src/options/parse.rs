@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{DEFINITIONS, Definition, Options};
+use crate::float;
 
 /// More suggestions than this would not fit a line.
 const MAX_SUGGESTIONS: usize = 3;
@@ -80,7 +81,7 @@ pub(super) trait Setting {
 }
 
 macro_rules! numbers {
-    ($($type:ty: |$min:ident, $max:ident| $kind:expr;)+) => {$(
+    ($($type:ty: $parse:expr, |$min:ident, $max:ident| $kind:expr;)+) => {$(
         impl Setting for $type {
             fn kind(&self, ($min, $max): (f64, f64)) -> OptionKind {
                 $kind
@@ -91,7 +92,7 @@ macro_rules! numbers {
             }
 
             fn assign(&mut self, text: &str, (min, max): (f64, f64)) -> Option<()> {
-                let value: Self = text.parse().ok()?;
+                let value: Self = $parse(text)?;
                 (min..=max.min(f64::MAX)).contains(&f64::from(value)).then(|| *self = value)
             }
         }
@@ -99,9 +100,20 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u32: |min, max| OptionKind::Integer { min: min as i64, max: (max as u32).into() };
-    i32: |min, max| OptionKind::Integer { min: min as i64, max: (max as i32).into() };
-    f64: |min, _max| OptionKind::Real { min };
+    u32: parse_integer, |min, max| OptionKind::Integer { min: min as i64, max: (max as u32).into() };
+    i32: parse_integer, |min, max| OptionKind::Integer { min: min as i64, max: (max as i32).into() };
+    f64: parse_real, |min, _max| OptionKind::Real { min };
+}
+
+fn parse_integer<T: std::str::FromStr>(text: &str) -> Option<T> {
+    text.parse().ok()
+}
+
+fn parse_real(text: &str) -> Option<f64> {
+    match text.as_bytes() {
+        [b'-', digits @ ..] => Some(-float::parse_decimal(digits)?),
+        [b'+', digits @ ..] | digits => float::parse_decimal(digits),
+    }
 }
 
 impl Setting for bool {

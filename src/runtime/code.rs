@@ -4,6 +4,7 @@
 //! activation of it.
 
 use std::cell::Cell;
+use std::collections::BinaryHeap;
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -125,9 +126,9 @@ impl<L: Language> Codes<L> {
 
     /// In a fixed order, so that logs are repeatable.
     pub fn dependents_of(&self, object: Ref) -> Vec<CodeId> {
-        let mut ids: Vec<_> = self.dependents.get(&object.address()).into_iter().flatten().copied().collect();
-        ids.sort_unstable();
-        ids
+        // Each instantiation of a slice's sort costs kilobytes.
+        let ids = self.dependents.get(&object.address()).into_iter().flatten().copied();
+        BinaryHeap::from(ids.collect::<Vec<_>>()).into_sorted_vec()
     }
 
     /// Makes the code's activations leave at their next check, and cancels its job.

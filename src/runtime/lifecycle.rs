@@ -344,11 +344,11 @@ impl<L: Language> Vm<L> {
 
 /// An arm's name, such as `IntFloat`, reads as `int float case`.
 fn describe_reason(reason: &str) -> String {
-    if !reason.starts_with(char::is_uppercase) {
+    if !reason.starts_with(|letter: char| letter.is_ascii_uppercase()) {
         return reason.into();
     }
     let words = reason
         .chars()
-        .flat_map(|letter| [letter.is_uppercase().then_some(' '), Some(letter.to_ascii_lowercase())]);
+        .flat_map(|letter| [letter.is_ascii_uppercase().then_some(' '), Some(letter.to_ascii_lowercase())]);
     words.flatten().skip(1).chain(" case".chars()).collect()
 }

@@ -163,7 +163,7 @@ impl<L: Language> CallGraph for Program<L> {
     fn describe_node(&self, target: Self::Target, node: u32) -> NodeInfo {
         let index = target.node_range().start() + node;
         let node = &target.owner().get().nodes[index as usize];
-        NodeInfo::new(&node.op.class().to_lowercase(), &node.class(), target.position_at(index))
+        NodeInfo::new(&node.op.class().to_ascii_lowercase(), &node.class(), target.position_at(index))
     }
 
     fn site_position(&self, site: Site<L>) -> Position {

@@ -66,6 +66,7 @@ impl<L: Language> Vm<L> {
                 .open(path.as_bytes(), mode)
                 .map_err(|error| format!("cannot write events to {path}: {error}"))?,
         );
+        self.reporter.log.start_json();
         self.flush_log();
         Ok(())
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
 import { runCommand } from "../dist/node/command.js";
-import * as bindings from "../dist/trufa/engine.js";
+import * as bindings from "../dist/command/engine.js";
 
-runCommand(bindings, new URL("../dist/trufa/engine_bg.wasm", import.meta.url));
+runCommand(bindings, new URL("../dist/command/engine_bg.wasm", import.meta.url));

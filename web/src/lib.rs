@@ -1,15 +1,6 @@
-//! The Lua engine as a WebAssembly module. On other targets this crate is empty.
+//! The package's Lua engine as a WebAssembly module. On other targets this crate is empty.
 #![cfg(target_arch = "wasm32")]
 
-mod command;
 mod engine;
 mod host;
 mod reentry;
-
-use wasm_bindgen::prelude::*;
-
-/// Runs the `trufa` command and returns its exit code. The first word is the program's name.
-#[wasm_bindgen(js_name = runCommand)]
-pub fn run_command(host: host::HostObject, words: Vec<String>) -> i32 {
-    command::run(trufa::lua::run_command, host, words)
-}

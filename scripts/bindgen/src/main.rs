@@ -1,6 +1,8 @@
 //! Writes `engine.js`, `engine_bg.wasm` and their types: an ES module for Node and browsers alike.
 //! That module holds one instance, so `factory.js` has a function that makes a fresh copy of it.
 
+mod reorder;
+
 use std::path::Path;
 
 use wasm_bindgen_cli_support::Bindgen;
@@ -21,6 +23,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .remove_name_section(!keep_names)
         .remove_producers_section(true)
         .generate(output)?;
+    if !keep_names {
+        let file = Path::new(output).join("engine_bg.wasm");
+        std::fs::write(&file, reorder::for_compression(&std::fs::read(&file)?)?)?;
+    }
     Ok(write_factory(Path::new(output))?)
 }
 

@@ -62,7 +62,7 @@ impl<L: Language> Recorder<'_, L> {
         let argc = self.resolve(node, function + 1, arguments);
         let mut call = Call { function: self.index_of(function), argc, results, after, wrapping: None };
         if let Some(Wrapper { target, kept, mode, lead, then }) = wrapper {
-            let (resume, lead) = (Resume::Wrapping { mode, then: then as usize }, self.value(lead));
+            let (resume, lead) = (Resume::Wrapping { mode, then: then as usize }, self.constant(lead));
             let wrapping = Some(Wrapping {
                 target: target.address(),
                 resume,
@@ -105,7 +105,7 @@ impl<L: Language> Recorder<'_, L> {
     fn choose_callee(&mut self, node: &Node<L>, call: Call) -> Option<(Site<L>, Binding)> {
         let sites = self.activation.target.sites_at(self.cursor.point.node);
         let callee = self.locals.slots[call.function];
-        let pointer = self.as_pointer(callee);
+        let pointer = self.pointer_in(callee);
         let constant = self.known::<Function<L>>(pointer).map(|function| function.target);
         if let Some(known) = constant.or(self.new_functions.get(&pointer).copied()) {
             let site = sites.into_iter().find(|site| site.callee() == known);
@@ -145,12 +145,12 @@ impl<L: Language> Recorder<'_, L> {
 
     /// Calls a site's target, or misses if the callee is another.
     fn call_site(&mut self, call: Call, site: Site<L>) -> Step<L, Self> {
-        let pointer = self.as_pointer(self.locals.slots[call.function]);
+        let pointer = self.pointer_in(self.locals.slots[call.function]);
         match site.callee().sole_closure() {
             Some((function, assumption)) => {
                 self.dependencies.insert(assumption.address());
                 self.expect_object(pointer, function)?;
-                self.locals.slots[call.function] = self.value(function.into());
+                self.locals.slots[call.function] = self.constant(function.into());
             }
             None => {
                 let target = self.load_pointer(pointer, Function::<L>::TARGET);

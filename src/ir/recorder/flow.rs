@@ -1,7 +1,5 @@
 //! Control flow between nodes: the order of recording, and joins.
 
-use std::collections::BTreeMap;
-
 use super::{Boxed, Cursor, Edge, Locals, Point, Recorder, Top};
 use crate::heap::Tag;
 use crate::ir::{Access, Bailout, Binary, BlockId, Compare, End, ExitReason, Graph, Op, Resume, Type, Val};
@@ -15,6 +13,19 @@ const MAX_DEPTH: usize = 80;
 const MAX_COPIES: usize = 6;
 
 pub(super) type Edges = Vec<(Point, Edge)>;
+
+/// The edges that wait at each point, with the earliest point last.
+#[derive(Default)]
+struct Pending(Vec<(Point, Vec<Edge>)>);
+
+impl Pending {
+    fn add(&mut self, point: Point, edge: Edge) {
+        match self.0.binary_search_by(|(other, _)| point.cmp(other)) {
+            Ok(index) => self.0[index].1.push(edge),
+            Err(index) => self.0.insert(index, (point, vec![edge])),
+        }
+    }
+}
 
 impl<L: Language> Recorder<'_, L> {
     /// Records the current activation from a node, with the current block and locals.
@@ -41,11 +52,11 @@ impl<L: Language> Recorder<'_, L> {
     /// Records all that the edges reach within a range, and gives the edges that leave it. If the
     /// range is an open loop, the entries are at its header, and later edges to that leave too.
     pub(super) fn record_region(&mut self, range: LoopRange, is_loop: bool, entries: Edges) -> Edges {
-        let mut pending: BTreeMap<Point, Vec<Edge>> = BTreeMap::new();
-        entries.into_iter().for_each(|(point, edge)| pending.entry(point).or_default().push(edge));
+        let mut pending = Pending::default();
+        entries.into_iter().for_each(|(point, edge)| pending.add(point, edge));
         let mut leaving = Vec::new();
         self.depth += 1;
-        while let Some((point, edges)) = pending.pop_first() {
+        while let Some((point, edges)) = pending.0.pop() {
             let limit = self.request.vm.options().graph_max_nodes as usize;
             if self.depth > MAX_DEPTH
                 || self.graph.insts.len() - self.abandoned > limit
@@ -70,7 +81,7 @@ impl<L: Language> Recorder<'_, L> {
                 };
             for (point, edge) in made {
                 if range.contains(point.node) && !is_open_header(point) {
-                    pending.entry(point).or_default().push(edge);
+                    pending.add(point, edge);
                 } else {
                     leaving.push((point, edge));
                 }
@@ -124,12 +135,14 @@ impl<L: Language> Recorder<'_, L> {
         self.has_assumed = false;
         self.maybe_exit_for_stress();
         let node = &self.activation.target.get().nodes[point.node as usize];
+        let held = self.held.len();
         if self
             .attempt(|m| if point.is_continuation { L::Op::resume(m, node) } else { L::Op::run(m, node) })
             .is_err()
         {
             self.exit(ExitReason::GuardMissed);
         }
+        self.held.truncate(held);
         self.cursor = outer.0;
         std::mem::replace(&mut self.outgoing, outer.1)
     }

@@ -9,6 +9,11 @@ use crate::node::{
 };
 use crate::runtime::{Target, Vm, Wrapper, helper_shim};
 
+/// A guest value as a node has it: an index, which passes in a register. Copying the value itself
+/// would be much of every node's recording code.
+#[derive(Clone, Copy)]
+pub(crate) struct Held(u32);
+
 fn access<T>(field: Field<T>, offset: i32) -> Access {
     let width = if size_of::<T>() == 1 { Width::Byte } else { Width::Full };
     Access { offset: field.offset + offset, width, class: field.class }
@@ -27,6 +32,51 @@ impl<L: Language> Recorder<'_, L> {
         self.emit(Op::Compare(op), Type::I32, &[a, b])
     }
 
+    pub(super) fn constant(&mut self, value: Value) -> Boxed {
+        let bits = match value.as_ref() {
+            Some(object) => self.graph.object(Type::I64, object.address()),
+            None => self.graph.i64(value.bits as i64),
+        };
+        if self.has_assumed && value.tag == Tag::FUNCTION {
+            self.assumed.insert(bits);
+        }
+        Boxed::new(self.tag(value.tag), bits)
+    }
+
+    pub(super) fn pointer_in(&mut self, value: Boxed) -> Val {
+        self.unary(Unary::BitsToPtr, Type::Ptr, value.bits)
+    }
+
+    pub(super) fn call_helper<const N: usize>(
+        &mut self,
+        helper: &Helper<L, N>,
+        arguments: [Boxed; N],
+    ) -> Boxed {
+        if helper.effects.writes != 0 {
+            self.cursor.has_written = true;
+            self.cursor.states.clear();
+        }
+        let shim = helper_shim::<L, N> as *const () as usize;
+        let op =
+            Op::Helper { name: helper.name, shim, function: helper.run as usize, effects: helper.effects };
+        let bits =
+            self.emit(op, Type::I64, arguments.map(|argument| [argument.tag, argument.bits]).as_flattened());
+        Boxed::new(self.emit(Op::HelperTag, Type::I32, &[bits]), bits)
+    }
+
+    fn keep(&mut self, value: Boxed) -> Held {
+        self.held.push(value);
+        Held(self.held.len() as u32 - 1)
+    }
+
+    fn hold(&mut self, tag: Val, bits: Val) -> Held {
+        self.keep(Boxed::new(tag, bits))
+    }
+
+    fn boxed(&self, value: Held) -> Boxed {
+        self.held[value.0 as usize]
+    }
+
     fn object_at(&self, value: Val) -> Option<Ref> {
         if let Op::Object(address) = self.graph[value].op { Some(Ref::at(address)) } else { None }
     }
@@ -42,7 +92,7 @@ impl<L: Language> Sealed for Recorder<'_, L> {}
 impl<L: Language> Machine<L> for Recorder<'_, L> {
     const RECORDS: bool = true;
 
-    type Value = Boxed;
+    type Value = Held;
     type Int = Val;
     type Float = Val;
     type Bool = Val;
@@ -105,25 +155,21 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
     }
 
     outlined! {
-        fn get(&mut self, slot: Slot) -> Boxed {
-            self.locals.slots.get(self.index_of(slot)).copied().unwrap_or_else(|| self.nil())
+        fn get(&mut self, slot: Slot) -> Held {
+            let value = self.locals.slots.get(self.index_of(slot)).copied();
+            let value = value.unwrap_or_else(|| self.nil());
+            self.keep(value)
         }
-        fn set(&mut self, slot: Slot, value: Boxed) {
+        fn set(&mut self, slot: Slot, value: Held) {
             let index = self.index_of(slot);
             self.resize_slots(self.locals.slots.len().max(index + 1));
-            self.locals.slots[index] = value;
+            self.locals.slots[index] = self.boxed(value);
         }
-        fn function(&mut self) -> Val { self.as_pointer(self.locals.slots[self.activation.base - 1]) }
+        fn function(&mut self) -> Val { self.pointer_in(self.locals.slots[self.activation.base - 1]) }
 
-        fn value(&mut self, value: Value) -> Boxed {
-            let bits = match value.as_ref() {
-                Some(object) => self.graph.object(Type::I64, object.address()),
-                None => self.graph.i64(value.bits as i64),
-            };
-            if self.has_assumed && value.tag == Tag::FUNCTION {
-                self.assumed.insert(bits);
-            }
-            Boxed::new(self.tag(value.tag), bits)
+        fn value(&mut self, value: Value) -> Held {
+            let value = self.constant(value);
+            self.keep(value)
         }
         fn int(&mut self, value: i64) -> Val { self.graph.i64(value) }
         fn float(&mut self, value: f64) -> Val { self.graph.constant(Type::F64, value.to_bits()) }
@@ -133,33 +179,46 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
                 None => self.graph.constant(Type::Ptr, 0),
             }
         }
-        fn known_value(&self, value: Boxed) -> Option<Value> {
+        fn known_value(&self, value: Held) -> Option<Value> {
+            let value = self.boxed(value);
             Some(Value::new(Tag(self.graph.int_of(value.tag)? as i32), self.graph.bits_of(value.bits)?))
         }
 
-        fn tagged(&mut self, tag: Tag, payload: Val) -> Boxed { Boxed::new(self.tag(tag), payload) }
-        fn box_float(&mut self, value: Val) -> Boxed {
-            Boxed::new(self.tag(Tag::FLOAT), self.unary(Unary::FloatToBits, Type::I64, value))
-        }
-        fn box_bool(&mut self, value: Val) -> Boxed {
-            let no = self.tag(Tag::FALSE);
-            Boxed::new(self.emit(Op::Binary(Binary::Add), Type::I32, &[value, no]), self.graph.i64(0))
-        }
-        fn box_pointer(&mut self, tag: Tag, object: Val) -> Boxed {
-            Boxed::new(self.tag(tag), self.unary(Unary::PtrToBits, Type::I64, object))
-        }
-        fn as_int(&mut self, value: Boxed) -> Val { value.bits }
-        fn as_float(&mut self, value: Boxed) -> Val { self.unary(Unary::BitsToFloat, Type::F64, value.bits) }
-        fn as_pointer(&mut self, value: Boxed) -> Val { self.unary(Unary::BitsToPtr, Type::Ptr, value.bits) }
-        fn tag_number(&mut self, value: Boxed) -> Val { self.unary(Unary::Widen, Type::I64, value.tag) }
-        fn is(&mut self, value: Boxed, tag: Tag) -> Val {
+        fn tagged(&mut self, tag: Tag, payload: Val) -> Held {
             let tag = self.tag(tag);
-            self.compare(Compare::Eq, value.tag, tag)
+            self.hold(tag, payload)
         }
-        fn same_tag(&mut self, a: Boxed, b: Boxed) -> Val { self.compare(Compare::Eq, a.tag, b.tag) }
-        fn is_truthy(&mut self, value: Boxed) -> Val {
+        fn box_float(&mut self, value: Val) -> Held {
+            let (tag, bits) = (self.tag(Tag::FLOAT), self.unary(Unary::FloatToBits, Type::I64, value));
+            self.hold(tag, bits)
+        }
+        fn box_bool(&mut self, value: Val) -> Held {
             let no = self.tag(Tag::FALSE);
-            self.compare(Compare::Lt, no, value.tag)
+            let (tag, bits) = (self.emit(Op::Binary(Binary::Add), Type::I32, &[value, no]), self.graph.i64(0));
+            self.hold(tag, bits)
+        }
+        fn box_pointer(&mut self, tag: Tag, object: Val) -> Held {
+            let (tag, bits) = (self.tag(tag), self.unary(Unary::PtrToBits, Type::I64, object));
+            self.hold(tag, bits)
+        }
+        fn as_int(&mut self, value: Held) -> Val { self.boxed(value).bits }
+        fn as_float(&mut self, value: Held) -> Val {
+            self.unary(Unary::BitsToFloat, Type::F64, self.boxed(value).bits)
+        }
+        fn as_pointer(&mut self, value: Held) -> Val { self.pointer_in(self.boxed(value)) }
+        fn tag_number(&mut self, value: Held) -> Val {
+            self.unary(Unary::Widen, Type::I64, self.boxed(value).tag)
+        }
+        fn is(&mut self, value: Held, tag: Tag) -> Val {
+            let tag = self.tag(tag);
+            self.compare(Compare::Eq, self.boxed(value).tag, tag)
+        }
+        fn same_tag(&mut self, a: Held, b: Held) -> Val {
+            self.compare(Compare::Eq, self.boxed(a).tag, self.boxed(b).tag)
+        }
+        fn is_truthy(&mut self, value: Held) -> Val {
+            let no = self.tag(Tag::FALSE);
+            self.compare(Compare::Lt, no, self.boxed(value).tag)
         }
 
         fn int_op(&mut self, op: Binary, a: Val, b: Val) -> Val {
@@ -194,9 +253,10 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         fn load_pointer(&mut self, from: Val, field: Field<Address>) -> Val {
             self.emit(Op::Load(access(field, 0)), Type::Ptr, &[from])
         }
-        fn load(&mut self, from: Val, field: Field<Value>) -> Boxed {
+        fn load(&mut self, from: Val, field: Field<Value>) -> Held {
             let tag = self.emit(Op::Load(access(field, Value::TAG_OFFSET)), Type::I32, &[from]);
-            Boxed::new(tag, self.emit(Op::Load(access(field, 0)), Type::I64, &[from]))
+            let bits = self.emit(Op::Load(access(field, 0)), Type::I64, &[from]);
+            self.hold(tag, bits)
         }
         fn store_int<T: Integer>(&mut self, to: Val, field: Field<T>, value: Val) {
             let narrow = self.unary(Unary::Narrow, Type::I32, value);
@@ -208,11 +268,13 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             }
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value]);
         }
-        fn store(&mut self, to: Val, field: Field<Value>, value: Boxed) {
+        fn store(&mut self, to: Val, field: Field<Value>, value: Held) {
+            let value = self.boxed(value);
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value.bits]);
             self.emit(Op::Store(access(field, Value::TAG_OFFSET)), Type::Void, &[to, value.tag]);
         }
-        fn barrier(&mut self, object: Val, value: Boxed) {
+        fn barrier(&mut self, object: Val, value: Held) {
+            let value = self.boxed(value);
             if !self.object_at(value.bits).is_some_and(Ref::is_old) {
                 self.emit(Op::Barrier, Type::Void, &[object, value.tag]);
             }
@@ -235,11 +297,11 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             self.block = passed;
             Ok(())
         }
-        fn expect(&mut self, value: Boxed, tag: Tag) -> Result<Boxed, Miss> {
-            let (has_tag, tag) = (self.is(value, tag), self.tag(tag));
+        fn expect(&mut self, value: Held, tag: Tag) -> Result<Held, Miss> {
+            let (has_tag, tag, value) = (self.is(value, tag), self.tag(tag), self.boxed(value));
             self.guard(has_tag)?;
             self.locals.slots.iter_mut().filter(|other| other.tag == value.tag).for_each(|other| other.tag = tag);
-            Ok(Boxed { tag, ..value })
+            Ok(self.keep(Boxed { tag, ..value }))
         }
         fn assume(&mut self, assumption: Gc<Assumption>) -> Result<(), Miss> {
             if !assumption.holds() {
@@ -302,16 +364,8 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
     }
 
-    fn helper<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Boxed; N]) -> Boxed {
-        if helper.effects.writes != 0 {
-            self.cursor.has_written = true;
-            self.cursor.states.clear();
-        }
-        let shim = helper_shim::<L, N> as *const () as usize;
-        let op =
-            Op::Helper { name: helper.name, shim, function: helper.run as usize, effects: helper.effects };
-        let bits =
-            self.emit(op, Type::I64, arguments.map(|argument| [argument.tag, argument.bits]).as_flattened());
-        Boxed::new(self.emit(Op::HelperTag, Type::I32, &[bits]), bits)
+    fn helper<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Held; N]) -> Held {
+        let result = self.call_helper(helper, arguments.map(|argument| self.boxed(argument)));
+        self.keep(result)
     }
 }

@@ -162,6 +162,8 @@ pub(crate) struct Recorder<'a, L: Language> {
     cursor: Cursor,
     block: BlockId,
     locals: Locals,
+    /// The values that the nodes being recorded have in hand.
+    held: Vec<Boxed>,
     /// The edges that the current node has made.
     outgoing: Vec<(Point, Edge)>,
     /// The returns to the innermost waiting caller.
@@ -211,6 +213,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
             only,
         },
         path: Vec::new(),
+        held: Vec::new(),
         cursor: Cursor {
             point: start,
             start: locals.clone(),

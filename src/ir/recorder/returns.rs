@@ -1,7 +1,7 @@
 //! Lists of values whose length may be unknown: results, further arguments and open values.
 
 use super::{Boxed, Recorder, Top, Varargs};
-use crate::heap::Value;
+use crate::heap::{Tag, Value};
 use crate::ir::{Binary, BlockId, Compare, End, ExitReason, Graph, Op, Resume, Type, Unary, Val};
 use crate::node::{AliasClass, Count, Effects, Helper, Language, Machine, Node, Slot};
 
@@ -47,9 +47,9 @@ impl<L: Language> Recorder<'_, L> {
                 [self.add(from.0, from.1 * Value::SIZE), self.add(to.0, to.1 * Value::SIZE), count];
             let arguments = arguments.map(|argument| {
                 let wide = self.emit(Op::Unary(Unary::Widen), Type::I64, &[argument]);
-                self.box_int(wide)
+                Boxed::new(self.tag(Tag::INT), wide)
             });
-            self.helper(&Self::MOVE, arguments);
+            self.call_helper(&Self::MOVE, arguments);
         }
     }
 

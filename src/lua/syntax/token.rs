@@ -29,7 +29,7 @@ impl Token {
     pub fn expected(self) -> String {
         match self {
             Token::Char(byte) => format!("'{}'", byte as char),
-            Token::Keyword(keyword) => format!("'{keyword:?}'").to_lowercase(),
+            Token::Keyword(keyword) => format!("'{keyword:?}'").to_ascii_lowercase(),
             Token::DoubleColon => "'::'".to_owned(),
             Token::Eof => "<eof>".to_owned(),
             _ => "<name>".to_owned(),

@@ -1,6 +1,7 @@
 //! Conversions between numbers and their text, as `tonumber`, `tostring` and the lexer need them.
 
 use super::decimal;
+use crate::float;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -21,12 +22,11 @@ pub fn parse(text: &[u8]) -> Option<Number> {
             Some(value) => return Some(Number::Int(signed(negative, value))),
             None => hex_float(digits)?,
         },
-        // The first byte rules out what only Rust accepts: "inf", "nan" and a second sign.
         [b'0'..=b'9' | b'.', ..] => match checked_digits(text) {
             Some(value) if value <= i64::MAX as u64 + u64::from(negative) => {
                 return Some(Number::Int(signed(negative, value)));
             }
-            _ => str::from_utf8(text).ok()?.parse().ok()?,
+            _ => float::parse_decimal(text)?,
         },
         _ => return None,
     };
@@ -100,7 +100,7 @@ fn wrapping_digits(digits: &[u8], base: u32) -> Option<u64> {
 /// Reads what follows `0x`, rounding correctly however many digits there are.
 fn hex_float(text: &[u8]) -> Option<f64> {
     let (digits, mut exponent) = match text.iter().position(|byte| matches!(byte, b'p' | b'P')) {
-        Some(at) => (&text[..at], binary_exponent(&text[at + 1..])?),
+        Some(at) => (&text[..at], float::parse_exponent(&text[at + 1..])?),
         None => (text, 0),
     };
     if matches!(digits, [] | [b'.']) {
@@ -124,28 +124,7 @@ fn hex_float(text: &[u8]) -> Option<f64> {
             exponent -= 4;
         }
     }
-    Some(compose(significand, exponent))
-}
-
-fn binary_exponent(text: &[u8]) -> Option<i64> {
-    // Beyond what any string's digits could offset, and far from overflow.
-    const LIMIT: u64 = 1 << 56;
-    let (negative, digits) = split_sign(text);
-    let valid = !digits.is_empty() && digits.iter().all(u8::is_ascii_digit);
-    valid.then(|| signed(negative, checked_digits(digits).map_or(LIMIT, |value| value.min(LIMIT))))
-}
-
-/// The float nearest to `significand * 2^exponent`.
-fn compose(significand: u64, exponent: i64) -> f64 {
-    let Some(top_bit) = significand.checked_ilog2() else { return 0.0 };
-    let leading = exponent + i64::from(top_bit);
-    if leading > 1023 {
-        return f64::INFINITY;
-    }
-    let denormal_bits = (-1022 - leading).clamp(0, 64) as u32;
-    let rounded = decimal::shift_rounding(u128::from(significand) << 52, top_bit + denormal_bits) as u64;
-    // The leading bit, and any carry out of the rounding, add into the exponent field.
-    f64::from_bits((((leading + 1022).max(0) as u64) << 52) + rounded)
+    Some(float::compose(significand, exponent))
 }
 
 #[cfg(test)]

@@ -44,7 +44,7 @@ impl Failure {
     fn into_host_error(self) -> HostError {
         match self {
             Failure::Host(error) => error,
-            Failure::Guest(_) => std::io::Error::from(std::io::ErrorKind::OutOfMemory).into(),
+            Failure::Guest(_) => HostError::new(12, "Cannot allocate memory"),
         }
     }
 }

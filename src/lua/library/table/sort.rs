@@ -110,7 +110,10 @@ fn sort_uniform(items: &[Cell<Value>]) -> Option<()> {
     match items[0].get().tag() {
         Tag::INT => sort_as(items, Value::as_int, i64::cmp, Value::int),
         Tag::FLOAT => {
-            sort_as(items, |item| item.as_float().filter(is_ordinary), f64::total_cmp, Value::float)
+            // Floats then order as integers do, and share their sort. It is its own inverse.
+            let flip = |bits: i64| if bits < 0 { bits ^ i64::MAX } else { bits };
+            let key = |item: Value| item.as_float().filter(is_ordinary).map(|it| flip(it.to_bits() as i64));
+            sort_as(items, key, i64::cmp, |key| Value::float(f64::from_bits(flip(key) as u64)))
         }
         _ => sort_as(items, Value::get, |a: &Gc<Str>, b| a.bytes().cmp(b.bytes()), Value::from),
     }
