@@ -34,17 +34,27 @@ pub fn instruction_of<'a>(frame: &Frame<Lua>) -> Option<(&'a Prototype, u32)> {
 /// The name of the native function that runs finalizers.
 pub const FINALIZER: &str = "(finalizer)";
 
-/// The indices of the frames that a guest can see, from level 0 down. Native functions with a name
-/// in parentheses, such as the unwinder, do what Lua 5.4 does without a frame, so they are hidden.
+/// The name of the native function that calls hooks.
+pub const HOOK: &str = "(hook)";
+
+/// Native functions with a name in parentheses, such as the unwinder, do what Lua 5.4 does without a frame.
+pub fn is_hidden(frame: &Frame<Lua>) -> bool {
+    frame.target().body().is_none() && frame.target().name().starts_with('(')
+}
+
+/// The indices of the frames that a guest can see, from level 0 down.
 pub fn levels(thread: &Thread<Lua>) -> impl Iterator<Item = usize> {
-    let is_hidden =
-        |frame: &Frame<Lua>| frame.target().body().is_none() && frame.target().name().starts_with('(');
     (0..thread.frames().len()).rev().filter(move |&index| !is_hidden(&thread.frames()[index]))
 }
 
 /// The index of the frame at a level.
 pub fn frame_at(thread: &Thread<Lua>, level: usize) -> Option<usize> {
     levels(thread).nth(level)
+}
+
+/// The line that a frame is at, unless it is native.
+pub fn line_of(frame: &Frame<Lua>) -> Option<u32> {
+    Some(frame.target().line_of(frame.node_index()?))
 }
 
 /// `file:line: `, unless the frame is native.
@@ -124,6 +134,9 @@ pub fn called_as(thread: &Thread<Lua>, index: usize) -> Option<Name> {
     let caller = &thread.frames()[index.checked_sub(1)?];
     if caller.target().name() == FINALIZER && !thread.frames()[index].is_tail_call() {
         return Some(Name::new("metamethod", "__gc"));
+    }
+    if caller.target().name() == HOOK && !thread.frames()[index].is_tail_call() {
+        return Some(Name::new("hook", "?"));
     }
     if thread.frames()[index].is_tail_call() || caller.after() == After::Again {
         None

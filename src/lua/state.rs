@@ -4,14 +4,15 @@ use std::cell::Cell;
 
 use super::error::{self, Error};
 use super::load::{Body, LoadedChunk};
-use super::nodes::{Entry, Op};
+use super::nodes::{self, Entry, Op};
 use super::table::{Table, TableData, Tables};
 use super::userdata::Userdata;
-use super::{Function, Vm, embed, library, operators};
+use super::{Function, Node, Vm, embed, library, operators};
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Value};
 use crate::host::Host;
 use crate::node::{Language, Limit};
 use crate::options::Options;
+use crate::runtime::{Moment, Stepping};
 
 pub const TABLE: Tag = Tag::of_language(0);
 pub const USERDATA: Tag = Tag::of_language(1);
@@ -225,5 +226,13 @@ impl Language for Lua {
 
     fn interlude(vm: &Vm) -> Option<Function> {
         library::interlude(vm)
+    }
+
+    fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
+        library::debug::observer(vm, moment)
+    }
+
+    fn stepping(node: &Node) -> Stepping<Lua> {
+        nodes::stepping(node)
     }
 }

@@ -1,8 +1,8 @@
 //! What the runtime asks of a language.
 
-use super::Opcode;
+use super::{Node, Opcode};
 use crate::heap::{Gc, Survivors, Trace, Tracer, Value};
-use crate::runtime::{Function, Vm};
+use crate::runtime::{Function, Moment, Stepping, Vm};
 
 /// A guest language. The value is its state within one engine, and is traced as a root.
 pub trait Language: Trace + Sized + 'static {
@@ -35,6 +35,18 @@ pub trait Language: Trace + Sized + 'static {
     /// Polls ask.
     fn interlude(_vm: &Vm<Self>) -> Option<Gc<Function<Self>>> {
         None
+    }
+
+    /// Is asked at each moment of an [observed](crate::runtime::Thread::set_observation) coroutine.
+    /// It may push a native function and its arguments, above all that is live, and give its
+    /// position. That function runs unobserved, and must return nothing.
+    fn observer(_vm: &mut Vm<Self>, _moment: Moment) -> Option<usize> {
+        None
+    }
+
+    /// How a node runs in an observed coroutine.
+    fn stepping(_node: &Node<Self>) -> Stepping<Self> {
+        Stepping::Usual
     }
 }
 

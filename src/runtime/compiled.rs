@@ -56,7 +56,7 @@ impl<L: Language> Vm<L> {
         target: Gc<Target<L>>,
         link: Link,
     ) -> Transfer<L> {
-        if self.registers.room <= 0 {
+        if self.registers.room <= 0 || self.thread.is_observed() {
             return self.push_frame(function, target, link);
         }
         let depth = self.thread.frames.len();
@@ -111,6 +111,7 @@ impl<L: Language> Vm<L> {
         let State::Compiled(id) = entry.state.get() else { return Transfer::Interpret };
         let (base, code) = (self.frame().base(), &self.codes[id]);
         if self.registers.room < code.cells.frame_bytes.get()
+            || self.thread.is_observed()
             || !self.try_grow_to(base + code.slots as usize + 1)
         {
             return Transfer::Interpret;

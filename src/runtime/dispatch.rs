@@ -63,6 +63,8 @@ impl<L: Language> Vm<L> {
             let on_floor = self.running == Some(floor.coroutine);
             let hides_frames = on_floor && floor.nested;
             next = match next {
+                Transfer::Interpret if self.thread.is_observed() => self.interpret_observed(),
+                Transfer::Continue if self.thread.is_observed() => interpreter::step(self, true),
                 Transfer::Interpret => interpreter::run(self, false),
                 Transfer::Continue => interpreter::run(self, true),
                 Transfer::Poll => self.poll_between_nodes(),
@@ -163,16 +165,19 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(super) fn call_native(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
         self.thread.frames.push(Frame::new(target, function + 1, link));
-        self.run_native(target.native.expect("the target is native"))
+        let native = target.native.expect("the target is native");
+        if self.thread.is_observed() { self.start_observed_native(native) } else { self.run_native(native) }
     }
 
     #[inline(always)]
-    fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
+    pub(super) fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
         self.heap.allow_overdraft(true);
         let result = native(self);
         self.heap.allow_overdraft(false);
         match result {
-            Ok(Outcome::Return(count)) if self.heap.budget >= 0 => self.return_from_native(count),
+            Ok(Outcome::Return(count)) if self.heap.budget >= 0 && !self.thread.is_observed() => {
+                self.return_from_native(count)
+            }
             other => self.suspend_native(other),
         }
     }
@@ -191,7 +196,10 @@ impl<L: Language> Vm<L> {
                 self.thread.top -= count;
                 Transfer::Raise(L::limit_error(Limit::Memory))
             }
-            Ok(Outcome::Return(count)) => self.return_from_native(count),
+            Ok(Outcome::Return(count)) => {
+                let observer = self.thread.is_observed().then(|| self.observe_return(count)).flatten();
+                observer.unwrap_or_else(|| self.return_from_native(count))
+            }
             Ok(Outcome::Call { arguments, results, mode, then }) => match self.wait(mode.0, results, then) {
                 Ok(()) => self.call_value(self.top() - arguments - 1),
                 Err(error) => Transfer::Raise(error),
@@ -251,6 +259,10 @@ impl<L: Language> Vm<L> {
             }
             None if after == After::Continuation => Transfer::Continue,
             None if after == After::Return => {
+                let first = match self.observe_passing_on(first) {
+                    Ok(first) => first,
+                    Err(observer) => return observer,
+                };
                 let results = self.thread.frames.pop().expect("the frame is on top").result_position();
                 self.move_down(first, results);
                 Transfer::Returned(results)
@@ -260,8 +272,8 @@ impl<L: Language> Vm<L> {
     }
 
     fn raise(&mut self, error: L::Error) -> Transfer<L> {
-        if let Some(frame) = self.thread.frames.last().filter(|frame| frame.target.native.is_none()) {
-            self.thread.top = self.thread.top.max(frame.base() + frame.target.slots as usize);
+        if self.thread.frames.last().is_some_and(|frame| frame.target.native.is_none()) {
+            self.cover_frame();
         }
         let value = L::error_value(self, error);
         let Some(unwinder) = self.language.unwinder() else {

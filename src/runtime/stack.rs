@@ -3,6 +3,7 @@
 //! Every slot always holds a valid value: a collection clears those that it does not trace.
 //! A function lies in the slot under its frame's base, and its results replace it there.
 
+use super::observation::Observed;
 use super::{Function, Native, Target, Vm};
 use crate::heap::{Gc, Tracer, Value};
 use crate::node::{After, Count, Language, Limit, Node, Slot};
@@ -57,6 +58,7 @@ pub struct Frame<L: Language> {
     pub(crate) results: Count,
     pub(crate) after: After,
     pub(crate) link: Link,
+    pub(crate) observed: Observed,
 }
 
 impl<L: Language> Frame<L> {
@@ -72,6 +74,7 @@ impl<L: Language> Frame<L> {
             results: Count::OPEN,
             after: After::Next,
             link,
+            observed: Observed::NOT_AT_ALL,
         }
     }
 
@@ -131,11 +134,23 @@ pub struct Thread<L: Language> {
     /// The resumers' share of that.
     pub(crate) inherited: u32,
     pub(crate) unyielding: u32,
+    pub(super) observation: Option<[u32; 3]>,
+    /// Where the frame of the latest observer was.
+    pub(super) observer_depth: u32,
 }
 
 impl<L: Language> Default for Thread<L> {
     fn default() -> Self {
-        Thread { stack: Vec::new(), top: 0, frames: Vec::new(), nesting: 0, inherited: 0, unyielding: 0 }
+        Thread {
+            stack: Vec::new(),
+            top: 0,
+            frames: Vec::new(),
+            nesting: 0,
+            inherited: 0,
+            unyielding: 0,
+            observation: None,
+            observer_depth: 0,
+        }
     }
 }
 
@@ -353,6 +368,12 @@ impl<L: Language> Vm<L> {
         if self.thread.stack.len() > MAX_SLOTS && top + MAX_COMPILED_SLOTS < MAX_SLOTS {
             self.resize_stack(MAX_SLOTS);
         }
+    }
+
+    /// Raises the top past all that the top frame's node may be using.
+    pub(super) fn cover_frame(&mut self) {
+        let (base, slots) = (self.frame().base(), self.frame().target.slots as usize);
+        self.thread.top = self.thread.top.max(base + slots);
     }
 
     /// Moves the values from `from` to the top down to `to`.

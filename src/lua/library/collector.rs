@@ -45,10 +45,9 @@ impl Default for State {
     }
 }
 
-impl State {
-    fn is_finalizing(&self) -> bool {
-        self.finalizing_in.is_some_and(|coroutine| coroutine.status() != CoroutineStatus::Finished)
-    }
+pub fn is_finalizing(vm: &Vm) -> bool {
+    let coroutine = vm.language.library.collector.finalizing_in;
+    coroutine.is_some_and(|coroutine| coroutine.status() != CoroutineStatus::Finished)
 }
 
 fn state(vm: &mut Vm) -> &mut State {
@@ -62,7 +61,7 @@ pub fn initialize(vm: &mut Vm) {
 /// The function that runs finalizers, if it should run now.
 pub fn interlude(vm: &Vm) -> Option<Function> {
     let state = &vm.language.library.collector;
-    state.finalizer.filter(|_| vm.heap.has_doomed() && !state.is_finalizing())
+    state.finalizer.filter(|_| vm.heap.has_doomed() && !is_finalizing(vm))
 }
 
 fn finalize_then(vm: &mut Vm, then: Native) -> NativeResult {
@@ -129,7 +128,7 @@ pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
         ("generational", generational),
     ];
     let option = vm.check_option(0, Some("collect"), OPTIONS)?;
-    if state(vm).is_finalizing() { vm.give(Value::NIL) } else { option(vm) }
+    if is_finalizing(vm) { vm.give(Value::NIL) } else { option(vm) }
 }
 
 fn collect_and_give(vm: &mut Vm, collection: Collection, result: Value) -> NativeResult {

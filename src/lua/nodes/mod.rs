@@ -15,11 +15,13 @@ mod intrinsics;
 mod lookup;
 mod loops;
 mod metamethod;
+mod stepping;
 mod variables;
 
 pub use build::build;
 pub use cache::Entry;
 pub use intrinsics::mark_intrinsics;
+pub use stepping::stepping;
 
 use super::Lua;
 use super::syntax::Arithmetic::{self, *};

@@ -240,7 +240,7 @@ impl<L: Language> Vm<L> {
 
     #[cold]
     #[inline(never)]
-    fn run_slow_path(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Flow {
+    pub(super) fn run_slow_path(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Flow {
         self.frame_mut().node = node;
         let mut result = slow(self, node);
         if result.is_err() && self.heap.take_refusal() {
@@ -248,7 +248,12 @@ impl<L: Language> Vm<L> {
             result = slow(self, node);
         }
         let next = match result {
-            Ok(Slow::Again) => node,
+            Ok(Slow::Again) => {
+                if self.thread.is_observed() {
+                    self.note_repetition();
+                }
+                node
+            }
             Ok(Slow::Next) => std::ptr::from_ref(node).wrapping_add(1),
             Ok(Slow::Jump) => std::ptr::from_ref(node).wrapping_byte_offset(node.jump as isize),
             Ok(Slow::Call(function, results, after)) => {
@@ -269,10 +274,9 @@ impl<L: Language> Vm<L> {
         Flow::Stay
     }
 
-    /// The node may need any of its frame's slots, and open values above them.
     fn collect_within_node(&mut self) {
-        let (top, frame) = (self.top(), self.frame());
-        self.thread.top = top.max(frame.base() + frame.target.slots as usize);
+        let top = self.top();
+        self.cover_frame();
         self.collect(Collection::Full);
         self.thread.top = top;
     }

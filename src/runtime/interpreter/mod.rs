@@ -11,7 +11,7 @@ mod machine;
 use super::dispatch::Transfer;
 use super::{Target, Vm};
 use crate::heap::{Gc, Value};
-use crate::node::{Language, Node, Opcode, Slot};
+use crate::node::{Language, Node, Opcode, Slot, SlowPath};
 
 /// It never reaches a function that is not inlined, so its fields stay in registers.
 pub(crate) struct Interpreter<'vm, L: Language> {
@@ -41,7 +41,32 @@ pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfe
         let node = m.node();
         flow = L::Op::run(&mut m, node).expect("a node's last link has no way to miss");
     }
-    vm.pending.take().expect("leaving the loop sets what happens next")
+    next_after(vm, Flow::Leave)
+}
+
+/// Runs the top frame's node, or its continuation, and no more.
+#[inline(never)]
+pub(super) fn step<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
+    let mut m = Interpreter::at_top_frame(vm);
+    let node = m.node();
+    let flow = if in_continuation { L::Op::resume(&mut m, node) } else { L::Op::run(&mut m, node) };
+    let (flow, node) = (flow.expect("a node's last link has no way to miss"), m.node);
+    if flow == Flow::Stay {
+        vm.frame_mut().node = node;
+    }
+    next_after(vm, flow)
+}
+
+pub(super) fn step_through<L: Language>(vm: &mut Vm<L>, node: &Node<L>, path: SlowPath<L>) -> Transfer<L> {
+    let flow = vm.run_slow_path(node, path);
+    next_after(vm, flow)
+}
+
+fn next_after<L: Language>(vm: &mut Vm<L>, flow: Flow) -> Transfer<L> {
+    match flow {
+        Flow::Stay => Transfer::Interpret,
+        Flow::Leave => vm.pending.take().expect("leaving the loop sets what happens next"),
+    }
 }
 
 impl<'vm, L: Language> Interpreter<'vm, L> {

@@ -1,6 +1,6 @@
 //! `debug.getinfo`.
 
-use super::{find_level, reveal_in_subject, subject};
+use super::{find_level, hooks, reveal_in_subject, subject};
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::error::Error;
 use crate::lua::library::arguments::Arguments;
@@ -15,6 +15,7 @@ struct Activation {
     line: Option<u32>,
     name: Option<Name>,
     is_tail_call: bool,
+    transfers: [Value; 2],
 }
 
 pub fn getinfo(vm: &mut Vm) -> NativeResult {
@@ -23,7 +24,16 @@ pub fn getinfo(vm: &mut Vm) -> NativeResult {
         return Err(Error::argument(first + 1, "invalid option '>'"));
     }
     match vm.argument(first).get() {
-        Some(function) => describe(vm, Activation { function, line: None, name: None, is_tail_call: false }),
+        Some(function) => describe(
+            vm,
+            Activation {
+                function,
+                line: None,
+                name: None,
+                is_tail_call: false,
+                transfers: [Value::int(0); 2],
+            },
+        ),
         None => reveal_in_subject(vm, vm.check_int(first)?, describe_level),
     }
 }
@@ -38,6 +48,7 @@ fn describe_level(vm: &mut Vm) -> NativeResult {
             line: frame.node_index().map(|at| frame.target().line_of(at)),
             name: names::called_as(thread, index),
             is_tail_call: frame.is_tail_call(),
+            transfers: hooks::transfers(thread, index),
         }
     });
     describe(vm, activation)
@@ -45,7 +56,7 @@ fn describe_level(vm: &mut Vm) -> NativeResult {
 
 fn describe(vm: &mut Vm, activation: Activation) -> NativeResult {
     let (index, info) = (subject(vm).1 + 1, Table::new(vm));
-    let Activation { function, line, name, is_tail_call } = activation;
+    let Activation { function, line, name, is_tail_call, transfers } = activation;
     let prototype = function.target.get().body().map(|body| &body.prototype);
     for option in vm.optional_bytes(index)?.unwrap_or(b"flnSrtu") {
         let fields: &[(&str, Value)] = match option {
@@ -60,8 +71,7 @@ fn describe(vm: &mut Vm, activation: Activation) -> NativeResult {
                 ("name", name.as_ref().map_or(Ok(Value::NIL), |name| new_string(vm, &name.name))?),
                 ("namewhat", new_string(vm, name.as_ref().map_or("", |name| name.kind).as_bytes())?),
             ],
-            // Values are in transfer only within a hook.
-            b'r' => &[("ftransfer", Value::int(0)), ("ntransfer", Value::int(0))],
+            b'r' => &[("ftransfer", transfers[0]), ("ntransfer", transfers[1])],
             b't' => &[("istailcall", Value::bool(is_tail_call))],
             b'L' => &[("activelines", active_lines(vm, function)?)],
             b'f' => &[("func", function.into())],

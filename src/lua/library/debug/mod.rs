@@ -1,18 +1,19 @@
-//! The `debug` library. It has no hooks yet.
+//! The `debug` library.
 
 mod console;
+mod hooks;
 mod info;
 mod locals;
 mod traceback;
 mod upvalues;
 
+pub use hooks::observer;
 pub use traceback::traceback_from;
 
 use super::arguments::Arguments;
 use super::base::check_metatable;
 use super::{Coroutine, Functions, Native, Outcome, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
-use crate::lua::error::Error;
 use crate::lua::table::Table;
 use crate::lua::userdata::Userdata;
 use crate::lua::{NativeResult, Vm, names, operators};
@@ -23,7 +24,7 @@ const NESTING_LIMIT: i64 = 200;
 
 const FUNCTIONS: &Functions = &[
     ("debug.debug", console::debug),
-    ("debug.gethook", hook),
+    ("debug.gethook", hooks::gethook),
     ("debug.getinfo", info::getinfo),
     ("debug.getlocal", locals::getlocal),
     ("debug.getmetatable", |vm| {
@@ -33,7 +34,7 @@ const FUNCTIONS: &Functions = &[
     ("debug.getupvalue", upvalues::getupvalue),
     ("debug.getuservalue", getuservalue),
     ("debug.setcstacklimit", |vm| vm.check_int(0).and_then(|_| vm.give(Value::int(NESTING_LIMIT)))),
-    ("debug.sethook", hook),
+    ("debug.sethook", hooks::sethook),
     ("debug.setlocal", locals::setlocal),
     ("debug.setmetatable", setmetatable),
     ("debug.setupvalue", upvalues::setupvalue),
@@ -78,10 +79,6 @@ fn find_level(vm: &mut Vm, coroutine: Coroutine, level: i64) -> Option<usize> {
 /// The index, from 0, of what a guest counts from 1.
 fn zero_based(number: i64) -> usize {
     usize::try_from(number.wrapping_sub(1)).unwrap_or(usize::MAX)
-}
-
-fn hook(_: &mut Vm) -> NativeResult {
-    Err(Error::library("debug hooks are not supported yet"))
 }
 
 fn setmetatable(vm: &mut Vm) -> NativeResult {

@@ -1,0 +1,167 @@
+//! Hooks. A hooked coroutine is one that the runtime observes.
+
+use super::subject;
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::library::arguments::Arguments;
+use crate::lua::library::{Outcome, call, collector};
+use crate::lua::state::Event;
+use crate::lua::syntax::{Count, Instruction};
+use crate::lua::table::Table;
+use crate::lua::{Lua, NativeResult, Vm, names, operators};
+use crate::runtime::{Moment, Thread};
+
+/// The registry's table of hook functions by coroutine, as in Lua 5.4.
+const HOOKS: &str = "_HOOKKEY";
+
+// The events, in the order of their calls at one moment.
+const CALL: u32 = 1;
+const COUNT: u32 = 2;
+const LINE: u32 = 4;
+const RETURN: u32 = 8;
+const LETTERS: [(u8, u32); 3] = [(b'c', CALL), (b'r', RETURN), (b'l', LINE)];
+
+// The frame of `run_hooks`.
+const EVENTS: usize = 0;
+const FIRST_TRANSFER: usize = 1;
+const TRANSFERS: usize = 2;
+
+fn hook_table(vm: &mut Vm) -> Result<Table, OutOfMemory> {
+    let registry = vm.language.registry;
+    if let Some(hooks) = Table::of(registry.named(vm, HOOKS)) {
+        return Ok(hooks);
+    }
+    let (hooks, mode) = (Table::new(vm), vm.heap.intern(b"k"));
+    hooks.set_named(vm, Event::Mode.key(), mode)?;
+    operators::set_metatable(vm, hooks.into(), Some(hooks));
+    registry.set_named(vm, HOOKS, hooks)?;
+    Ok(hooks)
+}
+
+pub fn sethook(_: &mut Vm) -> NativeResult {
+    Ok(Outcome::Inspect(usize::MAX, |vm| {
+        let (coroutine, first) = subject(vm);
+        let (mut mask, mut count) = (0, 0);
+        if !vm.argument(first).is_nil() {
+            let letters = vm.check_bytes(first + 1)?;
+            vm.check_function(first)?;
+            count = (vm.optional_int(first + 2, 0)? as i32).max(0) as u32;
+            mask =
+                LETTERS.iter().filter(|(letter, _)| letters.contains(letter)).map(|(_, event)| event).sum();
+            mask |= if count > 0 { COUNT } else { 0 };
+        }
+        hook_table(vm)?.set(vm, coroutine.into(), if mask == 0 { Value::NIL } else { vm.argument(first) })?;
+        vm.with_thread(coroutine, |thread| {
+            thread.set_observation((mask != 0).then_some([mask, count, count]))
+        });
+        Ok(Outcome::Return(0))
+    }))
+}
+
+pub fn gethook(vm: &mut Vm) -> NativeResult {
+    let coroutine = subject(vm).0;
+    let hook = hook_table(vm)?.get(coroutine.into());
+    if hook.is_nil() {
+        return vm.give(Value::NIL);
+    }
+    let [mask, count, _] = vm.with_thread(coroutine, |thread| thread.observation()).unwrap_or_default();
+    let letters: Vec<u8> =
+        LETTERS.iter().filter(|(_, event)| mask & event != 0).map(|(letter, _)| *letter).collect();
+    let letters = vm.heap.intern(&letters);
+    vm.give_all([hook, letters.into(), Value::int(count.into())])
+}
+
+/// If a hook is due, pushes the call of `run_hooks` and gives its position.
+pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
+    let [mask, count, mut left] = vm.thread().observation()?;
+    if collector::is_finalizing(vm) || names::is_hidden(vm.frame()) {
+        return None;
+    }
+    let (base, place) = (vm.frame().base(), names::instruction_of(vm.frame()));
+    let mut end = vm.top();
+    let (mut events, mut transfers) = (0, 0..0);
+    match (moment, place) {
+        (Moment::Exit(results), _) => (events, transfers) = (RETURN, end - results..end),
+        (Moment::Entry, None) => (events, transfers) = (CALL, base..end),
+        (_, Some((prototype, at))) => {
+            let (instruction, note) = (&prototype.instructions[at as usize], prototype.notes[at as usize]);
+            if !takes_open_values(instruction) {
+                end = base + usize::from(note.live);
+            }
+            if let Moment::Node(previous) = moment {
+                let stays = |previous| previous < at && prototype.notes[previous as usize].line == note.line;
+                events = if previous.is_some_and(stays) { 0 } else { LINE };
+                if count > 0 {
+                    events |= if left == 1 { COUNT } else { 0 };
+                    left = if left == 1 { count } else { left - 1 };
+                    vm.with_thread(vm.running(), |thread| thread.set_observation(Some([mask, count, left])));
+                }
+                if let &Instruction::Return { first, count } = instruction {
+                    let first = base + usize::from(first);
+                    transfers =
+                        first..if let Count::Fixed(count) = count { first + usize::from(count) } else { end };
+                    events |= RETURN;
+                }
+            } else {
+                (events, transfers) = (CALL, base..base + usize::from(prototype.parameters));
+            }
+            if events & mask != 0 && !takes_open_values(instruction) {
+                // As in Lua 5.4, a hook sees all of the frame's slots.
+                vm.set_top(end);
+                vm.resize_frame(prototype.frame_size.into());
+            }
+        }
+        _ => {}
+    }
+    if events & mask == 0 {
+        return None;
+    }
+    let (function, runner) = (vm.top(), vm.new_native(names::HOOK, run_hooks, &[]));
+    vm.push(runner);
+    let first = if transfers.is_empty() && events & RETURN == 0 { 0 } else { transfers.start + 1 - base };
+    [events as usize, first, transfers.len()]
+        .into_iter()
+        .for_each(|number| vm.push(Value::int(number as i64)));
+    Some(function)
+}
+
+fn takes_open_values(instruction: &Instruction) -> bool {
+    use Instruction::*;
+    matches!(
+        instruction,
+        Call { arguments: Count::Open, .. }
+            | TailCall { arguments: Count::Open, .. }
+            | Return { count: Count::Open, .. }
+            | InitItems { count: Count::Open, .. }
+            | Close { above_open: true, .. }
+    )
+}
+
+/// Calls the hook for each event in turn. One call may change the hook for the next.
+fn run_hooks(vm: &mut Vm) -> NativeResult {
+    let mask = vm.thread().observation().map_or(0, |[mask, ..]| mask);
+    let (events, hook) = (vm.kept_int(EVENTS) as u32 & mask, hook_table(vm)?.get(vm.running().into()));
+    if events == 0 || hook.is_nil() {
+        return Ok(Outcome::Return(0));
+    }
+    let event = 1 << events.trailing_zeros();
+    vm.keep(EVENTS, Value::int(vm.kept_int(EVENTS) & !i64::from(2 * event - 1)));
+    let frames = vm.thread().frames();
+    let frame = &frames[frames.len() - 2];
+    let (name, line) = match event {
+        CALL => (if frame.is_tail_call() { "tail call" } else { "call" }, None),
+        COUNT => ("count", None),
+        LINE => ("line", names::line_of(frame)),
+        _ => ("return", None),
+    };
+    let (name, line) =
+        (vm.heap.intern(name.as_bytes()), line.map_or(Value::NIL, |line| Value::int(line.into())));
+    Ok(call(vm, [hook, name.into(), line], 0, run_hooks))
+}
+
+/// The number of the first value that a frame is receiving or returning, and their count, if a
+/// hook is running for that.
+pub fn transfers(thread: &Thread<Lua>, index: usize) -> [Value; 2] {
+    let runner = thread.frames().get(index + 1).filter(|frame| frame.target().name() == names::HOOK);
+    [FIRST_TRANSFER, TRANSFERS]
+        .map(|slot| runner.map_or(Value::int(0), |frame| thread.values()[frame.base() + slot]))
+}
