@@ -51,7 +51,7 @@ impl Heap {
     }
 
     /// An object with a header and `bytes` uninitialized bytes after it.
-    #[inline(always)]
+    #[inline]
     pub fn allocate_raw(&mut self, kind: Kind, bytes: usize) -> Result<Ref, OutOfMemory> {
         if bytes > MAX_SMALL_BYTES - size_of::<Header>() {
             return self.allocate_large(kind, bytes);

@@ -41,7 +41,7 @@ impl Tracer {
     }
 
     /// Keeps an object alive.
-    #[inline(always)]
+    #[inline]
     pub fn object(&mut self, object: impl Into<Ref>) {
         let object = object.into();
         if !self.is_marked(object) {
@@ -50,7 +50,7 @@ impl Tracer {
     }
 
     /// Keeps an object alive, if there is one.
-    #[inline(always)]
+    #[inline]
     pub fn optional(&mut self, object: Option<impl Into<Ref>>) {
         if let Some(object) = object {
             self.object(object);
@@ -58,14 +58,14 @@ impl Tracer {
     }
 
     /// Keeps a value's object alive.
-    #[inline(always)]
+    #[inline]
     pub fn value(&mut self, value: Value) {
         self.work += 1;
         self.optional(value.as_ref());
     }
 
     /// Keeps the objects of several values alive.
-    #[inline(always)]
+    #[inline]
     pub fn values(&mut self, values: &[Cell<Value>]) {
         self.work += values.len();
         values.iter().for_each(|value| self.optional(value.get().as_ref()));

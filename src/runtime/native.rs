@@ -102,7 +102,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// One of its values, counted from 0, or nil past the last.
-    #[inline(always)]
+    #[inline]
     pub fn argument(&self, index: usize) -> Value {
         self.arguments().get(index).copied().unwrap_or(Value::NIL)
     }
@@ -120,7 +120,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Returns one value.
-    #[inline(always)]
+    #[inline]
     pub fn give(&mut self, value: impl Into<Value>) -> NativeResult<L> {
         self.push(value);
         Ok(Outcome::Return(1))

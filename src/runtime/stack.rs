@@ -257,13 +257,13 @@ impl<L: Language> Vm<L> {
     }
 
     /// A slot of the top frame.
-    #[inline(always)]
+    #[inline]
     pub fn slot(&self, slot: Slot) -> Value {
         self.at(self.position_of(slot))
     }
 
     /// Writes a slot of the top frame.
-    #[inline(always)]
+    #[inline]
     pub fn set_slot(&mut self, slot: Slot, value: Value) {
         self.set_at(self.position_of(slot), value);
     }
@@ -282,7 +282,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Pushes a value. Ask [`Vm::reserve`] first if a guest decides how many.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, value: impl Into<Value>) {
         let top = self.thread.top;
         self.grow_to(top + 1);
@@ -389,7 +389,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Pads with nils or truncates, so that the top is `end`.
-    #[inline(always)]
+    #[inline]
     pub fn resize_to(&mut self, end: usize) {
         while self.thread.top < end {
             self.push(Value::NIL);

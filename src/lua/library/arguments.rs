@@ -59,12 +59,12 @@ impl Arguments for Vm {
         self.top() - self.frame().base()
     }
 
-    #[inline(always)]
+    #[inline]
     fn keep(&mut self, index: usize, value: impl Into<Value>) {
         self.arguments_mut()[index] = value.into();
     }
 
-    #[inline(always)]
+    #[inline]
     fn kept_int(&self, index: usize) -> i64 {
         self.arguments()[index].bits() as i64
     }

@@ -8,7 +8,7 @@ const FIRST_CAPACITY: usize = 4;
 const MAX_TRIMMED: usize = 64;
 
 impl Table {
-    #[inline(always)]
+    #[inline]
     pub fn item(self, index: i64) -> Value {
         let items = self.items();
         if (index as u64).wrapping_sub(1) < items.len() as u64 {

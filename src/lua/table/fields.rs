@@ -33,7 +33,7 @@ fn break_all(vm: &mut Vm, assumptions: Vec<Gc<Assumption>>, what: impl Fn() -> S
 
 impl Table {
     /// The value under an interned key.
-    #[inline(always)]
+    #[inline]
     pub fn field(self, key: Gc<Str>) -> Value {
         let shape = self.shape();
         if shape.slot_count() == 0 {

@@ -200,21 +200,21 @@ impl Sorter {
         Ok(Sorter { table: vm.check_table(ITEMS)?, stage, low, high, left, right, seed })
     }
 
-    #[inline(always)]
+    #[inline]
     fn swap(&self, vm: &mut Vm, a: i64, b: i64) -> Result<(), Error> {
         let (first, second) = (self.table.item(a), self.table.item(b));
         self.table.set_item(vm, a, second)?;
         Ok(self.table.set_item(vm, b, first)?)
     }
 
-    #[inline(always)]
+    #[inline]
     fn compare(&mut self, stage: Stage, a: i64, b: i64) -> Question {
         self.stage = stage;
         Some((self.table.item(a), self.table.item(b)))
     }
 
     /// Starts on the current range or, if there is nothing to do in it, on one that waits.
-    #[inline(always)]
+    #[inline]
     fn begin_range(&mut self, vm: &mut Vm) -> Question {
         while self.low >= self.high {
             if vm.count() == SLOTS {
@@ -225,7 +225,7 @@ impl Sorter {
         self.compare(Stage::Ends, self.high, self.low)
     }
 
-    #[inline(always)]
+    #[inline]
     fn end_range(&mut self, vm: &mut Vm) -> Question {
         self.low = self.high;
         self.begin_range(vm)
