@@ -10,7 +10,6 @@ pub fn int_binary(op: Binary, a: i64, b: i64) -> i64 {
         Binary::Mul => a.wrapping_mul(b),
         Binary::Div => a.wrapping_div(b),
         Binary::Rem => a.wrapping_rem(b),
-        Binary::DivUnsigned => (a as u64 / b as u64) as i64,
         Binary::And => a & b,
         Binary::Or => a | b,
         Binary::Xor => a ^ b,

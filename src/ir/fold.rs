@@ -65,7 +65,7 @@ impl Graph {
         use Binary::*;
         let ty = inst.ty;
         match (self.int_of(a), self.int_of(b)) {
-            (Some(_), Some(0)) if matches!(op, Div | Rem | DivUnsigned) => None,
+            (Some(_), Some(0)) if matches!(op, Div | Rem) => None,
             (Some(_), Some(_)) if ty == Type::I32 && !matches!(op, Add | Sub | Mul | And | Or | Xor) => None,
             (Some(a), Some(b)) => Some(self.constant(ty, eval::int_binary(op, a, b) as u64)),
             (Some(_), None) if matches!(op, Add | Mul | And | Or | Xor) => {

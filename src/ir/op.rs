@@ -30,8 +30,6 @@ pub enum Binary {
     Div,
     /// Integers only, with the sign of the dividend. A guard has excluded 0 and -1.
     Rem,
-    /// Integers only, unsigned. A guard has excluded 0.
-    DivUnsigned,
     And,
     Or,
     Xor,

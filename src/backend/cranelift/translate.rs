@@ -200,7 +200,6 @@ impl Translator<'_> {
             Binary::Mul => ins.imul(a, b),
             Binary::Div => ins.sdiv(a, b),
             Binary::Rem => ins.srem(a, b),
-            Binary::DivUnsigned => ins.udiv(a, b),
             Binary::And => ins.band(a, b),
             Binary::Or => ins.bor(a, b),
             Binary::Xor => ins.bxor(a, b),

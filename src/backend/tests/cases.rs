@@ -48,7 +48,7 @@ fn check_operation(op: Op, arity: usize, from: Type, to: Type) {
     let excluded = |last: u64| match op {
         _ if from == Type::F64 => false,
         Op::Binary(Binary::Div | Binary::Rem) => matches!(reference::signed(from, last), 0 | -1),
-        _ => op == Op::Binary(Binary::DivUnsigned) && last == 0,
+        _ => false,
     };
     for last in corners(from).into_iter().filter(|&last| !excluded(last)) {
         let mut b = Builder::new();

@@ -9,9 +9,9 @@ use crate::node::AliasClass;
 pub const REACH: i32 = 128;
 
 pub const FLOAT_BINARIES: [Binary; 4] = [Binary::Add, Binary::Sub, Binary::Mul, Binary::Div];
-pub const INTEGER_BINARIES: [Binary; 12] = {
+pub const INTEGER_BINARIES: [Binary; 11] = {
     use Binary::*;
-    [Add, Sub, Mul, Div, Rem, DivUnsigned, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned]
+    [Add, Sub, Mul, Div, Rem, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned]
 };
 
 /// Each with the types of its operand and its result.
@@ -371,7 +371,7 @@ impl Generator {
     fn arithmetic(&mut self, ty: Type) -> Val {
         let op = self.pick(if ty == Type::F64 { &FLOAT_BINARIES } else { &INTEGER_BINARIES });
         let (left, mut right) = (self.value(ty), self.value(ty));
-        if ty != Type::F64 && matches!(op, Binary::Div | Binary::Rem | Binary::DivUnsigned) {
+        if ty != Type::F64 && matches!(op, Binary::Div | Binary::Rem) {
             let even = self.b.with_constant(Binary::And, right, -2);
             right = self.b.with_constant(Binary::Or, even, 2);
         }

@@ -100,7 +100,6 @@ fn integer_binary(op: Binary, ty: Type, a: u64, b: u64) -> u64 {
         Binary::Mul => a.wrapping_mul(b),
         Binary::Div => (signed(ty, a) / signed(ty, b)) as u64,
         Binary::Rem => (signed(ty, a) % signed(ty, b)) as u64,
-        Binary::DivUnsigned => a / b,
         Binary::And => a & b,
         Binary::Or => a | b,
         Binary::Xor => a ^ b,

@@ -311,7 +311,6 @@ fn binary(op: Binary, ty: Type) -> Option<Instruction> {
         Binary::Mul => by_type!(ty, i32_mul, i64_mul, f64_mul),
         Binary::Div => by_type!(ty, i32_div_s, i64_div_s, f64_div),
         Binary::Rem => by_type!(ty, i32_rem_s, i64_rem_s),
-        Binary::DivUnsigned => by_type!(ty, i32_div_u, i64_div_u),
         Binary::And => by_type!(ty, i32_and, i64_and),
         Binary::Or => by_type!(ty, i32_or, i64_or),
         Binary::Xor => by_type!(ty, i32_xor, i64_xor),
