@@ -28,7 +28,11 @@ const NESTED_LOOP_BYTES: i32 = 1536;
 type Entry<L> = extern "C" fn(*mut Vm<L>, u32, u32) -> i32;
 
 pub(super) fn layout<L: Language>() -> Layout {
-    Layout { finish_call: finish_call::<L> as *const () as usize, poll: poll::<L> as *const () as usize }
+    Layout {
+        finish_call: finish_call::<L> as *const () as usize,
+        poll: poll::<L> as *const () as usize,
+        nesting: std::mem::offset_of!(Vm<L>, thread.nesting) as i32,
+    }
 }
 
 /// The position of the function whose frame starts this many bytes up the stack.

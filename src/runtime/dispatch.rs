@@ -14,7 +14,7 @@ use crate::heap::Gc;
 use crate::node::{After, Count, Language, Limit};
 
 /// As in Lua 5.4.
-const MAX_NESTING: u32 = 200;
+pub(crate) const MAX_NESTING: u32 = 200;
 /// What an error handler may add once the limit is reached.
 const HANDLER_NESTING: u32 = 20;
 
@@ -220,7 +220,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Only an error's handler may go past the limit. The count can also jump past it, since
-    /// wrappers that were inlined count only once they are written back.
+    /// wrappers that were inlined count all at once, at the next real call.
     #[cold]
     fn exceeded_nesting(&self) -> Option<Limit> {
         let unwinder = self.language.unwinder().map(|function| function.target);

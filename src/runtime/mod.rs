@@ -33,6 +33,7 @@ pub use call_site::Site;
 pub(crate) use code::{CodeCells, CodeId};
 pub(crate) use compiled::{Status, helper_shim};
 pub use coroutine::{Coroutine, CoroutineStatus};
+pub(crate) use dispatch::MAX_NESTING;
 pub use function::Function;
 pub use native::{CallMode, Native, NativeResult, Outcome, Wrapper};
 pub use observation::{Moment, Stepping};

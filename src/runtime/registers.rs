@@ -46,6 +46,8 @@ pub(crate) struct Layout {
     pub finish_call: usize,
     /// `(vm, top, code) -> must_leave`.
     pub poll: usize,
+    /// The offset of the running thread's count of waiting native frames.
+    pub nesting: i32,
 }
 
 impl Layout {

@@ -2,8 +2,10 @@
 
 use super::{Lowering, Stack};
 use crate::heap::Value;
-use crate::ir::{Access, Binary, Compare, End, FrameState, Graph, HostFunction, Op, StateId, Type, Val};
-use crate::runtime::{CodeCells, Layout, Status};
+use crate::ir::{
+    Access, Binary, Compare, End, FrameState, Graph, HostFunction, Op, Resume, StateId, Type, Val,
+};
+use crate::runtime::{CodeCells, Layout, MAX_NESTING, Status};
 
 impl Lowering<'_> {
     fn load_cell(&mut self, offset: i32) -> Val {
@@ -84,6 +86,9 @@ impl Lowering<'_> {
         self.spill(waiting, Some(function));
         let room =
             *self.room.get_or_insert_with(|| self.graph.create(Op::Binary(Binary::Sub), Type::I32, &[]));
+        let is_wrapper = |frame: &&FrameState| matches!(frame.place.resume, Resume::Wrapping { .. });
+        let wrappers = self.graph.frames(waiting).filter(is_wrapper).count() as i32;
+        let room = self.start_waiting(wrappers, room);
         self.store_engine(Layout::ROOM, room);
         let callee_frame = self.add(frame, (function + 1) * Value::SIZE);
         let status = match self.graph.bits_of(entry) {
@@ -96,12 +101,14 @@ impl Lowering<'_> {
         let status_or_budget = self.binary(Binary::Or, status, budget);
         let is_unusual = self.is_unusual(status_or_budget);
         self.divert(is_unusual, true, slow);
+        self.add_nesting(-wrappers);
         self.jump(done, &[status]);
 
         self.block = slow;
         self.store_engine(Layout::ROOM, room);
         let finish = HostFunction { name: "finish call", address: self.context.layout.finish_call };
         let status = self.emit(Op::CallHost(finish), Type::I32, &[Graph::VM, callee_frame, status]);
+        self.add_nesting(-wrappers);
         let is_unusual = self.is_unusual(status);
         self.divert(is_unusual, true, leave);
         self.jump(done, &[status]);
@@ -111,6 +118,26 @@ impl Lowering<'_> {
         let exit = self.exit_block(waiting);
         self.jump(exit, &[]);
         (self.block, self.stack.pointer) = (done, None);
+    }
+
+    /// Counts the inlined wrappers that wait for a call, and gives the callee's room. At the nesting
+    /// limit it has none, so that it is interpreted, and the interpreter raises the error.
+    fn start_waiting(&mut self, wrappers: i32, room: Val) -> Val {
+        let Some(nesting) = self.add_nesting(wrappers) else { return room };
+        let (last, sign) = (self.graph.i32(MAX_NESTING as i32 - 1), self.graph.i32(31));
+        let margin = self.binary(Binary::Sub, last, nesting);
+        let all_ones_if_short = self.binary(Binary::ShiftRightSigned, margin, sign);
+        self.binary(Binary::Or, room, all_ones_if_short)
+    }
+
+    /// Gives the new count, if it changes.
+    fn add_nesting(&mut self, change: i32) -> Option<Val> {
+        (change != 0).then(|| {
+            let nesting = self.load_engine(Type::I32, self.context.layout.nesting);
+            let nesting = self.add(nesting, change);
+            self.store_engine(self.context.layout.nesting, nesting);
+            nesting
+        })
     }
 
     fn is_unusual(&mut self, status: Val) -> Val {
