@@ -7,6 +7,7 @@ import { diff } from "./lib/diff.js";
 import { plainEnvironment } from "./lib/lua.js";
 import { commandFor, HOSTS, isBuilt, root } from "./lib/paths.js";
 import { capture, Failure, main, positiveInteger, quote } from "./lib/process.js";
+import { choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
 
 const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
   NAME               run the cases whose folder/name contains it, such as tiers/ or mini/
@@ -18,20 +19,10 @@ const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
   --verbose          also list the runs that pass, with their times
 --host and --mode may be repeated, or given a list with commas.`;
 
-/** @type {Record<string, string[]>} */
-const MODES = {
-  "no-jit": ["--no-jit"],
-  default: [],
-  compile: ["--stress=compile"],
-  deopt: ["--stress=deopt"],
-  gc: ["--stress=gc"],
-};
-
 /** These cases are huge on purpose: stress would make them endless, and two at once would crowd each other. */
 const LIMITS = { group: "limits", modes: ["no-jit", "default"] };
 /** Their subject is compiled code, so a silent fallback to the interpreter must not pass. */
 const COMPILED_GROUPS = ["tiers", "mini"];
-const MAX_STDERR_LINES = 25;
 
 /**
  * @typedef {object} Case
@@ -70,19 +61,6 @@ function parseOptions(words) {
     verbose: values.verbose,
     help: values.help,
   };
-}
-
-/**
- * @template {string} Choice
- * @param {string} option
- * @param {string[] | undefined} given
- * @param {Choice[]} choices
- */
-function choose(option, given, choices) {
-  const names = given?.flatMap((list) => list.split(",")) ?? choices;
-  const unknown = names.find((name) => !choices.some((choice) => choice === name));
-  if (unknown !== undefined) throw new Failure(`--${option} takes ${choices.join(", ")}, not "${unknown}"`);
-  return choices.filter((choice) => names.includes(choice));
 }
 
 /** @returns {Case[]} */
@@ -145,10 +123,8 @@ async function check(run, { engineFlags, megabytes, timeoutSeconds, verbose }) {
   const mustCompile = run.mode === "compile" && COMPILED_GROUPS.includes(run.group);
   const flags = ["--compilation-exceptions-are-fatal", ...(MODES[run.mode] ?? []), ...(mustCompile ? ["--stats"] : [])];
   const command = [...commandFor(run.language, run.host), ...flags, ...engineFlags, base];
-  // V8 reserves gigabytes for each Wasm memory, which is bounded anyway.
-  const limited = run.host === "native" && process.platform === "linux";
-  const limit = limited ? ["sh", "-c", 'ulimit -v "$0"; exec "$@"', String(megabytes * 1024)] : [];
-  const outcome = await capture([...limit, ...command], { cwd, env: plainEnvironment, timeoutSeconds });
+  const capped = withMemoryCap(command, run.host, megabytes);
+  const outcome = await capture(capped, { cwd, env: plainEnvironment, timeoutSeconds });
 
   const expected = fs.readFileSync(expectedFile);
   const problem =
@@ -162,7 +138,7 @@ async function check(run, { engineFlags, megabytes, timeoutSeconds, verbose }) {
   const details = [
     ...diff(expected, outcome.stdout),
     ...excerpt(outcome.stderr),
-    `replay: (${quote(["cd", cwd])} && ${limited ? `ulimit -v ${megabytes * 1024} && ` : ""}${quote(command)})`,
+    `replay: (${quote(["cd", cwd])} && ${quote(capped)})`,
   ];
   console.log([`FAIL ${title}: ${problem}`, ...details].join("\n  "));
   return false;
@@ -175,16 +151,6 @@ function compilationProblem(stderr) {
   if (!/\|Compiled +[1-9]/.test(stats)) return "nothing was compiled";
   if (!/\|Entered +[1-9]/.test(stats)) return "no compiled code was entered";
   return undefined;
-}
-
-/**
- * The start of standard error, where a crash names its cause, and the end, where a trace stops.
- * @param {string} stderr
- */
-function excerpt(stderr) {
-  const lines = stderr.split("\n").filter(Boolean);
-  if (lines.length > MAX_STDERR_LINES) lines.splice(MAX_STDERR_LINES - 10, lines.length - MAX_STDERR_LINES + 1, "…");
-  return lines.map((line) => `stderr: ${line}`);
 }
 
 /**
