@@ -1,6 +1,6 @@
 //! A collection from start to end, and when the next one is due.
 
-use super::{Header, Heap, StackMaps, Survivors, Tracer};
+use super::{Header, Heap, Ref, StackMaps, Survivors, Tracer};
 
 /// Which objects a collection judges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub(crate) struct Collected {
     pub work: usize,
     /// See [`Survivors::note_change`].
     pub changed_fields: bool,
+    /// See [`Survivors::ask_for_repair`].
+    pub repairs: Vec<Ref>,
 }
 
 /// Small enough to stay in the processor's cache.
@@ -123,7 +125,7 @@ impl Heap {
 
     pub(crate) fn collect(&mut self, collection: Collection, roots: &mut impl Roots) -> Collected {
         self.mark(collection, roots);
-        let changed_early = self.revive_for_finalizers(collection);
+        let early = self.revive_for_finalizers(collection);
         let survivors = self.tracer.survivors(true);
         self.clear_weak(&survivors);
         self.tracer.revisits.clear();
@@ -135,7 +137,11 @@ impl Heap {
             self.allowance.review(self.old_bytes());
         }
         self.set_trip();
-        Collected { work: self.tracer.work, changed_fields: changed_early || survivors.changed.get() }
+        Collected {
+            work: self.tracer.work,
+            changed_fields: early.changed.get() || survivors.changed.get(),
+            repairs: [early.repairs.take(), survivors.repairs.take()].concat(),
+        }
     }
 
     pub(crate) fn stack_maps(&mut self) -> &mut StackMaps {
@@ -159,8 +165,8 @@ impl Heap {
         tracer.drain();
     }
 
-    /// Says whether clearing weak references ahead of that changed any fields.
-    fn revive_for_finalizers(&mut self, collection: Collection) -> bool {
+    /// Gives what was noted while weak references were cleared ahead of that.
+    fn revive_for_finalizers(&mut self, collection: Collection) -> Survivors {
         let survivors = self.tracer.survivors(false);
         let mut doomed = Vec::new();
         self.finalizable.sweep(collection, |&object| {
@@ -173,7 +179,7 @@ impl Heap {
             self.tracer.drain();
             self.doomed.extend(doomed.into_iter().rev());
         }
-        survivors.changed.get()
+        survivors
     }
 
     fn clear_weak(&self, survivors: &Survivors) {

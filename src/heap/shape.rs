@@ -154,8 +154,12 @@ impl Shape {
 
     /// Whether an assumption that still holds watches the key of an own shape.
     pub fn is_watched(&self, key: Option<Gc<Str>>) -> bool {
-        let holds = |list: &Vec<Gc<Assumption>>| list.iter().any(|assumption| assumption.holds());
-        self.own.as_ref().is_some_and(|own| own.watchers.borrow().get(&key).is_some_and(holds))
+        self.watcher(key).is_some()
+    }
+
+    /// The oldest such assumption.
+    pub fn watcher(&self, key: Option<Gc<Str>>) -> Option<Gc<Assumption>> {
+        self.own.as_ref()?.watchers.borrow().get(&key)?.iter().copied().find(|assumption| assumption.holds())
     }
 
     /// Removes the key's watchers, for the caller to break.

@@ -1,6 +1,6 @@
 //! Marking, without recursion.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
@@ -123,7 +123,13 @@ impl Tracer {
     }
 
     pub(super) fn survivors(&self, is_final: bool) -> Survivors {
-        Survivors { epoch: self.epoch, is_final, collection: self.collection, changed: Cell::new(false) }
+        Survivors {
+            epoch: self.epoch,
+            is_final,
+            collection: self.collection,
+            changed: Cell::new(false),
+            repairs: RefCell::default(),
+        }
     }
 }
 
@@ -133,6 +139,7 @@ pub struct Survivors {
     is_final: bool,
     pub(crate) collection: Collection,
     pub(super) changed: Cell<bool>,
+    pub(super) repairs: RefCell<Vec<Ref>>,
 }
 
 impl Survivors {
@@ -152,6 +159,11 @@ impl Survivors {
     /// as it may hold the old value.
     pub fn note_change(&self) {
         self.changed.set(true);
+    }
+
+    /// Asks for [`Language::repair`](crate::node::Language::repair) to get a surviving object.
+    pub fn ask_for_repair(&self, object: impl Into<Ref>) {
+        self.repairs.borrow_mut().push(object.into());
     }
 
     /// False in the extra round that comes before objects are revived for their finalizers.

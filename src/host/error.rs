@@ -19,6 +19,11 @@ impl HostError {
         Self::new(1, "Operation not permitted")
     }
 
+    /// `EINTR`: a Ctrl-C has ended the wait.
+    pub fn interrupted() -> Self {
+        Self::new(4, "Interrupted system call")
+    }
+
     /// `EBADF`: the stream is not open, or not open in this direction.
     pub fn bad_stream() -> Self {
         Self::new(9, "Bad file descriptor")

@@ -4,6 +4,8 @@
 //! or a sandbox. Streams are unbuffered and carry bytes, as do names and paths; buffering is the library's.
 
 mod error;
+#[cfg(not(target_arch = "wasm32"))]
+mod interrupt;
 mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 mod system;
@@ -89,6 +91,20 @@ pub trait Host: Send {
         false
     }
 
+    /// Shows a prompt and lets the user edit a line of the standard input. `None` without an editor.
+    fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine> {
+        None
+    }
+
+    /// Says whether to catch the next Ctrl-C, which otherwise ends the process, and forgets a caught one.
+    fn catch_interrupt(&mut self, catches: bool) {}
+
+    /// Whether a Ctrl-C has been caught. Polls ask, so it must be quick. While it is so, reading
+    /// the standard input fails with [`HostError::interrupted`].
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+
     /// Opens a new file for reading and writing, which is removed once it is closed.
     fn temporary_file(&mut self) -> Result<Stream, HostError> {
         Err(HostError::refused())
@@ -123,6 +139,17 @@ pub trait Host: Send {
     fn spawn(&mut self, command: &[u8], pipe: Pipe) -> Result<Stream, HostError> {
         Err(HostError::refused())
     }
+}
+
+/// What the user gave a line editor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EditedLine {
+    /// Without the last line break.
+    Entered(Vec<u8>),
+    /// Ctrl-C.
+    Cancelled,
+    /// The input has ended.
+    End,
 }
 
 /// A time zone's rule at one instant.

@@ -9,17 +9,22 @@ use std::time::{Duration, Instant, SystemTime};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{ExitStatus, Host, HostError, LocalZone, OpenMode, Pipe, Stream};
+use super::interrupt::Interrupt;
+use super::{EditedLine, ExitStatus, Host, HostError, LocalZone, OpenMode, Pipe, Stream};
 
 const STANDARD_STREAMS: usize = 3;
 
 /// The process's own files, environment, clocks and shell.
-#[derive(Debug)]
 pub struct SystemHost {
     start: Instant,
     /// Indexed by stream number. The standard streams are duplicates, which escape Rust's buffers.
     streams: Vec<Option<OpenStream>>,
+    /// Installed on first use, since most programs that embed an engine have their own plans for Ctrl-C.
+    interrupt: Option<Interrupt>,
+    line_editor: Option<Box<LineEditor>>,
 }
+
+type LineEditor = dyn FnMut(&[u8]) -> Option<EditedLine> + Send;
 
 #[derive(Debug)]
 struct OpenStream {
@@ -32,7 +37,12 @@ impl SystemHost {
         let standard: [_; STANDARD_STREAMS] =
             [os::duplicate(io::stdin()), os::duplicate(io::stdout()), os::duplicate(io::stderr())];
         let streams = standard.map(|file| Some(OpenStream { file: file.ok()?, child: None })).into();
-        Self { start: Instant::now(), streams }
+        Self { start: Instant::now(), streams, interrupt: None, line_editor: None }
+    }
+
+    /// Gives the host a function for [`Host::edit_line`].
+    pub fn with_line_editor(self, editor: impl FnMut(&[u8]) -> Option<EditedLine> + Send + 'static) -> Self {
+        Self { line_editor: Some(Box::new(editor)), ..self }
     }
 
     fn add(&mut self, file: File, child: Option<Child>) -> Stream {
@@ -103,6 +113,12 @@ impl Host for SystemHost {
     }
 
     fn read(&mut self, stream: Stream, buffer: &mut [u8]) -> Result<usize, HostError> {
+        if let Some(interrupt) = self.interrupt.as_ref().filter(|_| stream == Stream::STDIN) {
+            interrupt.wait_for_input();
+            if interrupt.is_caught() {
+                return Err(HostError::interrupted());
+            }
+        }
         let file = self.file(stream)?;
         loop {
             match file.read(buffer) {
@@ -130,6 +146,24 @@ impl Host for SystemHost {
 
     fn is_terminal(&mut self, stream: Stream) -> bool {
         self.file(stream).is_ok_and(|file| file.is_terminal())
+    }
+
+    fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine> {
+        self.line_editor.as_mut()?(prompt)
+    }
+
+    fn catch_interrupt(&mut self, catches: bool) {
+        if catches && self.interrupt.is_none() {
+            // Without a handler, Ctrl-C still ends the process.
+            self.interrupt = Interrupt::install().ok();
+        }
+        if let Some(interrupt) = &mut self.interrupt {
+            interrupt.set_catching(catches);
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(Interrupt::is_caught)
     }
 
     fn temporary_file(&mut self) -> Result<Stream, HostError> {

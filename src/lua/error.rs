@@ -78,7 +78,10 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
         Kind::Message(message, level) => (message, level),
         Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),
     };
-    let position = names::position(vm.thread(), level);
+    let position = match vm.thread().frames().last() {
+        Some(frame) if level == 0 && names::is_stripped(frame) => "?:-1: ".into(),
+        _ => names::position(vm.thread(), level),
+    };
     match vm.heap.join(&[position.as_bytes(), &message]) {
         Ok(message) => message.into(),
         Err(refusal) => into_value(vm, refusal.into()),

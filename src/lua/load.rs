@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::syntax::{self, Chunk, Prototype};
+use super::syntax::{self, Chunk, Excerpt, Prototype};
 use super::{Function, Lua, Vm, nodes};
 use crate::heap::{Assumption, Gc, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
 use crate::node::Signature;
@@ -15,6 +15,8 @@ const MAX_SHOWN_NAME: usize = 59;
 pub struct LoadedChunk {
     /// The name that it was loaded under, such as `@file.lua`.
     pub name: Gc<Str>,
+    /// For `string.dump`.
+    pub source: Gc<Str>,
     /// By `StringId`.
     pub strings: Vec<Gc<Str>>,
     /// By `VariableId`, for the variables that are assigned: that no assignment has replaced a
@@ -27,6 +29,7 @@ impl Object for LoadedChunk {
 
     fn trace(this: Gc<Self>, tracer: &mut Tracer) {
         tracer.object(this.name);
+        tracer.object(this.source);
         this.strings.iter().for_each(|&string| tracer.object(string));
         this.written_once.iter().for_each(|&assumption| tracer.optional(assumption));
     }
@@ -64,20 +67,34 @@ pub fn shown_name(name: &[u8]) -> String {
 
 /// Compiles source text to a function whose `_ENV` is `environment`. The error is the message.
 pub fn load(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -> Result<Function, Vec<u8>> {
-    let chunk = syntax::compile(source, &shown_name(name)).map_err(|error| error.message)?;
-    instantiate(vm, &chunk, name, environment).map_err(|OutOfMemory| b"not enough memory".to_vec())
+    load_excerpt(vm, &Excerpt::of_main(source), name, environment)
+}
+
+/// As [`load`], for what a dump holds.
+pub fn load_excerpt(
+    vm: &mut Vm,
+    excerpt: &Excerpt,
+    name: &[u8],
+    environment: Value,
+) -> Result<Function, Vec<u8>> {
+    let chunk = syntax::compile(excerpt, &shown_name(name)).map_err(|error| error.message)?;
+    instantiate(vm, &chunk, excerpt.text, name, environment)
+        .map_err(|OutOfMemory| b"not enough memory".to_vec())
 }
 
 /// A function for a compiled chunk. Its first upvalue is `environment`, and any others are nil.
-pub fn instantiate(
+fn instantiate(
     vm: &mut Vm,
     chunk: &Chunk,
+    source: &[u8],
     name: &[u8],
     environment: Value,
 ) -> Result<Function, OutOfMemory> {
     let heap = &mut vm.heap;
+    let kept_source = heap.string(source)?;
     let loaded = LoadedChunk {
-        name: heap.string(name)?,
+        name: if name == source { kept_source } else { heap.string(name)? },
+        source: kept_source,
         strings: chunk.strings.iter().map(|bytes| heap.string(bytes)).collect::<Result<_, _>>()?,
         written_once: chunk
             .assigned

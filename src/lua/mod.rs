@@ -1,6 +1,7 @@
 //! Lua 5.4. It uses only what a language in another crate could use, and knows no back end.
 
 mod command;
+mod dump;
 #[doc(hidden)]
 pub mod embed;
 mod error;

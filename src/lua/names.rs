@@ -52,15 +52,19 @@ pub fn frame_at(thread: &Thread<Lua>, level: usize) -> Option<usize> {
     levels(thread).nth(level)
 }
 
-/// The line that a frame is at, unless it is native.
+/// The line that a frame is at, unless it is native or stripped.
 pub fn line_of(frame: &Frame<Lua>) -> Option<u32> {
-    Some(frame.target().line_of(frame.node_index()?))
+    let (prototype, at) = instruction_of(frame)?;
+    (!prototype.is_stripped).then(|| prototype.notes[at as usize].line)
 }
 
-/// `file:line: `, unless the frame is native.
+/// `file:line: `, if the frame has a line.
 pub fn place_of(frame: &Frame<Lua>) -> Option<String> {
-    let target = frame.target();
-    Some(format!("{}:{}: ", target.signature()?.source, target.line_of(frame.node_index()?)))
+    Some(format!("{}:{}: ", frame.target().signature()?.source, line_of(frame)?))
+}
+
+pub fn is_stripped(frame: &Frame<Lua>) -> bool {
+    instruction_of(frame).is_some_and(|(prototype, _)| prototype.is_stripped)
 }
 
 /// `file:line: ` for the frame at a level, or nothing for a native one.
@@ -73,6 +77,10 @@ fn operand_name(prototype: &Prototype, at: u32, slot: Register) -> Option<Name> 
     let from = names.partition_point(|name| name.at < at);
     let found = names[from..].iter().take_while(|name| name.at == at).find(|name| name.slot == slot)?;
     let kind = match found.kind {
+        NameKind::Local if prototype.is_stripped => return None,
+        NameKind::Upvalue if prototype.is_stripped => return Some(Name::new("upvalue", "?")),
+        // Without its name, `_ENV` is a table like any other.
+        NameKind::Global if prototype.is_stripped => "field",
         NameKind::Global => "global",
         NameKind::Local => "local",
         NameKind::Upvalue => "upvalue",
@@ -100,7 +108,8 @@ fn find_operand(vm: &Vm, value: Value) -> Option<Name> {
     let slots: Vec<Register> = match prototype.instructions[at as usize] {
         Instruction::GetUpvalueField { upvalue, .. } | Instruction::SetUpvalueField { upvalue, .. } => {
             let is_it = operators::upvalue(vm.running_function(), upvalue.into()).value.get() == value;
-            return is_it.then(|| Name::new("upvalue", &*prototype.upvalues[upvalue as usize].name));
+            let name = if prototype.is_stripped { "?" } else { &prototype.upvalues[upvalue as usize].name };
+            return is_it.then(|| Name::new("upvalue", name));
         }
         Instruction::GetField { table, .. }
         | Instruction::SetField { table, .. }

@@ -110,6 +110,10 @@ pub struct Lua {
     pub upvalues_intact: Gc<Assumption>,
     /// That no table has had an `__eq` field, so that tables are equal only to themselves.
     pub no_eq: Gc<Assumption>,
+    /// That the `debug` library has not handed out a table whose constructor has fields to fill.
+    pub constructors_unseen: Gc<Assumption>,
+    /// That no table has gained a `__mode` after compiled code made it a metatable.
+    pub no_late_mode: Gc<Assumption>,
     pub scratch: Gc<Scratch>,
     /// The operands of the concatenation under way.
     pub pieces: Vec<Value>,
@@ -145,6 +149,8 @@ impl Lua {
             type_metatables: [None; 9],
             upvalues_intact: heap.allocate(Assumption::axiom()),
             no_eq: heap.allocate(Assumption::default()),
+            constructors_unseen: heap.allocate(Assumption::default()),
+            no_late_mode: heap.allocate(Assumption::default()),
             scratch: heap.allocate(Scratch::default()),
             pieces: Vec::new(),
             buffer: Vec::new(),
@@ -178,13 +184,15 @@ impl Lua {
 
 impl Trace for Lua {
     fn trace(&self, tracer: &mut Tracer) {
-        let objects: [Ref; 7] = [
+        let objects: [Ref; _] = [
             self.globals.into(),
             self.registry.into(),
             self.type_names.into(),
             self.characters.into(),
             self.upvalues_intact.into(),
             self.no_eq.into(),
+            self.constructors_unseen.into(),
+            self.no_late_mode.into(),
             self.scratch.into(),
         ];
         objects.into_iter().for_each(|object| tracer.object(object));
@@ -224,8 +232,14 @@ impl Language for Lua {
         operators::insert_call_handler(vm, at)
     }
 
+    fn repair(vm: &mut Vm, object: Ref) {
+        if let Some(table) = object.downcast() {
+            Table(table).forget_cleared_constants(vm);
+        }
+    }
+
     fn interlude(vm: &Vm) -> Option<Function> {
-        library::interlude(vm)
+        library::interrupt::interlude(vm).or_else(|| library::interlude(vm))
     }
 
     fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {

@@ -1,7 +1,7 @@
 //! What the runtime asks of a language.
 
 use super::{Node, Opcode};
-use crate::heap::{Gc, Survivors, Trace, Tracer, Value};
+use crate::heap::{Gc, Ref, Survivors, Trace, Tracer, Value};
 use crate::runtime::{Function, Moment, Stepping, Vm};
 
 /// A guest language. The value is its state within one engine, and is traced as a root.
@@ -30,6 +30,10 @@ pub trait Language: Trace + Sized + 'static {
     /// A native function has called something else than a function, which lies under its
     /// arguments at stack position `at`. Puts a function there, or refuses.
     fn make_callable(vm: &mut Vm<Self>, at: usize) -> Result<(), Self::Error>;
+
+    /// Finishes what an object's `clear_weak` could not do during the collection, such as
+    /// breaking assumptions. See [`Survivors::ask_for_repair`].
+    fn repair(_vm: &mut Vm<Self>, _object: Ref) {}
 
     /// A function that should run now, between two nodes, such as one that runs finalizers.
     /// Polls ask.

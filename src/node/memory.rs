@@ -92,6 +92,11 @@ impl Field<u32> {
 }
 
 impl Field<u8> {
+    /// An object's [`Header::flags`].
+    pub const fn flags(class: AliasClass) -> Field<u8> {
+        Field::at(std::mem::offset_of!(Header, flags) as i32, class)
+    }
+
     /// An object's [`Header::small`].
     pub const fn small(class: AliasClass) -> Field<u8> {
         Field::at(std::mem::offset_of!(Header, small) as i32, class)

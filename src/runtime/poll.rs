@@ -150,6 +150,7 @@ impl<L: Language> Vm<L> {
         };
         let collected = self.heap.collect(collection, &mut roots);
         roots.broken.into_iter().for_each(|id| self.invalidate(id, &Cause::ObjectCollected));
+        collected.repairs.iter().for_each(|&object| L::repair(self, object));
         if collection == Collection::Full {
             self.codes.free_unused(self.heap.stack_maps());
         }

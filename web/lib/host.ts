@@ -49,6 +49,9 @@ export interface Host {
   seek(stream: Stream, origin: SeekOrigin, offset: number): number;
   close(stream: Stream): ExitStatus | undefined;
   isTerminal(stream: Stream): boolean;
+  /** A host has both of these, or neither. */
+  catchInterrupt?(catches: boolean): void;
+  isInterrupted?(): boolean;
   temporaryFile(): Stream;
   temporaryName(): Uint8Array;
   remove(path: Uint8Array): void;

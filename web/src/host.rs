@@ -35,6 +35,10 @@ extern "C" {
     fn close(this: &HostObject, stream: u32) -> Result<Option<i32>, JsValue>;
     #[wasm_bindgen(method, js_name = isTerminal)]
     fn is_terminal(this: &HostObject, stream: u32) -> bool;
+    #[wasm_bindgen(method, catch, js_name = catchInterrupt)]
+    fn catch_interrupt(this: &HostObject, catches: bool) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, js_name = isInterrupted)]
+    fn is_interrupted(this: &HostObject) -> bool;
     #[wasm_bindgen(method, catch, js_name = temporaryFile)]
     fn temporary_file(this: &HostObject) -> Result<u32, JsValue>;
     #[wasm_bindgen(method, catch, js_name = temporaryName)]
@@ -67,11 +71,12 @@ extern "C" {
     fn message(this: &ErrorObject) -> String;
 }
 
-pub struct JsHost(HostObject);
+/// The flag says whether the object is catching Ctrl-C, which spares other hosts a call at each poll.
+pub struct JsHost(HostObject, bool);
 
 impl JsHost {
     pub fn new(object: HostObject) -> Self {
-        Self(object)
+        Self(object, false)
     }
 }
 
@@ -132,6 +137,14 @@ impl Host for JsHost {
 
     fn is_terminal(&mut self, stream: Stream) -> bool {
         self.0.is_terminal(stream.id())
+    }
+
+    fn catch_interrupt(&mut self, catches: bool) {
+        self.1 = self.0.catch_interrupt(catches).is_ok() && catches;
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.1 && self.0.is_interrupted()
     }
 
     fn temporary_file(&mut self) -> Result<Stream, HostError> {

@@ -1,9 +1,9 @@
-//! The interactive loop, without line editing.
+//! The interactive loop. The host may have a line editor for it.
 
 use super::report;
 use super::session::{call_protected, failure, next_action};
 use crate::heap::OutOfMemory;
-use crate::host::Stream;
+use crate::host::{EditedLine, Stream};
 use crate::lua::library::chunks::{Loaded, load_text};
 use crate::lua::library::{self, io};
 use crate::lua::{NativeResult, Vm};
@@ -24,25 +24,47 @@ pub fn prompt(vm: &mut Vm) -> NativeResult {
 }
 
 /// The global of this name can replace the prompt.
-fn read_line(vm: &mut Vm, global: &str, default: &[u8]) -> Result<Option<Vec<u8>>, OutOfMemory> {
+fn read_line(vm: &mut Vm, global: &str, default: &[u8]) -> Result<EditedLine, OutOfMemory> {
     let custom = vm.language.globals.named(vm, global);
     let prompt = if custom.is_nil() { default } else { library::to_text(vm, custom)?.bytes() };
-    Ok(io::prompt_for_line(vm, Stream::STDOUT, prompt))
+    io::flush_output(vm);
+    Ok(vm.host.edit_line(prompt).unwrap_or_else(|| {
+        io::prompt_for_line(vm, Stream::STDOUT, prompt).map_or(EditedLine::End, EditedLine::Entered)
+    }))
 }
 
 /// An expression, or as many lines as make a statement. `None` at the end of the input.
 fn read_chunk(vm: &mut Vm) -> Result<Option<Loaded>, OutOfMemory> {
-    let Some(mut source) = read_line(vm, "_PROMPT", b"> ")? else { return Ok(None) };
-    let expression = [b"return ", source.strip_prefix(b"=").unwrap_or(&source), b";"].concat();
-    if let Ok(chunk) = load_text(vm, &expression, CHUNK_NAME) {
+    loop {
+        let source = match read_line(vm, "_PROMPT", b"> ")? {
+            EditedLine::Entered(line) => line,
+            EditedLine::Cancelled => continue,
+            EditedLine::End => return Ok(None),
+        };
+        if let Some(loaded) = complete(vm, source)? {
+            return Ok(Some(loaded));
+        }
+    }
+}
+
+/// Asks for more lines while a statement is unfinished. `None` if the user gives it up.
+fn complete(vm: &mut Vm, mut source: Vec<u8>) -> Result<Option<Loaded>, OutOfMemory> {
+    // As in Lua 5.2, `=` stands for `return`.
+    if let Some(rest) = source.strip_prefix(b"=") {
+        source = [b"return ", rest].concat();
+    }
+    if let Ok(chunk) = load_text(vm, &[b"return ", &*source, b";"].concat(), CHUNK_NAME) {
         return Ok(Some(Ok(chunk)));
     }
     loop {
         let loaded = load_text(vm, &source, CHUNK_NAME);
-        let is_incomplete = loaded.as_ref().is_err_and(|message| message.ends_with(b"<eof>"));
-        match if is_incomplete { read_line(vm, "_PROMPT2", b">> ")? } else { None } {
-            Some(line) => source.extend([b"\n", &*line].concat()),
-            None => return Ok(Some(loaded)),
+        if !loaded.as_ref().is_err_and(|message| message.ends_with(b"<eof>")) {
+            return Ok(Some(loaded));
+        }
+        match read_line(vm, "_PROMPT2", b">> ")? {
+            EditedLine::Entered(line) => source.extend([b"\n", &*line].concat()),
+            EditedLine::Cancelled => return Ok(None),
+            EditedLine::End => return Ok(Some(loaded)),
         }
     }
 }

@@ -70,8 +70,10 @@ pub fn next_action(vm: &mut Vm) -> NativeResult {
     }
 }
 
-/// Calls a function. `then` finds true and its results on top, or false and a message.
+/// Calls a function. `then` finds true and its results on top, or false and a message, and must
+/// ask [`failure`]. Until then, Ctrl-C raises an error.
 pub fn call_protected(vm: &mut Vm, function: Value, arguments: &[Value], then: Native<Lua>) -> NativeResult {
+    vm.host.catch_interrupt(true);
     let head = [captured(vm, XPCALL), function, captured(vm, HANDLER)];
     head.iter().chain(arguments).for_each(|&value| vm.push(value));
     Ok(Outcome::Call { arguments: 2 + arguments.len(), results: Count::OPEN, mode: CallMode::PLAIN, then })
@@ -79,6 +81,7 @@ pub fn call_protected(vm: &mut Vm, function: Value, arguments: &[Value], then: N
 
 /// The message of the protected call whose results start at this slot, if it failed.
 pub fn failure<'a>(vm: &mut Vm, slot: usize) -> Result<Option<&'a [u8]>, Error> {
+    vm.host.catch_interrupt(false);
     Ok(if vm.argument(slot).is_truthy() {
         None
     } else {

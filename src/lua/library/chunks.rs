@@ -8,8 +8,7 @@ use super::{Outcome, io};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
 use crate::lua::error::Error;
-use crate::lua::load::{self, shown_name};
-use crate::lua::{Function, NativeResult, Vm, names, operators};
+use crate::lua::{Function, NativeResult, Vm, dump, load, names, operators};
 use crate::node::Count;
 use crate::runtime::CallMode;
 
@@ -36,10 +35,17 @@ fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Va
         return Err([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat());
     }
     if is_binary {
-        let name = if name.first() == Some(&BINARY_MARK) { "binary string".into() } else { shown_name(name) };
-        return Err(format!("{name}: bad binary format (precompiled chunks are not supported)").into());
+        let shown = match name {
+            [b'@' | b'=', rest @ ..] => rest,
+            [BINARY_MARK, ..] => b"binary string",
+            _ => name,
+        };
+        let dump = dump::read(source)
+            .map_err(|why| [shown, b": bad binary format (", why.as_bytes(), b")"].concat())?;
+        return load::load_excerpt(vm, &dump.excerpt, dump.chunk_name, environment);
     }
-    load::load(vm, source, name, environment)
+    // To Lua the name is a C string, and a source text is its own name by default.
+    load::load(vm, source, &name[..memchr::memchr(0, name).unwrap_or(name.len())], environment)
 }
 
 /// Loads source text that sees the globals.
@@ -50,7 +56,7 @@ pub fn load_text(vm: &mut Vm, source: &[u8], name: &[u8]) -> Loaded {
 /// Loads what a file might hold.
 pub fn load_saved(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -> Loaded {
     if is_utf16(source) {
-        return Err(format!("cannot load {}: {UTF16}", shown_name(name)).into());
+        return Err(format!("cannot load {}: {UTF16}", load::shown_name(name)).into());
     }
     load_in(vm, without_preamble(source), name, ANY_MODE, environment)
 }
@@ -92,7 +98,11 @@ fn without_preamble(bytes: &[u8]) -> &[u8] {
         return text;
     }
     let rest = &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..];
-    if rest.get(1) == Some(&BINARY_MARK) { &rest[1..] } else { rest }
+    match rest {
+        [_, BINARY_MARK, ..] => &rest[1..],
+        [b'\r', b'\n', BINARY_MARK, ..] => &rest[2..],
+        _ => rest,
+    }
 }
 
 fn give_loaded(vm: &mut Vm, loaded: Loaded) -> NativeResult {

@@ -128,7 +128,14 @@ pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
         ("generational", generational),
     ];
     let option = vm.check_option(0, Some("collect"), OPTIONS)?;
-    if is_finalizing(vm) { vm.give(Value::NIL) } else { option(vm) }
+    if is_finalizing(vm) {
+        return vm.give(Value::NIL);
+    }
+    if !vm.language.no_late_mode.holds() {
+        // Waiting compiled frames may still hold the fields of tables that have become weak.
+        return Ok(Outcome::Inspect(usize::MAX, option));
+    }
+    option(vm)
 }
 
 fn collect_and_give(vm: &mut Vm, collection: Collection, result: Value) -> NativeResult {

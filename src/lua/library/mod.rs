@@ -14,13 +14,14 @@ mod collector;
 pub mod coroutine;
 pub mod debug;
 mod grants;
+pub mod interrupt;
 pub mod io;
 mod math;
 mod os;
 mod package;
 pub mod protect;
-mod string;
-mod table;
+pub mod string;
+pub mod table;
 mod text;
 mod utf8;
 mod warnings;
@@ -59,6 +60,7 @@ pub struct State {
     pub ipairs_step: Option<Function>,
     pub warns: bool,
     pub grants: Grants,
+    interrupter: Option<Function>,
     collector: collector::State,
     files: io::Files,
     /// Absent while a search has it.
@@ -69,7 +71,9 @@ pub struct State {
 
 impl Trace for State {
     fn trace(&self, tracer: &mut Tracer) {
-        for function in [self.unwinder, self.next, self.ipairs_step, self.collector.finalizer] {
+        for function in
+            [self.unwinder, self.next, self.ipairs_step, self.interrupter, self.collector.finalizer]
+        {
             tracer.optional(function);
         }
         tracer.optional(self.collector.finalizing_in);
@@ -85,6 +89,7 @@ pub fn initialize(vm: &mut Vm) {
     vm.language.library.next = Some(vm.new_native("next", base::next, &[]));
     vm.language.library.ipairs_step = Some(vm.new_native("ipairs.step", base::ipairs_step, &[]));
     collector::initialize(vm);
+    interrupt::initialize(vm);
 }
 
 /// Functions by their names in logs, such as `string.rep`. The part after the dot is the key.

@@ -56,6 +56,7 @@ fn char(vm: &mut Vm) -> NativeResult {
 fn codepoint(vm: &mut Vm) -> NativeResult {
     let (bytes, is_strict, first) = (vm.check_bytes(0)?, !vm.argument(3).is_truthy(), vm.top());
     let position = absolute(vm.optional_int(1, 1)?, bytes.len());
+    vm.optional_int(2, 0)?;
     let start = position.checked_sub(1).ok_or_else(|| Error::argument(1, "out of bounds"))?;
     let end = check_end(vm, position as i64, bytes.len(), "out of bounds")?;
     let mut at = start.min(end as u64) as usize;
@@ -70,6 +71,8 @@ fn codepoint(vm: &mut Vm) -> NativeResult {
 
 fn len(vm: &mut Vm) -> NativeResult {
     let (bytes, is_strict) = (vm.check_bytes(0)?, !vm.argument(3).is_truthy());
+    // Both are checked for their type before either is for its range.
+    vm.optional_int(1, 1).and(vm.optional_int(2, -1))?;
     let mut at = check_offset(vm, 1, 1, bytes.len(), "initial position out of bounds")?;
     let (end, mut count) = (check_end(vm, -1, bytes.len(), "final position out of bounds")?, 0);
     while at < end {

@@ -137,7 +137,7 @@ pub fn mark_close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
                 return Ok(Slow::Next);
             }
             let name = names::slot_name(vm.frame(), node.a.slot().index() as u8)
-                .map_or("?".into(), |name| name.name);
+                .map_or("(temporary)".into(), |name| name.name);
             Err(Error::runtime([b"variable '", &*name, b"' got a non-closable value"].concat()))
         })
     })

@@ -9,7 +9,7 @@ use crate::heap::{Gc, Header, Kind, Object, Value};
 use crate::lua::error::Error;
 use crate::lua::state::TABLE;
 use crate::lua::syntax::Instruction;
-use crate::lua::table::{Table, TableData, layout};
+use crate::lua::table::{Origin, Table, TableData, layout};
 use crate::lua::{Lua, Node, Vm, names};
 use crate::node::{Arm, Compare, Helper, Machine, Miss, Slow};
 
@@ -127,13 +127,29 @@ fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     Ok(Slow::Next)
 }
 
-/// Only the `debug` library can have reached the table yet, and nothing takes its slots away.
+/// The table has its constructor's shape, unless the `debug` library has handed it out.
 #[inline(always)]
 pub fn init_field<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    if m.assume(lua(m).constructors_unseen).is_err() {
+        return m.interpret(node, init_field_by_key);
+    }
     let (table, value) = (m.get(node.b.slot()), m.get(node.a.slot()));
     let table = m.as_pointer(table);
     cache::store_slot(m, table, node.c.number() as u32, value);
     m.next()
+}
+
+fn init_field_by_key(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
+    let key = prototype.instructions[..at as usize].iter().rev().find_map(|instruction| match instruction {
+        Instruction::NewTable { result, keys, .. } if usize::from(*result) == node.b.slot().index() => {
+            Some(keys[node.c.number()])
+        }
+        _ => None,
+    });
+    let key = body_of(vm.frame().target()).chunk.strings[key.expect("a constructor starts earlier") as usize];
+    Table(vm.slot(node.b.slot()).cast()).store_field(vm, key, vm.slot(node.a.slot()), Origin::Source)?;
+    Ok(Slow::Next)
 }
 
 #[inline(always)]

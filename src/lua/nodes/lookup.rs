@@ -92,8 +92,19 @@ impl Watch {
         None
     }
 
+    /// An assumption that covers a lookup of one key in one table, since whatever watches a key also
+    /// watches its table's role. Else each mention of a global would take memory when it first runs.
+    fn existing(&self) -> Option<Gc<Assumption>> {
+        let &(table, key) = self.0.iter().find(|watched| watched.1.is_some())?;
+        let is_alone = self.0.iter().all(|&watched| watched == (table, key) || watched == (table, None));
+        table.shape().watcher(key).filter(|_| is_alone)
+    }
+
     /// Gives the entry the assumption that all of this stays as it is.
     pub fn seal(self, vm: &mut Vm, entry: Entry) -> Entry {
+        if let assumption @ Some(_) = self.existing() {
+            return Entry { assumption, ..entry };
+        }
         let assumption = (!self.0.is_empty()).then(|| vm.heap.allocate(Assumption::default()));
         for ((table, key), assumption) in self.0.into_iter().zip(assumption.into_iter().cycle()) {
             table.shape().watch(&mut vm.heap, key, assumption);

@@ -4,6 +4,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
+use super::excerpt::Origin;
 use super::prototype::{Arithmetic, Capture, Register, UnaryOperator, VariableId};
 use super::symbols::Symbol;
 
@@ -246,6 +247,7 @@ pub struct Function {
     pub upvalues: Vec<(Declaration, Capture)>,
     /// Its `last_line` is that of the implicit `return`.
     pub body: Block,
+    pub origin: Origin,
 }
 
 impl Ast {

@@ -64,7 +64,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn skip_blanks_and_comments(&mut self) -> Result<(), SyntaxError> {
+    pub fn skip_blanks_and_comments(&mut self) -> Result<(), SyntaxError> {
         self.skip_blanks();
         while self.source[self.position..].starts_with(b"--") {
             self.position += 2;

@@ -7,6 +7,7 @@
 pub mod arithmetic;
 mod ast;
 mod codegen;
+mod excerpt;
 mod fold;
 mod lexer;
 mod parser;
@@ -17,10 +18,11 @@ mod symbols;
 pub(crate) mod tests;
 mod token;
 
+pub use excerpt::{Excerpt, Folded, Form, without_comments};
 pub use prototype::*;
 
 /// Keeps offsets, lines and node numbers within 32 bits.
-const MAX_SOURCE_BYTES: usize = 1 << 30;
+pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 
 /// Why a source text was refused.
 #[derive(Debug, PartialEq)]
@@ -30,12 +32,13 @@ pub struct SyntaxError {
 }
 
 /// Compiles a text without byte order mark or `#!` line. Messages call it `chunk_name`.
-pub fn compile(source: &[u8], chunk_name: &str) -> Result<Chunk, SyntaxError> {
+pub fn compile(excerpt: &Excerpt, chunk_name: &str) -> Result<Chunk, SyntaxError> {
+    let source = excerpt.text;
     if source.len() > MAX_SOURCE_BYTES {
         return Err(SyntaxError { message: format!("{chunk_name}: chunk is too large").into_bytes() });
     }
-    let (ast, symbols) = parser::parse(source, chunk_name)?;
-    codegen::generate(&ast, &symbols).map_err(|offset| {
+    let (ast, symbols) = parser::parse(excerpt, chunk_name)?;
+    codegen::generate(&ast, &symbols, excerpt.is_stripped).map_err(|offset| {
         lexer::Lexer::new(source, chunk_name)
             .error_at_offset("function or expression needs too many registers", offset)
     })

@@ -7,6 +7,8 @@
 
 use std::rc::Rc;
 
+use super::excerpt::Origin;
+
 /// A slot of the frame.
 pub type Register = u8;
 /// An index into `Prototype::instructions`.
@@ -53,6 +55,9 @@ pub struct Prototype {
     /// Sorted by `at`.
     pub operand_names: Vec<OperandName>,
     pub children: Vec<Rc<Prototype>>,
+    pub origin: Origin,
+    /// It comes from a stripped dump, so guests must not see its variables' names or its notes' lines.
+    pub is_stripped: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

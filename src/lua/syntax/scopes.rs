@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::ast::{Attribute, Declaration, Declarations, GotoId, Kind, LabelId, Resolution, Variable};
-use super::prototype::Capture;
+use super::ast::{
+    Attribute, Declaration, Declarations, GotoId, Kind, LabelId, Literal, Resolution, Variable,
+};
+use super::prototype::{Capture, VariableId};
 use super::symbols::{Symbol, Symbols};
 
 /// Lua's limits for one function.
@@ -66,7 +68,7 @@ pub struct Scopes {
     bindings: Vec<Option<Binding>>,
     /// The innermost function, which has `outer.len()` as its depth.
     function: FunctionScope,
-    /// Starts with an imaginary function around the chunk, which declares `_ENV`.
+    /// Starts with an imaginary function around the chunk, which declares its upvalues.
     outer: Vec<FunctionScope>,
 }
 
@@ -86,7 +88,7 @@ struct FunctionScope {
     /// Declared, and not yet in scope.
     upcoming: Vec<Declaration>,
     slots: u8,
-    upvalues: Vec<(Declaration, Capture)>,
+    free: FreeVariables,
     blocks: Vec<BlockScope>,
     /// The visible labels, with their lines.
     labels: FxHashMap<Symbol, (LabelId, u32)>,
@@ -94,6 +96,13 @@ struct FunctionScope {
     forward_gotos: FxHashMap<Symbol, Vec<ForwardGoto>>,
     /// The first `break` outside a loop: the number of the next `goto`, and its own line.
     stray_break: Option<(GotoId, u32)>,
+}
+
+/// What a function uses of those around it.
+#[derive(Default)]
+pub struct FreeVariables {
+    pub upvalues: Vec<(Declaration, Capture)>,
+    pub constants: Vec<Declaration>,
 }
 
 struct BlockScope {
@@ -112,21 +121,38 @@ struct ForwardGoto {
 }
 
 impl Scopes {
-    /// Starts inside the main function.
-    pub fn new() -> Self {
-        let environment =
-            Variable { name: Symbol::ENV, attribute: Attribute::Plain, slot: 0, captured: Some(0) };
+    /// Starts inside the outermost function, which has these upvalues whether it uses them or not.
+    pub fn new(upvalues: &[Symbol], constants: &[(Symbol, Literal)], line: u32) -> Self {
         let mut scopes = Scopes {
-            resolution: Resolution { variables: vec![environment], captured: 1, ..Resolution::default() },
+            resolution: Resolution::default(),
             bindings: Vec::new(),
-            function: FunctionScope { upcoming: vec![0], ..FunctionScope::default() },
+            function: FunctionScope::default(),
             outer: Vec::new(),
         };
-        scopes.activate(1);
-        scopes.enter_function(0);
-        scopes.allow_varargs();
-        scopes.function.upvalues.push((0, Capture::Slot(0)));
+        scopes.enter_function(line);
+        // Globals always resolve, even if none of the upvalues is the environment.
+        scopes.declare_outside(Symbol::ENV, Attribute::Plain, None);
+        for (id, &name) in (0..).zip(upvalues) {
+            let variable = scopes.declare_outside(name, Attribute::Plain, Some(id));
+            scopes.function.free.upvalues.push((variable, Capture::Slot(0)));
+            scopes.resolution.captured += 1;
+        }
+        for &(name, literal) in constants {
+            scopes.declare_outside(name, Attribute::Folded(literal), None);
+        }
         scopes
+    }
+
+    fn declare_outside(
+        &mut self,
+        name: Symbol,
+        attribute: Attribute,
+        captured: Option<VariableId>,
+    ) -> Declaration {
+        let variable = self.next_variable();
+        self.resolution.variables.push(Variable { name, attribute, slot: 0, captured });
+        bind(&mut self.bindings, name, Binding { variable, depth: 0 });
+        variable
     }
 
     #[inline(never)] // Keeps a `FunctionScope` out of the parser's recursive frames.
@@ -136,9 +162,8 @@ impl Scopes {
         self.enter_block(false);
     }
 
-    /// Returns the function's upvalues.
     #[inline(never)]
-    pub fn leave_function(&mut self) -> Result<Vec<(Declaration, Capture)>, Violation> {
+    pub fn leave_function(&mut self) -> Result<FreeVariables, Violation> {
         self.leave_block();
         let outer = self.outer.pop().expect("every function has one around it");
         let function = std::mem::replace(&mut self.function, outer);
@@ -149,7 +174,7 @@ impl Scopes {
                 Err(Violation::UnknownLabel { label, line: goto.line })
             }
             (_, Some((_, line))) => Err(Violation::StrayBreak { line }),
-            _ => Ok(function.upvalues),
+            _ => Ok(function.free),
         }
     }
 
@@ -223,12 +248,8 @@ impl Scopes {
             let variable = &mut self.resolution.variables[declaration as usize];
             variable.slot = self.function.slots;
             self.function.slots += u8::from(!matches!(variable.attribute, Attribute::Folded(_)));
-            let name = variable.name.index();
-            if name >= self.bindings.len() {
-                self.bindings.resize(name + 1, None);
-            }
-            let shadowed =
-                self.bindings[name].replace(Binding { variable: declaration, depth: self.outer.len() });
+            let binding = Binding { variable: declaration, depth: self.outer.len() };
+            let shadowed = bind(&mut self.bindings, variable.name, binding);
             self.function.active.push((declaration, shadowed));
         }
     }
@@ -248,10 +269,24 @@ impl Scopes {
         let Some(binding) = self.binding(name) else { return Ok(None) };
         let variable = binding.variable;
         Ok(Some(match self.resolution.variables[variable as usize].attribute {
-            Attribute::Folded(literal) => Kind::Literal(literal),
+            Attribute::Folded(literal) => {
+                self.note_constant(binding);
+                Kind::Literal(literal)
+            }
             _ if binding.depth == self.outer.len() => Kind::Local(variable),
             _ => Kind::Upvalue { index: self.capture(binding)?, variable },
         }))
+    }
+
+    /// Any of the functions inside the declaring one may be dumped, and must then take the value along.
+    fn note_constant(&mut self, Binding { variable, depth }: Binding) {
+        let inside = self.outer.len() - depth;
+        for function in self.outer.iter_mut().chain([&mut self.function]).rev().take(inside) {
+            if function.free.constants.contains(&variable) {
+                break;
+            }
+            function.free.constants.push(variable);
+        }
     }
 
     /// Makes the variable an upvalue of every function from its own down to this one.
@@ -329,17 +364,25 @@ impl Scopes {
     }
 }
 
+/// Returns the binding that this one shadows.
+fn bind(bindings: &mut Vec<Option<Binding>>, name: Symbol, binding: Binding) -> Option<Binding> {
+    if name.index() >= bindings.len() {
+        bindings.resize(name.index() + 1, None);
+    }
+    bindings[name.index()].replace(binding)
+}
+
 impl FunctionScope {
     fn find_upvalue(&self, declaration: Declaration) -> Option<u8> {
-        self.upvalues.iter().position(|&(known, _)| known == declaration).map(|index| index as u8)
+        self.free.upvalues.iter().position(|&(known, _)| known == declaration).map(|index| index as u8)
     }
 
     fn add_upvalue(&mut self, declaration: Declaration, source: Capture) -> Result<u8, Violation> {
-        let index = self.upvalues.len();
+        let index = self.free.upvalues.len();
         if index == MAX_UPVALUES {
             return Err(Violation::Limit { what: "upvalues", limit: MAX_UPVALUES, line: self.line });
         }
-        self.upvalues.push((declaration, source));
+        self.free.upvalues.push((declaration, source));
         Ok(index as u8)
     }
 }

@@ -5,6 +5,7 @@
 //! each of their keys is taken for a constant until it is overwritten.
 
 use super::Table;
+use super::layout::COMPILED_METATABLE;
 use super::trace::mode_flags;
 use crate::heap::{Assumption, Gc, Heap, OutOfMemory, Shape, Str, Value};
 use crate::lua::state::Event;
@@ -51,7 +52,12 @@ impl Table {
     pub fn is_watched(self, lua: &Lua, key: Gc<Str>) -> bool {
         let shape = self.shape();
         key == lua.key(Event::Equal) && lua.no_eq.holds()
+            || key == lua.key(Event::Mode) && self.is_compiled_metatable()
             || shape.is_own() && (shape.is_watched(Some(key)) || shape.slot_count() >= MAX_OWN_KEYS)
+    }
+
+    fn is_compiled_metatable(self) -> bool {
+        self.0.header().flags.get() & COMPILED_METATABLE != 0
     }
 
     /// Stores under an interned key.
@@ -63,6 +69,9 @@ impl Table {
         origin: Origin,
     ) -> Result<(), OutOfMemory> {
         if key == vm.language.key(Event::Mode) {
+            if self.is_compiled_metatable() {
+                vm.break_assumption(vm.language.no_late_mode, || "a late __mode".into());
+            }
             self.0.header().flags.set(mode_flags(value));
         } else if key == vm.language.key(Event::Equal) {
             vm.break_assumption(vm.language.no_eq, || "the first __eq".into());
@@ -79,16 +88,33 @@ impl Table {
         if shape.varies(slot) {
             return Ok(());
         }
-        if shape.is_own() {
-            if !old.is_nil() {
-                shape.let_vary(slot);
-            }
+        if shape.is_own() && old.is_nil() {
             break_all(vm, shape.take_watchers(Some(key)), || key.to_text());
-        } else if old != value {
+        } else if shape.is_own() || old != value {
+            self.let_vary(vm, slot);
+        }
+        Ok(())
+    }
+
+    /// Stops taking a slot's value for a constant.
+    fn let_vary(self, vm: &mut Vm, slot: u32) {
+        let (shape, key) = (self.shape(), self.shape().key_of(slot));
+        if shape.is_own() {
+            shape.let_vary(slot);
+            break_all(vm, shape.take_watchers(Some(key)), || key.to_text());
+        } else {
             let shape = shape.loosened(&mut vm.heap, slot);
             self.reshape(&mut vm.heap, shape);
         }
-        Ok(())
+    }
+
+    /// Caches forget a weak field's value when it dies, but not if a finalizer revives it.
+    pub fn forget_cleared_constants(self, vm: &mut Vm) {
+        for slot in 0..self.shape().slot_count() {
+            if self.slots()[slot as usize].get().is_nil() && !self.shape().varies(slot) {
+                self.let_vary(vm, slot);
+            }
+        }
     }
 
     /// The shared shape that adding a key spelled in the source leads to.

@@ -20,6 +20,13 @@ pub const ARRAY: Field<Address> = Field::of_object(offset_of!(TableData, array),
 pub const HASH: Field<Address> = Field::of_object(offset_of!(TableData, hash), HEAD);
 pub const LENGTH: Field<u32> = Field::count(HEAD);
 pub const SLOT_CAPACITY: Field<u8> = Field::small(HEAD);
+pub const FLAGS: Field<u8> = Field::flags(HEAD);
+
+// The flags mirror the table's `__mode` field, which spares the collector a lookup per table.
+pub(super) const WEAK_KEYS: u8 = 1;
+pub(super) const WEAK_VALUES: u8 = 2;
+/// Compiled code has made the table a metatable, and it has had no `__mode` since.
+pub const COMPILED_METATABLE: u8 = 4;
 
 /// Where the inline slots begin.
 pub const SIZE: i32 = Gc::<TableData>::TAIL_OFFSET;

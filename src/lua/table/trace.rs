@@ -1,13 +1,11 @@
 //! What a table keeps alive, and what a weak one forgets.
 
+use super::layout::{WEAK_KEYS, WEAK_VALUES};
 use super::{Table, TableData};
 use crate::heap::{Gc, Kind, Object, Str, Survivors, Tag, Tracer, Value};
 use crate::lua::state::TABLE;
 
-const WEAK_KEYS: u8 = 1;
-const WEAK_VALUES: u8 = 2;
-
-/// A table's flags mirror its `__mode` field, which spares the collector a lookup per table.
+/// The flags of a table with this `__mode`.
 pub(super) fn mode_flags(mode: Value) -> u8 {
     let mode = mode.get::<Str>().map_or(&[][..], |mode| mode.bytes());
     let mode = mode.split(|&byte| byte == 0).next().unwrap_or_default();
@@ -25,7 +23,7 @@ impl Table {
     }
 
     fn weakness(self) -> u8 {
-        self.metatable_or_none().0.header().flags.get()
+        self.metatable_or_none().0.header().flags.get() & (WEAK_KEYS | WEAK_VALUES)
     }
 }
 
@@ -79,6 +77,9 @@ impl Object for TableData {
         let table = Table(this);
         let weak_values = table.weakness() & WEAK_VALUES != 0;
         if weak_values {
+            if !survivors.is_final() && table.slots().iter().any(|value| !survivors.has_value(value.get())) {
+                survivors.ask_for_repair(this);
+            }
             for value in
                 table.slots().iter().chain(table.items()).filter(|value| !survivors.has_value(value.get()))
             {

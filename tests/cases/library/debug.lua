@@ -50,3 +50,5 @@ coroutine.resume(co, 30, error)
 print(debug.traceback(co))
 print(coroutine.wrap(xpcall)(chunk, debug.traceback, 0, string.rep))
 print(debug.traceback(object) == object, debug.traceback("message", 100))
+-- The input is at its end, so the console returns at once.
+print(debug.gethook(), debug.debug())

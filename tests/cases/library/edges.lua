@@ -24,3 +24,14 @@ collectgarbage("stop")
 spin(100)
 local before = spin(100)
 print(spin(2000000) - before < 2)
+
+-- Nor is code running for the first time.
+local mentions = load(("assert(string.rep) "):rep(500))
+collectgarbage()
+before = collectgarbage("count")
+mentions()
+collectgarbage()
+print(collectgarbage("count") - before < 1)
+
+print(load("return '\0' +")) print(pcall(io.tmpfile().read, io.tmpfile(), -1))
+print(pcall(table.unpack, nil, "x")) print(pcall(utf8.len, "", 5, "x")) print(pcall(utf8.codepoint, "", 0, "x"))

@@ -46,3 +46,4 @@ local date = { year = 2023, month = 14, day = 30, min = -1 }
 os.time(date)
 print(date.year, date.month, date.day, date.hour, date.min, date.sec, date.yday, date.wday, math.type(os.time()))
 try(os.date, "%Q") try(os.date, "!%Y", 1 << 60) try(os.time, { year = 2000 }) try(os.time, { year = 1.5 })
+try(os.exit, "soon") io.write("flushed") os.exit(true)

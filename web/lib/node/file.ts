@@ -1,8 +1,12 @@
 import type { SeekOrigin } from "../host.js";
 import { fs, tty } from "./builtins.js";
 import { errorName, systemError } from "./errors.js";
+import { isInterrupted } from "./interrupt.js";
 
+const STDIN = 0;
 const RETRY_MILLISECONDS = 1;
+/** How often to look whether a signal that ended a wait was Ctrl-C, which another thread records. */
+const SIGNAL_CHECKS = 200;
 const MAX_TRANSFER_BYTES = 1 << 30;
 
 /** A file descriptor with blocking reads and writes, and the `lseek` that Node lacks. */
@@ -20,7 +24,10 @@ export class OpenFile {
 
   read(buffer: Uint8Array): number {
     const length = Math.min(buffer.length, MAX_TRANSFER_BYTES);
-    const count = blocking(() => fs.readSync(this.#descriptor, buffer, 0, length, this.#at()));
+    const count = blocking(() => {
+      if (this.#descriptor === STDIN && isInterrupted()) throw systemError("EINTR");
+      return fs.readSync(this.#descriptor, buffer, 0, length, this.#at());
+    });
     this.#position += count;
     return count;
   }
@@ -75,7 +82,9 @@ function blocking(transfer: () => number): number {
       // Windows reports the end of a pipe as an error.
       if (name === "EOF") return 0;
       if (name !== "EAGAIN" && name !== "EINTR") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MILLISECONDS);
+      let checks = name === "EINTR" ? SIGNAL_CHECKS : 1;
+      do Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MILLISECONDS);
+      while (--checks > 0 && !isInterrupted());
     }
   }
 }

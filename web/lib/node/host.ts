@@ -3,6 +3,7 @@ import { localZone } from "../zone.js";
 import { fs, os } from "./builtins.js";
 import { errorName, systemError, translating } from "./errors.js";
 import { OpenFile } from "./file.js";
+import { catchInterrupt, isInterrupted } from "./interrupt.js";
 import * as shell from "./shell.js";
 
 const STANDARD_STREAMS = [0, 1, 2];
@@ -95,6 +96,14 @@ export class NodeHost implements Host {
 
   isTerminal(stream: Stream): boolean {
     return this.#files.get(stream)?.isTerminal() ?? false;
+  }
+
+  catchInterrupt(catches: boolean): void {
+    catchInterrupt(catches);
+  }
+
+  isInterrupted(): boolean {
+    return isInterrupted();
   }
 
   temporaryFile(): Stream {

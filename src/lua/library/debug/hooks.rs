@@ -88,7 +88,10 @@ pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
                 end = base + usize::from(note.live);
             }
             if let Moment::Node(previous) = moment {
-                let stays = |previous| previous < at && prototype.notes[previous as usize].line == note.line;
+                let stays = |previous| {
+                    previous < at
+                        && (prototype.is_stripped || prototype.notes[previous as usize].line == note.line)
+                };
                 events = if previous.is_some_and(stays) { 0 } else { LINE };
                 if count > 0 {
                     events |= if left == 1 { COUNT } else { 0 };

@@ -45,7 +45,7 @@ fn describe_level(vm: &mut Vm) -> NativeResult {
         let frame = &thread.frames()[index];
         Activation {
             function: thread.function_of(frame),
-            line: frame.node_index().map(|at| frame.target().line_of(at)),
+            line: names::line_of(frame),
             name: names::called_as(thread, index),
             is_tail_call: frame.is_tail_call(),
             transfers: hooks::transfers(thread, index),
@@ -103,9 +103,7 @@ fn source_fields(vm: &mut Vm, function: Function) -> Result<[(&'static str, Valu
 fn active_lines(vm: &mut Vm, function: Function) -> Result<Value, OutOfMemory> {
     let Some(body) = function.target.get().body() else { return Ok(Value::NIL) };
     let lines = Table::new(vm);
-    body.prototype
-        .notes
-        .iter()
-        .try_for_each(|note| lines.set_item(vm, note.line.into(), Value::bool(true)))?;
+    let notes = if body.prototype.is_stripped { &[][..] } else { &body.prototype.notes };
+    notes.iter().try_for_each(|note| lines.set_item(vm, note.line.into(), Value::bool(true)))?;
     Ok(lines.into())
 }

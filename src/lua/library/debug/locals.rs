@@ -7,9 +7,10 @@ use crate::lua::error::Error;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::protect::visible;
 use crate::lua::library::{Coroutine, new_string};
+use crate::lua::syntax::Instruction;
 use crate::lua::table::Table;
 use crate::lua::{Function, Lua, NativeResult, Vm, names};
-use crate::runtime::Thread;
+use crate::runtime::{Frame, Thread};
 
 const TEMPORARY: &str = "(temporary)";
 const NATIVE_SLOT: &str = "(C temporary)";
@@ -31,7 +32,8 @@ fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'
         prototype.locals.iter().filter(|local| (local.start..local.end).contains(&at)).nth(slot)
     });
     if let Some(local) = declared {
-        return Some((&local.name, frame.base() + usize::from(local.slot)));
+        let name = if names::is_stripped(frame) { TEMPORARY } else { &local.name };
+        return Some((name, frame.base() + usize::from(local.slot)));
     }
     // The temporaries end at the function that this frame is calling.
     let end = thread.frames().get(index + 1).map_or(thread.values().len(), |callee| {
@@ -45,15 +47,31 @@ fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'
         .map(|position| (if place.is_some() { TEMPORARY } else { NATIVE_SLOT }, position))
 }
 
+/// Whether a constructor has yet to fill fields of the table at this stack position.
+fn awaits_fields(frame: &Frame<Lua>, position: usize) -> bool {
+    let Some((prototype, at)) = names::instruction_of(frame) else { return false };
+    let is_it = |slot: u8| frame.base() + usize::from(slot) == position;
+    let verdict = prototype.instructions[at as usize..].iter().find_map(|instruction| match *instruction {
+        Instruction::InitField { table, .. } if is_it(table) => Some(true),
+        Instruction::NewTable { result, .. } if is_it(result) => Some(false),
+        _ => None,
+    });
+    verdict == Some(true)
+}
+
 /// The local that the arguments name.
 fn check_local<'a>(vm: &mut Vm) -> Result<(Coroutine, Option<Local<'a>>), Error> {
     let (coroutine, first) = subject(vm);
     let (level, number) = (vm.check_int(first)?, vm.check_int(first + 1)?);
     let index =
         find_level(vm, coroutine, level).ok_or_else(|| Error::argument(first, "level out of range"))?;
-    let local = vm.with_thread(coroutine, |thread| {
-        locate(thread, index, number).filter(|local| local.1 < thread.values().len())
+    let (local, is_half_built) = vm.with_thread(coroutine, |thread| {
+        let local = locate(thread, index, number).filter(|local| local.1 < thread.values().len());
+        (local, local.is_some_and(|local| awaits_fields(&thread.frames()[index], local.1)))
     });
+    if is_half_built {
+        vm.break_assumption(vm.language.constructors_unseen, || "debug.getlocal".into());
+    }
     Ok((coroutine, local))
 }
 
@@ -74,6 +92,7 @@ pub fn getlocal(vm: &mut Vm) -> NativeResult {
 fn give_parameter_name(vm: &mut Vm, function: Function, number: i64) -> NativeResult {
     let prototype = function.target.get().body().map(|body| &body.prototype);
     match prototype
+        .filter(|prototype| !prototype.is_stripped)
         .and_then(|prototype| prototype.locals[..prototype.parameters.into()].get(zero_based(number)))
     {
         Some(parameter) => vm.give_bytes(parameter.name.as_bytes()),

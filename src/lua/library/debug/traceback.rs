@@ -49,7 +49,7 @@ fn write_frame(vm: &mut Vm, out: &mut Vec<u8>, coroutine: Coroutine, index: usiz
         let frame = &thread.frames()[index];
         (
             thread.function_of(frame),
-            names::place_of(frame),
+            names::place_of(frame).or(names::is_stripped(frame).then(|| "?: ".into())),
             names::called_as(thread, index),
             frame.is_tail_call(),
         )

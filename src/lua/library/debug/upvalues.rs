@@ -26,11 +26,11 @@ impl Upvalue {
     }
 
     fn name<'a>(self) -> &'a [u8] {
-        self.function
-            .target
-            .get()
-            .body()
-            .map_or(b"", |body| body.prototype.upvalues[self.index].name.as_bytes())
+        match self.function.target.get().body() {
+            None => b"",
+            Some(body) if body.prototype.is_stripped => b"(no name)",
+            Some(body) => body.prototype.upvalues[self.index].name.as_bytes(),
+        }
     }
 }
 

@@ -6,9 +6,9 @@ use super::give_host_error;
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::host::{HostError, Stream};
 use crate::lua::error::Error;
-use crate::lua::library::Outcome;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
+use crate::lua::library::{Outcome, interrupt};
 use crate::lua::text::number::{self, Number};
 use crate::lua::{NativeResult, Vm};
 
@@ -140,7 +140,8 @@ enum Format {
 
 fn check_format(vm: &mut Vm, index: usize) -> Result<Format, Error> {
     if matches!(vm.argument(index).tag(), Tag::INT | Tag::FLOAT) {
-        return Ok(Format::Bytes(vm.check_int(index)? as u64));
+        // Lua takes a negative count for a huge one, and asks for that much memory.
+        return Ok(Format::Bytes(vm.check_int(index)?.try_into().map_err(|_| OutOfMemory)?));
     }
     let text = vm.check_bytes(index)?;
     match text.strip_prefix(b"*").unwrap_or(text).first() {
@@ -194,7 +195,7 @@ fn push_values(vm: &mut Vm, id: FileId, first: usize) -> Result<usize, Failure> 
 pub fn read(vm: &mut Vm, id: FileId, first: usize) -> NativeResult {
     match push_values(vm, id, first) {
         Ok(count) => Ok(Outcome::Return(count)),
-        Err(Failure::Host(error)) => give_host_error(vm, &error, None),
+        Err(Failure::Host(error)) => interrupt::check(vm).and_then(|()| give_host_error(vm, &error, None)),
         Err(Failure::Guest(error)) => Err(error),
     }
 }
@@ -217,7 +218,7 @@ fn step(vm: &mut Vm) -> NativeResult {
         Ok(count) if !vm.at(vm.top() - count).is_nil() => Ok(Outcome::Return(count)),
         Ok(_) if closes_at_end => super::close_file(vm, handle, id).map(|_| Outcome::Return(0)),
         Ok(_) => Ok(Outcome::Return(0)),
-        Err(Failure::Host(error)) => Err(Error::library(error.message())),
+        Err(Failure::Host(error)) => interrupt::check(vm).and(Err(Error::library(error.message()))),
         Err(Failure::Guest(error)) => Err(error),
     }
 }

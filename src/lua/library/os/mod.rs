@@ -6,7 +6,7 @@ mod time;
 
 use super::arguments::Arguments;
 use super::protect::{self, Catcher};
-use super::{Coroutine, Functions, MAIN_COROUTINE, Outcome, io, new_library};
+use super::{Coroutine, Functions, MAIN_COROUTINE, Outcome, interrupt, io, new_library};
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::lua::error::Error;
 use crate::lua::table::Table;
@@ -43,7 +43,13 @@ fn execute(vm: &mut Vm) -> NativeResult {
         return vm.give(Value::bool(has_shell));
     };
     io::flush_output(vm);
-    match vm.host.execute(command) {
+    interrupt::check(vm)?;
+    let result = vm.host.execute(command);
+    // As with C's `system`, a Ctrl-C while the command runs is for the command alone.
+    if vm.host.is_interrupted() {
+        vm.host.catch_interrupt(true);
+    }
+    match result {
         Ok(status) => io::give_exit_status(vm, status),
         Err(error) => io::give_host_error(vm, &error, None),
     }

@@ -14,6 +14,9 @@ const LUA_FOLDERS: [&str; 4] =
     ["/usr/local/share/lua/5.4", "/usr/local/lib/lua/5.4", "/usr/share/lua/5.4", "."];
 /// Where `luarocks --local` installs them, within the home folder.
 const USER_ROCKS: &[u8] = b"/.luarocks/share/lua/5.4";
+/// Debian ships many libraries for older versions only, though they run on 5.4. These come last, so
+/// that they change only a search that would have failed.
+const OLDER_FOLDERS: [&str; 3] = ["/usr/share/lua/5.3", "/usr/share/lua/5.2", "/usr/share/lua/5.1"];
 
 /// Searched only so that a C module gets a better message than "not found".
 const C_PATH: &[u8] = b"/usr/local/lib/lua/5.4/?.so;/usr/lib/x86_64-linux-gnu/lua/5.4/?.so;\
@@ -27,6 +30,7 @@ fn variable(vm: &mut Vm, name: &str) -> Option<Vec<u8>> {
 pub fn for_lua(vm: &mut Vm) -> Vec<u8> {
     let user_rocks = variable(vm, "HOME").map(|home| [&home, USER_ROCKS].concat());
     let folders = LUA_FOLDERS.iter().map(|folder| folder.as_bytes()).chain(user_rocks.as_deref());
+    let folders = folders.chain(OLDER_FOLDERS.iter().map(|folder| folder.as_bytes()));
     let templates: Vec<_> =
         folders.map(|folder| [folder, b"/?.lua;", folder, b"/?/init.lua"].concat()).collect();
     from_environment(vm, "LUA_PATH", &templates.join(&b';'))

@@ -14,7 +14,7 @@ use super::{Functions, Outcome, new_library};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::error::Error;
 use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::{NativeResult, Vm, dump, operators};
 
 /// `rep` builds this much at most, and the string is made of copies of that.
 const REPEATED_BLOCK_BYTES: usize = 1 << 16;
@@ -55,7 +55,7 @@ fn start_offset(position: i64, length: usize) -> usize {
 
 /// The bytes from one position to another, as far as they exist.
 #[inline]
-fn slice(bytes: &[u8], first: i64, last: i64) -> &[u8] {
+pub fn slice(bytes: &[u8], first: i64, last: i64) -> &[u8] {
     let end = absolute(last, bytes.len()).min(bytes.len() as u64) as usize;
     bytes.get(start_offset(first, bytes.len())..end).unwrap_or_default()
 }
@@ -80,8 +80,9 @@ fn char(vm: &mut Vm) -> NativeResult {
 }
 
 fn dump(vm: &mut Vm) -> NativeResult {
-    vm.check_function(0)?;
-    Err(Error::library("unable to dump given function (string.dump is not supported yet)"))
+    let body = vm.check_function(0)?.target.get().body();
+    let body = body.ok_or_else(|| Error::library("unable to dump given function"))?;
+    vm.give_bytes(&dump::write(body, vm.argument(1).is_truthy()))
 }
 
 fn len(vm: &mut Vm) -> NativeResult {

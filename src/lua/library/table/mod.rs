@@ -5,7 +5,9 @@ mod access;
 mod shift;
 mod sort;
 
-use access::{Needs, check_list, plain, pop_length, with_length};
+pub use access::plain;
+
+use access::{Needs, check_list, pop_length, with_length};
 
 use super::arguments::{Arguments, VALUES_PER_UNIT};
 use super::buffer::Buffer;
@@ -71,8 +73,8 @@ fn unpack(vm: &mut Vm) -> NativeResult {
         Ok(Outcome::Return(vm.count() - SLOTS))
     }
 
+    vm.optional_int(FIRST, 1)?;
     if !vm.argument(LAST).is_nil() {
-        vm.optional_int(FIRST, 1)?;
         return start(vm, vm.check_int(LAST)?);
     }
     with_length(vm, |vm| pop_length(vm).and_then(|length| start(vm, length)))

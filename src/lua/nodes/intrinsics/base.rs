@@ -9,7 +9,7 @@ use crate::attempt;
 use crate::heap::{Tag, Value};
 use crate::lua::library::protect::Catcher;
 use crate::lua::state::{Event, TABLE};
-use crate::lua::table::{Origin, Table, layout};
+use crate::lua::table::{Origin, Table, TableData, layout};
 use crate::lua::{Function, Lua, Node, Vm, operators};
 use crate::node::{After, Compare, Effects, Helper, Machine, Miss};
 
@@ -177,5 +177,23 @@ fn set_metatable<M: Machine<Lua>>(
     entry.assumption.map_or(Ok(()), |assumption| m.assume(assumption))?;
     m.store_pointer(object, layout::METATABLE, pointer);
     m.barrier(object, metatable);
+    if M::RECORDS {
+        allow_for_late_mode(m, table, pointer);
+    }
     give(m, node, table)
+}
+
+/// A table that is optimized away cannot become weak. So the metatable is marked, and once a
+/// marked one has gained a `__mode`, such tables are kept.
+fn allow_for_late_mode<M: Machine<Lua>>(m: &mut M, table: M::Value, metatable: M::Ptr) {
+    const KEEP: Helper<Lua, 1> = Helper::new("keep", layout::STORING, |_, _| Value::NIL);
+    if m.assume(lua(m).no_late_mode).is_err() {
+        m.helper(&KEEP, [table]);
+    } else if let Some(known) = m.known::<TableData>(metatable) {
+        known.header().flags.update(|flags| flags | layout::COMPILED_METATABLE);
+    } else {
+        // It has no `__mode`, and so no other flag.
+        let flags = m.int(layout::COMPILED_METATABLE.into());
+        m.store_int(metatable, layout::FLAGS, flags);
+    }
 }

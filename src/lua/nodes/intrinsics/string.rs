@@ -5,6 +5,7 @@ use super::results::{by_helper, directory_entry, give, give_int};
 use super::{COMMON, Intrinsic, OTHER};
 use crate::attempt;
 use crate::heap::{Str, Value};
+use crate::lua::library::string::slice;
 use crate::lua::{Lua, Node};
 use crate::node::{AliasClass, Binary, Compare, Effects, Field, Helper, Machine, Miss};
 
@@ -50,11 +51,7 @@ const SUB: Helper<Lua, 3> = Helper::new("sub", Effects::READS, |vm, [string, fir
     else {
         return Value::MISSING;
     };
-    let length = string.bytes().len() as i64;
-    let from_start = |index: i64| if index < 0 { index + length + 1 } else { index };
-    let (first, last) = (from_start(first).max(1), from_start(last).min(length));
-    let part = if first > last { &[][..] } else { &string.bytes()[first as usize - 1..last as usize] };
-    vm.heap.string(part).map_or(Value::MISSING, Value::from)
+    vm.heap.string(slice(string.bytes(), first, last)).map_or(Value::MISSING, Value::from)
 });
 
 /// Misses unless `first..=last` is exactly one byte of the string, counted from its start.

@@ -5,9 +5,10 @@ use super::results::{by_helper, conclude};
 use super::{COMMON, Intrinsic, OTHER};
 use crate::attempt;
 use crate::heap::Value;
-use crate::lua::state::{Event, TABLE};
-use crate::lua::table::{Table, layout};
-use crate::lua::{Lua, Node, Vm};
+use crate::lua::library::table::plain;
+use crate::lua::state::TABLE;
+use crate::lua::table::layout;
+use crate::lua::{Lua, Node};
 use crate::node::{Helper, Machine, Miss};
 
 #[inline(always)]
@@ -37,22 +38,14 @@ pub fn run<M: Machine<Lua>>(
     }
 }
 
-fn plain_table(vm: &Vm, value: Value) -> Option<Table> {
-    let is_plain = |event| vm.language.metamethod(value, event).is_nil();
-    let table = Table::of(value)?;
-    (table.metatable(&vm.language).is_none()
-        || [Event::Length, Event::Index, Event::NewIndex].into_iter().all(is_plain))
-    .then_some(table)
-}
-
 const PUSH: Helper<Lua, 2> = Helper::new("push", layout::STORING, |vm, [table, value]| {
-    let pushed = plain_table(vm, table)
-        .and_then(|table| table.set_item(vm, table.length().wrapping_add(1), value).ok());
+    let pushed =
+        plain(vm, table).and_then(|table| table.set_item(vm, table.length().wrapping_add(1), value).ok());
     pushed.map_or(Value::MISSING, |()| Value::NIL)
 });
 
 const POP: Helper<Lua, 1> = Helper::new("pop", layout::STORING, |vm, [table]| {
-    let Some(table) = plain_table(vm, table) else { return Value::MISSING };
+    let Some(table) = plain(vm, table) else { return Value::MISSING };
     let (index, last) = (table.length(), table.item(table.length()));
     table.set_item(vm, index, Value::NIL).map_or(Value::MISSING, |()| last)
 });

@@ -21,7 +21,7 @@ use super::prototype::{Chunk, Constant, MAX_SHORT_STRING, Prototype, StringId, U
 use super::symbols::{Symbol, Symbols};
 
 /// Fails, with an offset in the source, only if a function needs too many slots.
-pub fn generate(ast: &Ast, symbols: &Symbols) -> Result<Chunk, u32> {
+pub fn generate(ast: &Ast, symbols: &Symbols, is_stripped: bool) -> Result<Chunk, u32> {
     let mut generator = Generator {
         ast,
         symbols,
@@ -37,7 +37,7 @@ pub fn generate(ast: &Ast, symbols: &Symbols) -> Result<Chunk, u32> {
     };
     for function in &ast.functions {
         let prototype = generator.function(function).map_err(|OutOfSlots| generator.offset)?;
-        generator.prototypes.push(Rc::new(prototype));
+        generator.prototypes.push(Rc::new(Prototype { is_stripped, ..prototype }));
     }
     let main = generator.prototypes.pop().expect("the main function comes last");
     Ok(Chunk { main, strings: generator.strings, assigned: generator.assigned })
@@ -89,6 +89,7 @@ impl Generator<'_> {
             parameters: function.parameters.count,
             is_vararg: function.is_vararg,
             upvalues: upvalues.collect(),
+            origin: function.origin.clone(),
             ..std::mem::take(&mut self.code).finish()
         })
     }

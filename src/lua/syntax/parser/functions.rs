@@ -2,30 +2,53 @@
 
 use super::{Parsed, Parser};
 use crate::lua::syntax::ast::{
-    Block, Declarations, ExpressionId, Function, FunctionId, Kind, Literal, Statement,
+    Attribute, Block, Declaration, Declarations, ExpressionId, Function, FunctionId, Kind, Literal, Statement,
 };
+use crate::lua::syntax::excerpt::{Excerpt, Folded, Form, Origin};
+use crate::lua::syntax::scopes::FreeVariables;
 use crate::lua::syntax::symbols::Symbol;
 use crate::lua::syntax::token::{Keyword, Token};
 
+/// The part of an `Origin` that is small enough for the recursive frames.
+#[derive(Clone, Copy)]
+struct Text {
+    form: Form,
+    start: u32,
+    end: u32,
+    line: u32,
+}
+
 impl Parser<'_> {
-    pub(super) fn main_function(&mut self) -> Parsed<()> {
-        let body = self.statements()?;
-        if !self.at(Token::Eof) {
-            return Err(self.missing(Token::Eof));
+    pub(super) fn outermost_function(&mut self, excerpt: &Excerpt) -> Parsed<()> {
+        if excerpt.form == Form::Main {
+            self.scopes.allow_varargs();
+            let body = self.statements()?;
+            self.expect(Token::Eof)?;
+            let text =
+                Text { form: Form::Main, start: 0, end: excerpt.text.len() as u32, line: excerpt.line };
+            self.finish_function(Declarations { first: 0, count: 0 }, body, [0, 0], text)?;
+            return Ok(());
         }
-        self.finish_function(Declarations { first: 0, count: 0 }, body, 0, 0)?;
-        Ok(())
+        self.function_text(excerpt.form, excerpt.first_line)?;
+        self.expect(Token::Eof)
+    }
+
+    pub(super) fn function(&mut self, is_method: bool, line: u32) -> Parsed<ExpressionId> {
+        self.scopes.enter_function(line);
+        self.function_text(if is_method { Form::Method } else { Form::Function }, line)
     }
 
     /// From the parameter list to the `end`.
     #[inline(never)]
-    pub(super) fn function(&mut self, is_method: bool, line: u32) -> Parsed<ExpressionId> {
-        self.scopes.enter_function(line);
-        let parameters = self.parameters(is_method)?;
+    fn function_text(&mut self, form: Form, line: u32) -> Parsed<ExpressionId> {
+        let mut text = Text { form, start: self.current.start, end: 0, line: self.line() };
+        let parameters = self.parameters(form == Form::Method)?;
         let statements = self.statements()?.statements;
         let last_line = self.line();
+        text.end = self.current.end;
         self.expect_closing(Keyword::End, Keyword::Function, line)?;
-        let function = self.finish_function(parameters, Block { statements, last_line }, line, last_line)?;
+        let function =
+            self.finish_function(parameters, Block { statements, last_line }, [line, last_line], text)?;
         Ok(self.add(Kind::Function { function, line: last_line }))
     }
 
@@ -59,14 +82,31 @@ impl Parser<'_> {
         &mut self,
         parameters: Declarations,
         body: Block,
-        first_line: u32,
-        last_line: u32,
+        [first_line, last_line]: [u32; 2],
+        text: Text,
     ) -> Parsed<FunctionId> {
         let is_vararg = self.scopes.is_vararg();
-        let upvalues = self.scopes.leave_function().map_err(|violation| self.violated(&violation))?;
-        let function = Function { name: None, first_line, last_line, parameters, is_vararg, upvalues, body };
+        let FreeVariables { upvalues, constants } =
+            self.scopes.leave_function().map_err(|violation| self.violated(&violation))?;
+        let constants = constants.into_iter().filter_map(|variable| self.folded(variable)).collect();
+        let origin = Origin { form: text.form, span: text.start..text.end, line: text.line, constants };
+        let function =
+            Function { name: None, first_line, last_line, parameters, is_vararg, upvalues, body, origin };
         self.ast.functions.push(function);
         Ok(self.ast.functions.len() as FunctionId - 1)
+    }
+
+    fn folded(&mut self, variable: Declaration) -> Option<(Box<str>, Folded)> {
+        let (variable, symbols) = (self.scopes.variable(variable), &self.lexer.symbols);
+        let Attribute::Folded(literal) = variable.attribute else { return None };
+        let value = match literal {
+            Literal::Nil => Folded::Nil,
+            Literal::Bool(value) => Folded::Bool(value),
+            Literal::Int(value) => Folded::Int(value),
+            Literal::Float(value) => Folded::Float(value),
+            Literal::String(symbol) => Folded::String(symbols[symbol].clone()),
+        };
+        Some((symbols.name(variable.name).into(), value))
     }
 
     #[inline(never)]

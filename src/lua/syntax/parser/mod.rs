@@ -8,7 +8,8 @@ mod functions;
 mod statements;
 
 use super::SyntaxError;
-use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind};
+use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind, Literal};
+use super::excerpt::{Excerpt, Folded};
 use super::lexer::Lexer;
 use super::scopes::{Scopes, Violation};
 use super::symbols::{Symbol, Symbols};
@@ -20,21 +21,38 @@ const MAX_DEPTH: u32 = 200;
 /// The error is boxed to keep the recursive frames small.
 type Parsed<T> = Result<T, Box<SyntaxError>>;
 
-pub fn parse(source: &[u8], chunk_name: &str) -> Result<(Ast, Symbols), SyntaxError> {
-    let mut lexer = Lexer::new(source, chunk_name);
+pub fn parse(excerpt: &Excerpt, chunk_name: &str) -> Result<(Ast, Symbols), SyntaxError> {
+    let mut lexer = Lexer::new(excerpt.text, chunk_name);
+    lexer.line = excerpt.line;
+    let scopes = scopes_around(excerpt, &mut lexer.symbols);
     let current = lexer.next_lexeme()?;
     let mut parser = Parser {
         lexer,
         current,
         ahead: None,
-        last_line: 1,
+        last_line: excerpt.line,
         depth: 0,
-        scopes: Scopes::new(),
+        scopes,
         ast: Ast::default(),
     };
-    parser.main_function().map_err(|error| *error)?;
+    parser.outermost_function(excerpt).map_err(|error| *error)?;
     parser.ast.resolution = parser.scopes.resolution;
     Ok((parser.ast, parser.lexer.symbols))
+}
+
+fn scopes_around(excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
+    let upvalues: Vec<_> = excerpt.upvalues.iter().map(|name| symbols.intern(name.as_bytes())).collect();
+    let constants = excerpt.constants.iter().map(|(name, value)| {
+        let literal = match value {
+            Folded::Nil => Literal::Nil,
+            &Folded::Bool(value) => Literal::Bool(value),
+            &Folded::Int(value) => Literal::Int(value),
+            &Folded::Float(value) => Literal::Float(value),
+            Folded::String(bytes) => Literal::String(symbols.intern(bytes)),
+        };
+        (symbols.intern(name.as_bytes()), literal)
+    });
+    Scopes::new(&upvalues, &constants.collect::<Vec<_>>(), excerpt.first_line)
 }
 
 struct Parser<'a> {

@@ -1,13 +1,13 @@
 //! Deep and long sources, compiled on a stack as small as a Wasm host's.
 
 use super::{checker, compiled, refusal};
-use crate::lua::syntax::{Count, Instruction, compile};
+use crate::lua::syntax::{Count, Excerpt, Instruction, compile};
 
 const SMALL_STACK: usize = 300 * 1024;
 
 /// Compiles, checks and drops the chunk, and returns any message.
 fn on_small_stack(source: String) -> Option<String> {
-    let work = move || match compile(source.as_bytes(), "test") {
+    let work = move || match compile(&Excerpt::of_main(source.as_bytes()), "test") {
         Ok(chunk) => {
             checker::check(&chunk);
             None

@@ -7,10 +7,10 @@ mod listings;
 mod metadata;
 mod numbers;
 
-use super::{Chunk, compile};
+use super::{Chunk, Excerpt, compile};
 
 fn compiled(source: &str) -> Chunk {
-    match compile(source.as_bytes(), "test") {
+    match compile(&Excerpt::of_main(source.as_bytes()), "test") {
         Ok(chunk) => {
             checker::check(&chunk);
             chunk
@@ -20,6 +20,8 @@ fn compiled(source: &str) -> Chunk {
 }
 
 fn refusal(source: &str) -> String {
-    let error = compile(source.as_bytes(), "test").err().unwrap_or_else(|| panic!("accepted: {source}"));
+    let error = compile(&Excerpt::of_main(source.as_bytes()), "test")
+        .err()
+        .unwrap_or_else(|| panic!("accepted: {source}"));
     String::from_utf8_lossy(&error.message).into_owned()
 }
