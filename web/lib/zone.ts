@@ -3,6 +3,9 @@ import type { LocalZone } from "./host.js";
 /** A year short of the limit of `Date`, so that the whole year around an instant is valid. */
 const MAX_MILLISECONDS = 8.64e15 - 366 * 86_400_000;
 
+/** Each locale names only the zones near it, and calls the others `GMT+1` and so on. */
+const NAMING_LOCALES = ["en-US", "en-GB", "en-AU", "en-IN", "en-ZA", "en-CA"];
+
 /** By offset and season. Formatting a name costs far more than the rest. */
 const abbreviations = new Map<string, string>();
 
@@ -18,8 +21,12 @@ export function localZone(unixSeconds: number): LocalZone {
   return { offset, isDaylightSaving, abbreviation };
 }
 
+/** From the clock's face, since `getTimezoneOffset` drops the seconds that old zones have. */
 function offsetAt(date: Date): number {
-  return Math.round(-date.getTimezoneOffset() * 60);
+  const face = new Date(0);
+  face.setUTCFullYear(date.getFullYear(), date.getMonth(), date.getDate());
+  face.setUTCHours(date.getHours(), date.getMinutes(), date.getSeconds(), date.getMilliseconds());
+  return (face.getTime() - date.getTime()) / 1000;
 }
 
 function offsetInMonth(date: Date, month: number): number {
@@ -27,6 +34,11 @@ function offsetInMonth(date: Date, month: number): number {
 }
 
 function zoneName(date: Date): string {
-  const parts = new Intl.DateTimeFormat("en-US", { timeZoneName: "short" }).formatToParts(date);
-  return parts.find((part) => part.type === "timeZoneName")?.value ?? "";
+  let name = "";
+  for (const locale of NAMING_LOCALES) {
+    const parts = new Intl.DateTimeFormat(locale, { timeZoneName: "short" }).formatToParts(date);
+    name = parts.find((part) => part.type === "timeZoneName")?.value ?? "";
+    if (!/\d/.test(name)) break;
+  }
+  return name;
 }
