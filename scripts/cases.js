@@ -11,7 +11,7 @@ import { choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
 
 const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
   NAME               run the cases whose folder/name contains it, such as tiers/ or mini/
-  --host HOST        native or node (default: both)
+  --host HOST        native, node or wasmtime (default: all)
   --mode MODE        no-jit, default, compile, deopt or gc (default: all)
   --jobs COUNT       runs at a time (default: 2)
   --timeout SECONDS  for each run (default: 120)
@@ -98,9 +98,11 @@ function planRuns({ names, hosts, modes }) {
   const runs = cases
     .filter(({ name }) => names.length === 0 || names.some((part) => name.includes(part)))
     .flatMap((found) => hosts.flatMap((host) => modes.map((mode) => ({ ...found, host, mode }))))
-    .filter(({ group, mode }) => group !== LIMITS.group || LIMITS.modes.includes(mode));
-  if (runs.length === 0) throw new Failure("none of these cases runs in these modes");
-  const unbuilt = runs.find(({ language, host }) => !isBuilt(language, host));
+    .filter(({ group, mode }) => group !== LIMITS.group || LIMITS.modes.includes(mode))
+    .filter(({ language, host }) => language === "trufa" || host !== "wasmtime");
+  if (runs.length === 0) throw new Failure("none of these cases runs on these hosts in these modes");
+  const commands = new Map(runs.map((run) => [`${run.language} ${run.host}`, run]));
+  const unbuilt = [...commands.values()].find(({ language, host }) => !isBuilt(language, host));
   if (unbuilt) throw new Failure(`${unbuilt.language} is not built for ${unbuilt.host}: run \`npm run build\``);
   return runs;
 }

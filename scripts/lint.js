@@ -1,6 +1,6 @@
 // Checks formatting, lints and types. The commands' types come from the Wasm build, so that runs too.
 
-import { buildWasm, FOR_WASM } from "./lib/build.js";
+import { buildGuest, buildWasm, FOR_WASM } from "./lib/build.js";
 import { main, run } from "./lib/process.js";
 import { runPackage, wasmEnvironment } from "./lib/setup.js";
 
@@ -10,8 +10,12 @@ await main(() => {
   const env = wasmEnvironment();
   run(["cargo", "fmt", "--all", "--check"]);
   runPackage("oxlint", "oxlint", ["--deny-warnings"]);
-  run(["cargo", "clippy", "--workspace", "--all-targets", ...DENY_WARNINGS]);
+  // The release profile has built the macros and build scripts already, Cranelift's above all.
+  run(["cargo", "clippy", "--release", "--all-targets", ...DENY_WARNINGS], { env: buildGuest() });
+  run(["cargo", "clippy", "--profile=tool", "--package=trufa-bindgen", ...DENY_WARNINGS]);
   run(["cargo", "clippy", "--package=trufa-web", "--lib", "--examples", ...FOR_WASM, ...DENY_WARNINGS], { env });
+  // Apart from the others, whose features would give it JavaScript's back end.
+  run(["cargo", "clippy", "--package=trufa-guest", ...FOR_WASM, ...DENY_WARNINGS], { env });
   buildWasm();
   runPackage("typescript", "tsc", ["-p", "."]);
 });

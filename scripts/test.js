@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { buildNative, buildWasm } from "./lib/build.js";
+import { buildGuest, buildNative, buildWasm } from "./lib/build.js";
 import { root } from "./lib/paths.js";
 import { Failure, main, run } from "./lib/process.js";
 
@@ -13,7 +13,7 @@ const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
 
 function testRust() {
   try {
-    run(["cargo", "test", "--release", "--no-fail-fast", ...CHECKED_RELEASE]);
+    run(["cargo", "test", "--release", "--no-fail-fast", ...CHECKED_RELEASE], { env: buildGuest() });
   } finally {
     // Integration tests leave their checked commands where the real ones belong.
     buildNative();

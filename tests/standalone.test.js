@@ -10,6 +10,9 @@ import { folder, run, save } from "./support/scratch.js";
 const VERSION = /^Trufa \S+ \(Lua 5\.4\)\n/;
 
 for (const host of HOSTS) {
+  /** `arg` holds these too, like any other flag. */
+  const hostFlags = host === "wasmtime" ? ["--host=wasmtime"] : [];
+
   /** What a run that must succeed quietly prints. */
   const output = (words, options) => {
     const { status, stdout, stderr } = run(host, words, options);
@@ -51,7 +54,9 @@ for (const host of HOSTS) {
     test("puts the words before the script at negative indices of arg", () => {
       const script = save("-odd.lua", "print(arg[-3], arg[-2], arg[-1], arg[0], arg[1], ...)");
       assert.equal(output(["-e", "arg[1]='set'", "--", script, "-v"]), "-e\targ[1]='set'\t--\t-odd.lua\tset\tset\n");
-      assert.equal(output(["-e", "print(#arg, arg[1], arg[-1])"]), "2\t-e\tnil\n");
+      const words = ["-e", "print(#arg, arg[1], arg[-1])"];
+      const all = [...hostFlags, ...words];
+      assert.equal(output(words), `${all.length}\t${all[0]}\tnil\n`);
     });
 
     test("runs its input as the script, with - or without words", () => {
@@ -72,7 +77,7 @@ for (const host of HOSTS) {
     test("runs LUA_INIT first, prefers its _5_4 form, and ignores both under -E", () => {
       const words = ["-e", "print(x)"];
       const variables = { LUA_INIT: "x = #arg", LUA_INIT_5_4: `@${save("init.lua", "x = 'file'")}` };
-      assert.equal(output(words, { variables: { LUA_INIT: variables.LUA_INIT } }), "2\n");
+      assert.equal(output(words, { variables: { LUA_INIT: variables.LUA_INIT } }), `${hostFlags.length + 2}\n`);
       assert.equal(output(words, { variables }), "file\n");
       assert.equal(output(["-E", ...words], { variables }), "nil\n");
       const { status, stderr } = run(host, words, { variables: { LUA_INIT: "error('early')" } });

@@ -13,7 +13,17 @@ import { installPackages } from "../lib/setup.js";
  * @property {boolean} isPeer A peer's failure is reported, but is not ours.
  */
 
-export const DEFAULT_ENGINES = ["luajit", "wasmoon", "wasmoon --no-liftoff", "trufa", "trufa --no-jit", "trufa-node"];
+export const DEFAULT_ENGINES = [
+  "luajit",
+  "wasmoon",
+  "wasmoon --no-liftoff",
+  "trufa",
+  "trufa --no-jit",
+  "trufa-node",
+  "trufa-wasmtime",
+];
+
+const HOST_OF = /** @type {const} */ ({ trufa: "native", "trufa-node": "node", "trufa-wasmtime": "wasmtime" });
 
 /**
  * @param {string} label A name, and then any flags.
@@ -32,12 +42,13 @@ export function findEngine(label, lua) {
       installPackages();
       return { label, command: [process.execPath, ...flags, path.join(root, "benches/wasmoon.js")], isPeer: true };
     case "trufa":
-    case "trufa-node": {
-      const host = name === "trufa" ? "native" : "node";
+    case "trufa-node":
+    case "trufa-wasmtime": {
+      const host = HOST_OF[name];
       if (!isBuilt("trufa", host)) return "run `npm run build`";
       return { label, command: [...commandFor("trufa", host), ...flags], isPeer: false };
     }
     default:
-      throw new Failure(`--engine takes lua, luajit, wasmoon, trufa or trufa-node, not "${name}"`);
+      throw new Failure(`--engine takes lua, luajit, wasmoon, trufa, trufa-node or trufa-wasmtime, not "${name}"`);
   }
 }

@@ -23,8 +23,22 @@ const WASM_MODULES = [
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 
+/** Builds the native commands without the wasmtime host, in half the time and with no Wasm target. */
+export function buildNativeAlone() {
+  run(["cargo", "build", "--release", "--package=trufa-cli", "--package=mini", "--no-default-features"]);
+}
+
 export function buildNative() {
-  run(["cargo", "build", "--release"]);
+  run(["cargo", "build", "--release"], { env: buildGuest() });
+}
+
+/**
+ * Builds the module that the wasmtime host runs, which the native Rust may lack the target for.
+ * @returns {NodeJS.ProcessEnv} The environment in which Cargo embeds it.
+ */
+export function buildGuest() {
+  run(["cargo", "build", "--profile", "guest", "--package=trufa-guest", ...FOR_WASM], { env: wasmEnvironment() });
+  return { ...process.env, TRUFA_GUEST: path.join(wasmTargetFolder, WASM_TARGET, "guest/trufa_guest.wasm") };
 }
 
 /** @param {{ dev?: boolean }} [options] `dev` skips link-time optimization and keeps function names. */

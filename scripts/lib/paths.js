@@ -1,5 +1,6 @@
 // Where the project keeps its sources and what it builds.
 
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,10 +10,10 @@ export const targetFolder = path.resolve(root, process.env.CARGO_TARGET_DIR ?? "
 
 /** @typedef {"trufa" | "mini"} Language */
 /** @typedef {Language | "package"} WasmModule A language's command, or the engine of the package's API. */
-/** @typedef {"native" | "node"} HostName */
+/** @typedef {"native" | "node" | "wasmtime"} HostName */
 
 /** @type {HostName[]} */
-export const HOSTS = ["native", "node"];
+export const HOSTS = ["native", "node", "wasmtime"];
 
 /**
  * The words that start a language's command on a host.
@@ -21,9 +22,9 @@ export const HOSTS = ["native", "node"];
  * @returns {string[]}
  */
 export function commandFor(language, host) {
-  return host === "native"
-    ? [path.join(targetFolder, "release", language + (process.platform === "win32" ? ".exe" : ""))]
-    : [process.execPath, path.join(root, "web/bin", `${language}.js`)];
+  if (host === "node") return [process.execPath, path.join(root, "web/bin", `${language}.js`)];
+  const program = path.join(targetFolder, "release", language + (process.platform === "win32" ? ".exe" : ""));
+  return host === "native" ? [program] : [program, "--host=wasmtime"];
 }
 
 /**
@@ -39,6 +40,8 @@ export function wasmFolder(module) {
  * @param {HostName} host
  */
 export function isBuilt(language, host) {
-  const files = host === "native" ? commandFor(language, host) : [wasmFolder(language)];
-  return files.every((file) => fs.existsSync(file));
+  if (host === "node") return fs.existsSync(wasmFolder(language));
+  const [program = "", ...flags] = commandFor(language, host);
+  // Only running the command tells a quick build from a whole one. That also fills wasmtime's cache.
+  return host === "native" ? fs.existsSync(program) : spawnSync(program, [...flags, "-E", "-v"]).status === 0;
 }

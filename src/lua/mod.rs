@@ -16,7 +16,7 @@ mod table;
 mod text;
 mod userdata;
 
-pub use command::run_command;
+pub use command::{CommandHost, run_command};
 
 use state::Lua;
 

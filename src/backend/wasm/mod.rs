@@ -4,7 +4,9 @@
 //! instantiates them and puts their function in the engine's table, where Rust can call it.
 
 mod emit;
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", not(feature = "js")))]
+mod imported;
+#[cfg(all(target_arch = "wasm32", feature = "js"))]
 mod js;
 #[cfg(test)]
 mod tests;
@@ -17,7 +19,11 @@ use emit::Module;
 
 #[cfg(target_arch = "wasm32")]
 pub(super) fn create() -> Result<Box<dyn Backend>, BackendError> {
-    Ok(Box::new(Wasm::new(js::JsHost::new())))
+    let host = cfg_select! {
+        feature = "js" => { js::JsHost::new() }
+        _ => { imported::ImportedHost }
+    };
+    Ok(Box::new(Wasm::new(host)))
 }
 
 /// What only the program running the engine can do. A slot is an index into the engine's table.

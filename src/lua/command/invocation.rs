@@ -1,5 +1,6 @@
 //! What a command line asks for.
 
+use super::CommandHost;
 use super::limits::Limits;
 use crate::options::Options;
 
@@ -26,6 +27,10 @@ Limits:
   --memory-limit=SIZE  fail its allocations past this size, such as 64M
   --sandbox            leave it no files, processes, environment, debug library
                        or binary chunks
+
+Where the engine runs, for the native command:
+  --host native     as machine code (the default)
+  --host wasmtime   as WebAssembly, inside wasmtime
 
 Engine options:
   --no-jit
@@ -55,6 +60,7 @@ pub enum Action {
 pub struct Invocation {
     pub options: Options,
     pub limits: Limits,
+    pub host: Option<CommandHost>,
     pub actions: Vec<Action>,
     /// The index of the script among the words, or 0.
     pub script: usize,
@@ -87,6 +93,13 @@ impl Invocation {
                 b"-v" => invocation.shows_version = true,
                 b"-E" => invocation.ignores_environment = true,
                 b"-W" => invocation.actions.push(Action::EnableWarnings),
+                b"--host" => {
+                    let name = rest.next().map(|(_, word)| word).unwrap_or_default();
+                    invocation.host = Some(CommandHost::named(name)?);
+                }
+                _ if let Some(name) = word.strip_prefix(b"--host=") => {
+                    invocation.host = Some(CommandHost::named(name)?);
+                }
                 [b'-', b'-', ..] => {
                     let mut next_word = || rest.next().map(|(_, word)| String::from_utf8_lossy(word).into());
                     if !invocation.limits.set_flag(&shown, &mut next_word).map_err(Refusal::Error)? {

@@ -1,10 +1,12 @@
 //! The `trufa` command, on any host. It stands in for `lua`.
 
+mod host;
 mod interactive;
 mod invocation;
 mod limits;
 mod session;
 
+pub use host::CommandHost;
 use invocation::{Action, Invocation, Refusal, VERSION};
 
 use super::library::{self, Grants, io};

@@ -1,0 +1,63 @@
+//! Gets the guest that `--host wasmtime` runs, as `guest.wasm`. That file is empty if this Rust
+//! cannot build WebAssembly, so that the native host never depends on it.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+const PROFILE: &str = "guest";
+
+/// Names a guest that is built already, perhaps by another Rust.
+const PREBUILT: &str = "TRUFA_GUEST";
+
+/// Cargo sets these for the native target, and they must not reach the guest's build.
+const NATIVE_SETTINGS: [&str; 3] = ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed={PREBUILT}");
+    if env::var_os("CARGO_FEATURE_WASMTIME").is_none() {
+        return Ok(());
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let guest = match env::var_os(PREBUILT) {
+        Some(path) => {
+            let path = Path::new(&path);
+            watch(path);
+            fs::read(path).map_err(|error| format!("{PREBUILT} names {}: {error}", path.display()))?
+        }
+        None if has_target()? => build(&out.join("target"))?,
+        None => Vec::new(),
+    };
+    Ok(fs::write(out.join("guest.wasm"), guest)?)
+}
+
+fn watch(path: impl AsRef<Path>) {
+    println!("cargo::rerun-if-changed={}", path.as_ref().display());
+}
+
+fn has_target() -> Result<bool, Box<dyn Error>> {
+    let query = ["--print", "target-libdir", "--target", TARGET];
+    let answer = String::from_utf8(Command::new(env::var("RUSTC")?).args(query).output()?.stdout)?;
+    let libraries = Path::new(answer.trim_end());
+    // The folder of all targets, which changes when one is added.
+    libraries.ancestors().nth(2).into_iter().for_each(watch);
+    Ok(libraries.is_dir())
+}
+
+fn build(folder: &Path) -> Result<Vec<u8>, Box<dyn Error>> {
+    ["../src", "../web/build.rs", "../Cargo.toml", "../Cargo.lock", "guest", "protocol"]
+        .into_iter()
+        .for_each(watch);
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["build", "--package=trufa-guest", "--profile", PROFILE, "--target", TARGET]);
+    cargo.arg("--target-dir").arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
+    for name in NATIVE_SETTINGS {
+        cargo.env_remove(name);
+    }
+    if !cargo.status()?.success() {
+        return Err("the wasmtime host's guest did not build; `--no-default-features` leaves it out".into());
+    }
+    Ok(fs::read(folder.join(TARGET).join(PROFILE).join("trufa_guest.wasm"))?)
+}
