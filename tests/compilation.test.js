@@ -67,7 +67,7 @@ describeOnEachHost("compilation", ({ run }) => {
     const { find, log } = run("invalidation", { "compile-only": "measure", "trace-compilation": true });
     const [write, float, ...others] = find("opt invalidated").map(({ cause }) => cause);
     assert.deepEqual([write.kind, write.source], ["assumption broken", { file: "invalidation.lua", line: 17 }]);
-    assert.match(write.written, /area$/);
+    assert.equal(write.written, "Shape.area");
     assert.deepEqual([float.kind, float.node, float.oldClass, float.source.line], ["node replaced", "add", "AddInt", 7]);
     assert.deepEqual(others, []);
 

@@ -8,14 +8,14 @@ import { describeOnEachHost, withScratchFile } from "./support/engine.js";
 
 const HEADER = '{"format":"trufa-events","version":1}';
 
-describeOnEachHost("the events file", ({ run, spawn }) => {
+describeOnEachHost("the events file", ({ host, run, spawn }) => {
   test("starts with its version, and needs no trace option", () => {
     const { header, events, stderr } = run("heating", { "compile-only": "straight" });
     assert.equal(header, HEADER);
     assert.equal(stderr, "");
     assert.deepEqual(
-      events.filter(({ target }) => target.name === "straight").map(({ event }) => event),
-      ["inline start", "inline done", "opt queued", "opt start", "opt done", "summary"],
+      events.filter(({ event, target }) => target.name === "straight" && event !== "progress").map(({ event }) => event),
+      ["first run", "nodes", "inline start", "inline done", "opt queued", "opt start", "opt done", "nodes", "summary"],
     );
   });
 
@@ -33,6 +33,60 @@ describeOnEachHost("the events file", ({ run, spawn }) => {
     assert.deepEqual(run("heating", options).find("listing"), []);
     const found = run("heating", { ...options, "print-ir": true }).find("listing");
     assert.deepEqual(found.map(({ stage }) => stage), ["recorded", "optimized", "code"]);
+  });
+
+  test("links the rows of listings to their lines, inlined ones included", () => {
+    const { find } = run("invalidation", { "compile-only": "measure", "print-ir": true });
+    const lineOf = ({ text, sources }, pattern) => {
+      const row = text.split("\n").findIndex((it) => pattern.test(it));
+      return sources.findLast((it) => it.row <= row).source.line;
+    };
+    const [recorded, optimized, code] = find("listing");
+    for (const listing of [recorded, optimized]) {
+      assert.deepEqual([lineOf(listing, /i64 = mul /), lineOf(listing, /i64 = add /)], [4, 7]);
+    }
+    if (host === "native") assert.deepEqual(code.sources, []);
+    else assert.deepEqual([lineOf(code, /i64\.mul/), lineOf(code, /i64\.add/)], [4, 7]);
+  });
+
+  test("reports each function's first run once", () => {
+    const names = run("invalidation").find("first run").map(({ target }) => target.name);
+    assert.deepEqual(names, ["main", "run", "measure", "Shape:area", "run <loop@12>", "Shape:area"]);
+  });
+
+  for (const jit of [true, false]) {
+    test(`counts work as it is done, whatever the collector does, with jit=${jit}`, () => {
+      const work = run("garbage", { jit }).find("progress").map((it) => it.work);
+      assert.deepEqual(work, work.toSorted((a, b) => a - b));
+      assert.ok(work.at(-1) > 500_000 && work.at(-1) < 1_010_000, `${work.at(-1)} of a million iterations`);
+    });
+  }
+
+  test("gives a function's nodes as they specialize", () => {
+    const trees = run("invalidation").find("nodes", "measure").map(({ nodes }) => nodes);
+    const adds = trees.map((nodes) => nodes.find(({ node }) => node === "add"));
+    const source = { file: "invalidation.lua", line: 7 };
+    assert.deepEqual(adds[0], { node: "add", class: "AddInt", source, cost: "monomorphic", parent: adds[0].parent });
+    assert.equal(trees[0][adds[0].parent].node, "return");
+    assert.deepEqual([adds.at(-1).class, adds.at(-1).cost], ["AddIntIntFloat", "polymorphic"]);
+  });
+
+  test("names the allocations that were removed, and not those that stay", () => {
+    const { find } = run("misses");
+    assert.deepEqual(find("opt done", "boxed")[0].removedAllocations, [{ file: "misses.lua", line: 18 }]);
+  });
+
+  test("says which guard failed, on which value", () => {
+    const { find } = run("misses");
+    for (const [name, guard, value] of [
+      ["add", "the operands are two integers", "b = 0.5 (float)"],
+      ["field", "the table has the shape {x}", "point = table {y, x}"],
+      ["branch", "the branch goes the way that it always has", 'flag = "yes"'],
+      ["call", "the callee is one", "f = function two"],
+    ]) {
+      const [exit] = find("exit", name);
+      assert.deepEqual({ guard: exit.guard, value: exit.value }, { guard, value });
+    }
   });
 
   test("takes the file as the next word", () => {

@@ -8,7 +8,7 @@ mod tests;
 #[cfg(all(feature = "wasm", any(target_arch = "wasm32", test)))]
 mod wasm;
 
-use crate::ir::Graph;
+use crate::ir::{Graph, Val};
 
 /// Turns lowered graphs into code that the engine can call.
 pub(crate) trait Backend: Send {
@@ -31,6 +31,11 @@ pub(crate) trait Executable: Send {
 
     /// The code as text, if the back end was keeping listings when it compiled this.
     fn listing(&self) -> Option<&str>;
+
+    /// The rows of the listing at which the code of an instruction, or of none, begins or goes on.
+    fn listing_origins(&self) -> &[(u32, Option<Val>)] {
+        &[]
+    }
 }
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::{Counters, NodeInfo, Position, Size, TargetInfo};
 use crate::inlining::Refusal;
 use crate::inlining::graph::{Acceptance, Shape};
+use crate::node::Cost;
 
 /// Something that happened to a call target.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +24,13 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum EventKind {
+    /// The target runs for the first time. For a loop, it has begun to count its iterations.
+    FirstRun,
+    /// The target is running, and the engine has done this much work: loop iterations, and calls
+    /// that were not inlined.
+    Progress(u64),
+    /// The target's own nodes in evaluation order, when it is queued and before its summary.
+    Nodes(Vec<NodeState>),
     /// A compilation was submitted.
     Queued(Size, Counters),
     /// The compiler took it.
@@ -96,7 +104,7 @@ pub enum EventKind {
     /// Compiled code handed its frames back to the interpreter.
     Exit(Exit),
     /// A compilation's IR or code, as lines of text.
-    Listing(Stage, String),
+    Listing(Listing),
     /// The target's totals, when it is freed or the engine ends.
     Summary(Summary),
 }
@@ -105,6 +113,10 @@ pub enum EventKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Topic {
+    /// `FirstRun` and `Progress`.
+    Activity,
+    /// `Nodes`.
+    Nodes,
     /// `Done` and `Invalidated`.
     Compilation,
     /// `Queued`, `Started` and `Unqueued`.
@@ -144,6 +156,9 @@ impl EventKind {
 
     fn classify(&self) -> (&'static str, Topic) {
         match self {
+            Self::FirstRun => ("first run", Topic::Activity),
+            Self::Progress(_) => ("progress", Topic::Activity),
+            Self::Nodes(_) => ("nodes", Topic::Nodes),
             Self::Queued(..) => ("opt queued", Topic::Queue),
             Self::Started(..) => ("opt start", Topic::Queue),
             Self::Unqueued(_) => ("opt unqueued", Topic::Queue),
@@ -191,7 +206,7 @@ pub enum Cause {
     /// Something that the code took for constant was written.
     #[non_exhaustive]
     AssumptionBroken {
-        /// What, such as the field `area`.
+        /// What, such as the field `Shape.area`.
         written: String,
         /// The write, unless the host made it.
         position: Option<Position>,
@@ -252,6 +267,20 @@ pub struct Compilation {
     pub lowered_nodes: u32,
     /// Bytes of code.
     pub code_size: u32,
+    /// The lines whose allocations were all removed. Only a listener and the events file are told.
+    pub removed_allocations: Vec<Position>,
+}
+
+/// A node of a target's tree, and how far it has specialized.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NodeState {
+    /// Its kind, class and line.
+    pub node: NodeInfo,
+    /// What its specializations cost.
+    pub cost: Cost,
+    /// The index of the node that consumes its result.
+    pub parent: Option<u32>,
 }
 
 /// One [`Decision`](crate::inlining::Decision), whose methods define these fields.
@@ -356,12 +385,57 @@ pub struct Exit {
     pub reason: String,
     /// The node at which the interpreter resumes.
     pub position: Position,
-    /// The value that failed a guard, if that is known.
+    /// What the code had bet on, if the exit is a failed speculation.
+    pub guard: Option<String>,
+    /// The value that failed the guard, if the language can tell.
     pub value: Option<String>,
     /// The rebuilt frames, outermost first.
     pub frames: Vec<Frame>,
     /// Whether the code is dropped for it.
     pub invalidates: bool,
+}
+
+/// A language's account of a failed guard, in words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FailedGuard {
+    /// What the node's specializations take, if the language can say it better than the node's class.
+    pub expected: Option<String>,
+    /// What the node met.
+    pub value: String,
+}
+
+impl FailedGuard {
+    /// An account with these fields.
+    pub fn new(expected: Option<String>, value: String) -> Self {
+        Self { expected, value }
+    }
+}
+
+/// A compilation's IR or code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    /// Which.
+    pub stage: Stage,
+    /// Rows of text.
+    pub text: String,
+    /// Runs of rows that come from one source line, or from none, each by its first row from 0.
+    pub sources: Vec<(u32, Option<Position>)>,
+}
+
+impl Listing {
+    pub(crate) fn new(stage: Stage, text: String) -> Self {
+        Self { stage, text, sources: Vec::new() }
+    }
+
+    /// Ascribes the rows from this one on.
+    pub(crate) fn ascribe(&mut self, row: u32, source: Option<&Position>) {
+        while self.sources.pop_if(|run| run.0 >= row).is_some() {}
+        if self.sources.last().and_then(|run| run.1.as_ref()) != source {
+            self.sources.push((row, source.cloned()));
+        }
+    }
 }
 
 /// What a listing shows.

@@ -94,6 +94,12 @@ struct Object(Vec<(&'static str, Member)>);
 impl Object {
     fn fields(&mut self, kind: &EventKind) -> &mut Self {
         match kind {
+            EventKind::FirstRun => self,
+            EventKind::Progress(work) => self.real("work", *work as f64),
+            EventKind::Nodes(nodes) => self.list("nodes", nodes, |object, it| {
+                object.node(&it.node).text("cost", &it.cost.name());
+                it.parent.into_iter().fold(object, |object, parent| object.count("parent", parent))
+            }),
             EventKind::Queued(size, counters)
             | EventKind::Started(size, counters)
             | EventKind::InlineStart(size, counters)
@@ -109,7 +115,8 @@ impl Object {
                 .count("dispatchedCalls", it.dispatched_calls)
                 .count("graphNodes", it.graph_nodes)
                 .count("loweredNodes", it.lowered_nodes)
-                .count("codeSize", it.code_size),
+                .count("codeSize", it.code_size)
+                .list("removedAllocations", &it.removed_allocations, Self::position_fields),
             EventKind::Failed { reason, diagnostics, will_retry } => self
                 .text("reason", reason)
                 .optional("diagnostics", diagnostics.as_deref())
@@ -154,10 +161,17 @@ impl Object {
             EventKind::Exit(it) => self
                 .text("reason", &it.reason)
                 .position("source", &it.position)
+                .optional("guard", it.guard.as_deref())
                 .optional("value", it.value.as_deref())
                 .frames("frames", &it.frames)
                 .flag("invalidates", it.invalidates),
-            EventKind::Listing(stage, text) => self.text("stage", &stage.name()).text("text", text),
+            EventKind::Listing(it) => self.text("stage", &it.stage.name()).text("text", &it.text).list(
+                "sources",
+                &it.sources,
+                |object, (row, source)| {
+                    source.iter().fold(object.count("row", *row), |object, it| object.position("source", it))
+                },
+            ),
             EventKind::Summary(it) => self
                 .real("calls", it.calls as f64)
                 .count("inlinedSites", it.inlined_sites)
@@ -207,7 +221,11 @@ impl Object {
     }
 
     fn position(&mut self, key: &'static str, position: &Position) -> &mut Self {
-        self.object(key, Self::default().text("file", &position.file).count("line", position.line))
+        self.object(key, Self::default().position_fields(position))
+    }
+
+    fn position_fields(&mut self, position: &Position) -> &mut Self {
+        self.text("file", &position.file).count("line", position.line)
     }
 
     fn frames(&mut self, key: &'static str, frames: &[Frame]) -> &mut Self {

@@ -14,8 +14,8 @@ mod tests;
 mod text;
 
 pub use event::{
-    Cause, Compilation, Event, EventKind, Exit, Frame, GraphVerdict, GreedySite, InlineDecision, Stage,
-    Summary, Topic,
+    Cause, Compilation, Event, EventKind, Exit, FailedGuard, Frame, GraphVerdict, GreedySite, InlineDecision,
+    Listing, NodeState, Stage, Summary, Topic,
 };
 pub use json::JSON_HEADER;
 pub use log::Listener;

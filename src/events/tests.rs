@@ -61,6 +61,7 @@ fn done() -> EventKind {
         graph_nodes: 210,
         lowered_nodes: 340,
         code_size: 1480,
+        removed_allocations: Vec::new(),
     })
 }
 
@@ -73,6 +74,7 @@ fn exit() -> EventKind {
     EventKind::Exit(Exit {
         reason: "yield".into(),
         position: at(21),
+        guard: None,
         value: None,
         frames,
         invalidates: false,
@@ -267,7 +269,7 @@ fn split_timing_and_listing_lines() {
     log.emit(
         NOW,
         &TargetInfo { is_compiled: true, ..step() },
-        EventKind::Listing(Stage::Code, "b0:\n\tret\n".into()),
+        EventKind::Listing(Listing::new(Stage::Code, "b0:\n\tret\n".into())),
     );
     assert_eq!(
         log.take_lines(),

@@ -158,11 +158,15 @@ pub(super) fn write(event: &Event, lines: &mut Vec<String>) {
         EventKind::Polymorphism { node, .. } => {
             line.field("simpleName", &node.class);
         }
-        EventKind::Listing(stage, text) => {
-            line.field("Stage", &stage.name()).field("Source", &event.target.position);
-            body = text;
+        EventKind::Listing(listing) => {
+            line.field("Stage", &listing.stage.name()).field("Source", &event.target.position);
+            body = &listing.text;
         }
-        EventKind::Exit(_) | EventKind::Summary(_) => return,
+        EventKind::FirstRun
+        | EventKind::Progress(_)
+        | EventKind::Nodes(_)
+        | EventKind::Exit(_)
+        | EventKind::Summary(_) => return,
     }
     lines.push(line.0);
     lines.extend(body.lines().map(|text| format!("{PREFIX}  {}", printable(&text.replace('\t', "    ")))));

@@ -70,6 +70,7 @@ impl Heap {
     pub fn charge(&mut self, bytes: usize) {
         self.pace.young_bytes = self.pace.young_bytes.saturating_add(bytes);
         if self.pace.young_bytes > self.pace.trip_bytes {
+            self.forfeited_budget += (self.budget + 1).max(0) as u64;
             self.budget = -1;
         }
     }

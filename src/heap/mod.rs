@@ -33,6 +33,8 @@ pub use value::{Tag, Value};
 pub struct Heap {
     /// Back edges and calls count this down, and poll when it is negative.
     pub(crate) budget: i32,
+    /// Budget that was not spent, but dropped to bring a collection on.
+    pub(crate) forfeited_budget: u64,
     pub(crate) pages: pages::Pages,
     large: Generations<allocate::Large>,
     droppable: Generations<Ref>,
@@ -69,6 +71,7 @@ impl Heap {
     pub(crate) fn new() -> Heap {
         let mut heap = Heap {
             budget: 0,
+            forfeited_budget: 0,
             pages: Default::default(),
             large: Generations::new(),
             droppable: Generations::new(),

@@ -9,6 +9,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::sources::Sources;
 use super::{FrameState, Op, Type};
 
 macro_rules! id {
@@ -116,6 +117,7 @@ pub struct Graph {
     pub(crate) insts: Vec<Inst>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) states: Vec<FrameState>,
+    pub(super) sources: Sources,
     constants: FxHashMap<(Op, Type), Val>,
     /// Tags and small integers, which are asked for too often to hash: `I32`s, then `I64`s.
     small: [[Option<Val>; 32]; 2],
@@ -133,6 +135,7 @@ impl Graph {
             insts: Vec::new(),
             blocks: Vec::new(),
             states: Vec::new(),
+            sources: Sources::default(),
             constants: FxHashMap::default(),
             small: Default::default(),
         };

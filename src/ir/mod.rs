@@ -9,6 +9,7 @@ mod op;
 mod passes;
 mod print;
 mod recorder;
+mod sources;
 mod state;
 mod verify;
 
@@ -18,7 +19,7 @@ pub(crate) use lower::{Context, ExitPlan, ExitTable, Lowered, Source, lower};
 pub(crate) use op::{Access, HostFunction, Op, Type, Width};
 pub use op::{Binary, Compare, Unary};
 pub(crate) use passes::optimize;
-pub(crate) use print::print;
+pub(crate) use print::{listing, print};
 pub(crate) use recorder::{Recorded, RemainingCall, Request, record};
 pub(crate) use state::{ExitReason, FrameState, Place, Resume, VirtualObject};
 pub(crate) use verify::verify;

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::{BlockId, Cfg, End, Graph, Op, StateId, Type, Val, Width};
+use crate::events::{Listing, Stage};
 
 struct Printer<'a> {
     graph: &'a Graph,
@@ -111,9 +112,14 @@ impl Printer<'_> {
 }
 
 pub fn print(graph: &Graph) -> String {
+    listing(graph, Stage::Optimized).text
+}
+
+/// The text, with the source lines if the graph knows them.
+pub fn listing(graph: &Graph, stage: Stage) -> Listing {
     let mut printer =
         Printer { graph, cfg: Cfg::new(graph), values: FxHashMap::default(), objects: FxHashMap::default() };
-    let mut text = String::new();
+    let (mut listing, mut row) = (Listing::new(stage, String::new()), 0);
     for id in printer.cfg.order.clone() {
         let block = &graph[id];
         let params: Vec<_> = block
@@ -121,17 +127,19 @@ pub fn print(graph: &Graph) -> String {
             .iter()
             .map(|&param| format!("{}: {}", printer.value(param), lowercase(graph[param].ty)))
             .collect();
-        _ = writeln!(
-            text,
-            "{}({}):{}",
-            printer.block(id),
-            params.join(", "),
-            if block.cold { " cold" } else { "" }
-        );
+        let cold = if block.cold { " cold" } else { "" };
+        _ = writeln!(listing.text, "{}({}):{cold}", printer.block(id), params.join(", "));
+        listing.ascribe(row, None);
         for &inst in &block.insts {
-            _ = writeln!(text, "  {}", printer.inst(inst));
+            row += 1;
+            _ = writeln!(listing.text, "  {}", printer.inst(inst));
+            // What a pass has added belongs with the instruction before it.
+            if let Some(source) = graph.source_of(inst) {
+                listing.ascribe(row, Some(source));
+            }
         }
-        _ = writeln!(text, "  {}", printer.end(&block.end));
+        _ = writeln!(listing.text, "  {}", printer.end(&block.end));
+        row += 2;
     }
-    text
+    listing
 }

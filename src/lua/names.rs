@@ -4,7 +4,7 @@ use super::state::Event;
 use super::syntax::{Instruction, NameKind, Operand, Prototype, Register, UnaryOperator};
 use super::table::Table;
 use super::{Lua, Vm, operators};
-use crate::heap::{Str, Value};
+use crate::heap::{Gc, Str, Value};
 use crate::node::After;
 use crate::runtime::{Frame, Thread};
 
@@ -99,6 +99,14 @@ pub fn slot_name(frame: &Frame<Lua>, slot: Register) -> Option<Name> {
 /// ` (local 'x')` if the value is a named operand of the top frame's instruction.
 pub fn describe_operand(vm: &Vm, value: Value) -> Vec<u8> {
     find_operand(vm, value).map(|name| name.aside()).unwrap_or_default()
+}
+
+/// `Shape.area` if the top frame's instruction has a name for the table, and else the key alone.
+pub fn describe_field(vm: &Vm, table: Table, key: Gc<Str>) -> String {
+    match find_operand(vm, table.into()).filter(|_| table != vm.language.globals) {
+        Some(name) => format!("{}.{}", String::from_utf8_lossy(&name.name), key.to_text()),
+        None => key.to_text(),
+    }
 }
 
 fn find_operand(vm: &Vm, value: Value) -> Option<Name> {

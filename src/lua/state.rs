@@ -8,11 +8,12 @@ use super::nodes::{self, Entry, Op};
 use super::table::{Table, TableData, Tables};
 use super::userdata::Userdata;
 use super::{Function, Node, Vm, embed, library, operators};
+use crate::events::FailedGuard;
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Value};
 use crate::host::Host;
 use crate::node::{Language, Limit};
 use crate::options::Options;
-use crate::runtime::{Moment, Stepping};
+use crate::runtime::{Frame, Moment, Stepping};
 
 pub const TABLE: Tag = Tag::of_language(0);
 pub const USERDATA: Tag = Tag::of_language(1);
@@ -248,5 +249,9 @@ impl Language for Lua {
 
     fn stepping(node: &Node) -> Stepping<Lua> {
         nodes::stepping(node)
+    }
+
+    fn explain_miss(vm: &Vm, frame: &Frame<Lua>) -> Option<FailedGuard> {
+        nodes::explain_miss(vm, frame)
     }
 }

@@ -1,8 +1,9 @@
 //! What the runtime asks of a language.
 
 use super::{Node, Opcode};
+use crate::events::FailedGuard;
 use crate::heap::{Gc, Ref, Survivors, Trace, Tracer, Value};
-use crate::runtime::{Function, Moment, Stepping, Vm};
+use crate::runtime::{Frame, Function, Moment, Stepping, Vm};
 
 /// A guest language. The value is its state within one engine, and is traced as a root.
 pub trait Language: Trace + Sized + 'static {
@@ -51,6 +52,12 @@ pub trait Language: Trace + Sized + 'static {
     /// How a node runs in an observed coroutine.
     fn stepping(_node: &Node<Self>) -> Stepping<Self> {
         Stepping::Usual
+    }
+
+    /// For events: what a guard of the frame's node expected, and the value that failed it. An exit
+    /// has just rebuilt the frame's slots, and the frame is not yet among the thread's.
+    fn explain_miss(_vm: &Vm<Self>, _frame: &Frame<Self>) -> Option<FailedGuard> {
+        None
     }
 }
 

@@ -42,6 +42,13 @@ pub enum Cost {
     Megamorphic,
 }
 
+impl Cost {
+    /// The word in events.
+    pub fn name(self) -> &'static str {
+        ["none", "uninitialized", "monomorphic", "polymorphic", "megamorphic"][self as usize]
+    }
+}
+
 impl<L: Language> Node<L> {
     /// Longer lists of values stay in memory in compiled code.
     const MAX_OPEN_COUNT: usize = 14;

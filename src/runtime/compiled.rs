@@ -102,6 +102,7 @@ impl<L: Language> Vm<L> {
         }
         // A split copy has no other root, if its site made a tail call.
         self.push(target);
+        self.report_progress(target);
         let is_undisturbed = self.heap.budget >= 0 || !self.poll().needs_interpreter;
         self.pop();
         if is_undisturbed && self.try_grow_to(self.top() + 2 + slots as usize) {
@@ -219,6 +220,7 @@ extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) 
 /// Polls in place, with the live values spilled below `top`. Says whether the code must leave.
 extern "C" fn poll<L: Language>(vm: &mut Vm<L>, top: u32, code: CodeId) -> i32 {
     vm.thread.top = top as usize / Value::SIZE as usize;
+    vm.report_progress(vm.codes[code].target);
     let polled = vm.poll();
     vm.consider_reentry(code);
     (polled.needs_interpreter || polled.changed_fields || vm.codes[code].is_stale()).into()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::backend::{self, Backend, BackendError, Executable};
-use crate::events::Stage;
+use crate::events::{Listing, Position, Stage};
 use crate::ir::{self, Bailout, Context, Graph, Lowered};
 
 /// What the engine and a job tell each other.
@@ -38,7 +38,8 @@ pub(super) struct Product {
     pub executable: Box<dyn Executable>,
     pub lowered: Lowered,
     pub lowered_nodes: u32,
-    pub listings: Vec<(Stage, String)>,
+    pub listings: Vec<Listing>,
+    pub removed_allocations: Vec<Position>,
 }
 
 pub(super) struct Finished {
@@ -85,9 +86,9 @@ impl Pipeline {
         Job { mut graph, context, precise_exits, wants_listings, .. }: Job,
     ) -> Result<Product, Bailout> {
         let mut listings = Vec::new();
-        listings.extend(wants_listings.then(|| (Stage::Recorded, ir::print(&graph))));
-        ir::optimize(&mut graph, precise_exits)?;
-        listings.extend(wants_listings.then(|| (Stage::Optimized, ir::print(&graph))));
+        listings.extend(wants_listings.then(|| ir::listing(&graph, Stage::Recorded)));
+        let removed_allocations = ir::optimize(&mut graph, precise_exits)?;
+        listings.extend(wants_listings.then(|| ir::listing(&graph, Stage::Optimized)));
         let lowered = ir::lower(&mut graph, &context)?;
         let backend = match &mut self.0 {
             Some(backend) => backend,
@@ -95,8 +96,14 @@ impl Pipeline {
         };
         backend.keep_listings(wants_listings);
         let executable = backend.compile(&graph)?;
-        listings.extend(executable.listing().map(|text| (Stage::Code, text.to_owned())));
-        Ok(Product { executable, lowered, lowered_nodes: graph.size(), listings })
+        if let Some(text) = executable.listing() {
+            let mut listing = Listing::new(Stage::Code, text.to_owned());
+            for &(row, value) in executable.listing_origins() {
+                listing.ascribe(row, value.and_then(|value| graph.source_of(value)));
+            }
+            listings.push(listing);
+        }
+        Ok(Product { executable, lowered, lowered_nodes: graph.size(), listings, removed_allocations })
     }
 }
 

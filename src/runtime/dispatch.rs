@@ -157,7 +157,9 @@ impl<L: Language> Vm<L> {
             }
         }
         self.thread.frames.push(frame);
-        target.calls.set(target.calls.get() + 1);
+        if target.calls.replace(target.calls.get() + 1) == 0 {
+            self.report_first_run(target);
+        }
         self.heap.budget -= 1;
         if self.heap.budget < 0 { Transfer::Poll } else { Transfer::Interpret }
     }

@@ -159,6 +159,29 @@ impl<L: Language> Vm<L> {
         next
     }
 
+    /// What a failed speculation had bet on, and the value that proved it wrong.
+    fn explain_exit(&self, plan: &ExitPlan, frame: &Frame<L>) -> (Option<String>, Option<String>) {
+        if !plan.reason.is_speculative() {
+            return (None, None);
+        }
+        // A continuation's operands may have been overwritten.
+        let miss = (plan.place.resume == Resume::Node).then(|| L::explain_miss(self, frame)).flatten();
+        let (expected, value) = miss.map_or((None, None), |miss| (miss.expected, Some(miss.value)));
+        let (target, node) = (frame.target, plan.place.node);
+        let guard = match plan.reason {
+            ExitReason::ColdBranch => "the branch goes the way that it always has".into(),
+            ExitReason::ValueCount => "the call gives as many values as it always has".into(),
+            ExitReason::NewCallee => {
+                let callees = target.sites_at(node).into_iter().map(|site| site.callee().get().name());
+                format!("the callee is {}", callees.collect::<Vec<_>>().join(" or "))
+            }
+            _ => {
+                expected.unwrap_or_else(|| format!("the case suits {}", target.nodes[node as usize].class()))
+            }
+        };
+        (Some(guard), value)
+    }
+
     /// Most failed speculations make the interpreter replace a node, which invalidates the code
     /// and names the cause better. If an exit is taken again, that did not happen.
     fn judge_exit(&mut self, code: CodeId, exit: u32, plan: &ExitPlan, first_frame: usize) {
@@ -179,10 +202,12 @@ impl<L: Language> Vm<L> {
         let position = |vm: &Self| guest_frames(vm).pop().expect("an exit rebuilds a guest's frame").position;
         self.stats.exits += 1;
         self.report(Topic::Exit, root, |vm| {
+            let (guard, value) = vm.explain_exit(plan, &vm.unwound[first_frame]);
             EventKind::Exit(events::Exit {
                 reason: reason.name().into(),
                 position: position(vm),
-                value: None,
+                guard,
+                value,
                 frames: guest_frames(vm),
                 invalidates,
             })

@@ -3,6 +3,7 @@
 use super::compiler::contain_panic;
 use super::profile::Speculation;
 use super::{Program, Site, Target, Vm};
+use crate::events::Topic;
 use crate::heap::Gc;
 use crate::inlining::graph::{self, Candidate, Recording};
 use crate::inlining::{CallGraph, Decision, DecisionTree, Refusal, greedy};
@@ -57,6 +58,7 @@ impl<L: Language> Vm<L> {
             speculates: may(Speculation::Node),
             guards_callees: may(Speculation::Callee),
             reentry_flag,
+            keeps_sources: self.reporter.log.wants(Topic::Nodes) || self.reporter.log.wants(Topic::Listing),
         };
         contain_panic(|| ir::record(&request))
     }

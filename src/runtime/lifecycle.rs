@@ -9,6 +9,7 @@ use super::compiled::layout;
 use super::compiler::{Finished, Job, Product, Ticket};
 use super::dispatch::Transfer;
 use super::profile::{Profile, Readiness};
+use super::report::node_states;
 use super::target::{Latest, State};
 use super::{CodeId, Outcome, Program, Target, Vm};
 use crate::backend;
@@ -123,6 +124,7 @@ impl<L: Language> Vm<L> {
         target.set_state(State::Interpreted, None);
         if was_installed {
             self.stats.invalidated += 1;
+            self.report_progress_now(target);
             target.profile.invalidated(&self.options);
             self.report(Topic::Compilation, target, |_| EventKind::Invalidated(cause.clone()));
         } else {
@@ -178,6 +180,8 @@ impl<L: Language> Vm<L> {
         if self.codes.is_full() {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
         }
+        self.report_progress_now(target);
+        self.report(Topic::Nodes, target, |_| EventKind::Nodes(node_states(target)));
         let (start, cells) = (self.host.now(), Box::<CodeCells>::default());
         let reentry_flag = backend::NEEDS_REENTRY.then_some(cells.asks_reentry.as_ptr() as usize);
         let (decisions, recorded) = self.decide_and_record(target, reentry_flag);
@@ -197,6 +201,7 @@ impl<L: Language> Vm<L> {
             graph_nodes: graph.size(),
             lowered_nodes: 0,
             code_size: 0,
+            removed_allocations: Vec::new(),
         };
         let (ticket, cells_address) = (Arc::<Ticket>::default(), std::ptr::from_ref(&*cells) as usize);
         ticket.heat.store(counters.work, Relaxed);
@@ -291,7 +296,7 @@ impl<L: Language> Vm<L> {
     fn install(
         &mut self,
         id: CodeId,
-        Product { executable, lowered, lowered_nodes, listings }: Product,
+        Product { executable, lowered, lowered_nodes, listings, removed_allocations }: Product,
         code_time: Duration,
     ) {
         self.codes.queued.retain(|&queued| queued != id);
@@ -304,6 +309,7 @@ impl<L: Language> Vm<L> {
                 code_time,
                 lowered_nodes,
                 code_size: executable.size() as u32,
+                removed_allocations,
                 ..code.facts.clone()
             },
         );
@@ -315,11 +321,12 @@ impl<L: Language> Vm<L> {
         target.latest.set(Latest { nodes: size.nodes, inlined_calls, dispatched_calls, code_size });
         self.stats.compiled += 1;
         let polymorphism = std::mem::take(&mut code.polymorphism);
-        for (stage, text) in listings {
-            self.report(Topic::Listing, target, |_| EventKind::Listing(stage, text));
+        for listing in listings {
+            self.report(Topic::Listing, target, |_| EventKind::Listing(listing));
         }
         self.report(Topic::Compilation, target, |_| EventKind::Done(facts));
         polymorphism.into_iter().for_each(|kind| self.report(Topic::Polymorphism, target, |_| kind));
+        self.report_progress_now(target);
     }
 
     fn fail(&mut self, target: Gc<Target<L>>, bailout: Bailout, had_inlined: bool) {

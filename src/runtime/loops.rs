@@ -3,6 +3,7 @@
 use super::dispatch::Transfer;
 use super::target::{Role, State};
 use super::{CodeId, Target, Vm};
+use crate::events::{EventKind, Topic};
 use crate::heap::Gc;
 use crate::node::{Language, Node};
 
@@ -56,6 +57,7 @@ impl<L: Language> Vm<L> {
         entries.resize(owner.tree().loops.len(), None);
         entries[index] = Some(entry);
         self.heap.touch(owner);
+        self.report(Topic::Activity, entry, |_| EventKind::FirstRun);
         entry
     }
 

@@ -229,7 +229,9 @@ impl<L: Language> Vm<L> {
     pub(super) fn poll_between_nodes(&mut self) -> Transfer<L> {
         let frame = self.frame();
         let live = frame.target.nodes[frame.target.index_of(frame.node) as usize].live;
+        let target = frame.target;
         self.thread.top = frame.base() + live.index();
+        self.report_progress(target);
         let next = self.poll_and_judge(None).or_else(|| self.interruption.take());
         next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Interpret)
     }

@@ -4,30 +4,63 @@ use std::time::Duration;
 
 use super::target::State;
 use super::{Program, Target, Vm};
-use crate::events::{EventKind, Listener, Log, Position, Summary, TargetInfo, Topic};
+use crate::events::{EventKind, Listener, Log, NodeState, Position, Summary, TargetInfo, Topic};
 use crate::heap::{Gc, Ref, StackMaps, Survivors};
 use crate::host::{OpenMode, Stream};
-use crate::inlining::CallGraph;
+use crate::inlining::{CallGraph, TreeNode};
 use crate::node::Language;
 use crate::options::Options;
+
+/// Progress is reported this often at first, and later after this fraction of the time so far, so
+/// that a long run makes few events.
+const MIN_PROGRESS_INTERVAL: Duration = Duration::from_micros(250);
+const PROGRESS_STEPS: u32 = 200;
 
 pub(super) struct Reporter<L: Language> {
     pub log: Log,
     file: Option<Stream>,
     /// Weak: the targets whose summaries are still to come.
     targets: Vec<Gc<Target<L>>>,
-    summaries: Vec<(TargetInfo, Summary)>,
+    summaries: Vec<(TargetInfo, EventKind)>,
+    /// When progress was first reported, and when it is next due.
+    progress: Option<(Duration, Duration)>,
 }
 
 impl<L: Language> Reporter<L> {
     pub fn new(options: &Options) -> Self {
-        Reporter { log: Log::new(options), file: None, targets: Vec::new(), summaries: Vec::new() }
+        Reporter {
+            log: Log::new(options),
+            file: None,
+            targets: Vec::new(),
+            summaries: Vec::new(),
+            progress: None,
+        }
     }
 
     pub fn summarize_dead(&mut self, survivors: &Survivors) {
-        let dead = self.targets.extract_if(.., |&mut target| !survivors.has(target));
-        self.summaries.extend(dead.filter_map(summary));
+        let dead: Vec<_> = self.targets.extract_if(.., |&mut target| !survivors.has(target)).collect();
+        self.summarize(dead);
     }
+
+    fn summarize(&mut self, targets: Vec<Gc<Target<L>>>) {
+        for target in targets {
+            let Some((info, summary)) = summary(target) else { continue };
+            if self.log.wants(Topic::Nodes) {
+                self.summaries.push((info.clone(), EventKind::Nodes(node_states(target))));
+            }
+            self.summaries.push((info, EventKind::Summary(summary)));
+        }
+    }
+}
+
+pub(super) fn node_states<L: Language>(target: Gc<Target<L>>) -> Vec<NodeState> {
+    let program = Program::new();
+    let describe = |(index, TreeNode { cost, parent, .. })| NodeState {
+        node: program.describe_node(target, index),
+        cost,
+        parent,
+    };
+    (0..).zip(program.nodes(target)).map(describe).collect()
 }
 
 /// `None` for a target that has never run.
@@ -74,7 +107,7 @@ impl<L: Language> Vm<L> {
     /// Writes the reports that are due at the end, and closes the events file.
     pub fn finish(&mut self) {
         let targets = std::mem::take(&mut self.reporter.targets);
-        self.reporter.summaries.extend(targets.into_iter().filter_map(summary));
+        self.reporter.summarize(targets);
         self.report_summaries();
         self.reporter.log.finish();
         self.flush_log();
@@ -93,6 +126,38 @@ impl<L: Language> Vm<L> {
     pub(super) fn note_new_target(&mut self, target: Gc<Target<L>>) {
         if self.reporter.log.wants(Topic::Summary) {
             self.reporter.targets.push(target);
+        }
+        // Its first call then takes the slow way, which reports it.
+        if self.reporter.log.wants(Topic::Activity) {
+            target.is_plain.set(false);
+        }
+    }
+
+    #[cold]
+    pub(super) fn report_first_run(&mut self, target: Gc<Target<L>>) {
+        target.is_plain.set(!target.is_vararg && !matches!(target.state.get(), State::Compiled(_)));
+        self.report(Topic::Activity, target, |_| EventKind::FirstRun);
+    }
+
+    /// Reports the work done so far, if that is due. `running` is the target that polls.
+    #[inline]
+    pub(super) fn report_progress(&mut self, running: Gc<Target<L>>) {
+        if self.reporter.log.wants(Topic::Activity)
+            && self.reporter.progress.is_none_or(|(_, due)| self.host.now() >= due)
+        {
+            self.report_progress_now(running);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn report_progress_now(&mut self, running: Gc<Target<L>>) {
+        if self.reporter.log.wants(Topic::Activity) {
+            let now = self.host.now();
+            let first = self.reporter.progress.map_or(now, |(first, _)| first);
+            let interval = MIN_PROGRESS_INTERVAL.max(now.saturating_sub(first) / PROGRESS_STEPS);
+            self.reporter.progress = Some((first, now + interval));
+            let work = self.spent().saturating_sub(self.heap.forfeited_budget);
+            self.emit(&Program::new().describe(running), EventKind::Progress(work));
         }
     }
 
@@ -118,8 +183,8 @@ impl<L: Language> Vm<L> {
     }
 
     pub(super) fn report_summaries(&mut self) {
-        for (target, summary) in std::mem::take(&mut self.reporter.summaries) {
-            self.emit(&target, EventKind::Summary(summary));
+        for (target, kind) in std::mem::take(&mut self.reporter.summaries) {
+            self.emit(&target, kind);
         }
     }
 

@@ -54,6 +54,28 @@ interface Base<Keyword extends string> {
   target: Target;
 }
 
+export type FirstRunEvent = Base<"first run">;
+
+export interface ProgressEvent extends Base<"progress"> {
+  /** The engine's total of loop iterations, and of calls that were not inlined. */
+  work: number;
+}
+
+/** A node of a target's tree, and how far it has specialized. */
+export interface NodeState {
+  node: string;
+  class: string;
+  source: Position;
+  cost: "none" | "uninitialized" | "monomorphic" | "polymorphic" | "megamorphic";
+  /** The index of the node that consumes its result. */
+  parent?: number;
+}
+
+export interface NodesEvent extends Base<"nodes"> {
+  /** In evaluation order. */
+  nodes: NodeState[];
+}
+
 export interface QueueEvent extends Base<"opt queued" | "opt start"> {
   size: Size;
   profile: Profile;
@@ -68,6 +90,8 @@ export interface DoneEvent extends Base<"opt done"> {
   graphNodes: number;
   loweredNodes: number;
   codeSize: number;
+  /** The lines whose allocations were all removed. */
+  removedAllocations: Position[];
 }
 
 export interface FailEvent extends Base<"opt fail"> {
@@ -89,6 +113,10 @@ export interface DeferredEvent extends Base<"opt deferred"> {
 export interface ExitEvent extends Base<"exit"> {
   reason: string;
   source: Position;
+  /** What a failed speculation had bet on. */
+  guard?: string;
+  /** The value that failed the guard, if the language can tell. */
+  value?: string;
   /** The rebuilt frames, outermost first. */
   frames: EventFrame[];
   invalidates: boolean;
@@ -97,6 +125,8 @@ export interface ExitEvent extends Base<"exit"> {
 export interface ListingEvent extends Base<"listing"> {
   stage: "recorded" | "optimized" | "code";
   text: string;
+  /** Runs of rows that come from one source line, or from none, each by its first row from 0. */
+  sources: { row: number; source?: Position }[];
 }
 
 export interface SummaryEvent extends Base<"summary"> {
@@ -172,6 +202,9 @@ export interface PolymorphismEvent extends Base<"polymorphic" | "megamorphic"> {
 
 /** Something that the optimizing runtime did. `event` tells which. */
 export type EngineEvent =
+  | FirstRunEvent
+  | ProgressEvent
+  | NodesEvent
   | QueueEvent
   | DoneEvent
   | FailEvent

@@ -14,7 +14,7 @@ mod tests;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Backend, BackendError, Executable};
-use crate::ir::Graph;
+use crate::ir::{Graph, Val};
 use emit::Module;
 
 #[cfg(target_arch = "wasm32")]
@@ -94,6 +94,7 @@ impl<H: Host> Backend for Wasm<H> {
             size: module.bytes.len(),
             frame_bytes: module.frame_bytes,
             listing: module.listing,
+            origins: module.origins,
         }))
     }
 
@@ -118,6 +119,7 @@ struct Code<H: Host> {
     size: usize,
     frame_bytes: usize,
     listing: Option<String>,
+    origins: Vec<(u32, Option<Val>)>,
 }
 
 impl<H: Host> Drop for Code<H> {
@@ -141,5 +143,9 @@ impl<H: Host> Executable for Code<H> {
 
     fn listing(&self) -> Option<&str> {
         self.listing.as_deref()
+    }
+
+    fn listing_origins(&self) -> &[(u32, Option<Val>)] {
+        &self.origins
     }
 }

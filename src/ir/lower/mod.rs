@@ -87,6 +87,7 @@ pub fn lower(graph: &mut Graph, context: &Context) -> Result<Lowered, Bailout> {
         lowering.lower_block(block);
         at_end.insert(block, std::mem::take(&mut lowering.stack));
     }
+    lowering.graph.share_source(None);
     lowering.add_prologue();
     let Lowering { exits, maps, slots, .. } = lowering;
     if slots as usize > MAX_COMPILED_SLOTS
@@ -116,6 +117,7 @@ impl Lowering<'_> {
         let (insts, end) =
             (std::mem::take(&mut self.graph[block].insts), std::mem::take(&mut self.graph[block].end));
         for value in insts {
+            self.graph.share_source(Some(value));
             self.lower_inst(value);
         }
         self.graph[self.block].end = match end {

@@ -10,6 +10,7 @@ mod simplify;
 mod tidy;
 
 use super::{Bailout, Graph, verify};
+use crate::events::Position;
 
 /// Runs a pass. Debug builds verify its result, and name it if that is at fault.
 fn run<T>(graph: &mut Graph, name: &str, pass: impl FnOnce(&mut Graph) -> T) -> Result<T, Bailout> {
@@ -35,19 +36,24 @@ fn clean(graph: &mut Graph) -> Result<(), Bailout> {
     Ok(())
 }
 
-/// `precise_exits` keeps an exit for each node, for those who watch them.
-pub fn optimize(graph: &mut Graph, precise_exits: bool) -> Result<(), Bailout> {
+/// `precise_exits` keeps an exit for each node, for those who watch them. If the graph knows its
+/// sources, gives the lines that no longer allocate.
+pub fn optimize(graph: &mut Graph, precise_exits: bool) -> Result<Vec<Position>, Bailout> {
     run(graph, "recording", |_| ())?;
     run(graph, "tidying", tidy::tidy)?;
     clean(graph)?;
+    let mut freed = graph.allocating_lines();
     if run(graph, "escape analysis", escape::remove_allocations)? {
         clean(graph)?;
+        let kept = graph.allocating_lines();
+        freed.retain(|line| !kept.contains(line));
     }
     if !precise_exits {
         run(graph, "sharing exits", share_exits::share)?;
     }
     run(graph, "retyping", retype::retype)?;
-    run(graph, "removing dead code", dead_code::remove)
+    run(graph, "removing dead code", dead_code::remove)?;
+    Ok(freed)
 }
 
 pub(super) use dead_code::remove as remove_dead_code;

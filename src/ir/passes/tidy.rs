@@ -54,7 +54,9 @@ fn shorten_end(graph: &mut Graph, block: BlockId) {
                 _ => return graph[block].end = End::Branch(condition, yes, no),
             };
             if let Some(exit) = exit {
+                graph.share_source(Some(condition));
                 graph.append(block, Op::Guard { expected, exit }, Type::Void, &[condition]);
+                graph.share_source(None);
             }
             graph[block].end = End::Jump(next, Vec::new());
         }

@@ -165,7 +165,8 @@ impl<L: Language> Recorder<'_, L> {
         // The outermost frame's results belong under its further arguments, which only it knows.
         let can_replace = call.after != After::Return || matches!(self.activation.varargs, Varargs::Known(_));
         if let Some(site) = site.filter(|&site| self.may_copy(site) && call.argc.is_some() && can_replace) {
-            return self.inline(call, site);
+            self.inline(call, site);
+            return self.note_source();
         }
         let mut call = call;
         if let Some(argc) = &mut call.argc {

@@ -133,6 +133,7 @@ impl<L: Language> Recorder<'_, L> {
             Cursor { point, start: self.locals.clone(), states: Vec::new(), miss: None, has_written: false };
         let outer = (std::mem::replace(&mut self.cursor, cursor), std::mem::take(&mut self.outgoing));
         self.has_assumed = false;
+        self.note_source();
         self.maybe_exit_for_stress();
         let node = &self.activation.target.get().nodes[point.node as usize];
         let held = self.held.len();
@@ -145,6 +146,13 @@ impl<L: Language> Recorder<'_, L> {
         self.held.truncate(held);
         self.cursor = outer.0;
         std::mem::replace(&mut self.outgoing, outer.1)
+    }
+
+    /// Ascribes what is recorded next to the current node's line.
+    pub(super) fn note_source(&mut self) {
+        if self.request.keeps_sources {
+            self.graph.begin_source(self.activation.target.position_at(self.cursor.point.node));
+        }
     }
 
     fn maybe_exit_for_stress(&mut self) {

@@ -31,6 +31,8 @@ pub(crate) struct Request<'a, L: Language> {
     pub guards_callees: bool,
     /// The address of the code's flag that asks a loop entry to leave and be entered again.
     pub reentry_flag: Option<usize>,
+    /// Whether the graph should know the source line of each instruction.
+    pub keeps_sources: bool,
 }
 
 /// A call that was not inlined.
@@ -241,6 +243,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
     };
     recorder.load_outermost_frame(start.node);
     recorder.record_activation(start.node);
+    recorder.graph.share_source(None);
     let Recorder { graph, dependencies, calls, inlines_itself, bailout, .. } = recorder;
     bailout.map_or(Ok(Recorded { graph, dependencies, calls, inlines_itself }), Err)
 }

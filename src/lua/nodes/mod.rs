@@ -15,12 +15,14 @@ mod intrinsics;
 mod lookup;
 mod loops;
 mod metamethod;
+mod misses;
 mod stepping;
 mod variables;
 
 pub use build::build;
 pub use cache::Entry;
 pub use intrinsics::mark_intrinsics;
+pub use misses::explain_miss;
 pub use stepping::stepping;
 
 use super::Lua;

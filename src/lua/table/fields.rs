@@ -9,7 +9,7 @@ use super::layout::COMPILED_METATABLE;
 use super::trace::mode_flags;
 use crate::heap::{Assumption, Gc, Heap, OutOfMemory, Shape, Str, Value};
 use crate::lua::state::Event;
-use crate::lua::{Lua, Vm};
+use crate::lua::{Lua, Vm, names};
 
 /// Each shared shape lists all of its keys, so longer chains would cost quadratic memory.
 pub const MAX_SHARED_KEYS: u32 = 64;
@@ -88,9 +88,11 @@ impl Table {
         if shape.varies(slot) {
             return Ok(());
         }
-        if shape.is_own() && old.is_nil() {
-            break_all(vm, shape.take_watchers(Some(key)), || key.to_text());
-        } else if shape.is_own() || old != value {
+        if shape.is_own() {
+            self.break_key_assumptions(vm, key);
+        }
+        let is_replaced = if shape.is_own() { !old.is_nil() } else { old != value };
+        if is_replaced {
             self.let_vary(vm, slot);
         }
         Ok(())
@@ -117,6 +119,15 @@ impl Table {
         }
     }
 
+    /// For a store, whose instruction may have a name for the table.
+    fn break_key_assumptions(self, vm: &mut Vm, key: Gc<Str>) {
+        let assumptions = self.shape().take_watchers(Some(key));
+        if !assumptions.is_empty() {
+            let field = names::describe_field(vm, self, key);
+            break_all(vm, assumptions, || field.clone());
+        }
+    }
+
     /// The shared shape that adding a key spelled in the source leads to.
     pub fn successor(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> Gc<Shape> {
         self.shape().successor(heap, key, Some(value).filter(|_| is_metamethod_key(key)))
@@ -128,7 +139,7 @@ impl Table {
             self.stage_slots(&mut vm.heap, count as usize, &[value])?;
             shape.push(&mut vm.heap, key);
             vm.heap.barrier(self, value);
-            break_all(vm, shape.take_watchers(Some(key)), || key.to_text());
+            self.break_key_assumptions(vm, key);
             return Ok(());
         }
         let next = match origin {

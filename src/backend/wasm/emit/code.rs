@@ -86,6 +86,8 @@ pub(super) struct Body {
     /// Without the function's own `end`.
     pub code: Vec<Instruction>,
     pub imports: Vec<Import>,
+    /// Where in `code` each value's instructions begin or go on, if the graph knows its sources.
+    pub origins: Vec<(u32, Option<Val>)>,
     /// A bound on the height of the operand stack.
     pub max_operands: usize,
 }

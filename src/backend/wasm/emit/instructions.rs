@@ -56,6 +56,12 @@ impl Selector<'_> {
         self.body.code.push(instruction);
     }
 
+    fn note_origin(&mut self, value: Option<Val>) {
+        if self.graph.has_sources() {
+            self.body.origins.push((self.body.code.len() as u32, value));
+        }
+    }
+
     fn open(&mut self, instruction: Instruction, target: BlockId) {
         self.emit(instruction);
         self.depth += 1;
@@ -67,6 +73,7 @@ impl Selector<'_> {
     }
 
     fn block(&mut self, placed: &Placed, next: Option<BlockId>) -> Outcome {
+        self.note_origin(None);
         for &scope in placed.opens.iter().rev() {
             match scope {
                 Scope::Block(target) => self.open(Instruction::Block, target),
@@ -101,6 +108,7 @@ impl Selector<'_> {
                 return Err(BackendError::malformed("a block without a machine-level end"));
             }
         }
+        self.note_origin(None);
         for _ in 0..placed.closes {
             self.emit(Instruction::End);
             self.depth -= 1;
@@ -130,6 +138,7 @@ impl Selector<'_> {
 
     /// Pushes an `i32` that is not zero just if the value's truth is `wanted`.
     fn condition(&mut self, value: Val, wanted: bool) -> Outcome {
+        self.note_origin(Some(value));
         let inst = &self.graph[value];
         if let (false, Op::Compare(op), Placement::Operand) =
             (wanted, inst.op, self.placements[value.index()])
@@ -147,6 +156,7 @@ impl Selector<'_> {
     }
 
     fn statement(&mut self, value: Val) -> Outcome {
+        self.note_origin(Some(value));
         let inst = &self.graph[value];
         match self.placements[value.index()] {
             Placement::Nowhere | Placement::Operand => {}
@@ -184,7 +194,10 @@ impl Selector<'_> {
                 _ => Instruction::I32(bits as i32),
             });
         } else if self.placements[value.index()] == Placement::Operand {
+            let user = self.body.origins.last().and_then(|origin| origin.1);
+            self.note_origin(Some(value));
             self.compute(inst)?;
+            self.note_origin(user);
         } else {
             match self.body.code.last_mut() {
                 Some(last) if matches!(*last, Instruction::Set(set) if set == value) => {

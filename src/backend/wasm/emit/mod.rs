@@ -17,7 +17,7 @@ mod placement;
 mod structure;
 
 use crate::backend::BackendError;
-use crate::ir::Graph;
+use crate::ir::{Graph, Val};
 
 /// What a module imports and exports.
 pub(super) mod names {
@@ -46,6 +46,7 @@ pub(super) struct Module {
     pub imports: Vec<usize>,
     pub frame_bytes: usize,
     pub listing: Option<String>,
+    pub origins: Vec<(u32, Option<Val>)>,
 }
 
 /// `trampoline` is the address of the host function that does a `CallEntry`.
@@ -63,5 +64,6 @@ pub(super) fn emit(graph: &Graph, trampoline: usize, keep_listing: bool) -> Resu
         imports: body.imports.iter().map(|import| import.function.address).collect(),
         frame_bytes: FIXED_FRAME_BYTES + SLOT_BYTES * (locals.count() + body.max_operands),
         listing: keep_listing.then(|| code::listing(&body, &locals)),
+        origins: if keep_listing { body.origins } else { Vec::new() },
     })
 }
