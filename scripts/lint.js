@@ -18,4 +18,5 @@ await main(() => {
   run(["cargo", "clippy", "--package=trufa-guest", ...FOR_WASM, ...DENY_WARNINGS], { env });
   buildWasm();
   runPackage("typescript", "tsc", ["-p", "."]);
+  runPackage("typescript", "tsc", ["-p", "web/playground"]);
 });

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { buildGuest, buildNative, buildWasm } from "./lib/build.js";
+import { buildGuest, buildNative, buildPlayground, buildWasm } from "./lib/build.js";
 import { root } from "./lib/paths.js";
 import { Failure, main, run } from "./lib/process.js";
 
@@ -39,6 +39,7 @@ function testNode() {
 await main(() => {
   buildNative();
   buildWasm();
+  buildPlayground();
   const failed = [];
   for (const [name, suite] of Object.entries({ Rust: testRust, cases: testCases, Node: testNode })) {
     try {

@@ -28,11 +28,16 @@ describeOnEachHost("the events file", ({ host, run, spawn }) => {
     assert.deepEqual(find("opt done", "measure")[0].target.source, { file: "invalidation.lua", line: 6 });
   });
 
-  test("holds listings only under print-ir", () => {
+  test("holds listings under print-ir, and not by default", () => {
     const options = { "compile-only": "straight" };
     assert.deepEqual(run("heating", options).find("listing"), []);
     const found = run("heating", { ...options, "print-ir": true }).find("listing");
     assert.deepEqual(found.map(({ stage }) => stage), ["recorded", "optimized", "code"]);
+  });
+
+  test("holds listings under event-listings, which logs nothing", () => {
+    const { find, stderr } = run("heating", { "compile-only": "straight", "event-listings": true });
+    assert.deepEqual([find("listing").length, stderr], [3, ""]);
   });
 
   test("links the rows of listings to their lines, inlined ones included", () => {

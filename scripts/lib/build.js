@@ -53,6 +53,11 @@ export function buildWasm({ dev = false } = {}) {
   runPackage("typescript", "tsc", ["-p", "web"]);
 }
 
+/** Bundles the page with the latest Wasm build, into dist/. */
+export function buildPlayground() {
+  runPackage("vite", "vite.js", ["build", "--logLevel=warn"]);
+}
+
 /**
  * Runs wasm-bindgen, unless `folder` already holds its output for this very module.
  * @param {string} module

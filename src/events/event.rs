@@ -137,7 +137,7 @@ pub enum Topic {
     Polymorphism,
     /// `Exit`.
     Exit,
-    /// `Listing`, which is wanted only under `print-ir`.
+    /// `Listing`, which is wanted only under `print-ir` or `event-listings`.
     Listing,
     /// `Summary`.
     Summary,

@@ -7,7 +7,7 @@ use super::table::ExitTable;
 use super::{Event, EventKind, JSON_HEADER, TargetInfo, Topic, text};
 use crate::options::{InliningPolicy, Options};
 
-/// An embedder's callback. It sees every event whatever the trace options, and listings under `print-ir`.
+/// An embedder's callback. It sees every event whatever the trace options, and listings if an option asks.
 pub type Listener = Box<dyn FnMut(&Event) + Send>;
 
 /// A set of [`Topic`]s.
@@ -60,6 +60,7 @@ impl Log {
             (Topic::Listing, options.print_ir),
         ]);
         let mut wanted = Topics(traced.0 | Topics::of(&[(Topic::Summary, options.call_target_profiling)]).0);
+        wanted.0 |= Topics::of(&[(Topic::Listing, options.event_listings)]).0;
         if options.explain {
             wanted.0 |= Topics::of(&Explanation::TOPICS.map(|topic| (topic, true))).0;
         }

@@ -288,6 +288,8 @@ options! {
     stats: bool = false;
     /// Write every event to this file, as JSON lines.
     events: Option<String> = None;
+    /// Add the listings of `print-ir` to the events, without logging them.
+    event_listings: bool = false;
 
     /// Make rare events common; `compile` and `deopt` also compile early and synchronously.
     stress: Stress = Stress::Off;

@@ -2,4 +2,9 @@
 import { runCommand } from "../dist/node/command.js";
 import * as bindings from "../dist/command/engine.js";
 
-runCommand(bindings, new URL("../dist/command/engine_bg.wasm", import.meta.url));
+if (process.argv[2] === "--playground") {
+  const { servePlayground } = await import("../dist/node/playground.js");
+  await servePlayground(process.argv.slice(3));
+} else {
+  runCommand(bindings, new URL("../dist/command/engine_bg.wasm", import.meta.url));
+}

@@ -323,7 +323,9 @@ impl Simplifier<'_> {
             return false;
         };
         let (_, guard) = self.weak_guards.swap_remove(index);
+        self.graph.share_source(Some(guard));
         let condition = self.graph.create(test.op, test.ty, &test.args);
+        self.graph.share_source(None);
         let at = self.kept.iter().rposition(|&kept| kept == guard).expect("the guard is in this block");
         self.kept.insert(at, condition);
         self.graph[guard].args[0] = condition;

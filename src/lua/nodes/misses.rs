@@ -74,7 +74,8 @@ impl Scene<'_> {
             let mut in_scope = prototype.locals.iter().filter(|local| (local.start..local.end).contains(&at));
             in_scope.find(|local| local.slot == slot).map(|local| local.name.as_bytes().to_vec())
         };
-        match names::slot_name(self.frame, slot).map(|name| name.name).or_else(local) {
+        let is_spelled = |name: &Vec<u8>| name != b"?" && name != b"integer index";
+        match names::slot_name(self.frame, slot).map(|name| name.name).filter(is_spelled).or_else(local) {
             Some(name) => format!("{} = {value}", String::from_utf8_lossy(&name)),
             None => value,
         }

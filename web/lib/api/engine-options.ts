@@ -116,6 +116,8 @@ export interface EngineOptions {
   stats?: boolean;
   /** Write every event to this file, as JSON lines. */
   events?: string;
+  /** Add the listings of `print-ir` to the events, without logging them. */
+  eventListings?: boolean;
   /** Make rare events common; `compile` and `deopt` also compile early and synchronously. Default: off. */
   stress?: "off" | "compile" | "deopt" | "gc";
   /** The seed that replays a stress run. Default: 1. */

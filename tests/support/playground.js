@@ -1,0 +1,154 @@
+// Serves the built playground, and drives its page as a user would.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import readline from "node:readline";
+import { after, before, test } from "node:test";
+import { commandFor } from "../../scripts/lib/paths.js";
+import { launchChromium } from "./browser.js";
+
+export const SERVE = [...commandFor("trufa", "node"), "--playground"];
+
+/** Starts a command that prints the page's address. `stop` ends it with its children. */
+export async function serve([program, ...words] = SERVE, options = {}) {
+  const env = { ...process.env, PORT: "0", ...options.env };
+  const child = spawn(program, words, { ...options, env, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+  const [line] = await Promise.race([once(readline.createInterface(child.stdout), "line"), once(child, "exit")]);
+  const url = /http:\/\/localhost:\d+\//.exec(line)?.[0];
+  assert.ok(url, `the server gave ${line}`);
+  return { url, stop: () => process.kill(-child.pid) };
+}
+
+export class Playground {
+  /** Console errors, uncaught exceptions, failed requests and requests to other hosts. */
+  faults = [];
+
+  constructor(page, url) {
+    this.page = page;
+    this.url = url;
+    this.output = page.getByRole("region", { name: "Output", exact: true });
+    this.timeline = page.getByRole("region", { name: "Timeline", exact: true });
+    this.tree = page.getByRole("region", { name: "Inlining tree", exact: true });
+    this.editor = page.getByRole("textbox", { name: "Source" });
+    this.panel = page.getByRole("tabpanel");
+    this.details = this.timeline.getByRole("group", { name: "Details" });
+    this.status = page.locator("#status");
+    this.notice = page.locator("#notice");
+    const { origin } = new URL(url);
+    page.on("console", (message) => message.type() === "error" && this.faults.push(message.text()));
+    page.on("pageerror", (error) => this.faults.push(error.message));
+    page.context().on("request", (it) => new URL(it.url()).origin === origin || this.faults.push(it.url()));
+    page.context().on("response", (it) => it.status() >= 400 && this.faults.push(`${it.status()} ${it.url()}`));
+  }
+
+  static async open(browser, url, options = {}) {
+    const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+    context.setDefaultTimeout(60_000);
+    const playground = new Playground(await context.newPage(), url);
+    await playground.visit(url);
+    return playground;
+  }
+
+  async visit(url) {
+    await this.page.goto("about:blank");
+    await this.page.goto(url);
+    await this.page.locator("#run:enabled").waitFor();
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  /** An entry in the timeline's list of events. */
+  moment(text) {
+    return this.timeline.getByRole("list", { name: "What happened" }).getByRole("button").filter({ hasText: text });
+  }
+
+  lane(name) {
+    return this.timeline.getByRole("group", { name: `Lane of ${name}`, exact: true });
+  }
+
+  async tab(name) {
+    await this.page.getByRole("tab", { name, exact: true }).click();
+  }
+
+  async chooseExample(label) {
+    await this.page.getByRole("combobox", { name: "Example" }).selectOption({ label });
+  }
+
+  async chooseCompilation(start) {
+    const list = this.page.getByRole("combobox", { name: "Compilation", exact: true });
+    const label = (await list.locator("option").allTextContents()).find((text) => text.startsWith(`${start},`));
+    assert.ok(label, `there is no compilation ${start}`);
+    await list.selectOption({ label });
+  }
+
+  async write(source) {
+    await this.editor.click();
+    await this.page.keyboard.press("ControlOrMeta+A");
+    await this.page.keyboard.insertText(source);
+  }
+
+  async run(source) {
+    if (source !== undefined) await this.write(source);
+    await this.button("Run").click();
+    await this.ended();
+  }
+
+  async ended() {
+    await this.status.filter({ hasText: /^(Finished|Stopped|Failed|Compared|Read) / }).waitFor();
+  }
+
+  /** Drops files, given as their names and texts, on the editor. */
+  async drop(files) {
+    const dataTransfer = await this.page.evaluateHandle((entries) => {
+      const transfer = new DataTransfer();
+      for (const [name, text] of entries) transfer.items.add(new File([text], name));
+      return transfer;
+    }, Object.entries(files));
+    await this.editor.dispatchEvent("drop", { dataTransfer });
+  }
+
+  /** The tree's cards, each as its lines joined by ` | `. */
+  cards(within = this.tree) {
+    return within.locator(".card").evaluateAll((cards) => cards.map((card) => [...card.children].map((it) => it.textContent).join(" | ")));
+  }
+
+  /** The notes in the editor, by the text of their lines. */
+  async notes() {
+    const entries = await this.editor.locator("[data-note]").evaluateAll((lines) => lines.map((it) => [it.textContent.trim(), it.dataset.note]));
+    return Object.fromEntries(entries);
+  }
+
+  async currentLine() {
+    return (await this.editor.locator(".cm-activeLine").textContent()).trim();
+  }
+
+  async close() {
+    await this.page.context().close();
+    assert.deepEqual(this.faults, []);
+  }
+}
+
+/** Gives a `test` whose body gets a fresh page, and which fails on any fault there. */
+export function playgroundTests() {
+  let browser, server;
+  before(async () => {
+    server = await serve();
+    browser = await launchChromium();
+  });
+  after(async () => {
+    server?.stop();
+    await browser?.close();
+  });
+  return (name, body, options) =>
+    test(name, async () => {
+      const playground = await Playground.open(browser, server.url, options);
+      try {
+        await body(playground);
+      } finally {
+        await playground.close();
+      }
+    });
+}

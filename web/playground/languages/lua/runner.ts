@@ -1,0 +1,34 @@
+import { createLua, LuaError } from "trufa";
+import type { Runner } from "../language.ts";
+
+/** A script that hoards memory gets an error, before the browser ends the whole tab. */
+const MEMORY_LIMIT = 1 << 30;
+
+export const runLua: Runner = async ({ fileName, source, settings }, wantsListings, sinks, signal) => {
+  const { jit = true, ...options } = settings;
+  const lua = await createLua({
+    jit: jit === true,
+    engine: { ...options, eventListings: wantsListings },
+    memoryLimit: MEMORY_LIMIT,
+    stdout: sinks.output,
+    onEvent: sinks.event,
+  });
+  const start = performance.now();
+  try {
+    await lua.run(source, { name: fileName, signal });
+    return { kind: "finished", time: performance.now() - start };
+  } catch (error) {
+    const time = performance.now() - start;
+    if (signal.aborted) return { kind: "stopped", time };
+    if (!(error instanceof LuaError)) throw error;
+    return { kind: "failed", time, message: error.message, line: lineOf(error, fileName) };
+  } finally {
+    lua.close();
+  }
+};
+
+/** The message knows best: a syntax error has no frames, and `error` can blame a caller. */
+function lineOf({ message, frames }: LuaError, fileName: string): number | undefined {
+  const named = message.startsWith(`${fileName}:`) ? Number.parseInt(message.slice(fileName.length + 1), 10) : 0;
+  return named || frames.find((frame) => frame.source === fileName)?.line;
+}

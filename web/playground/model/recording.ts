@@ -1,0 +1,165 @@
+// Folds one run's events, as they arrive, into lanes, compilations and moments. An event costs constant
+// time, apart from the functions that a compilation has inlined.
+
+import type * as Events from "../../lib/events.ts";
+import { LineNotes } from "./line-notes.ts";
+import type { Call, Compilation, Lane, Moment, MomentEvent, Sample, Tier } from "./types.ts";
+
+/** Browsers round their clocks, so events are kept this far apart, in milliseconds, to keep their order. */
+const TICK = 1e-4;
+const FAILED_SPECULATIONS = new Set(["guard missed", "cold branch", "new callee", "value count"]);
+
+/** An exit that says nothing against the code, such as the end of a loop. */
+export function isRoutine({ event }: Moment): boolean {
+  return event.event === "exit" && !FAILED_SPECULATIONS.has(event.reason);
+}
+
+const chainKey = (lines: number[]) => lines.join(">");
+
+export class Recording {
+  readonly lanes = new Map<number, Lane>();
+  readonly compilations: Compilation[] = [];
+  readonly moments: Moment[] = [];
+  readonly samples: Sample[] = [];
+  readonly notes = new LineNotes();
+  /** The file of the first function that ran. */
+  mainFile = "";
+  eventCount = 0;
+  /** Times count from the first event. */
+  duration = 0;
+
+  #origin = 0;
+  /** The calls that lead to the latest decision of the tree that is arriving. */
+  #path: Call[] = [];
+  /** The graph inliner's reasons, which come before its tree. */
+  #verdicts = new Map<string, string>();
+
+  add(event: Events.EngineEvent): void {
+    if (this.eventCount++ === 0) [this.#origin, this.mainFile] = [event.time, event.target.source.file];
+    else this.duration = Math.max(this.duration + TICK, event.time - this.#origin);
+    const lane = this.#laneOf(event.target);
+    this.notes.add(event);
+    switch (event.event) {
+      case "progress":
+        return void this.samples.push({ time: this.duration, work: event.work });
+      case "nodes":
+        return void (lane.nodes = event.nodes);
+      case "summary":
+        return void (lane.summary = event);
+      case "inlining":
+        return void this.#verdicts.set(chainKey(event.chain.map(({ source }) => source.line)), event.reason);
+      case "inline start":
+        return this.#begin(lane, event.size.nodes);
+      case "inline success":
+      case "inline failed":
+        return this.#decide(lane.current, event);
+      case "inline done":
+        if (lane.current) lane.current.totalNodes = event.size.nodes;
+        return this.#verdicts.clear();
+      case "opt queued":
+        return this.#updateTier(lane);
+      case "listing":
+        return void lane.current?.listings.set(event.stage, event);
+      case "opt done":
+        return this.#install(lane, event);
+      case "opt fail":
+      case "opt unqueued":
+      case "opt invalidated":
+        return this.#retire(lane, event);
+      case "exit":
+        lane.exits++;
+        return void (this.#mark(lane, event).exit = event);
+      case "split":
+      case "opt deferred":
+        return void this.#mark(lane, event);
+      default:
+    }
+  }
+
+  #laneOf(target: Events.Target): Lane {
+    let lane = this.lanes.get(target.id);
+    if (!lane) {
+      const spans: Lane["spans"] = [{ tier: "interpreted", from: this.duration }];
+      lane = { target, spans, moments: [], compilations: [], hosts: new Set(), exits: 0, invalidations: 0 };
+      this.lanes.set(target.id, lane);
+    }
+    return lane;
+  }
+
+  #mark(lane: Lane, event: MomentEvent): Moment {
+    const moment = { event, time: this.duration, lane, compilation: lane.compilations.at(-1) };
+    lane.moments.push(moment);
+    this.moments.push(moment);
+    return moment;
+  }
+
+  #begin(lane: Lane, ownNodes: number): void {
+    lane.current = {
+      lane,
+      number: lane.compilations.length + 1,
+      time: this.duration,
+      ownNodes,
+      totalNodes: ownNodes,
+      calls: [],
+      callCount: 0,
+      inlined: new Set(),
+      nodes: lane.nodes,
+      listings: new Map(),
+    };
+    lane.compilations.push(lane.current);
+    this.compilations.push(lane.current);
+    this.#path = [];
+    // The engine reports progress as it starts on a compilation, and the tree only once it has recorded it.
+    const started = this.samples.at(-1)?.time ?? this.duration;
+    this.#updateTier(lane, Math.max(started, lane.spans.at(-1)?.from ?? 0));
+  }
+
+  #decide(compilation: Compilation | undefined, decision: Events.InlineDecisionEvent): void {
+    if (!compilation) return;
+    this.#path.length = Math.max(0, Math.min(this.#path.length, decision.level - 1));
+    const call: Call = { decision, reason: decision.reason, children: [] };
+    (this.#path.at(-1)?.children ?? compilation.calls).push(call);
+    this.#path.push(call);
+    compilation.callCount++;
+    if (decision.event === "inline failed") return;
+    compilation.inlined.add(this.#laneOf(decision.callee));
+    if (this.#verdicts.size > 0) call.reason = this.#verdicts.get(chainKey(this.#path.map((it) => it.decision.site.line)));
+  }
+
+  #install(lane: Lane, event: Events.DoneEvent): void {
+    this.#mark(lane, event);
+    if (!lane.current) return;
+    lane.current.done = event;
+    this.#updateTier(lane);
+    for (const callee of lane.current.inlined) {
+      callee.hosts.add(lane.current);
+      this.#updateTier(callee);
+    }
+  }
+
+  #retire(lane: Lane, event: Events.FailEvent | Events.InvalidationEvent): void {
+    const [before, compilation] = [lane.moments.at(-1), lane.current];
+    const moment = this.#mark(lane, event);
+    if (event.event === "opt invalidated") {
+      lane.invalidations++;
+      const followsExit = before?.event.event === "exit" && !isRoutine(before);
+      if (followsExit && event.cause.kind !== "assumption broken") moment.exit = before.exit;
+    }
+    if (!compilation) return;
+    compilation.end = moment;
+    lane.current = undefined;
+    this.#updateTier(lane);
+    for (const callee of compilation.inlined) {
+      callee.hosts.delete(compilation);
+      this.#updateTier(callee);
+    }
+  }
+
+  #updateTier(lane: Lane, from = this.duration): void {
+    const [host] = lane.hosts;
+    let tier: Tier = host ? "inlined" : "interpreted";
+    if (lane.current) tier = lane.current.done ? "compiled" : "queued";
+    const [compilation, last] = [lane.current ?? host, lane.spans.at(-1)];
+    if (last?.tier !== tier || last.compilation !== compilation) lane.spans.push({ tier, from, compilation });
+  }
+}

@@ -1,0 +1,78 @@
+// What the views show, as a recording builds it from events.
+
+import type * as Events from "../../lib/events.ts";
+
+/** `inlined`: it has no code of its own, and runs as part of a caller's. */
+export type Tier = "interpreted" | "queued" | "compiled" | "inlined";
+
+/** It lasts until the lane's next span. */
+export interface Span {
+  tier: Tier;
+  from: number;
+  compilation?: Compilation;
+}
+
+/** A call target's life. */
+export interface Lane {
+  target: Events.Target;
+  spans: Span[];
+  moments: Moment[];
+  compilations: Compilation[];
+  /** Its own compilation that is queued or installed. */
+  current?: Compilation;
+  /** The installed compilations that have inlined it. */
+  hosts: Set<Compilation>;
+  /** The latest state of its nodes. */
+  nodes?: Events.NodeState[];
+  summary?: Events.SummaryEvent;
+  exits: number;
+  invalidations: number;
+}
+
+export interface Call {
+  decision: Events.InlineDecisionEvent;
+  /** Why it was inlined or refused, if the inliner says. */
+  reason?: string;
+  children: Call[];
+}
+
+export interface Compilation {
+  lane: Lane;
+  /** From 1, within its lane. */
+  number: number;
+  time: number;
+  ownNodes: number;
+  totalNodes: number;
+  calls: Call[];
+  /** How many calls its tree holds, at all levels. */
+  callCount: number;
+  inlined: Set<Lane>;
+  nodes?: Events.NodeState[];
+  listings: Map<string, Events.ListingEvent>;
+  done?: Events.DoneEvent;
+  /** What invalidated, cancelled or failed it. */
+  end?: Moment;
+}
+
+export type MomentEvent =
+  | Events.DoneEvent
+  | Events.FailEvent
+  | Events.InvalidationEvent
+  | Events.DeferredEvent
+  | Events.ExitEvent
+  | Events.SplitEvent;
+
+/** An event that the timeline marks. */
+export interface Moment {
+  event: MomentEvent;
+  time: number;
+  lane: Lane;
+  compilation?: Compilation;
+  /** The exit itself, or the one that led to this invalidation. */
+  exit?: Events.ExitEvent;
+}
+
+export interface Sample {
+  time: number;
+  work: number;
+}

@@ -1,0 +1,102 @@
+// The editor. Lines are named as they were numbered when the program ran, whatever has been typed since.
+
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+import { type ChangeDesc, EditorState, type Extension } from "@codemirror/state";
+import { drawSelection, EditorView, highlightActiveLine, highlightActiveLineGutter, keymap, lineNumbers } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import type { LineNote } from "../model/line-notes.ts";
+import { lineNotes, setNotes } from "./editor-notes.ts";
+
+const HIGHLIGHTS = HighlightStyle.define([
+  { tag: tags.keyword, class: "token-keyword" },
+  { tag: tags.string, class: "token-string" },
+  { tag: tags.number, class: "token-number" },
+  { tag: tags.comment, class: "token-comment" },
+  { tag: tags.standard(tags.variableName), class: "token-builtin" },
+]);
+
+interface Listeners {
+  onEdit(): void;
+  onCursor(): void;
+}
+
+export class Editor {
+  readonly #view: EditorView;
+  #baseline = EditorState.create().doc;
+  /** From the baseline to the text as it is now. */
+  #changes: ChangeDesc | undefined;
+  #isLoading = false;
+  #shownNotes = "";
+
+  constructor(parent: HTMLElement, highlighting: Extension, listeners: Listeners) {
+    const extensions = [
+      lineNotes,
+      lineNumbers(),
+      history(),
+      drawSelection(),
+      indentOnInput(),
+      bracketMatching(),
+      highlightActiveLine(),
+      highlightActiveLineGutter(),
+      highlighting,
+      syntaxHighlighting(HIGHLIGHTS),
+      // The page takes Mod-Enter. Tab is left alone, so that it moves the focus on.
+      keymap.of([...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap]),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Source" }),
+      EditorView.updateListener.of(({ docChanged, selectionSet, changes }) => {
+        if (docChanged) this.#changes = this.#changes?.composeDesc(changes) ?? changes;
+        if (docChanged && !this.#isLoading) listeners.onEdit();
+        if (selectionSet && this.#view.hasFocus) listeners.onCursor();
+      }),
+    ];
+    this.#view = new EditorView({ parent, extensions });
+  }
+
+  get text(): string {
+    return this.#view.state.doc.toString();
+  }
+
+  /** Undo brings the former text back. */
+  load(text: string): void {
+    const { state } = this.#view;
+    this.#isLoading = true;
+    this.#view.dispatch({ changes: { from: 0, to: state.doc.length, insert: text }, selection: { anchor: 0 }, scrollIntoView: true });
+    this.#isLoading = false;
+    this.setBaseline();
+  }
+
+  /** Takes the present text for the one that events refer to. */
+  setBaseline(): void {
+    [this.#baseline, this.#changes, this.#shownNotes] = [this.#view.state.doc, undefined, ""];
+    this.showNotes([]);
+  }
+
+  textOf(line: number): string | undefined {
+    return line >= 1 && line <= this.#baseline.lines ? this.#baseline.line(line).text : undefined;
+  }
+
+  get cursorLine(): number {
+    const { head } = this.#view.state.selection.main;
+    return this.#baseline.lineAt(this.#changes?.invertedDesc.mapPos(head) ?? head).number;
+  }
+
+  showNotes(notes: LineNote[]): void {
+    const key = JSON.stringify(notes);
+    if (key === this.#shownNotes) return;
+    this.#shownNotes = key;
+    this.#view.dispatch({ effects: setNotes.of(notes.map((note) => ({ ...note, at: this.#startOf(note.line) }))) });
+  }
+
+  /** Moves the cursor, and leaves the focus where it is. */
+  reveal(line: number): void {
+    const anchor = this.#startOf(line);
+    this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "nearest", yMargin: 60 }) });
+  }
+
+  #startOf(line: number): number {
+    const { from } = this.#baseline.line(Math.max(1, Math.min(line, this.#baseline.lines)));
+    return this.#view.state.doc.lineAt(this.#changes?.mapPos(from, 1) ?? from).from;
+  }
+}

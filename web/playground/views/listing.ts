@@ -1,0 +1,96 @@
+// A compilation's IR or code, in runs of rows beside the source lines that they come from.
+
+import type { ListingEvent, Position } from "../../lib/events.ts";
+import { formatCount, placeOf, plural } from "../model/wording.ts";
+import { arrowKeys, type Child, h, hint, redraw } from "./dom.ts";
+import { type Actions, noCompilation, type Scene, type View } from "./scene.ts";
+
+const ROWS_AT_ONCE = 1500;
+const HUES = 6;
+/** A comment or a guard's exit; a control word; a number. */
+const TOKENS = /( ;;.*| else .*)|\b(guard(?: not)?|exit|allocate|call|helper|poll|jump|branch|return|loop|block|if|end|br_if|br)\b|(?<![\w.])(-?\d[\w.]*)/g;
+
+export class Listing implements View {
+  readonly #actions: Actions;
+  readonly #bar = h("div", { class: "bar" });
+  readonly #rows = arrowKeys(h("div", { class: "rows" }));
+  readonly element = h("div", { class: "listing" }, this.#bar, this.#rows);
+  readonly #stages: Record<string, string>;
+  #stage: string;
+  #shown: ListingEvent | undefined;
+  #limit = ROWS_AT_ONCE;
+
+  /** `stages` labels those on offer. The last is shown first. */
+  constructor(actions: Actions, stages: Record<string, string>) {
+    [this.#actions, this.#stages, this.#stage] = [actions, stages, Object.keys(stages).at(-1) ?? ""];
+  }
+
+  update(scene: Scene): void {
+    const listing = scene.compilation?.listings.get(this.#stage);
+    if (listing && listing === this.#shown) return;
+    [this.#shown, this.#limit, this.#bar.hidden] = [listing, ROWS_AT_ONCE, !listing];
+    if (!listing) return redraw(this.#rows, hint(whyMissing(scene)));
+    const rows = listing.text.trimEnd().split("\n");
+    const switches = Object.entries(this.#stages).map(([stage, label]) => {
+      const click = () => {
+        this.#stage = stage;
+        this.update(scene);
+      };
+      return h("button", { "aria-pressed": stage === this.#stage, "data-key": stage, click }, label);
+    });
+    const links = listing.sources.length > 0 ? "Click a run of rows, or a line in the editor, to find the other." : "These rows name no source lines.";
+    redraw(this.#bar, switches.length > 1 && h("span", { class: "switch" }, switches), h("span", {}, `${plural(rows.length, "row")}. ${links}`));
+    this.#draw(listing, rows, scene);
+  }
+
+  #draw(listing: ListingEvent, rows: string[], scene: Scene): void {
+    const end = Math.min(rows.length, this.#limit);
+    const runs = [{ row: 0, source: undefined }, ...listing.sources].filter(({ row }) => row < end).slice(0, end + 1);
+    const showMore = () => {
+      this.#limit += ROWS_AT_ONCE;
+      this.#draw(listing, rows, scene);
+    };
+    redraw(
+      this.#rows,
+      runs.map(({ row, source }, index) => this.#run(rows.slice(row, runs[index + 1]?.row ?? end), row, source, scene)),
+      end < rows.length && h("button", { tabindex: -1, "data-key": "more", click: showMore }, `Show more of the other ${formatCount(rows.length - end)} rows`),
+    );
+    this.#rows.querySelector("button")?.setAttribute("tabindex", "0");
+  }
+
+  #run(rows: string[], first: number, source: Position | undefined, scene: Scene): Child {
+    if (rows.length === 0) return undefined;
+    const code = h("pre", {}, highlight(rows.join("\n")));
+    if (!source) return h("div", { class: "run" }, h("span"), code);
+    const text = scene.textOf(source);
+    const label = h(
+      "button",
+      { tabindex: -1, "data-key": `row ${first}`, "aria-label": placeOf(source, scene.recording.mainFile) },
+      h("b", {}, String(source.line)),
+      h("code", {}, text?.trim() ?? source.file),
+    );
+    const attributes = {
+      class: "run linked",
+      "data-hue": source.line % HUES,
+      "data-line": text === undefined ? undefined : source.line,
+      click: () => this.#actions.reveal(source),
+    };
+    return h("div", attributes, label, code);
+  }
+}
+
+function whyMissing(scene: Scene): string {
+  const { compilation } = scene;
+  if (!compilation) return noCompilation(scene, "what the compiler made of it");
+  return compilation.done ? "This run has no listings. To get them in an events file, add --event-listings." : "This compilation gave no code.";
+}
+
+function highlight(text: string): Child[] {
+  const parts: Child[] = [];
+  let done = 0;
+  for (const { 0: token, 1: aside, 2: word, index } of text.matchAll(TOKENS)) {
+    parts.push(text.slice(done, index), h("span", { class: aside ? "token-comment" : word ? "token-keyword" : "token-number" }, token));
+    done = index + token.length;
+  }
+  return [...parts, text.slice(done)];
+}

@@ -1,0 +1,119 @@
+// A lane per function. However long the run, a lane draws only what its pixels can tell apart.
+
+import { isRoutine } from "../../model/recording.ts";
+import type { Lane, Moment, Span } from "../../model/types.ts";
+import { describeMoment, formatCount, formatTime, isLoop, nameOf, placeOf, plain, plural } from "../../model/wording.ts";
+import { type Child, h, hint } from "../dom.ts";
+import type { Actions, Scene } from "../scene.ts";
+import { glyph, kindOf, MARK_KINDS } from "./glyphs.ts";
+import type { Viewport } from "./viewport.ts";
+
+const MAX_LANES = 40;
+const MIN_SPAN_PIXELS = 3;
+const MARK_PIXELS = 18;
+/** A generous width of a label's letter. */
+const LETTER_PIXELS = 6.4;
+
+export interface LaneContext {
+  scene: Scene;
+  actions: Actions;
+  viewport: Viewport;
+  showsRoutine: boolean;
+}
+
+export function laneRows(context: LaneContext): Child {
+  const { recording, moment } = context.scene;
+  // A loop that was never compiled is part of its function's story.
+  const all = [...recording.lanes.values()].filter(({ target, compilations }) => compilations.length > 0 || !isLoop(target));
+  const interest = (lane: Lane) => (lane === moment?.lane ? Infinity : lane.invalidations * 100 + lane.spans.length);
+  const shown = all.length > MAX_LANES ? all.toSorted((a, b) => interest(b) - interest(a)).slice(0, MAX_LANES) : all;
+  return [
+    shown.toSorted(inSourceOrder).map((lane) => laneRow(lane, context)),
+    all.length > shown.length && hint(`${plural(all.length - shown.length, "quieter function")} not drawn. The list below has their events.`),
+  ];
+}
+
+function inSourceOrder({ target: a }: Lane, { target: b }: Lane): number {
+  return a.source.file.localeCompare(b.source.file) || a.source.line - b.source.line || a.id - b.id;
+}
+
+function laneRow(lane: Lane, context: LaneContext): Child {
+  const { target } = lane;
+  const { scene, actions } = context;
+  const label = h(
+    "button",
+    {
+      class: "lane-name",
+      tabindex: -1,
+      "data-key": `lane ${target.id}`,
+      title: `${nameOf(target)}, ${placeOf(target.source, scene.recording.mainFile)}`,
+      click: () => actions.reveal(target.source),
+    },
+    h("code", {}, nameOf(target)),
+    target.source.line > 0 && !isLoop(target) && h("small", {}, `:${target.source.line}`),
+  );
+  return h(
+    "div",
+    { class: "lane", role: "group", "aria-label": `Lane of ${nameOf(target)}`, "data-selected": lane === scene.moment?.lane },
+    label,
+    h("div", { class: "track" }, spans(lane, context), marks(lane, context)),
+  );
+}
+
+function spans(lane: Lane, { scene, actions, viewport }: LaneContext): Child {
+  const drawn: Child[] = [];
+  let left = viewport.clampedX(lane.spans[0]?.from ?? 0);
+  for (const [index, span] of lane.spans.entries()) {
+    const to = lane.spans[index + 1]?.from ?? scene.recording.duration;
+    const right = viewport.clampedX(to);
+    if (right - left < MIN_SPAN_PIXELS) continue;
+    const { tier, compilation } = span;
+    const label = [describeSpan(span), tier].find((text) => text.length * LETTER_PIXELS + 28 < right - left);
+    const attributes = {
+      class: `span ${tier}`,
+      style: `left:${left}px;width:${right - left}px`,
+      title: `${describeSpan(span)}, for ${formatTime(to - span.from)}`,
+      "data-selected": tier === "compiled" && compilation === scene.compilation,
+      click: compilation && (() => actions.selectCompilation(compilation)),
+    };
+    drawn.push(h("div", attributes, label));
+    left = right;
+  }
+  return drawn;
+}
+
+function describeSpan({ tier, compilation }: Span): string {
+  if (tier === "inlined" && compilation) return `inlined into ${nameOf(compilation.lane.target)}`;
+  return tier === "compiled" && compilation && compilation.lane.compilations.length > 1 ? `compiled #${compilation.number}` : tier;
+}
+
+/** Moments too close to tell apart share a mark, which stands for the gravest of them. */
+function marks(lane: Lane, { scene, actions, viewport, showsRoutine }: LaneContext): Child {
+  const clusters: { x: number; lead: Moment; count: number; isSelected: boolean }[] = [];
+  const gravity = (moment: Moment) => MARK_KINDS.indexOf(kindOf(moment));
+  for (const moment of lane.moments) {
+    if (moment.event.event === "opt done" || (!showsRoutine && isRoutine(moment))) continue;
+    const x = viewport.x(moment.time);
+    if (!viewport.shows(x)) continue;
+    let cluster = clusters.at(-1);
+    if (!cluster || x - cluster.x >= MARK_PIXELS) clusters.push((cluster = { x, lead: moment, count: 0, isSelected: false }));
+    if (gravity(moment) > gravity(cluster.lead)) [cluster.lead, cluster.count] = [moment, 0];
+    if (gravity(moment) === gravity(cluster.lead)) cluster.count++;
+    cluster.isSelected ||= moment === scene.moment;
+  }
+  return clusters.map(({ lead, count, isSelected }) => {
+    const sentence = plain(describeMoment(lead, scene.recording.mainFile));
+    const title = count > 1 ? `${sentence} (and ${formatCount(count - 1)} more here)` : sentence;
+    const attributes = {
+      class: "mark",
+      style: `left:${viewport.x(lead.time)}px`,
+      tabindex: -1,
+      title,
+      "aria-label": title,
+      "aria-current": isSelected,
+      "data-key": `mark ${lead.time}`,
+      click: () => actions.selectMoment(lead),
+    };
+    return h("button", attributes, glyph(kindOf(lead)), count > 1 && h("sup", {}, count > 9 ? "+" : String(count)));
+  });
+}

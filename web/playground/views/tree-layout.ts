@@ -1,0 +1,62 @@
+// Places a tree's cards: in columns where they fit, and else as an indented list.
+
+import { type HierarchyNode, partition } from "d3-hierarchy";
+import { linkHorizontal } from "d3-shape";
+
+const CARD_HEIGHT = 62;
+const ROW = CARD_HEIGHT + 10;
+const [MIN_CARD_WIDTH, MAX_CARD_WIDTH] = [186, 250];
+const COLUMN_GAP = 26;
+const INDENT = 20;
+/** A tree with more leaves is aligned at the top, so that its root is in sight. */
+const MAX_CENTRED_LEAVES = 4;
+/** Below this, columns would be more scrolling than tree. */
+const MIN_COLUMNS_WIDTH = 560;
+
+export interface Placed<T> {
+  data: T;
+  depth: number;
+  left: number;
+  top: number;
+  /** The SVG path from its parent. */
+  link?: string;
+}
+
+export interface Layout<T> {
+  /** In pre-order. */
+  cards: Placed<T>[];
+  cardWidth: number;
+  cardHeight: number;
+  width: number;
+  height: number;
+}
+
+type Point = [left: number, top: number];
+
+export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
+  const isIndented = room < MIN_COLUMNS_WIDTH;
+  const fitting = isIndented ? room - root.height * INDENT : (room + COLUMN_GAP) / (root.height + 1) - COLUMN_GAP;
+  const cardWidth = Math.floor(Math.max(MIN_CARD_WIDTH, Math.min(isIndented ? 320 : MAX_CARD_WIDTH, fitting)));
+  const nodes: HierarchyNode<T>[] = [];
+  root.eachBefore((node) => nodes.push(node));
+  const rows = isIndented ? new Map(nodes.map((node, index) => [node, index])) : rowsInColumns(root);
+  const pointOf = (node: HierarchyNode<T>): Point => [node.depth * (isIndented ? INDENT : cardWidth + COLUMN_GAP), (rows.get(node) ?? 0) * ROW];
+
+  const link = ([x0, y0]: Point, [x1, y1]: Point) =>
+    isIndented
+      ? `M${x0 + INDENT / 2},${y0 + CARD_HEIGHT}V${y1 + CARD_HEIGHT / 2 - 6}q0,6 6,6H${x1}`
+      : (linkHorizontal()({ source: [x0 + cardWidth, y0 + CARD_HEIGHT / 2], target: [x1, y1 + CARD_HEIGHT / 2] }) ?? undefined);
+  const cards = nodes.map((node) => {
+    const [left, top] = pointOf(node);
+    return { data: node.data, depth: node.depth, left, top, link: node.parent ? link(pointOf(node.parent), [left, top]) : undefined };
+  });
+  const [width, height] = [Math.max(...cards.map(({ left }) => left)) + cardWidth, Math.max(...cards.map(({ top }) => top)) + CARD_HEIGHT];
+  return { cards, cardWidth, cardHeight: CARD_HEIGHT, width, height };
+}
+
+/** Each leaf has a row to itself, so its card may grow to the right. */
+function rowsInColumns<T>(root: HierarchyNode<T>): Map<HierarchyNode<T>, number> {
+  const leaves = root.count().value ?? 1;
+  const nodes = partition<T>().size([leaves, 1])(root).descendants();
+  return new Map(nodes.map((node) => [node, leaves > MAX_CENTRED_LEAVES ? node.x0 : (node.x0 + node.x1 - 1) / 2]));
+}

@@ -1,0 +1,55 @@
+// The page's side of the Worker.
+
+import type { Outcome } from "../languages/language.ts";
+import type { Batch, Job, Reply, Request } from "./protocol.ts";
+
+/** How long the Worker may stay silent after Stop. Ending it loses only the final totals. */
+const PATIENCE = 2000;
+
+export class WorkerClient {
+  #worker: Worker | undefined;
+
+  /** Jobs must not overlap. */
+  perform(job: Job, receive: (batch: Batch) => void, signal: AbortSignal): Promise<Outcome> {
+    const worker = (this.#worker ??= startWorker());
+    const send = (request: Request) => worker.postMessage(request, {});
+    const [start, listening] = [performance.now(), new AbortController()];
+    let deadline: ReturnType<typeof setTimeout> | undefined;
+
+    return new Promise((resolve) => {
+      const finish = (outcome: Outcome) => {
+        clearTimeout(deadline);
+        listening.abort();
+        resolve(outcome);
+      };
+      const abandon = (outcome: Outcome) => {
+        worker.terminate();
+        this.#worker = undefined;
+        finish(outcome);
+      };
+      const setDeadline = () => {
+        clearTimeout(deadline);
+        deadline = setTimeout(() => abandon({ kind: "stopped", time: performance.now() - start }), PATIENCE);
+      };
+      const onMessage = ({ data }: MessageEvent<Reply>) => {
+        if ("outcome" in data) return finish(data.outcome);
+        receive(data.batch);
+        if (signal.aborted && data.batch.events.length > 0) setDeadline();
+      };
+      const onError = (event: ErrorEvent) =>
+        abandon({ kind: "failed", time: 0, message: `The engine failed: ${event.message || "its script did not load"}` });
+      const onStop = () => {
+        send({ kind: "stop" });
+        setDeadline();
+      };
+      worker.addEventListener("message", onMessage, { signal: listening.signal });
+      worker.addEventListener("error", onError, { signal: listening.signal });
+      signal.addEventListener("abort", onStop, { signal: listening.signal });
+      send(job);
+    });
+  }
+}
+
+function startWorker(): Worker {
+  return new Worker(new URL("./main.ts", import.meta.url), { type: "module" });
+}

@@ -1,0 +1,22 @@
+// The messages between the page and its Worker.
+
+import type { EngineEvent } from "../../lib/events.ts";
+import type { Outcome, Program } from "../languages/language.ts";
+
+export type Job = { kind: "run"; program: Program; wantsListings: boolean } | { kind: "read"; file: File };
+
+export type Request = Job | { kind: "stop" };
+
+export interface Batch {
+  events: EngineEvent[];
+  /** How many events have been left out so far. */
+  droppedEvents: number;
+  output: string;
+  /** Whether output between the last batch's and this one's was left out. */
+  skipsOutput: boolean;
+}
+
+export type Reply = { batch: Batch } | { outcome: Outcome };
+
+/** The page keeps the end of the output, up to this many characters. */
+export const MAX_OUTPUT = 100_000;
