@@ -8,6 +8,12 @@ import { describeOnEachHost, withScratchFile } from "./support/engine.js";
 
 const HEADER = '{"format":"trufa-events","version":1}';
 
+/** The source line of the first row of a listing that matches. */
+function lineOf({ text, sources }, pattern) {
+  const row = text.split("\n").findIndex((it) => pattern.test(it));
+  return sources.findLast((it) => it.row <= row).source.line;
+}
+
 describeOnEachHost("the events file", ({ host, run, spawn }) => {
   test("starts with its version, and needs no trace option", () => {
     const { header, events, stderr } = run("heating", { "compile-only": "straight" });
@@ -42,10 +48,6 @@ describeOnEachHost("the events file", ({ host, run, spawn }) => {
 
   test("links the rows of listings to their lines, inlined ones included", () => {
     const { find } = run("invalidation", { "compile-only": "measure", "print-ir": true });
-    const lineOf = ({ text, sources }, pattern) => {
-      const row = text.split("\n").findIndex((it) => pattern.test(it));
-      return sources.findLast((it) => it.row <= row).source.line;
-    };
     const [recorded, optimized, code] = find("listing");
     for (const listing of [recorded, optimized]) {
       assert.deepEqual([lineOf(listing, /i64 = mul /), lineOf(listing, /i64 = add /)], [4, 7]);

@@ -33,14 +33,14 @@ example("A redefined method", "before\t113400000\nafter\t32400000\n", async (pla
 });
 
 example("A type change", "3\t60300\n0.5\t10000.0\n", async (playground) => {
-  await playground.moment("line 2 left the code of sum: guard missed").click();
+  await playground.moment("line 2 left the code of sum: guard missed").first().click();
   assert.deepEqual(await playground.details.locator("dd").allTextContents(), [
     "the operands are two integers",
     "factor = 0.5 (float)",
     "sum line 8scale line 2",
   ]);
   assert.equal(await playground.currentLine(), "return value * factor");
-  await playground.moment("line 2 turned MulInt into MulIntIntFloat, invalidating sum").waitFor();
+  await playground.moment("line 2 turned MulInt into MulIntIntFloat, invalidating sum").first().waitFor();
   assert.match((await playground.notes())["return value * factor"], /polymorphic mul/);
 });
 

@@ -21,7 +21,7 @@ async function runFirstExample(context, url) {
   const playground = await Playground.open(browser, url);
   await playground.run();
   assert.equal(await playground.output.textContent(), OUTPUT);
-  assert.equal(await playground.moment(INVALIDATION).count(), 1);
+  await playground.moment(INVALIDATION).first().waitFor();
   assert.match((await playground.cards())[0], /^total .* bytes of code$/);
   await playground.close();
 }

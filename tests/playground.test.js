@@ -49,9 +49,11 @@ test("Stop ends an endless loop, keeps its events, and leaves the page usable", 
 test("Stop ends even a loop that the engine cannot interrupt", async (playground) => {
   await playground.write("keep = setmetatable({}, { __gc = function() print('closing') while true do end end })");
   await playground.button("Run").click();
-  await playground.page.locator("#stop:enabled").or(playground.status.filter({ hasText: /^Finished/ })).waitFor();
+  await playground.output.getByText("closing").waitFor();
+  await playground.button("Stop").click();
+  await playground.ended();
   await playground.run("print('alive')");
-  await playground.output.getByText("alive").waitFor();
+  assert.equal(await playground.output.textContent(), "alive\n");
 });
 
 test("errors mark their line", async (playground) => {
@@ -166,7 +168,7 @@ test("a link carries source and settings and runs nothing, and a reload keeps th
   await playground.visit(link);
   assert.equal(await playground.editor.textContent(), "print('shared ✓')");
   assert.equal(await page.getByLabel("Inliner").inputValue(), "greedy");
-  assert.deepEqual([await playground.output.textContent(), page.workers().length], ["", 0]);
+  assert.deepEqual([await playground.output.textContent(), await playground.status.textContent()], ["", ""]);
   await playground.run();
   assert.equal(await playground.output.textContent(), "shared ✓\n");
 

@@ -21,8 +21,9 @@ impl Event {
     pub fn to_json(&self) -> String {
         let mut json = Vec::new();
         let mut serializer = serde_json::Serializer::with_formatter(&mut json, OneLine);
-        self.serialize(&mut serializer).expect("writing to memory cannot fail");
-        String::from_utf8(json).expect("JSON is UTF-8")
+        // `expect` would link the error's `Debug`, and its tables, into the engine.
+        assert!(self.serialize(&mut serializer).is_ok(), "writing to memory cannot fail");
+        String::from_utf8_lossy(&json).into_owned()
     }
 }
 

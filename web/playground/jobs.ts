@@ -15,12 +15,12 @@ const ENDINGS = { finished: "Finished in", stopped: "Stopped after", failed: "Fa
 
 export class Jobs {
   readonly #results: Results;
-  readonly #worker = new WorkerClient();
+  readonly #worker: WorkerClient;
   #controller = new AbortController();
   #latest: Promise<void> = Promise.resolve();
 
-  constructor(results: Results) {
-    this.#results = results;
+  constructor(results: Results, language: string) {
+    [this.#results, this.#worker] = [results, new WorkerClient(language)];
   }
 
   stop(): void {

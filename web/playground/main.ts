@@ -15,7 +15,7 @@ const workbench = new Workbench(lua, {
   onCursor: () => results.inspector.markLine(workbench.editor.cursorLine, true),
 });
 const results = new Results(workbench.editor, () => jobs.compare(workbench.program));
-const jobs = new Jobs(results);
+const jobs = new Jobs(results, lua.id);
 
 /** Source goes to the editor. Any other file should hold events. */
 async function open(files: File[]): Promise<void> {

@@ -42,5 +42,10 @@ export type Outcome = { time: number } & (
   | { kind: "failed"; message: string; line?: number }
 );
 
-/** The half that the Worker loads. It runs a program in a fresh engine. */
-export type Runner = (program: Program, wantsListings: boolean, sinks: Sinks, signal: AbortSignal) => Promise<Outcome>;
+/** The half that the Worker loads. */
+export interface Runner {
+  /** Runs a program in a fresh engine. */
+  run(program: Program, wantsListings: boolean, sinks: Sinks, signal: AbortSignal): Promise<Outcome>;
+  /** A short program that gets compiled. */
+  warmUp: string;
+}

@@ -58,9 +58,10 @@ export function countChanges(calls: ComparedCall[], counts = new Map<Change, num
   return counts;
 }
 
+/** A loop entry counts for less, as it mostly repeats the tree of a function that it calls. */
+const weight = ({ callCount, lane }: Compilation) => (callCount + 1) * (isLoop(lane.target) ? 0.4 : 1);
+
 /** The compilation with the most to show: the largest tree, and of equal ones the latest. */
 export function mostTelling(compilations: Compilation[]): Compilation | undefined {
-  // A loop entry mostly repeats the tree of a function that it calls.
-  const weight = ({ callCount, lane }: Compilation) => (callCount + 1) * (isLoop(lane.target) ? 0.4 : 1);
   return compilations.reduce<Compilation | undefined>((best, it) => (best && weight(best) > weight(it) ? best : it), undefined);
 }

@@ -25,12 +25,14 @@ class Marker extends GutterMarker {
   }
 }
 
+/** The style sheet shows the words, so that they are never copied with the code. */
+function line(notes: LineNote[]): Decoration {
+  return Decoration.line({ class: `noted ${notes[0]?.kind}`, attributes: { "data-note": notes.map(({ text }) => text).join(" · ") } });
+}
+
 function place(all: PlacedNote[]): { lines: DecorationSet; markers: RangeSet<GutterMarker> } {
   const sorted = all.toSorted((a, b) => NOTE_KINDS.indexOf(a.kind) - NOTE_KINDS.indexOf(b.kind));
   const groups = [...Map.groupBy(sorted, ({ at }) => at)];
-  // The style sheet shows the words, so that they are never copied with the code.
-  const line = (notes: LineNote[]) =>
-    Decoration.line({ class: `noted ${notes[0]?.kind}`, attributes: { "data-note": notes.map(({ text }) => text).join(" · ") } });
   return {
     lines: Decoration.set(groups.map(([at, notes]) => line(notes).range(at)), true),
     markers: RangeSet.of(groups.map(([at, notes]) => new Marker(notes).range(at)), true),

@@ -1,13 +1,20 @@
 // The page's side of the Worker.
 
 import type { Outcome } from "../languages/language.ts";
-import type { Batch, Job, Reply, Request } from "./protocol.ts";
+import { type Batch, type Job, MAX_BATCH_EVENTS, type Reply, type Request } from "./protocol.ts";
 
-/** How long the Worker may stay silent after Stop. Ending it loses only the final totals. */
+/** How long the Worker may take to obey Stop. Ending it loses only the final totals. */
 const PATIENCE = 2000;
 
 export class WorkerClient {
   #worker: Worker | undefined;
+
+  /** Loads the language's engine ahead of the first job. */
+  constructor(language: string) {
+    const worker = (this.#worker = startWorker());
+    worker.postMessage({ kind: "warm up", language } satisfies Request, {});
+    worker.addEventListener("error", () => (this.#worker = undefined));
+  }
 
   /** Jobs must not overlap. */
   perform(job: Job, receive: (batch: Batch) => void, signal: AbortSignal): Promise<Outcome> {
@@ -34,7 +41,8 @@ export class WorkerClient {
       const onMessage = ({ data }: MessageEvent<Reply>) => {
         if ("outcome" in data) return finish(data.outcome);
         receive(data.batch);
-        if (signal.aborted && data.batch.events.length > 0) setDeadline();
+        // The page is still catching up, and the outcome may be further down the queue.
+        if (signal.aborted && data.batch.events.length >= MAX_BATCH_EVENTS) setDeadline();
       };
       const onError = (event: ErrorEvent) =>
         abandon({ kind: "failed", time: 0, message: `The engine failed: ${event.message || "its script did not load"}` });

@@ -10,9 +10,10 @@ const VERSION = 1;
 /** Far beyond any listing. A file without line breaks is not read to its end. */
 const MAX_LINE = 32 << 20;
 
+const fail = (message: string): Outcome => ({ kind: "failed", time: 0, message });
+
 export async function readEvents(file: File, sinks: Sinks, signal: AbortSignal): Promise<Outcome> {
   let number = 0;
-  const fail = (message: string): Outcome => ({ kind: "failed", time: 0, message });
   const notEvents = `${file.name} is not an events file. Make one with: trufa --events=FILE script`;
   for await (const line of linesOf(file)) {
     if (signal.aborted) return { kind: "stopped", time: 0 };

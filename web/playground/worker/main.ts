@@ -1,26 +1,38 @@
 // The Worker: it runs programs and reads files, one job at a time.
 
 import type { Outcome, Runner } from "../languages/language.ts";
-import { runLua } from "../languages/lua/runner.ts";
+import { luaRunner } from "../languages/lua/runner.ts";
 import { readEvents } from "./events-file.ts";
 import { Outbox } from "./outbox.ts";
 import type { Job, Reply, Request } from "./protocol.ts";
 
-const RUNNERS = new Map<string, Runner>([["lua", runLua]]);
+const RUNNERS = new Map<string, Runner>([["lua", luaRunner]]);
 
 let current: AbortController | undefined;
 
 const reply = (message: Reply) => postMessage(message, {});
 
-function perform(job: Job, outbox: Outbox, signal: AbortSignal): Promise<Outcome> {
+let warming: Promise<unknown> | undefined;
+
+/** Browsers compile the engine's functions as they are first called, which would distort the first timeline. */
+function warmUp(language: string): void {
+  const runner = RUNNERS.get(language);
+  const program = { language, fileName: "warm-up", source: runner?.warmUp ?? "", settings: {} };
+  // If the engine cannot load, the first run says so.
+  warming = runner?.run(program, true, { output() {}, event() {} }, new AbortController().signal).catch(() => {});
+}
+
+async function perform(job: Job, outbox: Outbox, signal: AbortSignal): Promise<Outcome> {
   if (job.kind === "read") return readEvents(job.file, outbox, signal);
-  const run = RUNNERS.get(job.program.language);
-  if (!run) throw new Error(`there is no engine for ${job.program.language}`);
-  return run(job.program, job.wantsListings, outbox, signal);
+  const runner = RUNNERS.get(job.program.language);
+  if (!runner) throw new Error(`there is no engine for ${job.program.language}`);
+  await warming;
+  return runner.run(job.program, job.wantsListings, outbox, signal);
 }
 
 addEventListener("message", async ({ data: request }: MessageEvent<Request>) => {
   if (request.kind === "stop") return current?.abort();
+  if (request.kind === "warm up") return warmUp(request.language);
   current = new AbortController();
   const outbox = new Outbox((batch) => reply({ batch }));
   let outcome: Outcome;

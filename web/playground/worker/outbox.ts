@@ -2,11 +2,9 @@
 
 import type { EngineEvent } from "../../lib/events.ts";
 import type { Sinks } from "../languages/language.ts";
-import { type Batch, MAX_OUTPUT } from "./protocol.ts";
+import { type Batch, MAX_BATCH_EVENTS, MAX_OUTPUT } from "./protocol.ts";
 
 const INTERVAL = 50;
-/** The page takes in this many events well within a frame or two. */
-const BATCH_EVENTS = 1000;
 /** In ordinary events. Listings and node trees count by their size. */
 const MAX_WEIGHT = 250_000;
 /** Room beyond that for the totals, which come last. */
@@ -60,7 +58,7 @@ export class Outbox implements Sinks {
   /** The timer cannot fire while the engine holds the thread. */
   #flushIfDue(): void {
     this.#isEmpty = false;
-    if (this.#batch.events.length >= BATCH_EVENTS || performance.now() - this.#sentAt >= INTERVAL) this.#flush();
+    if (this.#batch.events.length >= MAX_BATCH_EVENTS || performance.now() - this.#sentAt >= INTERVAL) this.#flush();
   }
 
   #flush(): void {

@@ -5,7 +5,7 @@ import type { Outcome, Program } from "../languages/language.ts";
 
 export type Job = { kind: "run"; program: Program; wantsListings: boolean } | { kind: "read"; file: File };
 
-export type Request = Job | { kind: "stop" };
+export type Request = Job | { kind: "stop" } | { kind: "warm up"; language: string };
 
 export interface Batch {
   events: EngineEvent[];
@@ -20,3 +20,6 @@ export type Reply = { batch: Batch } | { outcome: Outcome };
 
 /** The page keeps the end of the output, up to this many characters. */
 export const MAX_OUTPUT = 100_000;
+
+/** The page takes in this many events within a frame or two. */
+export const MAX_BATCH_EVENTS = 1000;

@@ -4,7 +4,16 @@ import type { Runner } from "../language.ts";
 /** A script that hoards memory gets an error, before the browser ends the whole tab. */
 const MEMORY_LIMIT = 1 << 30;
 
-export const runLua: Runner = async ({ fileName, source, settings }, wantsListings, sinks, signal) => {
+const WARM_UP = `
+local Class = {}
+Class.__index = Class
+function Class:get() return self.value end
+local function step(i) return setmetatable({ value = i }, Class):get() * 2 end
+local sum = 0
+for i = 1, 30000 do sum = sum + step(i) end
+print(sum + step(0.5))`;
+
+const run: Runner["run"] = async ({ fileName, source, settings }, wantsListings, sinks, signal) => {
   const { jit = true, ...options } = settings;
   const lua = await createLua({
     jit: jit === true,
@@ -26,6 +35,8 @@ export const runLua: Runner = async ({ fileName, source, settings }, wantsListin
     lua.close();
   }
 };
+
+export const luaRunner: Runner = { run, warmUp: WARM_UP };
 
 /** The message knows best: a syntax error has no frames, and `error` can blame a caller. */
 function lineOf({ message, frames }: LuaError, fileName: string): number | undefined {

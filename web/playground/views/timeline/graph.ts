@@ -9,7 +9,7 @@ import { type Child, h, svg } from "../dom.ts";
 import type { Viewport } from "./viewport.ts";
 
 const HEIGHT = 72;
-const MIN_STEP_PIXELS = 6;
+const MIN_STEP_PIXELS = 10;
 const TICK_PIXELS = 90;
 
 export function throughputRow(samples: Sample[], viewport: Viewport): Child {
@@ -21,7 +21,8 @@ export function throughputRow(samples: Sample[], viewport: Viewport): Child {
   const points = steps.flatMap(({ from, to, perSecond }) =>
     [from, to].map((time): [number, number] => [viewport.clampedX(time), y(perSecond)]),
   );
-  const ticks = peak > 0 ? y.ticks(2).filter((tick) => tick > 0) : [];
+  const top = y.domain()[1] ?? 0;
+  const ticks = peak > 0 ? [top / 2, top] : [];
   const description = `Throughput, peaking at ${formatCompact(peak)} loop iterations and calls a second`;
   return h(
     "div",

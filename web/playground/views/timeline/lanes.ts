@@ -87,10 +87,11 @@ function describeSpan({ tier, compilation }: Span): string {
   return tier === "compiled" && compilation && compilation.lane.compilations.length > 1 ? `compiled #${compilation.number}` : tier;
 }
 
+const gravity = (moment: Moment) => MARK_KINDS.indexOf(kindOf(moment));
+
 /** Moments too close to tell apart share a mark, which stands for the gravest of them. */
 function marks(lane: Lane, { scene, actions, viewport, showsRoutine }: LaneContext): Child {
   const clusters: { x: number; lead: Moment; count: number; isSelected: boolean }[] = [];
-  const gravity = (moment: Moment) => MARK_KINDS.indexOf(kindOf(moment));
   for (const moment of lane.moments) {
     if (moment.event.event === "opt done" || (!showsRoutine && isRoutine(moment))) continue;
     const x = viewport.x(moment.time);
