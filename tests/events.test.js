@@ -73,9 +73,9 @@ describeOnEachHost("the events file", ({ host, run, spawn }) => {
     const trees = run("invalidation").find("nodes", "measure").map(({ nodes }) => nodes);
     const adds = trees.map((nodes) => nodes.find(({ node }) => node === "add"));
     const source = { file: "invalidation.lua", line: 7 };
-    assert.deepEqual(adds[0], { node: "add", class: "AddInt", source, cost: "monomorphic", parent: adds[0].parent });
+    assert.deepEqual(adds[0], { node: "add", class: "AddInt", source, specializations: ["Int"], cost: "monomorphic", parent: adds[0].parent });
     assert.equal(trees[0][adds[0].parent].node, "return");
-    assert.deepEqual([adds.at(-1).class, adds.at(-1).cost], ["AddIntIntFloat", "polymorphic"]);
+    assert.deepEqual([adds.at(-1).specializations, adds.at(-1).cost], [["Int", "IntFloat"], "polymorphic"]);
   });
 
   test("names the allocations that were removed, and not those that stay", () => {

@@ -152,7 +152,7 @@ test("Compare sets two inliners' trees side by side", async (playground) => {
   await playground.ended();
   const [graph, none] = await playground.panel.locator(".side").all();
   assert.match((await playground.cards(graph))[1], /^small:1 \|.*✓ inlined: (?!within the budget)/);
-  assert.match((await playground.cards(none))[1], /^small:1refused/);
+  assert.match((await playground.cards(none)).join("\n"), /^hot \| \d+ nodes \| \d+ bytes of code$/);
 });
 
 test("a link carries source and settings and runs nothing, and a reload keeps the text", async (playground) => {

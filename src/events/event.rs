@@ -277,7 +277,9 @@ pub struct Compilation {
 pub struct NodeState {
     /// Its kind, class and line.
     pub node: NodeInfo,
-    /// What its specializations cost.
+    /// The parts of its class after its kind, such as `Int` and `Float`.
+    pub specializations: Vec<String>,
+    /// What they cost.
     pub cost: Cost,
     /// The index of the node that consumes its result.
     pub parent: Option<u32>,

@@ -98,7 +98,11 @@ impl Object {
             EventKind::FirstRun => self,
             EventKind::Progress(work) => self.real("work", *work as f64),
             EventKind::Nodes(nodes) => self.list("nodes", nodes, |object, it| {
-                object.node(&it.node).text("cost", &it.cost.name());
+                let names = it.specializations.iter().map(|name| Member::Text(name.clone())).collect();
+                object
+                    .node(&it.node)
+                    .add("specializations", Member::List(names))
+                    .text("cost", &it.cost.name());
                 it.parent.into_iter().fold(object, |object, parent| object.count("parent", parent))
             }),
             EventKind::Queued(size, counters)

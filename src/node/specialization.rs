@@ -93,15 +93,21 @@ impl<L: Language> Node<L> {
 
     /// Names the node's kind and state, such as `AddInt` or `GetFieldCached2`.
     pub fn class(&self) -> String {
+        let state = self.specializations().concat();
+        let is_fresh = self.caches.len().max(self.calls.len()) == 0 && self.cost() == Cost::Uninitialized;
+        [self.op.class(), &state, if is_fresh { "Uninitialized" } else { "" }].concat()
+    }
+
+    /// Names the enabled arms, and then the cache if it has entries.
+    pub fn specializations(&self) -> Vec<String> {
         let arms = self.op.arms().unwrap_or_default();
-        let mut class = String::from(self.op.class());
-        let enabled = arms.iter().filter(|arm| arm.bit & Arm::OWN != 0).chain(&[Arm::GENERIC, Arm::SLOW]);
-        class.extend(enabled.filter(|&&arm| self.has(arm)).map(|arm| arm.name));
+        let all = arms.iter().filter(|arm| arm.bit & Arm::OWN != 0).chain(&[Arm::GENERIC, Arm::SLOW]);
+        let mut names: Vec<String> = all.filter(|&&arm| self.has(arm)).map(|arm| arm.name.into()).collect();
         match self.caches.len().max(self.calls.len()) {
-            0 if self.cost() == Cost::Uninitialized => class + "Uninitialized",
-            0 => class,
-            1 => class + "Cached",
-            entries => format!("{class}Cached{entries}"),
+            0 => {}
+            1 => names.push("Cached".into()),
+            entries => names.push(format!("Cached{entries}")),
         }
+        names
     }
 }

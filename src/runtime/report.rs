@@ -54,9 +54,10 @@ impl<L: Language> Reporter<L> {
 }
 
 pub(super) fn node_states<L: Language>(target: Gc<Target<L>>) -> Vec<NodeState> {
-    let program = Program::new();
-    let describe = |(index, TreeNode { cost, parent, .. })| NodeState {
+    let (program, first) = (Program::new(), target.loop_range().map_or(0, |range| range.header));
+    let describe = |(index, TreeNode { cost, parent, .. }): (u32, _)| NodeState {
         node: program.describe_node(target, index),
+        specializations: target.owner().nodes[(first + index) as usize].specializations(),
         cost,
         parent,
     };

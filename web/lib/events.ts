@@ -66,6 +66,8 @@ export interface NodeState {
   node: string;
   class: string;
   source: Position;
+  /** The parts of its class after its kind. */
+  specializations: string[];
   cost: "none" | "uninitialized" | "monomorphic" | "polymorphic" | "megamorphic";
   /** The index of the node that consumes its result. */
   parent?: number;

@@ -30,7 +30,6 @@ export class Jobs {
   /** Stops what is going on, and empties the views. */
   clear(): Promise<void> {
     return this.#start("", async () => {
-      this.#results.comparison.show(undefined);
       this.#results.reset(false);
       return "";
     });
@@ -41,6 +40,7 @@ export class Jobs {
     return this.#start("Running…", async (signal) => {
       clearNotice();
       results.linkEditor(program.fileName);
+      results.inspector.leave("comparison");
       results.reset(true);
       const outcome = await this.#worker.perform({ kind: "run", program, wantsListings: true }, (batch) => results.receive(batch), signal);
       if (outcome.kind === "failed") results.fail(outcome.message, outcome.line);

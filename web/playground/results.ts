@@ -70,6 +70,7 @@ export class Results {
     [this.recording, this.droppedEvents, this.#isLive] = [new Recording(), 0, isLive];
     [this.#error, this.#compilation, this.#moment] = [[], undefined, undefined];
     this.#output.clear();
+    this.comparison.show(undefined);
     this.inspector.markLine(undefined, false);
     this.pacer.now();
   }

@@ -41,7 +41,7 @@ export class Recording {
     this.notes.add(event);
     switch (event.event) {
       case "progress":
-        return void this.samples.push({ time: this.duration, work: event.work });
+        return this.#sample(lane, event.work);
       case "nodes":
         return void (lane.nodes = event.nodes);
       case "summary":
@@ -80,10 +80,17 @@ export class Recording {
     let lane = this.lanes.get(target.id);
     if (!lane) {
       const spans: Lane["spans"] = [{ tier: "interpreted", from: this.duration }];
-      lane = { target, spans, moments: [], compilations: [], hosts: new Set(), exits: 0, invalidations: 0 };
+      lane = { target, spans, moments: [], compilations: [], hosts: new Set(), time: 0, exits: 0, invalidations: 0 };
       this.lanes.set(target.id, lane);
     }
     return lane;
+  }
+
+  #sample(lane: Lane, work: number): void {
+    const last = this.samples.at(-1) ?? { time: 0, work: 0 };
+    // Without work, the time went to the compiler.
+    if (work > last.work) lane.time += this.duration - last.time;
+    this.samples.push({ time: this.duration, work });
   }
 
   #mark(lane: Lane, event: MomentEvent): Moment {

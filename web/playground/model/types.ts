@@ -25,6 +25,8 @@ export interface Lane {
   /** The latest state of its nodes. */
   nodes?: Events.NodeState[];
   summary?: Events.SummaryEvent;
+  /** The time between samples that found it running. */
+  time: number;
   exits: number;
   invalidations: number;
 }

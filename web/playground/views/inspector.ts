@@ -61,6 +61,11 @@ export class Inspector {
     if (this.#scene) this.update(this.#scene);
   }
 
+  /** Goes back to the first tab, if this one is open. */
+  leave(id: string): void {
+    if (this.#current?.id === id) this.open(this.#tabs[0]?.id ?? "");
+  }
+
   update(scene: Scene): void {
     const { compilation, recording } = (this.#scene = scene);
     this.#picker.hidden = !compilation || !this.#current?.showsCompilation;

@@ -7,6 +7,8 @@ import { type Actions, noCompilation, type Scene, type View } from "./scene.ts";
 
 const ROWS_AT_ONCE = 1500;
 const HUES = 6;
+/** A longer prologue is folded away. */
+const MAX_PROLOGUE_ROWS = 8;
 /** A comment or a guard's exit; a control word; a number. */
 const TOKENS = /( ;;.*| else .*)|\b(guard(?: not)?|exit|allocate|call|helper|poll|jump|branch|return|loop|block|if|end|br_if|br)\b|(?<![\w.])(-?\d[\w.]*)/g;
 
@@ -19,6 +21,8 @@ export class Listing implements View {
   #stage: string;
   #shown: ListingEvent | undefined;
   #limit = ROWS_AT_ONCE;
+  /** By line, in order of appearance. */
+  #hues = new Map<number, number>();
 
   /** `stages` labels those on offer. The last is shown first. */
   constructor(actions: Actions, stages: Record<string, string>) {
@@ -46,6 +50,8 @@ export class Listing implements View {
   #draw(listing: ListingEvent, rows: string[], scene: Scene): void {
     const end = Math.min(rows.length, this.#limit);
     const runs = [{ row: 0, source: undefined }, ...listing.sources].filter(({ row }) => row < end).slice(0, end + 1);
+    const lines = new Set(runs.flatMap(({ source }) => source?.line ?? []));
+    this.#hues = new Map([...lines].map((line, index) => [line, index % HUES]));
     const showMore = () => {
       this.#limit += ROWS_AT_ONCE;
       this.#draw(listing, rows, scene);
@@ -61,7 +67,11 @@ export class Listing implements View {
   #run(rows: string[], first: number, source: Position | undefined, scene: Scene): Child {
     if (rows.length === 0) return undefined;
     const code = h("pre", {}, highlight(rows.join("\n")));
-    if (!source) return h("div", { class: "run" }, h("span"), code);
+    if (!source) {
+      const run = h("div", { class: "run" }, h("span"), code);
+      const isFolded = first === 0 && rows.length > MAX_PROLOGUE_ROWS && this.#hues.size > 0;
+      return isFolded ? h("details", { class: "prologue" }, h("summary", {}, `Prologue, ${plural(rows.length, "row")}`), run) : run;
+    }
     const text = scene.textOf(source);
     const label = h(
       "button",
@@ -71,7 +81,7 @@ export class Listing implements View {
     );
     const attributes = {
       class: "run linked",
-      "data-hue": source.line % HUES,
+      "data-hue": this.#hues.get(source.line),
       "data-line": text === undefined ? undefined : source.line,
       click: () => this.#actions.reveal(source),
     };

@@ -72,12 +72,11 @@ export class Nodes implements View {
 }
 
 /** A class is the node's kind followed by its specializations. */
-function row({ node, class: name, cost }: NodeState): Child {
-  const specialization = cost === "uninitialized" ? "" : name.slice(node.length);
+function row({ node, class: name, specializations, cost }: NodeState): Child {
   return h(
     "div",
     { class: "node", "data-cost": cost },
-    h("code", {}, name.slice(0, node.length), specialization && h("em", {}, specialization)),
+    h("code", {}, name.slice(0, node.length), specializations.map((it) => h("em", {}, it))),
     h("span", { class: "cost" }, Object.hasOwn(COSTS, cost) ? COSTS[cost] : cost),
   );
 }

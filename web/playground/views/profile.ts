@@ -18,12 +18,12 @@ interface Column {
 const compileTime = ({ compilations }: Lane) => compilations.reduce((sum, { done }) => sum + (done ? done.graphTime + done.codeTime : 0), 0);
 
 const NAME: Column = { title: "Function", meaning: "A function, a split copy or a loop", value: ({ target }) => nameOf(target) };
-const WORK: Column = { title: "Heat", meaning: "The calls and loop iterations that its profile counted", value: ({ summary }) => summary?.profile.work };
+const TIME: Column = { title: "Time", meaning: "Sampled, with what is inlined into it", value: ({ time }) => time, format: formatTime };
 const COLUMNS: Column[] = [
   NAME,
   { title: "State", meaning: "At the end", value: ({ spans, summary }) => (summary?.disabled ? "given up" : spans.at(-1)?.tier) },
+  TIME,
   { title: "Calls", meaning: "Interpreted calls, unless the run had --call-target-profiling", value: ({ summary }) => summary?.calls },
-  WORK,
   { title: "Nodes", meaning: "Specialized nodes, with what is inlined", value: ({ summary }) => summary?.nodes },
   { title: "Inlined", meaning: "Call sites that are inlined", value: ({ summary }) => summary?.inlinedSites },
   { title: "Not inlined", meaning: "Call sites that stay calls", value: ({ summary }) => summary?.dispatchedSites },
@@ -36,7 +36,7 @@ const COLUMNS: Column[] = [
 export class Profile implements View {
   readonly element = h("div", { class: "profile" });
   readonly #actions: Actions;
-  #column = WORK;
+  #column = TIME;
   #isDescending = true;
 
   constructor(actions: Actions) {

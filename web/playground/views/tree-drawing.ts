@@ -28,13 +28,13 @@ export function drawTree(compilation: Compilation, calls: ComparedCall[], room: 
     isCut ||= kept.length < children.length;
     return kept;
   });
-  const { cards: placed, cardWidth, cardHeight, width, height } = layOut(root, room);
+  const { cards: placed, cardHeight, width, height } = layOut(root, room);
   const cards = placed.map((place) => ({ place, ...("call" in place.data ? callCard(place.data) : rootCard(compilation)) }));
   const links = cards.map(({ place, kind }) => place.link && svg("path", { class: kind, d: place.link }));
   const buttons = cards.map(({ place, kind, source, title, content }, index) => {
     const attributes = {
       class: `card ${kind}${place.data.children.length === 0 ? " leaf" : ""}`,
-      style: `left:${place.left}px;top:${place.top}px;--width:${cardWidth}px;height:${cardHeight}px`,
+      style: `left:${place.left}px;top:${place.top}px;--width:${place.width}px;height:${cardHeight}px`,
       title,
       tabindex: index === 0 ? 0 : -1,
       "data-key": `card ${index}`,
@@ -45,7 +45,7 @@ export function drawTree(compilation: Compilation, calls: ComparedCall[], room: 
   return [
     arrowKeys(h("div", { class: "tree", style: `width:${width}px;height:${height}px` }, svg("svg", { width, height, "aria-hidden": true }, links), h("ul", {}, buttons))),
     isCut && hint(`Only ${MAX_CARDS} of ${formatCount(compilation.callCount)} calls are drawn.`),
-    calls.length === 0 && hint("The inliner met no calls to consider here."),
+    calls.length === 0 && hint("No calls were considered for inlining."),
   ];
 }
 

@@ -18,6 +18,7 @@ export interface Placed<T> {
   depth: number;
   left: number;
   top: number;
+  width: number;
   /** The SVG path from its parent. */
   link?: string;
 }
@@ -25,7 +26,6 @@ export interface Placed<T> {
 export interface Layout<T> {
   /** In pre-order. */
   cards: Placed<T>[];
-  cardWidth: number;
   cardHeight: number;
   width: number;
   height: number;
@@ -36,7 +36,7 @@ type Point = [left: number, top: number];
 export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
   const isIndented = room < MIN_COLUMNS_WIDTH;
   const fitting = isIndented ? room - root.height * INDENT : (room + COLUMN_GAP) / (root.height + 1) - COLUMN_GAP;
-  const cardWidth = Math.floor(Math.max(MIN_CARD_WIDTH, Math.min(isIndented ? 320 : MAX_CARD_WIDTH, fitting)));
+  const cardWidth = Math.floor(Math.max(MIN_CARD_WIDTH, Math.min(isIndented ? room : MAX_CARD_WIDTH, fitting)));
   const nodes: HierarchyNode<T>[] = [];
   root.eachBefore((node) => nodes.push(node));
   const rows = isIndented ? new Map(nodes.map((node, index) => [node, index])) : rowsInColumns(root);
@@ -48,10 +48,12 @@ export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
       : (linkHorizontal()({ source: [x0 + cardWidth, y0 + CARD_HEIGHT / 2], target: [x1, y1 + CARD_HEIGHT / 2] }) ?? undefined);
   const cards = nodes.map((node) => {
     const [left, top] = pointOf(node);
-    return { data: node.data, depth: node.depth, left, top, link: node.parent ? link(pointOf(node.parent), [left, top]) : undefined };
+    // An indented list keeps its right edge straight.
+    const width = isIndented ? cardWidth + (root.height - node.depth) * INDENT : cardWidth;
+    return { data: node.data, depth: node.depth, left, top, width, link: node.parent ? link(pointOf(node.parent), [left, top]) : undefined };
   });
   const [width, height] = [Math.max(...cards.map(({ left }) => left)) + cardWidth, Math.max(...cards.map(({ top }) => top)) + CARD_HEIGHT];
-  return { cards, cardWidth, cardHeight: CARD_HEIGHT, width, height };
+  return { cards, cardHeight: CARD_HEIGHT, width, height };
 }
 
 /** Each leaf has a row to itself, so its card may grow to the right. */

@@ -11,7 +11,8 @@ const position = v.object({ file: text, line: count });
 const target = v.object({ id: count, name: text, source: position, compiled: flag, split: flag });
 const size = v.object({ nodes: count, polymorphic: count, megamorphic: count });
 const frames = v.array(v.object({ function: text, source: position }));
-const profile = v.object({ calls: count, work: count, invalidations: count, replacements: count });
+
+const node = v.object({ node: text, class: text, source: position, specializations: v.array(text), cost: text, parent: v.optional(count) });
 
 const CAUSES = [
   v.object({ kind: v.literal("node replaced"), node: text, oldClass: text, newClass: text, source: position }),
@@ -41,7 +42,7 @@ export const EVENT_SCHEMAS = new Map<unknown, v.GenericSchema>(
   Object.entries({
     "first run": event({}),
     progress: event({ work: count }),
-    nodes: event({ nodes: v.array(v.object({ node: text, class: text, source: position, cost: text, parent: v.optional(count) })) }),
+    nodes: event({ nodes: v.array(node) }),
     "inline start": event({ size }),
     "inline success": decision,
     "inline failed": decision,
@@ -67,6 +68,6 @@ export const EVENT_SCHEMAS = new Map<unknown, v.GenericSchema>(
     split: event({ site: position }),
     polymorphic: polymorphism,
     megamorphic: polymorphism,
-    summary: event({ calls: count, inlinedSites: count, dispatchedSites: count, nodes: count, profile, disabled: flag }),
+    summary: event({ calls: count, inlinedSites: count, dispatchedSites: count, nodes: count, disabled: flag }),
   }),
 );

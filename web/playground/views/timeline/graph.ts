@@ -1,6 +1,6 @@
 // The graph of throughput above the lanes, and the time axis below them.
 
-import { scaleLinear } from "d3-scale";
+import { scaleLog } from "d3-scale";
 import { area, line } from "d3-shape";
 import { rates } from "../../model/throughput.ts";
 import type { Sample } from "../../model/types.ts";
@@ -9,6 +9,8 @@ import { type Child, h, svg } from "../dom.ts";
 import type { Viewport } from "./viewport.ts";
 
 const HEIGHT = 72;
+/** Compiled code can be hundreds of times as fast, so the scale is logarithmic, over this range below the peak. */
+const RANGE = 500;
 const MIN_STEP_PIXELS = 10;
 const TICK_PIXELS = 90;
 
@@ -17,21 +19,21 @@ export function throughputRow(samples: Sample[], viewport: Viewport): Child {
     ({ from, to }) => viewport.x(to) > 0 && viewport.x(from) < viewport.width,
   );
   const peak = Math.max(0, ...steps.map(({ perSecond }) => perSecond));
-  const y = scaleLinear([0, peak || 1], [HEIGHT, 8]).nice(2);
+  const y = scaleLog([(peak || 1) / RANGE, peak || 1], [HEIGHT, 6]).clamp(true);
   const points = steps.flatMap(({ from, to, perSecond }) =>
     [from, to].map((time): [number, number] => [viewport.clampedX(time), y(perSecond)]),
   );
-  const top = y.domain()[1] ?? 0;
-  const ticks = peak > 0 ? [top / 2, top] : [];
+  const decade = 10 ** Math.floor(Math.log10(peak));
+  const ticks = peak > 0 ? [decade, decade / 10, decade / 100].filter((tick) => y(tick) < HEIGHT - 4) : [];
   const description = `Throughput, peaking at ${formatCompact(peak)} loop iterations and calls a second`;
   return h(
     "div",
     { class: "lane throughput" },
     h(
       "div",
-      { class: "throughput-label", title: "Loop iterations and calls a second. Inlined calls are not counted." },
+      { class: "throughput-label", title: "Loop iterations and calls a second, on a logarithmic scale. Inlined calls are not counted." },
       h("strong", {}, "Throughput"),
-      h("span", {}, "iterations and calls a second"),
+      h("span", {}, "turns and calls a second"),
     ),
     svg(
       "svg",
@@ -39,7 +41,7 @@ export function throughputRow(samples: Sample[], viewport: Viewport): Child {
       ticks.map((tick) => svg("line", { class: "grid", x2: viewport.width, y1: y(tick), y2: y(tick) })),
       points.length > 0 && svg("path", { class: "area", d: area().y0(HEIGHT).y1((point) => point[1])(points) ?? "" }),
       points.length > 0 && svg("path", { class: "curve", d: line()(points) ?? "" }),
-      ticks.map((tick) => svg("text", { x: 2, y: y(tick) + 12 }, formatCompact(tick))),
+      ticks.map((tick) => svg("text", { x: -5, y: y(tick) + 3.5 }, formatCompact(tick))),
     ),
   );
 }
