@@ -3,8 +3,14 @@
 import assert from "node:assert/strict";
 import { playgroundTests } from "./support/playground.js";
 
-const test = playgroundTests();
+const test = playgroundTests({ reloads: false });
 const covered = [];
+
+test("the page opens on the first example, and has none that is not tested below", async ({ page }) => {
+  const list = page.getByRole("combobox", { name: "Example" });
+  assert.deepEqual(await list.locator("option:not([hidden])").allTextContents(), covered);
+  assert.equal(await list.locator("option:checked").textContent(), covered[0]);
+});
 
 function example(title, output, check) {
   covered.push(title);
@@ -99,10 +105,4 @@ example("A benchmark: spectral norm", "1.274223986\n", async (playground) => {
   assert.match(await on.getByRole("heading").textContent(), /^JIT on[\d.]+ m?s$/);
   assert.ok((await playground.cards(on)).length > 1);
   assert.match(await off.textContent(), /^JIT off[\d.]+ m?s0 compilations/);
-});
-
-test("those are all of the examples, and the page opens on the first", async ({ page }) => {
-  const list = page.getByRole("combobox", { name: "Example" });
-  assert.deepEqual(await list.locator("option:not([hidden])").allTextContents(), covered);
-  assert.equal(await list.locator("option:checked").textContent(), covered[0]);
 });

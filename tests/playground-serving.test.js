@@ -23,7 +23,7 @@ async function runFirstExample(context, url) {
   assert.equal(await playground.output.textContent(), OUTPUT);
   await playground.moment(INVALIDATION).first().waitFor();
   assert.match((await playground.cards())[0], /^total .* bytes of code$/);
-  await playground.close();
+  assert.deepEqual(playground.faults, []);
 }
 
 test("`npx trufa --playground` serves it from the installed tarball", async (context) => {

@@ -96,7 +96,7 @@ while true do end`);
   const [, count] = /([\d,]+) events/.exec(await playground.status.textContent());
   assert.ok(Number(count.replaceAll(",", "")) > 100_000, count);
   await playground.button("Later").click();
-  await playground.timeline.getByText(/^101–200 of 1\d\d,\d\d\d$/).waitFor();
+  assert.match(await playground.timeline.locator(".pager").textContent(), /101–200 of \d{3},\d{3}/);
 });
 
 test("the IR and the Wasm are linked to lines, both ways, even after an edit", async (playground) => {
@@ -262,17 +262,15 @@ test("the keyboard alone reaches Run, a mark and the tabs", async (playground) =
   await playground.page.getByRole("tabpanel", { name: "Nodes" }).waitFor();
 });
 
-test(
-  "no view is wider than a phone, and the dark scheme is dark",
-  async (playground) => {
-    const { page } = playground;
-    await playground.run();
-    for (const name of TABS) {
-      await playground.tab(name);
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
-    }
-    const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-    assert.ok(colour.match(/\d+/g).every((channel) => Number(channel) < 64), colour);
-  },
-  { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
-);
+test("no view is wider than a phone, and the dark scheme is dark", async (playground) => {
+  const { page } = playground;
+  await page.setViewportSize({ width: 360, height: 740 });
+  await page.emulateMedia({ colorScheme: "dark" });
+  await playground.run();
+  for (const name of TABS) {
+    await playground.tab(name);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
+  }
+  const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.ok(colour.match(/\d+/g).every((channel) => Number(channel) < 64), colour);
+});

@@ -51,8 +51,8 @@ export class Playground {
   }
 
   async visit(url) {
-    await this.page.goto("about:blank");
-    await this.page.goto(url);
+    // Going to another fragment of the same address loads nothing, and gives no response.
+    if (!(await this.page.goto(url))) await this.page.reload();
     await this.page.locator("#run:enabled").waitFor();
   }
 
@@ -124,16 +124,14 @@ export class Playground {
   async currentLine() {
     return (await this.editor.locator(".cm-activeLine").textContent()).trim();
   }
-
-  async close() {
-    await this.page.context().close();
-    assert.deepEqual(this.faults, []);
-  }
 }
 
-/** Gives a `test` whose body gets a fresh page, and which fails on any fault there. */
-export function playgroundTests() {
-  let browser, server;
+/**
+ * Gives a `test` whose body gets the page, and which fails on any fault there. Starting a page is slow, so
+ * tests share one. It is loaded afresh for each, with nothing saved, unless `reloads` is false.
+ */
+export function playgroundTests({ reloads = true } = {}) {
+  let browser, server, playground;
   before(async () => {
     server = await serve();
     browser = await launchChromium();
@@ -142,13 +140,14 @@ export function playgroundTests() {
     server?.stop();
     await browser?.close();
   });
-  return (name, body, options) =>
+  return (name, body) =>
     test(name, async () => {
-      const playground = await Playground.open(browser, server.url, options);
-      try {
-        await body(playground);
-      } finally {
-        await playground.close();
+      if (playground && reloads) {
+        await playground.page.evaluate(() => localStorage.clear());
+        await playground.visit(server.url);
       }
+      playground ??= await Playground.open(browser, server.url);
+      await body(playground);
+      assert.deepEqual(playground.faults.splice(0), []);
     });
 }

@@ -2,7 +2,7 @@
 
 import type { Position } from "../lib/events.ts";
 import type { LineNote } from "./model/line-notes.ts";
-import { isRoutine, Recording } from "./model/recording.ts";
+import { Recording } from "./model/recording.ts";
 import { mostTelling } from "./model/tree-diff.ts";
 import type { Compilation, Moment } from "./model/types.ts";
 import { sourceOf } from "./model/wording.ts";
@@ -117,7 +117,8 @@ export class Results {
       recording,
       isLive: this.#isLive,
       compilation,
-      moment: this.#moment ?? firstTelling(recording.moments, compilation),
+      isChosen: this.#compilation !== undefined,
+      moment: this.#moment ?? firstTelling(recording.notable, compilation),
       textOf: ({ file, line }) => (this.isInEditor(file) ? this.#editor.textOf(line) : undefined),
     };
     this.#output.update();
@@ -130,8 +131,8 @@ export class Results {
 /** A failed guard or an invalidation, or else a split, or else the compilation that is shown. */
 function firstTelling(moments: Moment[], compilation: Compilation | undefined): Moment | undefined {
   return (
-    moments.find((moment) => moment.event.event === "opt invalidated" || (moment.exit && !isRoutine(moment))) ??
+    moments.find((moment) => moment.event.event === "opt invalidated" || moment.exit) ??
     moments.find(({ event }) => event.event === "split") ??
-    moments.find((moment) => moment.compilation === compilation && !isRoutine(moment))
+    moments.find((moment) => moment.compilation === compilation)
   );
 }

@@ -9,17 +9,14 @@ import type { Call, Compilation, Lane, Moment, MomentEvent, Sample, Tier } from 
 const TICK = 1e-4;
 const FAILED_SPECULATIONS = new Set(["guard missed", "cold branch", "new callee", "value count"]);
 
-/** An exit that says nothing against the code, such as the end of a loop. */
-export function isRoutine({ event }: Moment): boolean {
-  return event.event === "exit" && !FAILED_SPECULATIONS.has(event.reason);
-}
-
 const chainKey = (lines: number[]) => lines.join(">");
 
 export class Recording {
   readonly lanes = new Map<number, Lane>();
   readonly compilations: Compilation[] = [];
   readonly moments: Moment[] = [];
+  /** The moments that are not routine. */
+  readonly notable: Moment[] = [];
   readonly samples: Sample[] = [];
   readonly notes = new LineNotes();
   /** The file of the first function that ran. */
@@ -94,9 +91,11 @@ export class Recording {
   }
 
   #mark(lane: Lane, event: MomentEvent): Moment {
-    const moment = { event, time: this.duration, lane, compilation: lane.compilations.at(-1) };
+    const isRoutine = event.event === "exit" && !FAILED_SPECULATIONS.has(event.reason);
+    const moment = { event, time: this.duration, isRoutine, lane, compilation: lane.compilations.at(-1) };
     lane.moments.push(moment);
     this.moments.push(moment);
+    if (!isRoutine) this.notable.push(moment);
     return moment;
   }
 
@@ -149,7 +148,7 @@ export class Recording {
     const moment = this.#mark(lane, event);
     if (event.event === "opt invalidated") {
       lane.invalidations++;
-      const followsExit = before?.event.event === "exit" && !isRoutine(before);
+      const followsExit = before?.event.event === "exit" && !before.isRoutine;
       if (followsExit && event.cause.kind !== "assumption broken") moment.exit = before.exit;
     }
     if (!compilation) return;

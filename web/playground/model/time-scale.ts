@@ -2,7 +2,7 @@
 // for seconds, so the axis can stretch the short gaps between moments and squeeze the long ones.
 
 import { type ScaleLinear, scaleLinear } from "d3-scale";
-import { isRoutine, type Recording } from "./recording.ts";
+import type { Recording } from "./recording.ts";
 
 /** A gap's width is its duration to this power: 1,000 times as long is 8 times as wide. */
 const SQUEEZE = 0.3;
@@ -10,23 +10,18 @@ const MAX_KNOTS = 200;
 /** In milliseconds. A shorter gap is not worth widening. */
 const MIN_GAP = 0.02;
 
-export interface TimeScale {
-  /** From milliseconds to a fraction of the whole width. */
-  place: ScaleLinear<number, number>;
-  /** The times at which the axis bends. */
-  knots: number[];
-}
+/** From milliseconds to a fraction of the whole width. */
+export type TimeScale = ScaleLinear<number, number>;
 
 export function timeScale(recording: Recording, isStretched: boolean): TimeScale {
   const end = Math.max(recording.duration, MIN_GAP);
   const knots = [0, ...(isStretched ? bends(recording, end) : []), end];
   let total = 0;
   const widths = knots.map((time, index) => (total += (time - (knots[index - 1] ?? 0)) ** SQUEEZE));
-  return { knots, place: scaleLinear(knots, widths.map((width) => width / total)) };
+  return scaleLinear(knots, widths.map((width) => width / total));
 }
 
-function bends({ moments }: Recording, end: number): number[] {
-  const notable = moments.filter((moment) => !isRoutine(moment));
+function bends({ notable }: Recording, end: number): number[] {
   const step = Math.ceil(notable.length / MAX_KNOTS);
   const times = notable.filter((_, index) => index % step === 0).flatMap(({ time, event, compilation }) => {
     const queued = event.event === "opt done" && compilation?.lane.spans.findLast((span) => span.from < time);

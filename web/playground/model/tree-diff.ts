@@ -59,7 +59,7 @@ export function countChanges(calls: ComparedCall[], counts = new Map<Change, num
 }
 
 /** A loop entry counts for less, as it mostly repeats the tree of a function that it calls. */
-const weight = ({ callCount, lane }: Compilation) => (callCount + 1) * (isLoop(lane.target) ? 0.4 : 1);
+const weight = ({ callCount, lane }: Compilation) => callCount * (isLoop(lane.target) ? 0.4 : 1);
 
 /** The compilation with the most to show: the largest tree, and of equal ones the latest. */
 export function mostTelling(compilations: Compilation[]): Compilation | undefined {

@@ -68,6 +68,8 @@ export type MomentEvent =
 export interface Moment {
   event: MomentEvent;
   time: number;
+  /** An exit that says nothing against the code, such as the end of a loop. */
+  isRoutine: boolean;
   lane: Lane;
   compilation?: Compilation;
   /** The exit itself, or the one that led to this invalidation. */

@@ -26,12 +26,13 @@ export class Nodes implements View {
   }
 
   update(scene: Scene): void {
-    const { recording, compilation } = scene;
+    const { recording } = scene;
     const lanes = [...recording.lanes.values()].filter(({ nodes }) => nodes).slice(0, MAX_FUNCTIONS);
-    const follows = recording !== this.#scene?.recording || compilation !== this.#scene.compilation;
+    const follows = recording !== this.#scene?.recording || (scene.isChosen && scene.compilation !== this.#scene.compilation);
+    const compilation = scene.isChosen ? scene.compilation : undefined;
     this.#scene = scene;
-    if (follows || !this.#lane) this.#lane = compilation?.lane ?? lanes[0];
-    const lane = this.#lane;
+    if (follows) this.#lane = compilation?.lane;
+    const lane = this.#lane ?? lanes.reduce<Lane | undefined>((worst, it) => (worst && trouble(worst) >= trouble(it) ? worst : it), undefined);
     this.#bar.hidden = !lane?.nodes;
     if (!lane?.nodes) return redraw(this.#lines, hint("Run a program to see how each of its nodes specialized."));
 
@@ -69,6 +70,12 @@ export class Nodes implements View {
     });
     return [cards, all.length > MAX_NODES && hint(`Only ${formatCount(MAX_NODES)} of ${formatCount(all.length)} nodes are shown.`)];
   }
+}
+
+/** Until the user chooses, the function shown is the one whose nodes cost most, or else the most compiled. */
+function trouble({ nodes = [], compilations }: Lane): number {
+  const count = (cost: string) => nodes.filter((node) => node.cost === cost).length;
+  return 10 * count("megamorphic") + count("polymorphic") + Math.min(compilations.length, 9) / 10;
 }
 
 /** A class is the node's kind followed by its specializations. */

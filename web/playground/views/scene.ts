@@ -9,6 +9,8 @@ export interface Scene {
   /** Whether more events may come. */
   isLive: boolean;
   compilation?: Compilation;
+  /** Whether the user chose that compilation. */
+  isChosen: boolean;
   moment?: Moment;
   /** A line's text, if the page has its source. */
   textOf(position: Position): string | undefined;

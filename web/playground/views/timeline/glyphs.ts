@@ -1,6 +1,5 @@
 // Each kind of moment has a shape of its own, so that colour is never the only signal.
 
-import { isRoutine } from "../../model/recording.ts";
 import type { Moment } from "../../model/types.ts";
 import { svg } from "../dom.ts";
 
@@ -33,7 +32,7 @@ export function kindOf(moment: Moment): MarkKind {
     case "split":
       return "split";
     case "exit":
-      return isRoutine(moment) ? "routine" : "exit";
+      return moment.isRoutine ? "routine" : "exit";
     default:
       return "routine";
   }

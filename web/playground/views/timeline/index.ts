@@ -52,7 +52,7 @@ export class Timeline implements View {
     this.#scene = scene;
     const scale = timeScale(recording, this.#stretch.checked);
     const view = () => new Viewport(scale, this.#ruler.clientWidth, this.#zoom, this.#pan.valueAsNumber);
-    if (isNewChoice && scene.moment && !view().shows(view().x(scene.moment.time))) this.#centre(scale.place(scene.moment.time));
+    if (isNewChoice && scene.moment && !view().shows(view().x(scene.moment.time))) this.#centre(scale(scene.moment.time));
     const [viewport, showsRoutine, isEmpty] = [view(), this.#routine.checked, recording.eventCount === 0];
 
     const invitation = hint(scene.isLive ? "Starting…" : "Press Run, and each function gets a lane here: interpreted at first, compiled once it is hot.");
@@ -73,7 +73,7 @@ export class Timeline implements View {
     const { recording, moment } = this.#scene;
     const middle = this.#pan.valueAsNumber * (1 - 1 / this.#zoom) + 0.5 / this.#zoom;
     this.#zoom = Math.max(1, Math.min(MAX_ZOOM, this.#zoom * factor));
-    this.#centre(moment ? timeScale(recording, this.#stretch.checked).place(moment.time) : middle);
+    this.#centre(moment ? timeScale(recording, this.#stretch.checked)(moment.time) : middle);
     this.#redraw();
   }
 

@@ -1,6 +1,5 @@
 // A lane per function. However long the run, a lane draws only what its pixels can tell apart.
 
-import { isRoutine } from "../../model/recording.ts";
 import type { Lane, Moment, Span } from "../../model/types.ts";
 import { describeMoment, formatCount, formatTime, isLoop, nameOf, placeOf, plain, plural } from "../../model/wording.ts";
 import { type Child, h, hint } from "../dom.ts";
@@ -63,10 +62,12 @@ function laneRow(lane: Lane, context: LaneContext): Child {
 function spans(lane: Lane, { scene, actions, viewport }: LaneContext): Child {
   const drawn: Child[] = [];
   let left = viewport.clampedX(lane.spans[0]?.from ?? 0);
+  let earliest = viewport.timeAt(left + MIN_SPAN_PIXELS);
   for (const [index, span] of lane.spans.entries()) {
     const to = lane.spans[index + 1]?.from ?? scene.recording.duration;
+    if (to < earliest) continue;
     const right = viewport.clampedX(to);
-    if (right - left < MIN_SPAN_PIXELS) continue;
+    if (right <= left) break;
     const { tier, compilation } = span;
     const label = [describeSpan(span), tier].find((text) => text.length * LETTER_PIXELS + 28 < right - left);
     const attributes = {
@@ -77,7 +78,7 @@ function spans(lane: Lane, { scene, actions, viewport }: LaneContext): Child {
       click: compilation && (() => actions.selectCompilation(compilation)),
     };
     drawn.push(h("div", attributes, label));
-    left = right;
+    [left, earliest] = [right, viewport.timeAt(right + MIN_SPAN_PIXELS)];
   }
   return drawn;
 }
@@ -91,15 +92,19 @@ const gravity = (moment: Moment) => MARK_KINDS.indexOf(kindOf(moment));
 
 /** Moments too close to tell apart share a mark, which stands for the gravest of them. */
 function marks(lane: Lane, { scene, actions, viewport, showsRoutine }: LaneContext): Child {
-  const clusters: { x: number; lead: Moment; count: number; isSelected: boolean }[] = [];
+  const clusters: { until: number; lead: Moment; count: number; isSelected: boolean }[] = [];
+  const [start, end] = [viewport.timeAt(-1), viewport.timeAt(viewport.width + 1)];
   for (const moment of lane.moments) {
-    if (moment.event.event === "opt done" || (!showsRoutine && isRoutine(moment))) continue;
-    const x = viewport.x(moment.time);
-    if (!viewport.shows(x)) continue;
+    if (moment.event.event === "opt done" || (!showsRoutine && moment.isRoutine) || moment.time < start) continue;
+    if (moment.time > end) break;
     let cluster = clusters.at(-1);
-    if (!cluster || x - cluster.x >= MARK_PIXELS) clusters.push((cluster = { x, lead: moment, count: 0, isSelected: false }));
-    if (gravity(moment) > gravity(cluster.lead)) [cluster.lead, cluster.count] = [moment, 0];
-    if (gravity(moment) === gravity(cluster.lead)) cluster.count++;
+    if (!cluster || moment.time >= cluster.until) {
+      cluster = { until: viewport.timeAt(viewport.x(moment.time) + MARK_PIXELS), lead: moment, count: 0, isSelected: false };
+      clusters.push(cluster);
+    }
+    const excess = moment.isRoutine && cluster.lead.isRoutine ? 0 : gravity(moment) - gravity(cluster.lead);
+    if (excess > 0) [cluster.lead, cluster.count] = [moment, 0];
+    if (excess >= 0) cluster.count++;
     cluster.isSelected ||= moment === scene.moment;
   }
   return clusters.map(({ lead, count, isSelected }) => {

@@ -1,6 +1,5 @@
 // The run's moments as sentences, a page at a time, and the details of the chosen one.
 
-import { isRoutine } from "../../model/recording.ts";
 import type { Moment } from "../../model/types.ts";
 import { describeMoment, formatCount, formatTime, placeOf, plural } from "../../model/wording.ts";
 import { arrowKeys, type Child, h, hint, phrase, redraw, scrollWithin } from "../dom.ts";
@@ -24,7 +23,7 @@ export class Story {
   }
 
   update(scene: Scene, showsRoutine: boolean): void {
-    const moments = scene.recording.moments.filter((moment) => showsRoutine || !isRoutine(moment));
+    const moments = showsRoutine ? scene.recording.moments : scene.recording.notable;
     const isNewChoice = scene.moment !== this.#chosen;
     this.#chosen = scene.moment;
     if (isNewChoice && scene.moment) this.#page = Math.floor(moments.indexOf(scene.moment) / PAGE);
@@ -33,7 +32,6 @@ export class Story {
     const page = moments.slice(first, first + PAGE);
     const stop = page.find((moment) => moment === scene.moment) ?? page[0];
     redraw(this.#list, page.map((moment) => this.#item(moment, scene, moment === stop)));
-    if (isNewChoice) scrollWithin(this.#list, this.#list.querySelector("[aria-current=true]"));
 
     const turn = (label: string, step: number, disabled: boolean) => {
       const click = () => {
@@ -47,6 +45,7 @@ export class Story {
     redraw(this.#pager, moments.length > PAGE && [turn("Earlier", -1, first === 0), range, turn("Later", 1, first + PAGE >= moments.length)]);
     redraw(this.#details, scene.moment ? this.#describe(scene.moment, scene) : hint("Choose an event to see its details."));
     this.element.hidden = moments.length === 0;
+    if (isNewChoice) scrollWithin(this.#list, this.#list.querySelector("[aria-current=true]"));
   }
 
   #item(moment: Moment, scene: Scene, isTabStop: boolean): Child {

@@ -3,20 +3,20 @@
 import type { TimeScale } from "../../model/time-scale.ts";
 
 export class Viewport {
-  readonly scale: TimeScale;
   /** In pixels. */
   readonly width: number;
+  readonly #scale: TimeScale;
   readonly #zoom: number;
   readonly #start: number;
 
   /** `pan` goes from 0, at the start of the run, to 1 at its end. */
   constructor(scale: TimeScale, width: number, zoom: number, pan: number) {
-    [this.scale, this.width, this.#zoom, this.#start] = [scale, width, zoom, pan * (1 - 1 / zoom)];
+    [this.#scale, this.width, this.#zoom, this.#start] = [scale, width, zoom, pan * (1 - 1 / zoom)];
   }
 
   /** Lies outside 0 to `width` for a time that is off screen. */
   x(time: number): number {
-    return (this.scale.place(time) - this.#start) * this.#zoom * this.width;
+    return (this.#scale(time) - this.#start) * this.#zoom * this.width;
   }
 
   clampedX(time: number): number {
@@ -28,6 +28,6 @@ export class Viewport {
   }
 
   timeAt(x: number): number {
-    return this.scale.place.invert(x / this.width / this.#zoom + this.#start);
+    return this.#scale.invert(x / this.width / this.#zoom + this.#start);
   }
 }
