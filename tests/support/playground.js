@@ -44,7 +44,7 @@ export class Playground {
 
   static async open(browser, url, options = {}) {
     const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(45_000);
     const playground = new Playground(await context.newPage(), url);
     await playground.visit(url);
     return playground;
