@@ -95,8 +95,10 @@ while true do end`);
   await playground.ended();
   const [, count] = /([\d,]+) events/.exec(await playground.status.textContent());
   assert.ok(Number(count.replaceAll(",", "")) > 100_000, count);
+  const firstListed = async () => Number(/([\d,]+)–/.exec(await playground.timeline.locator(".pager").textContent())[1].replaceAll(",", ""));
+  const before = await firstListed();
   await playground.button("Later").click();
-  assert.match(await playground.timeline.locator(".pager").textContent(), /101–200 of \d{3},\d{3}/);
+  assert.equal(await firstListed(), before + 100);
 });
 
 test("the IR and the Wasm are linked to lines, both ways, even after an edit", async (playground) => {

@@ -51,8 +51,9 @@ export class Playground {
   }
 
   async visit(url) {
-    // Going to another fragment of the same address loads nothing, and gives no response.
-    if (!(await this.page.goto(url))) await this.page.reload();
+    // Going straight to another fragment of the same address would load nothing.
+    if (url.includes("#")) await this.page.goto("about:blank");
+    await this.page.goto(url);
     await this.page.locator("#run:enabled").waitFor();
   }
 

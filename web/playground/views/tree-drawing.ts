@@ -81,7 +81,7 @@ function callCard({ call: { decision, reason }, change, formerNodes }: ComparedC
       change && badge(change, "change"),
     ),
     h("span", { class: "card-facts" }, `${nodes} · freq ${formatRough(frequency)} · score ${formatRough(score)}`),
-    h("span", { class: "card-verdict" }, verdict),
+    h("span", { class: "card-verdict" }, verdict.replace(/ \(cached\)$/, "")),
   ];
   const title = [
     `${nameOf(callee)}, called at ${site.file}:${site.line}`,

@@ -20,8 +20,8 @@ export const lua: Language = {
       id: "redefined-method",
       title: "A redefined method",
       lesson:
-        "`total` is compiled with `Shape:area` inlined and no check at all, on the bet that nobody replaces the " +
-        "method. Line 23 does. The code is thrown away, and compiled again around the new method.",
+        "`total` is compiled with `Shape:area` inlined, on the bet that nobody replaces that method. Line 23 does. " +
+        "The code is thrown away and compiled again, for a call that has now met two methods.",
       source: redefinedMethod,
     },
     {

@@ -33,7 +33,7 @@ export function throughputRow(samples: Sample[], viewport: Viewport): Child {
       "div",
       { class: "throughput-label", title: "Loop iterations and calls a second, on a logarithmic scale. Inlined calls are not counted." },
       h("strong", {}, "Throughput"),
-      h("span", {}, "turns and calls a second"),
+      h("span", {}, "loop turns and calls a second"),
     ),
     svg(
       "svg",
