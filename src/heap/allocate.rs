@@ -81,7 +81,7 @@ impl Heap {
     }
 
     /// Moves `value` to the heap, with `tail` uninitialized bytes at [`Gc::tail`].
-    #[inline(always)]
+    #[inline]
     pub fn allocate_with_tail<T: Object>(&mut self, value: T, tail: usize) -> Result<Gc<T>, OutOfMemory> {
         const { assert!(align_of::<T>() <= 8) };
         let fixed = (Gc::<T>::TAIL_OFFSET - Header::SIZE) as usize;

@@ -149,9 +149,11 @@ macro_rules! options {
 
         const DEFINITIONS: &[Definition] = &[$(Definition {
             field: stringify!($field),
-            description: $doc.trim_ascii(),
             range: range!($($min $($max)?)?),
         }),+];
+
+        /// Apart from the definitions, so that an engine that lists no options links none of this text.
+        const DESCRIPTIONS: &[&str] = &[$($doc.trim_ascii()),+];
 
         impl Options {
             /// The fields, in the order of `DEFINITIONS`.
@@ -164,7 +166,6 @@ macro_rules! options {
 
 struct Definition {
     field: &'static str,
-    description: &'static str,
     /// The bounds of a number, inclusive. Its type may narrow them.
     range: (f64, f64),
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{DEFINITIONS, Definition, Options};
+use super::{DEFINITIONS, DESCRIPTIONS, Definition, Options};
 use crate::float;
 
 /// More suggestions than this would not fit a line.
@@ -216,14 +216,15 @@ impl Options {
     /// Every option, in the order of [`Options::help`].
     pub fn list() -> Vec<OptionInfo> {
         let mut defaults = Self::default();
-        let describe = |(definition, setting): (&Definition, &&mut dyn Setting)| OptionInfo {
-            name: definition.name(),
-            key: definition.key(),
-            kind: setting.kind(definition.range),
-            default: setting.text(),
-            description: definition.description,
-        };
-        DEFINITIONS.iter().zip(&defaults.settings()).map(describe).collect()
+        let describe =
+            |((definition, setting), &description): ((&Definition, &&mut dyn Setting), _)| OptionInfo {
+                name: definition.name(),
+                key: definition.key(),
+                kind: setting.kind(definition.range),
+                default: setting.text(),
+                description,
+            };
+        DEFINITIONS.iter().zip(&defaults.settings()).zip(DESCRIPTIONS).map(describe).collect()
     }
 
     /// The options' part of a command's `--help`: each flag with its values and default, then its meaning.

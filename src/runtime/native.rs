@@ -89,13 +89,13 @@ impl<L: Language> Wrapper<L> {
 /// The running native function's frame.
 impl<L: Language> Vm<L> {
     /// All of its values: at first, its arguments.
-    #[inline(always)]
+    #[inline]
     pub fn arguments(&self) -> &[Value] {
         &self.thread.stack[self.frame().base()..self.thread.top]
     }
 
     /// All of its values.
-    #[inline(always)]
+    #[inline]
     pub fn arguments_mut(&mut self) -> &mut [Value] {
         let base = self.frame().base();
         &mut self.thread.stack[base..self.thread.top]

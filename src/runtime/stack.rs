@@ -233,19 +233,19 @@ impl<L: Language> Vm<L> {
     }
 
     /// The value at a position.
-    #[inline(always)]
+    #[inline]
     pub fn at(&self, position: usize) -> Value {
         self.thread.stack[position]
     }
 
     /// Writes the value at a position.
-    #[inline(always)]
+    #[inline]
     pub fn set_at(&mut self, position: usize, value: Value) {
         self.thread.stack[position] = value;
     }
 
     /// The values at a range of positions.
-    #[inline(always)]
+    #[inline]
     pub fn span(&self, positions: std::ops::Range<usize>) -> &[Value] {
         &self.thread.stack[positions]
     }
@@ -291,7 +291,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Pops a value.
-    #[inline(always)]
+    #[inline]
     pub fn pop(&mut self) -> Value {
         self.thread.top -= 1;
         self.thread.stack[self.thread.top]
@@ -377,7 +377,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Moves the values from `from` to the top down to `to`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn move_down(&mut self, from: usize, to: usize) {
         let Thread { stack, top, .. } = &mut self.thread;
         match *top - from {

@@ -41,7 +41,7 @@ pub fn plain(vm: &Vm, value: Value) -> Option<Table> {
 }
 
 /// Pushes the first argument's length, for `then` to take with [`pop_length`].
-#[inline(always)]
+#[inline]
 pub fn with_length(vm: &mut Vm, then: Native) -> NativeResult {
     wait!(settle(vm, operators::length(vm, vm.argument(0))?, then));
     then(vm)

@@ -182,7 +182,7 @@ struct Sorter {
 }
 
 impl Sorter {
-    #[inline(always)]
+    #[inline]
     fn park(&self, vm: &mut Vm) {
         let numbers = [self.stage as i64, self.low, self.high, self.left, self.right, self.seed];
         vm.arguments_mut()[SORTER..SLOTS]
@@ -284,7 +284,7 @@ impl Sorter {
         Some((self.table.item(self.left), vm.argument(PIVOT)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn choose_middle(&self) -> i64 {
         let span = self.high - self.low;
         if span < MIN_RANDOM_RANGE || self.seed == 0 {
@@ -295,7 +295,7 @@ impl Sorter {
     }
 
     /// Goes on with the smaller side of the pivot at `left`, so that few ranges ever wait.
-    #[inline(always)]
+    #[inline]
     fn split(&mut self, vm: &mut Vm) -> Question {
         let (below, above) = ((self.low, self.left - 1), (self.left + 1, self.high));
         let (smaller, larger) =
