@@ -93,7 +93,9 @@ example("A loop entry", "4998902 heads\n", async (playground) => {
   assert.deepEqual(await tiersOf(playground.lane("main")), ["interpreted"]);
   assert.equal((await tiersOf(playground.lane("main <loop@8>"))).at(-1), "compiled");
   await playground.timeline.getByLabel("All exits").check();
-  await playground.moment("left the code of main <loop@8>: loop end").waitFor({ state: "attached" });
+  const later = playground.timeline.locator("button:enabled", { hasText: "Later" });
+  while ((await later.count()) > 0) await later.click();
+  assert.equal(await playground.moment("left the code of main <loop@8>: loop end").count(), 1);
 });
 
 example("A benchmark: spectral norm", "1.274223986\n", async (playground) => {

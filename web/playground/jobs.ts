@@ -92,10 +92,11 @@ export class Jobs {
       clearNotice();
       const outcome = await this.#worker.perform({ kind: "read", file }, receive, signal);
       results.finish();
-      const { mainFile } = results.recording;
+      const { mainFile, compilations } = results.recording;
+      const source = compilations[0]?.lane.target.source.file ?? mainFile;
       if (outcome.kind === "failed") notify(outcome.message);
       else if (!hasEvents) notify(`${file.name} holds no events.`);
-      else if (!results.isInEditor(mainFile)) notify(`Showing ${file.name}. Drop ${mainFile} here too, to link the views to its lines.`, "news");
+      else if (editorFile === undefined) notify(`Showing ${file.name}. Drop ${source} here too, to link the views to its lines.`, "news");
       return hasEvents ? `Read ${file.name} · ${this.#tally()}` : "";
     });
   }

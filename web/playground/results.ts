@@ -5,7 +5,7 @@ import type { LineNote } from "./model/line-notes.ts";
 import { Recording } from "./model/recording.ts";
 import { mostTelling } from "./model/tree-diff.ts";
 import type { Compilation, Moment } from "./model/types.ts";
-import { sourceOf } from "./model/wording.ts";
+import { baseName, sourceOf } from "./model/wording.ts";
 import { ComparisonView } from "./views/comparison.ts";
 import { byId } from "./views/dom.ts";
 import type { Editor } from "./views/editor.ts";
@@ -20,8 +20,6 @@ import { Profile } from "./views/profile.ts";
 import type { Actions, Scene } from "./views/scene.ts";
 import { Timeline } from "./views/timeline/index.ts";
 import type { Batch } from "./worker/protocol.ts";
-
-const baseName = (file: string) => file.split(/[/\\]/).at(-1);
 
 export class Results {
   readonly comparison: ComparisonView;

@@ -26,6 +26,8 @@ export class Recording {
   duration = 0;
 
   #origin = 0;
+  /** Whether code was installed since the last sample. */
+  #hasInstalled = false;
   /** The calls that lead to the latest decision of the tree that is arriving. */
   #path: Call[] = [];
   /** The graph inliner's reasons, which come before its tree. */
@@ -87,7 +89,15 @@ export class Recording {
     const last = this.samples.at(-1) ?? { time: 0, work: 0 };
     // Without work, the time went to the compiler.
     if (work > last.work) lane.time += this.duration - last.time;
-    this.samples.push({ time: this.duration, work });
+    this.samples.push({ time: this.duration, work, isTurningPoint: this.#hasInstalled });
+    this.#hasInstalled = false;
+  }
+
+  /** The engine reports progress just before it starts on a compilation or drops code. */
+  #turningPoint(): number {
+    const sample = this.samples.at(-1);
+    if (sample) sample.isTurningPoint = true;
+    return sample?.time ?? this.duration;
   }
 
   #mark(lane: Lane, event: MomentEvent): Moment {
@@ -115,9 +125,8 @@ export class Recording {
     lane.compilations.push(lane.current);
     this.compilations.push(lane.current);
     this.#path = [];
-    // The engine reports progress as it starts on a compilation, and the tree only once it has recorded it.
-    const started = this.samples.at(-1)?.time ?? this.duration;
-    this.#updateTier(lane, Math.max(started, lane.spans.at(-1)?.from ?? 0));
+    // The tree is reported only once it has been recorded, which is part of compiling.
+    this.#updateTier(lane, Math.max(this.#turningPoint(), lane.spans.at(-1)?.from ?? 0));
   }
 
   #decide(compilation: Compilation | undefined, decision: Events.InlineDecisionEvent): void {
@@ -134,6 +143,7 @@ export class Recording {
 
   #install(lane: Lane, event: Events.DoneEvent): void {
     this.#mark(lane, event);
+    this.#hasInstalled = true;
     if (!lane.current) return;
     lane.current.done = event;
     this.#updateTier(lane);
@@ -148,6 +158,7 @@ export class Recording {
     const moment = this.#mark(lane, event);
     if (event.event === "opt invalidated") {
       lane.invalidations++;
+      this.#turningPoint();
       const followsExit = before?.event.event === "exit" && !before.isRoutine;
       if (followsExit && event.cause.kind !== "assumption broken") moment.exit = before.exit;
     }

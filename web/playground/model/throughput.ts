@@ -4,6 +4,8 @@ import type { Sample } from "./types.ts";
 
 /** In milliseconds. A browser's clock is too coarse to time anything shorter. */
 const MIN_INTERVAL = 0.15;
+/** Wide steps smooth out the noise of a busy machine. A turning point ends a step early. */
+const [MIN_PIXELS, STEP_PIXELS] = [2, 40];
 
 export interface Rate {
   from: number;
@@ -11,15 +13,14 @@ export interface Rate {
   perSecond: number;
 }
 
-/** Joins neighbouring samples until `isWideEnough` accepts their interval. */
-export function rates(samples: Sample[], isWideEnough: (from: number, to: number) => boolean): Rate[] {
+/** Joins samples into steps. `widthOf` gives an interval's pixels. */
+export function rates(samples: Sample[], widthOf: (from: number, to: number) => number): Rate[] {
   const found: Rate[] = [];
   let last: Sample = { time: 0, work: 0 };
-  for (const [index, sample] of samples.entries()) {
-    const [elapsed, next] = [sample.time - last.time, samples[index + 1]];
-    // A wide interval stands alone, such as a pause to compile, or it would borrow the work before it.
-    const endsStep = !next || isWideEnough(last.time, sample.time) || isWideEnough(sample.time, next.time);
-    if (elapsed < MIN_INTERVAL || !endsStep) continue;
+  for (const sample of samples) {
+    const elapsed = sample.time - last.time;
+    const least = sample.isTurningPoint || sample === samples.at(-1) ? MIN_PIXELS : STEP_PIXELS;
+    if (elapsed < MIN_INTERVAL || widthOf(last.time, sample.time) < least) continue;
     found.push({ from: last.time, to: sample.time, perSecond: (Math.max(0, sample.work - last.work) / elapsed) * 1000 });
     last = sample;
   }

@@ -79,4 +79,6 @@ export interface Moment {
 export interface Sample {
   time: number;
   work: number;
+  /** Whether a compilation starts or ends here, or code is dropped. */
+  isTurningPoint?: boolean;
 }

@@ -35,7 +35,18 @@ export function isLoop({ name }: Target): boolean {
 }
 
 export function placeOf({ file, line }: Position, mainFile: string): string {
-  return file === mainFile ? `line ${line}` : `${file}:${line}`;
+  return file === mainFile ? `line ${line}` : `${baseName(file)}:${line}`;
+}
+
+export function baseName(file: string): string {
+  return file.split(/[/\\]/).at(-1) ?? file;
+}
+
+/** What follows a function's name, to tell it from others of that name. Line 0 is a whole file's code. */
+export function suffixOf(target: Target, mainFile: string): string {
+  const { file, line } = target.source;
+  if (line === 0) return file === mainFile ? "" : `:${baseName(file)}`;
+  return isLoop(target) ? "" : `:${line}`;
 }
 
 /** The line that a moment is about. */

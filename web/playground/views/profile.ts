@@ -1,7 +1,7 @@
 // Each function's totals, in a table that sorts by any column.
 
 import type { Lane } from "../model/types.ts";
-import { formatCount, formatTime, isLoop, nameOf } from "../model/wording.ts";
+import { formatCount, formatTime, nameOf, suffixOf } from "../model/wording.ts";
 import { arrowKeys, type Child, h, hint, redraw } from "./dom.ts";
 import type { Actions, Scene, View } from "./scene.ts";
 
@@ -55,7 +55,7 @@ export class Profile implements View {
         "table",
         { "aria-label": "Profile" },
         h("thead", {}, h("tr", {}, COLUMNS.map((column) => this.#heading(column, scene)))),
-        arrowKeys(h("tbody", {}, sorted.slice(0, MAX_ROWS).map(({ lane }, index) => this.#row(lane, index)))),
+        arrowKeys(h("tbody", {}, sorted.slice(0, MAX_ROWS).map(({ lane }, index) => this.#row(lane, index, scene.recording.mainFile)))),
       ),
       lanes.length > MAX_ROWS && hint(`The first ${MAX_ROWS} of ${formatCount(lanes.length)} functions, in this order.`),
       scene.isLive && hint("Counts of calls and nodes arrive when the run ends."),
@@ -72,10 +72,10 @@ export class Profile implements View {
     return h("th", { scope: "col", "aria-sort": order }, h("button", { title: column.meaning, "data-key": column.title, click }, column.title));
   }
 
-  #row(lane: Lane, index: number): Child {
+  #row(lane: Lane, index: number, mainFile: string): Child {
     const { target } = lane;
     const attributes = { tabindex: index === 0 ? 0 : -1, "data-key": String(target.id), click: () => this.#actions.reveal(target.source) };
-    const name = h("button", attributes, h("code", {}, nameOf(target)), target.source.line > 0 && !isLoop(target) && h("small", {}, `:${target.source.line}`));
+    const name = h("button", attributes, h("code", {}, nameOf(target)), h("small", {}, suffixOf(target, mainFile)));
     const cells = COLUMNS.slice(1).map(({ value, format = formatCount }) => {
       const it = value(lane) ?? "–";
       return h("td", { class: it === 0 && "zero" }, typeof it === "string" ? it : format(it));

@@ -30,7 +30,8 @@ export function drawTree(compilation: Compilation, calls: ComparedCall[], room: 
   });
   const { cards: placed, cardHeight, width, height } = layOut(root, room);
   const cards = placed.map((place) => ({ place, ...("call" in place.data ? callCard(place.data) : rootCard(compilation)) }));
-  const links = cards.map(({ place, kind }) => place.link && svg("path", { class: kind, d: place.link }));
+  // Siblings share a trunk, and the nearest is drawn on top.
+  const links = cards.toReversed().map(({ place, kind }) => place.link && svg("path", { class: kind, d: place.link }));
   const buttons = cards.map(({ place, kind, source, title, content }, index) => {
     const attributes = {
       class: `card ${kind}${place.data.children.length === 0 ? " leaf" : ""}`,

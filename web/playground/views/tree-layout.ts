@@ -5,7 +5,7 @@ import { linkHorizontal } from "d3-shape";
 
 const CARD_HEIGHT = 62;
 const ROW = CARD_HEIGHT + 10;
-const [MIN_CARD_WIDTH, MAX_CARD_WIDTH] = [186, 250];
+const [MIN_CARD_WIDTH, SCROLLED_CARD_WIDTH, MAX_CARD_WIDTH] = [186, 226, 250];
 const COLUMN_GAP = 26;
 const INDENT = 20;
 /** A tree with more leaves is aligned at the top, so that its root is in sight. */
@@ -36,16 +36,20 @@ type Point = [left: number, top: number];
 export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
   const isIndented = room < MIN_COLUMNS_WIDTH;
   const fitting = isIndented ? room - root.height * INDENT : (room + COLUMN_GAP) / (root.height + 1) - COLUMN_GAP;
-  const cardWidth = Math.floor(Math.max(MIN_CARD_WIDTH, Math.min(isIndented ? room : MAX_CARD_WIDTH, fitting)));
+  // A tree that must scroll anyway need not be cramped.
+  const cardWidth = fitting < MIN_CARD_WIDTH ? SCROLLED_CARD_WIDTH : Math.floor(Math.min(isIndented ? room : MAX_CARD_WIDTH, fitting));
   const nodes: HierarchyNode<T>[] = [];
   root.eachBefore((node) => nodes.push(node));
   const rows = isIndented ? new Map(nodes.map((node, index) => [node, index])) : rowsInColumns(root);
   const pointOf = (node: HierarchyNode<T>): Point => [node.depth * (isIndented ? INDENT : cardWidth + COLUMN_GAP), (rows.get(node) ?? 0) * ROW];
 
-  const link = ([x0, y0]: Point, [x1, y1]: Point) =>
-    isIndented
-      ? `M${x0 + INDENT / 2},${y0 + CARD_HEIGHT}V${y1 + CARD_HEIGHT / 2 - 6}q0,6 6,6H${x1}`
-      : (linkHorizontal()({ source: [x0 + cardWidth, y0 + CARD_HEIGHT / 2], target: [x1, y1 + CARD_HEIGHT / 2] }) ?? undefined);
+  const isCentred = root.leaves().length <= MAX_CENTRED_LEAVES;
+  const link = ([x0, y0]: Point, [x1, y1]: Point) => {
+    const [source, target]: [Point, Point] = [[x0 + cardWidth, y0 + CARD_HEIGHT / 2], [x1, y1 + CARD_HEIGHT / 2]];
+    if (isIndented) return elbow([x0 + INDENT / 2, y0 + CARD_HEIGHT], target);
+    if (isCentred || y0 === y1) return linkHorizontal()({ source, target }) ?? undefined;
+    return elbow([source[0] + COLUMN_GAP / 2, source[1]], target);
+  };
   const cards = nodes.map((node) => {
     const [left, top] = pointOf(node);
     // An indented list keeps its right edge straight.
@@ -54,6 +58,11 @@ export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
   });
   const [width, height] = [Math.max(...cards.map(({ left }) => left)) + cardWidth, Math.max(...cards.map(({ top }) => top)) + CARD_HEIGHT];
   return { cards, cardHeight: CARD_HEIGHT, width, height };
+}
+
+/** Down, and then right. Many curves from one card would be a tangle. */
+function elbow([x0, y0]: Point, [x1, y1]: Point): string {
+  return `M${x0},${y0}V${y1 - 6}q0,6 6,6H${x1}`;
 }
 
 /** Each leaf has a row to itself, so its card may grow to the right. */

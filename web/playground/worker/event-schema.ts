@@ -2,6 +2,9 @@
 
 import * as v from "valibot";
 
+/** Deeper than any inliner goes, and shallow enough to recurse on. */
+const MAX_LEVEL = 1000;
+
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const real = v.pipe(v.number(), v.finite());
 const text = v.string();
@@ -29,7 +32,7 @@ const polymorphism = event({ node: text, class: text, source: position });
 const decision = event({
   callee: target,
   site: position,
-  level: count,
+  level: v.pipe(count, v.maxValue(MAX_LEVEL)),
   size,
   ownNodes: count,
   frequency: v.nullable(real, 0),

@@ -11,11 +11,10 @@ import type { Viewport } from "./viewport.ts";
 const HEIGHT = 72;
 /** Compiled code can be hundreds of times as fast, so the scale is logarithmic, over this range below the peak. */
 const RANGE = 500;
-const MIN_STEP_PIXELS = 10;
 const TICK_PIXELS = 90;
 
 export function throughputRow(samples: Sample[], viewport: Viewport): Child {
-  const steps = rates(samples, (from, to) => viewport.x(to) - viewport.x(from) >= MIN_STEP_PIXELS).filter(
+  const steps = rates(samples, (from, to) => viewport.x(to) - viewport.x(from)).filter(
     ({ from, to }) => viewport.x(to) > 0 && viewport.x(from) < viewport.width,
   );
   const peak = Math.max(0, ...steps.map(({ perSecond }) => perSecond));

@@ -1,7 +1,7 @@
 // A lane per function. However long the run, a lane draws only what its pixels can tell apart.
 
 import type { Lane, Moment, Span } from "../../model/types.ts";
-import { describeMoment, formatCount, formatTime, isLoop, nameOf, placeOf, plain, plural } from "../../model/wording.ts";
+import { describeMoment, formatCount, formatTime, isLoop, nameOf, placeOf, plain, plural, suffixOf } from "../../model/wording.ts";
 import { type Child, h, hint } from "../dom.ts";
 import type { Actions, Scene } from "../scene.ts";
 import { glyph, kindOf, MARK_KINDS } from "./glyphs.ts";
@@ -49,7 +49,7 @@ function laneRow(lane: Lane, context: LaneContext): Child {
       click: () => actions.reveal(target.source),
     },
     h("code", {}, nameOf(target)),
-    target.source.line > 0 && !isLoop(target) && h("small", {}, `:${target.source.line}`),
+    h("small", {}, suffixOf(target, scene.recording.mainFile)),
   );
   return h(
     "div",
