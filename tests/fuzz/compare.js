@@ -1,0 +1,54 @@
+// Runs programs on the reference, the interpreter, Cranelift and Wasm, and compares what they print.
+
+import fs from "node:fs";
+import path from "node:path";
+import { plainEnvironment } from "../../scripts/lib/lua.js";
+import { commandFor } from "../../scripts/lib/paths.js";
+import { capture } from "../../scripts/lib/process.js";
+
+const DRIVER = fs.readFileSync(new URL("driver.lua", import.meta.url), "utf8");
+/** Natively. Node reserves far more address space than it uses, and Wasm has a limit of its own. */
+const MEMORY_CAP = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"];
+
+/** Options under which a short program compiles, recompiles and inlines. */
+function engineFlags(random) {
+  const flags = {
+    stress: random.pick(["off", "compile", "deopt", "gc"]),
+    "stress-seed": random.below(1 << 30),
+    "compilation-threshold": random.between(8, 20),
+    "osr-threshold": random.pick([12, 40, 1000]),
+    "min-invoke-threshold": random.between(4, 12),
+    "invalidation-reprofile-count": random.between(2, 5),
+    "replace-reprofile-count": random.between(2, 8),
+    "inlining-reprofile-count": random.between(2, 6),
+    "background-compilation": random.chance(10),
+    "inlining-policy": random.pick(["tree", "tree", "tree", "greedy", "graph", "off"]),
+    "inlining-max-caller-size": random.pick([100, 400, 1000]),
+    splitting: random.chance(50),
+    "splitting-policy": random.pick(["size", "polymorphism"]),
+    "call-profile-width": random.between(1, 4),
+    // The rest is compiled within these, where it is inlined.
+    "compile-only": random.pick(["f1,f2,f3,main", "f1,f2,f3,g,function", "f1,f2,f3"]),
+  };
+  const always = ["--compilation-exceptions-are-fatal", "--trace-compilation"];
+  return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];
+}
+
+/** The engines to compare with the reference, each with options of its own. */
+export function engines(random, hosts) {
+  const onHost = (host, flags) => [...(host === "native" ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
+  const interpreter = { name: "interpreter", words: onHost(hosts[0], ["--no-jit", ...(random.chance(50) ? ["--stress=gc"] : [])]) };
+  return [interpreter, ...hosts.map((host) => ({ name: host, words: onHost(host, engineFlags(random)) }))];
+}
+
+/** Writes one script that runs `[seed, program]` pairs. */
+export function writeBatch(file, programs) {
+  fs.writeFileSync(file, DRIVER + programs.map(([seed, program]) => `run(${seed}, [==[\n${program}]==])\n`).join(""));
+}
+
+/** Gives a line for each program that ended, and each program's part of the log. */
+export async function runBatch(words, file) {
+  const outcome = await capture([...words, file], { cwd: path.dirname(file), env: plainEnvironment, timeoutSeconds: 120 });
+  const lines = outcome.stdout.toString().split("\n").slice(0, -1);
+  return { lines, logs: outcome.stderr.split(/^program \d+\n/m).slice(1), problem: outcome.problem };
+}
