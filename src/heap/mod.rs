@@ -13,6 +13,8 @@ pub(crate) mod pages;
 mod shape;
 mod stack_map;
 mod string;
+#[cfg(test)]
+mod tests;
 mod tracer;
 mod value;
 

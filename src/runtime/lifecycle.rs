@@ -332,6 +332,8 @@ impl<L: Language> Vm<L> {
     fn fail(&mut self, target: Gc<Target<L>>, bailout: Bailout, had_inlined: bool) {
         self.stats.failed += 1;
         let will_retry = bailout == Bailout::TooLarge && target.profile.graph_too_large(had_inlined);
+        // A host that forbids code generation refuses every function, which is no news.
+        let topic = if matches!(bailout, Bailout::Refused(_)) { Topic::Compilation } else { Topic::Failure };
         let (reason, diagnostics) = match bailout {
             Bailout::TooLarge => ("graph too large".into(), None),
             Bailout::Refused(reason) => (reason, None),
@@ -345,7 +347,7 @@ impl<L: Language> Vm<L> {
         } else {
             target.disable()
         }
-        self.report(Topic::Failure, target, |_| EventKind::Failed { reason, diagnostics, will_retry });
+        self.report(topic, target, |_| EventKind::Failed { reason, diagnostics, will_retry });
     }
 }
 

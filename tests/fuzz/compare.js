@@ -34,9 +34,10 @@ function engineFlags(random) {
   return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];
 }
 
+export const onHost = (host, flags) => [...(host === "native" ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
+
 /** The engines to compare with the reference, each with options of its own. */
 export function engines(random, hosts) {
-  const onHost = (host, flags) => [...(host === "native" ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
   const interpreter = { name: "interpreter", words: onHost(hosts[0], ["--no-jit", ...(random.chance(50) ? ["--stress=gc"] : [])]) };
   return [interpreter, ...hosts.map((host) => ({ name: host, words: onHost(host, engineFlags(random)) }))];
 }

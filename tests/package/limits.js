@@ -115,6 +115,28 @@ export default {
     assert.isAtMost(lua.memoryUsed, LIMIT);
   }),
 
+  "wherever the limit falls, a run is right or out of memory": async () => {
+    const source = `local rows = {}
+      for i = 1, 400 do
+        local row = setmetatable({id = i, name = ('row %d '):format(i):rep(9), i, i + 0.5}, {__index = {['k' .. i] = i}})
+        row.get = coroutine.wrap(function(...) coroutine.yield(table.pack(row.id, ...)) end)
+        table.insert(rows, 1, row)
+        rows[row.name:gsub('%d', '%0%0')] = load('return ' .. i)
+      end
+      table.sort(rows, function(a, b) return a.id < b.id end)
+      local parts = {}
+      for i, row in ipairs(rows) do parts[i] = row.name .. row.get(table.unpack(rows, 1, 20)).n .. row['k' .. i] end
+      return #table.concat(parts)`;
+    const outcomes = new Set();
+    for (let memoryLimit = 150_000; memoryLimit < 2_000_000; memoryLimit = Math.round(memoryLimit * 1.03)) {
+      await scenario({ memoryLimit, engine: { stress: memoryLimit % 2 ? "compile" : "off" } }, async (lua) => {
+        outcomes.add(await lua.run(source).then(String, (error) => `${error.kind}: ${error.message}`));
+        assert.deepEqual(await lua.run("return #('x'):rep(1000)"), [1000]);
+      })();
+    }
+    assert.sameMembers([...outcomes], ["memory: not enough memory", "29720"]);
+  },
+
   "what the host passes in counts too": scenario({ memoryLimit: LIMIT }, async (lua) => {
     await failure(() => lua.set("x", new Uint8Array(LIMIT)), "memory");
     await failure(() => lua.set("x", Array.from({ length: 300_000 }, () => ({ a: 1 }))), "memory");

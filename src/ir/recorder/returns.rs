@@ -130,6 +130,12 @@ impl<L: Language> Recorder<'_, L> {
 
     pub(super) fn record_varargs(&mut self, first: Slot, wanted: Count) {
         let (first, base) = (self.index_of(first), self.activation.base);
+        // A fixed number may go to variables that have others above them.
+        let above = wanted
+            .fixed()
+            .and_then(|count| self.locals.slots.get(first + count..))
+            .unwrap_or_default()
+            .to_vec();
         self.resize_slots(first);
         match (self.activation.varargs, wanted.fixed()) {
             (Varargs::Known(count), wanted) => {
@@ -152,6 +158,7 @@ impl<L: Language> Recorder<'_, L> {
                 }
             }
         }
+        self.locals.slots.extend(above);
     }
 
     pub(super) fn resolve_count(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
