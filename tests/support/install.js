@@ -1,0 +1,48 @@
+// Installing the product as a user would, in an empty folder outside the checkout.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { HOT_LOOP, HOT_SUM } from "../package/support.js";
+
+export function emptyFolder() {
+  return fs.mkdtempSync(path.join(os.tmpdir(), "trufa-install-"));
+}
+
+/** Runs a command that must succeed. Under `npm test`, npm's own variables would point it back at the checkout. */
+export function succeed([program, ...words], cwd) {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)));
+  const { status, stdout, stderr } = spawnSync(program, words, { cwd, env, encoding: "utf8", shell: program === "npm" && process.platform === "win32" });
+  assert.equal(status, 0, `${program} ${words.join(" ")}\n${stdout}${stderr}`);
+  return { stdout, stderr };
+}
+
+export function npmInstall(folder, source) {
+  fs.writeFileSync(path.join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
+  succeed(["npm", "install", "--no-audit", "--no-fund", source], folder);
+}
+
+export function checkCommand(words, folder) {
+  const source = `print((function() ${HOT_LOOP} end)())`;
+  const { stdout, stderr } = succeed([...words, "--stats", "--background-compilation=false", "-e", source], folder);
+  assert.equal(stdout, `${HOT_SUM}\n`);
+  assert.match(stderr, /Compiled [1-9]\d* \|Entered [1-9]/);
+}
+
+/** A module that leaves the hot loop's result, and whether it was compiled, in `outcome`. */
+export const PROGRAM = `import { createLua } from "trufa";
+let compiled = false;
+const lua = await createLua({ onEvent: (event) => void (compiled ||= event.event === "opt done") });
+const [sum] = await lua.run(${JSON.stringify(HOT_LOOP)});
+lua.close();
+const outcome = sum + " " + compiled;
+`;
+export const OUTCOME = `${HOT_SUM} true`;
+
+export function checkPackage(folder) {
+  fs.writeFileSync(path.join(folder, "program.js"), `${PROGRAM}console.log(outcome);`);
+  assert.equal(succeed([process.execPath, "program.js"], folder).stdout, `${OUTCOME}\n`);
+  checkCommand(["npm", "exec", "--no", "--", "trufa"], folder);
+}
