@@ -7,7 +7,6 @@
 
 mod backend;
 pub mod events;
-pub mod float;
 pub mod heap;
 pub mod host;
 pub mod inlining;

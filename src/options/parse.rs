@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Write};
 
+use lexical_parse_float::FromLexical;
+
 use super::{DEFINITIONS, DESCRIPTIONS, Definition, Options};
-use crate::float;
 
 /// More suggestions than this would not fit a line.
 const MAX_SUGGESTIONS: usize = 3;
@@ -110,10 +111,7 @@ fn parse_integer<T: std::str::FromStr>(text: &str) -> Option<T> {
 }
 
 fn parse_real(text: &str) -> Option<f64> {
-    match text.as_bytes() {
-        [b'-', digits @ ..] => Some(-float::parse_decimal(digits)?),
-        [b'+', digits @ ..] | digits => float::parse_decimal(digits),
-    }
+    f64::from_lexical(text.as_bytes()).ok().filter(|number| number.is_finite())
 }
 
 impl Setting for bool {

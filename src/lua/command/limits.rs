@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use lexical_parse_float::FromLexical;
+
 #[derive(Clone, Copy, Default)]
 pub struct Limits {
     pub timeout: Option<Duration>,
@@ -40,7 +42,7 @@ impl Limits {
 }
 
 fn positive(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0)
+    f64::from_lexical(text.trim().as_bytes()).ok().filter(|number: &f64| number.is_finite() && *number > 0.0)
 }
 
 fn seconds(text: &str) -> Option<Duration> {

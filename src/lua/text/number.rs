@@ -1,7 +1,8 @@
 //! Conversions between numbers and their text, as `tonumber`, `tostring` and the lexer need them.
 
+use lexical_parse_float::FromLexical;
+
 use super::decimal;
-use crate::float;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -26,7 +27,7 @@ pub fn parse(text: &[u8]) -> Option<Number> {
             Some(value) if value <= i64::MAX as u64 + u64::from(negative) => {
                 return Some(Number::Int(signed(negative, value)));
             }
-            _ => float::parse_decimal(text)?,
+            _ => f64::from_lexical(text).ok()?,
         },
         _ => return None,
     };
@@ -100,7 +101,7 @@ fn wrapping_digits(digits: &[u8], base: u32) -> Option<u64> {
 /// Reads what follows `0x`, rounding correctly however many digits there are.
 fn hex_float(text: &[u8]) -> Option<f64> {
     let (digits, mut exponent) = match text.iter().position(|byte| matches!(byte, b'p' | b'P')) {
-        Some(at) => (&text[..at], float::parse_exponent(&text[at + 1..])?),
+        Some(at) => (&text[..at], parse_exponent(&text[at + 1..])?),
         None => (text, 0),
     };
     if matches!(digits, [] | [b'.']) {
@@ -124,7 +125,33 @@ fn hex_float(text: &[u8]) -> Option<f64> {
             exponent -= 4;
         }
     }
-    Some(float::compose(significand, exponent))
+    Some(compose(significand, exponent))
+}
+
+/// Reads an optional sign and decimal digits. A huge exponent becomes one that is merely too large.
+fn parse_exponent(text: &[u8]) -> Option<i64> {
+    // Beyond what any string's digits could offset, and far from overflow.
+    const LIMIT: i64 = 1 << 56;
+    let (sign, digits) = match text {
+        [b'-', rest @ ..] => (-1, rest),
+        [b'+', rest @ ..] | rest => (1, rest),
+    };
+    let add = |value: i64, &digit: &u8| (value * 10 + i64::from(digit - b'0')).min(LIMIT);
+    (!digits.is_empty() && digits.iter().all(u8::is_ascii_digit)).then(|| sign * digits.iter().fold(0, add))
+}
+
+/// The float nearest to `significand * 2^exponent`, with ties to even.
+fn compose(significand: u64, exponent: i64) -> f64 {
+    let Some(top_bit) = significand.checked_ilog2() else { return 0.0 };
+    let leading = exponent + i64::from(top_bit);
+    if leading > 1023 {
+        return f64::INFINITY;
+    }
+    let denormal_bits = (-1022 - leading).clamp(0, 54) as u32;
+    let (wide, dropped) = (u128::from(significand) << 53, top_bit + 1 + denormal_bits);
+    let rounded = ((wide + (1 << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped) as u64;
+    // The leading bit, and any carry out of the rounding, add into the exponent field.
+    f64::from_bits((((leading + 1022).max(0) as u64) << 52) + rounded)
 }
 
 #[cfg(test)]
@@ -153,6 +180,20 @@ mod tests {
             ("0x1p99999999999999999999999", Float(f64::INFINITY)),
         ] {
             assert_eq!(parse(text.as_bytes()), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn decimal_floats_round_as_the_standard_library_does() {
+        let zeros = "0".repeat(2000);
+        let edges =
+            ["1e99999999999999999999999", "1e-99999999999999999999999", "0e999", "2.47e-324", "2.48e-324"];
+        let long =
+            [format!("1{zeros}e-2000"), format!("0.{zeros}1e2001"), format!("9007199254740993.{zeros}1")];
+        let spread = (1..50_000u64).map(|index| index.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let spread = spread.map(|bits| format!("{}e{}", bits >> (bits % 64), (bits % 701) as i64 - 370));
+        for text in edges.map(String::from).into_iter().chain(long).chain(spread) {
+            assert_eq!(parse(text.as_bytes()), Some(Float(text.parse().unwrap())), "{text}");
         }
     }
 
