@@ -332,8 +332,10 @@ impl<L: Language> Vm<L> {
     fn fail(&mut self, target: Gc<Target<L>>, bailout: Bailout, had_inlined: bool) {
         self.stats.failed += 1;
         let will_retry = bailout == Bailout::TooLarge && target.profile.graph_too_large(had_inlined);
-        // A host that forbids code generation refuses every function, which is no news.
-        let topic = if matches!(bailout, Bailout::Refused(_)) { Topic::Compilation } else { Topic::Failure };
+        // A host that refuses one function usually refuses the next, which is no news.
+        let is_repeated = matches!(bailout, Bailout::Refused(_))
+            && std::mem::replace(&mut self.reporter.has_shown_refusal, true);
+        let topic = if is_repeated { Topic::Compilation } else { Topic::Failure };
         let (reason, diagnostics) = match bailout {
             Bailout::TooLarge => ("graph too large".into(), None),
             Bailout::Refused(reason) => (reason, None),

@@ -18,6 +18,7 @@ const PROGRESS_STEPS: u32 = 200;
 
 pub(super) struct Reporter<L: Language> {
     pub log: Log,
+    pub has_shown_refusal: bool,
     file: Option<Stream>,
     /// Weak: the targets whose summaries are still to come.
     targets: Vec<Gc<Target<L>>>,
@@ -30,6 +31,7 @@ impl<L: Language> Reporter<L> {
     pub fn new(options: &Options) -> Self {
         Reporter {
             log: Log::new(options),
+            has_shown_refusal: false,
             file: None,
             targets: Vec::new(),
             summaries: Vec::new(),
