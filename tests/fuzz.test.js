@@ -12,7 +12,7 @@ const HOSTS = ["native", "node"];
 const COUNT = 200;
 
 test("generated programs give Lua's results on every tier", { skip: !lua && !process.env.CI && "needs lua5.4" }, async () => {
-  const { totals, failures } = await campaign({ lua, hosts: HOSTS, first: 100, count: COUNT });
+  const { totals, failures } = await campaign({ lua, hosts: HOSTS, first: 100, count: COUNT, batch: 20 });
   assert.deepEqual(failures, []);
   for (const host of HOSTS) {
     const { compiled, inlined, deoptimized } = totals[host];

@@ -5,6 +5,8 @@ use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Lua, Vm, names};
 use crate::heap::{OutOfMemory, Str, Value};
 
+const OUT_OF_MEMORY: &[u8] = b"not enough memory";
+
 /// A Lua error on its way to becoming a value.
 #[derive(Debug)]
 pub struct Error(Box<Kind>);
@@ -62,6 +64,11 @@ impl From<OutOfMemory> for Error {
     }
 }
 
+/// As in Lua, the message alone tells a memory error.
+pub fn is_out_of_memory(error: Value) -> bool {
+    error.get::<Str>().is_some_and(|message| message.bytes() == OUT_OF_MEMORY)
+}
+
 /// A value's type in messages: its metatable's `__name`, if it has one.
 pub fn type_name(lua: &Lua, value: Value) -> Vec<u8> {
     let name =
@@ -73,7 +80,7 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
     vm.language.library.skips_handler = matches!(*error.0, Kind::Memory | Kind::InHandler);
     let (message, level) = match *error.0 {
         Kind::Value(value) => return value,
-        Kind::Memory => return vm.heap.intern(b"not enough memory").into(),
+        Kind::Memory => return vm.heap.intern(OUT_OF_MEMORY).into(),
         Kind::InHandler => return vm.heap.intern(b"error in error handling").into(),
         Kind::Message(message, level) => (message, level),
         Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),

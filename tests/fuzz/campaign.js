@@ -10,7 +10,7 @@ import { Random } from "./random.js";
 import { shrink } from "./text.js";
 
 /** Programs share a process, as starting one costs more than running a program. A batch's options follow from its number. */
-export const BATCH = 100;
+const BATCH = 100;
 
 const MILESTONES = {
   compiled: /opt done/,
@@ -36,7 +36,7 @@ async function reduce(reference, engine, file, programs) {
  * Gives the counts of programs, and a description of each failure. It stops after `maxFailures`.
  * `first` and `count` are seeds.
  */
-export async function campaign({ lua, hosts, first, count, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
+export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "trufa-fuzz-"));
   const reference = [lua, "-e", "is_reference = true"];
   const totals = { programs: 0, ...Object.fromEntries(hosts.map((host) => [host, { compiled: 0, inlined: 0, deoptimized: 0 }])) };
@@ -49,7 +49,7 @@ export async function campaign({ lua, hosts, first, count, jobs = 1, maxFailures
     writeBatch(file, programs);
     const expected = await runBatch(reference, file);
     if (expected.problem) throw new Failure(`${lua} ${file}: ${expected.problem}\n${expected.logs.at(-1)}`);
-    for (const engine of engines(new Random(Math.floor(start / BATCH)), hosts)) {
+    for (const engine of engines(new Random(Math.floor(start / batch)), hosts)) {
       const { lines, logs, problem } = await runBatch(engine.words, file);
       for (const [milestone, pattern] of engine.name in totals ? Object.entries(MILESTONES) : []) {
         totals[engine.name][milestone] += logs.filter((log) => pattern.test(log)).length;
@@ -70,7 +70,7 @@ export async function campaign({ lua, hosts, first, count, jobs = 1, maxFailures
   async function work() {
     while (next < first + count && failures.length < maxFailures) {
       const start = next;
-      next = Math.min((Math.floor(start / BATCH) + 1) * BATCH, first + count);
+      next = Math.min((Math.floor(start / batch) + 1) * batch, first + count);
       await tryBatch(start, next);
     }
   }

@@ -93,7 +93,8 @@ end
 function parsers.dump(index)
   local dump = string.dump(assert(load(pick(sources))), below(2) == 0)
   local damaged = below(4) == 0 and dump:sub(1, 1 + below(#dump - 1)) or mutate(dump, TOKENS)
-  return index, damaged == dump, load(damaged, "=dump", "b")
+  -- As in Lua, whatever follows a dump is ignored.
+  return index, damaged:sub(1, #dump) == dump, load(damaged, "=dump", "b")
 end
 
 for index = 1, count do print(shown(parsers[parser](index))) end

@@ -6,7 +6,7 @@ use super::protect::{self, Catcher};
 use super::steps::return_all;
 use super::{Coroutine, Functions, Native, Outcome, new_library};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::error::Error;
+use crate::lua::error::{Error, is_out_of_memory};
 use crate::lua::table::Table;
 use crate::lua::{NativeResult, Vm};
 use crate::runtime::CoroutineStatus::{Failed, Normal, Running, Suspended};
@@ -95,7 +95,10 @@ fn resume_wrapped(vm: &mut Vm) -> NativeResult {
     }
     Ok(Outcome::Resume(coroutine, vm.count(), |vm| match wrapped(vm) {
         coroutine if coroutine.status() == Failed => {
-            close_then(vm, coroutine, |vm| Err(blame_caller(vm.pop())))
+            close_then(vm, coroutine, |vm| match vm.pop() {
+                error if is_out_of_memory(error) => Err(OutOfMemory.into()),
+                error => Err(blame_caller(error)),
+            })
         }
         _ => return_all(vm),
     }))
