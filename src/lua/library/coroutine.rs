@@ -94,12 +94,10 @@ fn resume_wrapped(vm: &mut Vm) -> NativeResult {
         return Err(Error::library(reason));
     }
     Ok(Outcome::Resume(coroutine, vm.count(), |vm| match wrapped(vm) {
-        coroutine if coroutine.status() == Failed => {
-            close_then(vm, coroutine, |vm| match vm.pop() {
-                error if is_out_of_memory(error) => Err(OutOfMemory.into()),
-                error => Err(blame_caller(error)),
-            })
-        }
+        coroutine if coroutine.status() == Failed => close_then(vm, coroutine, |vm| match vm.pop() {
+            error if is_out_of_memory(error) => Err(OutOfMemory.into()),
+            error => Err(blame_caller(error)),
+        }),
         _ => return_all(vm),
     }))
 }
