@@ -18,7 +18,7 @@ function engineFlags(random) {
     "compilation-threshold": random.between(8, 20),
     "osr-threshold": random.pick([12, 40, 1000]),
     "min-invoke-threshold": random.between(4, 12),
-    "invalidation-reprofile-count": random.between(2, 5),
+    "invalidation-reprofile-count": random.between(2, 14),
     "replace-reprofile-count": random.between(2, 8),
     "inlining-reprofile-count": random.between(2, 6),
     "background-compilation": random.chance(10),
