@@ -25,6 +25,9 @@ export const realProgramsFolder = path.join(root, "benches/real");
 export const REAL_PROGRAMS = [
   { name: "json_roundtrip", modules: ["dkjson"], packages: "lua-dkjson" },
   { name: "lint", modules: ["luacheck", "pl.utils"], packages: "lua-check and lua-penlight" },
+  { name: "markdown_render", modules: ["markdown"], packages: "lua-markdown" },
+  { name: "msgpack_roundtrip", modules: ["MessagePack"], packages: "lua-messagepack" },
+  { name: "xml_report", modules: ["pl.xml"], packages: "lua-penlight" },
 ];
 
 /** The command of the reference implementation, if it is installed. */

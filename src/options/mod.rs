@@ -189,6 +189,8 @@ options! {
     compilation_decision_time: u32 = 100;
     /// Keep interpreting while another thread compiles.
     background_compilation: bool = true;
+    /// Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold.
+    threshold_growth: u32 = 100;
     /// Compile only names with one of these comma-separated fragments; `~` excludes.
     compile_only: Option<String> = None;
     /// IR nodes beyond which a compilation bails out.
@@ -316,6 +318,7 @@ impl Options {
         self.stress = stress;
         if matches!(stress, Stress::Compile | Stress::Deopt) {
             self.background_compilation = false;
+            self.threshold_growth = 0;
             self.compilation_threshold = STRESS_THRESHOLD;
             self.osr_threshold = STRESS_THRESHOLD;
         }

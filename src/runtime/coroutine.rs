@@ -113,12 +113,13 @@ impl<L: Language> Vm<L> {
     /// Changes whose stack is in the engine, and nothing else.
     #[inline]
     pub(crate) fn switch_to(&mut self, next: Option<Gc<Coroutine<L>>>) {
+        // What is overwritten here is always an empty thread, which has nothing to drop.
         if let Some(previous) = std::mem::replace(&mut self.running, next) {
-            std::mem::swap(&mut self.thread, &mut previous.thread.borrow_mut());
+            std::mem::forget(previous.thread.replace(std::mem::take(&mut self.thread)));
             self.heap.touch(previous);
         }
         if let Some(next) = next {
-            std::mem::swap(&mut self.thread, &mut next.thread.borrow_mut());
+            std::mem::forget(std::mem::replace(&mut self.thread, next.thread.take()));
             self.heap.touch(next);
         }
         self.publish_stack();

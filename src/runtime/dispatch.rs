@@ -19,6 +19,8 @@ pub(crate) const MAX_NESTING: u32 = 200;
 const HANDLER_NESTING: u32 = 20;
 
 /// What happens next. Arguments and results end at the stack's top.
+// Behind a byte-sized tag, copies straddle the fields just written, and stall (`coroutines`).
+#[repr(usize)]
 pub(crate) enum Transfer<L: Language> {
     /// Run the top frame's node.
     Interpret,

@@ -22,6 +22,9 @@ use crate::options::InliningPolicy;
 
 /// The exit code when compiler errors are fatal.
 const FATAL_EXIT_CODE: i32 = 70;
+const FREE_PAUSES: u64 = 8;
+/// By then, interpreting a function has cost about as much as compiling it will.
+const MAX_THRESHOLD_PERCENTAGE: u64 = 2000;
 
 /// Changing the nodes of the top frame, from a slow path.
 impl<L: Language> Vm<L> {
@@ -152,6 +155,7 @@ impl<L: Language> Vm<L> {
                     let limit = Duration::from_millis(self.options.compilation_decision_time.into());
                     self.report(Topic::Timing, target, |_| EventKind::Deferred { timespan, limit });
                 }
+                Readiness::Hot if target.profile.wait_for(self.work_worth_a_pause(target)) => {}
                 Readiness::Hot if !self.options.allows_compiling(target.name()) => target.profile.disable(),
                 Readiness::Hot => {
                     let is_greedy =
@@ -163,6 +167,20 @@ impl<L: Language> Vm<L> {
             }
         }
         matches!(target.state.get(), State::Compiled(_))
+    }
+
+    /// A small program loses little to a few pauses. One with many warm functions would compile for
+    /// longer than it runs (`lint`), so the more has been compiled, the hotter the next must be.
+    fn work_worth_a_pause(&self, target: Gc<Target<L>>) -> u32 {
+        let options = &self.options;
+        if backend::HAS_THREADS && options.background_compilation {
+            return 0;
+        }
+        let threshold = target.loop_range().map_or(options.compilation_threshold, |_| options.osr_threshold);
+        let growth =
+            self.stats.compiled.saturating_sub(FREE_PAUSES).saturating_mul(options.threshold_growth.into());
+        let percentage = growth.saturating_add(100).min(MAX_THRESHOLD_PERCENTAGE);
+        (u64::from(threshold) * percentage / 100).try_into().unwrap_or(u32::MAX)
     }
 
     /// Compiles a target now, whatever its counters. Says whether it has code.

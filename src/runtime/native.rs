@@ -17,6 +17,8 @@ pub type NativeResult<L> = Result<Outcome<L>, <L as Language>::Error>;
 
 /// What a native function wants to happen next. Counts are of values at the top of the stack.
 #[non_exhaustive]
+// As for `Transfer`.
+#[repr(usize)]
 pub enum Outcome<L: Language> {
     /// Return this many values.
     Return(usize),

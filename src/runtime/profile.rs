@@ -143,6 +143,13 @@ impl Profile {
         Readiness::Deferred(timespan)
     }
 
+    /// Puts compilation off until the target has done this much work in all. Says whether it had to.
+    pub fn wait_for(&self, work: u32) -> bool {
+        add(&self.window, work.saturating_sub(self.work_threshold.get()));
+        self.work_threshold.update(|threshold| threshold.max(work));
+        !self.is_hot()
+    }
+
     /// Puts the thresholds out of reach, for a target that is never to be compiled.
     pub fn disable(&self) {
         self.delay(u32::MAX, u32::MAX);

@@ -33,22 +33,32 @@ async function reduce(reference, engine, file, programs) {
 }
 
 /**
- * Gives the counts of programs, and a description of each failure. It stops after `maxFailures`.
- * `first` and `count` are seeds.
+ * Gives the counts of programs, a description of each failure, and the seeds that were skipped. It stops
+ * after `maxFailures`. `first` and `count` are seeds.
  */
 export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "trufa-fuzz-"));
   const reference = [lua, "-e", "is_reference = true"];
   const totals = { programs: 0, ...Object.fromEntries(hosts.map((host) => [host, { compiled: 0, inlined: 0, deoptimized: 0 }])) };
-  const failures = [];
+  const [failures, skipped] = [[], []];
   let next = first;
+
+  /** Some programs crash older releases of Lua itself. Those are taken out, and listed. */
+  async function consult(file, programs) {
+    writeBatch(file, programs);
+    const expected = await runBatch(reference, file);
+    if (!expected.problem) return expected;
+    if (!/SIGSEGV|SIGABRT/.test(expected.problem) || expected.logs.length === 0) {
+      throw new Failure(`${lua} ${file}: ${expected.problem}\n${expected.logs.at(-1)}`);
+    }
+    skipped.push(programs.splice(expected.logs.length - 1, 1)[0][0]);
+    return consult(file, programs);
+  }
 
   async function tryBatch(start, end) {
     const programs = Array.from({ length: end - start }, (_, index) => [start + index, generate(start + index)]);
     const file = path.join(folder, `batch-${start}.lua`);
-    writeBatch(file, programs);
-    const expected = await runBatch(reference, file);
-    if (expected.problem) throw new Failure(`${lua} ${file}: ${expected.problem}\n${expected.logs.at(-1)}`);
+    const expected = await consult(file, programs);
     for (const engine of engines(new Random(Math.floor(start / batch)), hosts)) {
       const { lines, logs, problem } = await runBatch(engine.words, file);
       for (const [milestone, pattern] of engine.name in totals ? Object.entries(MILESTONES) : []) {
@@ -77,5 +87,5 @@ export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs =
 
   await Promise.all(Array.from({ length: jobs }, work));
   if (failures.length === 0) fs.rmSync(folder, { recursive: true });
-  return { totals, failures };
+  return { totals, failures, skipped };
 }

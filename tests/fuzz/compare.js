@@ -17,6 +17,7 @@ function engineFlags(random) {
     "stress-seed": random.below(1 << 30),
     "compilation-threshold": random.between(8, 20),
     "osr-threshold": random.pick([12, 40, 1000]),
+    "threshold-growth": 0,
     "min-invoke-threshold": random.between(4, 12),
     "invalidation-reprofile-count": random.between(2, 14),
     "replace-reprofile-count": random.between(2, 8),

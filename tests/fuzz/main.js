@@ -34,7 +34,8 @@ await main(async () => {
     reported = totals.programs;
     console.log(describe(totals));
   };
-  const { totals, failures } = await campaign({ lua, hosts: values.host.split(","), first, count, jobs, maxFailures, onBatch });
+  const { totals, failures, skipped } = await campaign({ lua, hosts: values.host.split(","), first, count, jobs, maxFailures, onBatch });
   if (totals.programs !== reported) console.log(describe(totals));
+  if (skipped.length > 0) console.log(`skipped, as ${lua} itself crashed: ${skipped.join(", ")}`);
   if (failures.length > 0) throw new Failure(`${failures.length} failed`);
 });

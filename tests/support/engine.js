@@ -19,6 +19,7 @@ const PINNED = {
   "compilation-policy": "default",
   "compilation-threshold": 1000,
   "min-invoke-threshold": 3,
+  "threshold-growth": 0,
   "invalidation-reprofile-count": 3,
   "replace-reprofile-count": 10,
   "osr-threshold": 100_000,

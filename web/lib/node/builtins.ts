@@ -10,4 +10,5 @@ export const childProcess = (): typeof import("node:child_process") => require("
 export const os = (): typeof import("node:os") => require("node:os");
 export const tty = (): typeof import("node:tty") => require("node:tty");
 export const util = (): typeof import("node:util") => require("node:util");
+export const v8 = (): typeof import("node:v8") => require("node:v8");
 export const workerThreads = (): typeof import("node:worker_threads") => require("node:worker_threads");

@@ -1,5 +1,5 @@
 import type { Host } from "../host.js";
-import { fs } from "./builtins.js";
+import { fs, v8 } from "./builtins.js";
 import { NodeHost } from "./host.js";
 
 /** The module that wasm-bindgen writes for a language. */
@@ -11,8 +11,12 @@ export interface Bindings {
 /** As for a Rust panic, so that a fault of the engine is not taken for a script's error. */
 const CRASH_EXIT_CODE = 101;
 
+const TIERING_BUDGET = 13_000_000;
+
 /** Runs a language's command with this process's arguments, and exits with its code. */
 export function runCommand(bindings: Bindings, wasm: URL): never {
+  // Node 20 is so eager to optimize that it spends the other cores on our compiler, which hardly runs again.
+  if (Number.parseInt(process.versions.node) < 22) v8().setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
   try {
     bindings.initSync({ module: fs.readFileSync(wasm) });
     process.exit(bindings.runCommand(new NodeHost(), process.argv.slice(1)));
