@@ -2,7 +2,7 @@
 //! once, and gets an interpreter and an optimizing compiler that work natively and inside
 //! WebAssembly. Lua 5.4 is built on it, behind the default feature `lua`.
 //!
-//! A language implements [`node::Language`], defines its nodes with [`nodes!`] over
+//! To embed Lua, start at `Lua`. A language of your own implements [`node::Language`], defines its nodes with [`nodes!`] over
 //! [`node::Machine`], and runs on a [`runtime::Vm`].
 
 mod backend;
@@ -16,3 +16,6 @@ pub mod lua;
 pub mod node;
 pub mod options;
 pub mod runtime;
+
+#[cfg(feature = "lua")]
+pub use lua::api::*;

@@ -106,12 +106,17 @@ impl Heap {
         // SAFETY: callers remove the object from the list of droppable ones, and it is dead.
         unsafe { (hooks[object.kind().0 as usize].drop)(object) }
     }
+
+    /// Drops every object that needs it, for an engine that is going away.
+    pub(crate) fn drop_objects(&mut self) {
+        for object in self.droppable.all.drain(..) {
+            Heap::drop_object(&self.tracer.hooks, object);
+        }
+    }
 }
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        for object in self.droppable.all.drain(..) {
-            Heap::drop_object(&self.tracer.hooks, object);
-        }
+        self.drop_objects();
     }
 }

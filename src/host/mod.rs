@@ -3,6 +3,8 @@
 //! A language's library is written once against [`Host`] and then serves a native process, Node, a browser
 //! or a sandbox. Streams are unbuffered and carry bytes, as do names and paths; buffering is the library's.
 
+#[cfg(all(target_arch = "wasm32", feature = "js"))]
+mod console;
 mod error;
 #[cfg(not(target_arch = "wasm32"))]
 mod interrupt;
@@ -138,6 +140,19 @@ pub trait Host: Send {
     /// Starts a shell command with its output or its input joined to the returned stream.
     fn spawn(&mut self, command: &[u8], pipe: Pipe) -> Result<Stream, HostError> {
         Err(HostError::refused())
+    }
+}
+
+/// The process, or in JavaScript its clocks and its console. Elsewhere in WebAssembly it grants nothing.
+pub fn default_host() -> Box<dyn Host> {
+    cfg_select! {
+        not(target_arch = "wasm32") => { Box::new(SystemHost::new()) }
+        feature = "js" => { Box::new(console::ConsoleHost::default()) }
+        _ => {
+            struct Nothing;
+            impl Host for Nothing {}
+            Box::new(Nothing)
+        }
     }
 }
 

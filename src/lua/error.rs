@@ -5,7 +5,7 @@ use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Lua, Vm, names};
 use crate::heap::{OutOfMemory, Str, Value};
 
-const OUT_OF_MEMORY: &[u8] = b"not enough memory";
+pub const OUT_OF_MEMORY: &[u8] = b"not enough memory";
 
 /// A Lua error on its way to becoming a value.
 #[derive(Debug)]

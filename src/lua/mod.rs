@@ -1,5 +1,6 @@
 //! Lua 5.4. It uses only what a language in another crate could use, and knows no back end.
 
+pub(crate) mod api;
 mod command;
 mod dump;
 #[doc(hidden)]

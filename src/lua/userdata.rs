@@ -1,7 +1,7 @@
 //! Full userdata: a Rust value with a metatable, dropped when it is collected.
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use super::state::USERDATA;
 use super::table::Table;
@@ -12,7 +12,7 @@ pub struct Userdata {
     /// Set through `operators::set_metatable`.
     pub metatable: Cell<Option<Table>>,
     pub user_values: Box<[Cell<Value>]>,
-    pub payload: RefCell<Box<dyn Any + Send>>,
+    pub payload: Box<dyn Any + Send>,
 }
 
 impl Userdata {
@@ -20,7 +20,7 @@ impl Userdata {
         Userdata {
             metatable: None.into(),
             user_values: vec![Cell::new(Value::NIL); user_values].into(),
-            payload: RefCell::new(Box::new(payload)),
+            payload: Box::new(payload),
         }
     }
 }

@@ -136,7 +136,7 @@ impl<L: Language> Vm<L> {
         let stop = self.dispatch(&floor, next);
         self.registers.room = room;
         match stop {
-            Stop::Returned(_) => self.result_count(function),
+            Stop::Returned => self.result_count(function),
             Stop::Blocked(next) => {
                 (self.pending, self.unwinding) = (Some(next), Some((depth, self.running())));
                 self.switch_to(Some(floor.coroutine));

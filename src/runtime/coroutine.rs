@@ -27,6 +27,8 @@ pub struct Coroutine<L: Language> {
     pub(crate) thread: RefCell<Thread<L>>,
     pub(crate) status: Cell<CoroutineStatus>,
     pub(crate) resumer: Cell<Option<Gc<Coroutine<L>>>>,
+    /// Of a run's root: whether a guest may have it, so that it cannot serve another run.
+    pub(super) is_known: Cell<bool>,
 }
 
 impl<L: Language> Coroutine<L> {
@@ -65,6 +67,7 @@ impl<L: Language> Vm<L> {
             thread: RefCell::default(),
             status: CoroutineStatus::Suspended.into(),
             resumer: None.into(),
+            is_known: false.into(),
         };
         let coroutine = self.heap.allocate(coroutine);
         self.restart(coroutine, Some(function));
@@ -91,7 +94,13 @@ impl<L: Language> Vm<L> {
         self.heap.touch(coroutine);
     }
 
-    /// The running coroutine.
+    /// The running coroutine, as a value that a guest may keep.
+    pub fn reveal_running(&self) -> Gc<Coroutine<L>> {
+        self.running().is_known.set(true);
+        self.running()
+    }
+
+    /// The running coroutine. Once a run has ended, its root may serve another.
     #[inline]
     pub fn running(&self) -> Gc<Coroutine<L>> {
         self.running.expect("guest code is running")

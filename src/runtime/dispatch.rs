@@ -53,8 +53,8 @@ pub(super) struct Floor<L: Language> {
 
 /// How a dispatch loop ends.
 pub(super) enum Stop<L: Language> {
-    /// The results are on the stack, from this position up.
-    Returned(usize),
+    /// The results are on the stack, in their function's place.
+    Returned,
     /// This cannot be done above the floor.
     Blocked(Transfer<L>),
 }
@@ -72,8 +72,8 @@ impl<L: Language> Vm<L> {
                 Transfer::Poll => self.poll_between_nodes(),
                 Transfer::EnterLoop(entry) => self.enter_loop(entry),
                 Transfer::Call(function, target, link) => self.call(function, target, link),
-                Transfer::Returned(first) if on_floor && self.thread.frames.len() == floor.depth => {
-                    return Stop::Returned(first);
+                Transfer::Returned(_) if on_floor && self.thread.frames.len() == floor.depth => {
+                    return Stop::Returned;
                 }
                 Transfer::Returned(first) if self.heap.budget < 0 => {
                     self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))

@@ -35,8 +35,8 @@ pub struct Bounds {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Progress {
-    /// It has returned these values.
-    Returned(Vec<Value>),
+    /// It has returned: see [`Vm::results`].
+    Returned,
     /// It has failed.
     Failed(Failure),
     /// A native function has asked for [`Outcome::Await`].
@@ -88,13 +88,15 @@ struct Entry<L: Language> {
 pub(super) struct Runs<L: Language> {
     entries: Vec<Option<Entry<L>>>,
     free: Vec<usize>,
+    /// The root of a run that has returned, for the next one: a new stack costs more than a short call.
+    spare: Option<Gc<Coroutine<L>>>,
     /// Of the runs that are going on, outermost first, with the coroutine that each displaced.
     active: Vec<(Bounds, Option<Gc<Coroutine<L>>>)>,
 }
 
 impl<L: Language> Runs<L> {
     pub fn new() -> Self {
-        Runs { entries: Vec::new(), free: Vec::new(), active: Vec::new() }
+        Runs { entries: Vec::new(), free: Vec::new(), spare: None, active: Vec::new() }
     }
 
     pub fn trace(&self, tracer: &mut Tracer) {
@@ -102,6 +104,7 @@ impl<L: Language> Runs<L> {
             tracer.object(entry.root);
             tracer.object(entry.innermost);
         }
+        tracer.optional(self.spare);
         self.active.iter().for_each(|&(_, displaced)| tracer.optional(displaced));
     }
 
@@ -124,18 +127,19 @@ impl<L: Language> Vm<L> {
         bounds: Bounds,
     ) -> Result<Vec<Value>, Failure> {
         let run = self.start(function, arguments);
-        let progress = self.advance(run, Bounds { pause: None, ..bounds });
-        self.end(run);
-        match progress {
-            Progress::Returned(results) => Ok(results),
+        let result = match self.advance(run, Bounds { pause: None, ..bounds }) {
+            Progress::Returned => Ok(self.results(run).collect()),
             Progress::Failed(failure) => Err(failure),
             _ => panic!("a native function awaits only if `can_await` allows it"),
-        }
+        };
+        self.end(run);
+        result
     }
 
     /// Sets a call up, for [`Vm::advance`].
     pub fn start(&mut self, function: Value, arguments: &[Value]) -> Run {
-        let root = self.new_coroutine(function);
+        let root = self.runs.spare.take().unwrap_or_else(|| self.new_coroutine(function));
+        self.with_thread(root, |thread| (thread.stack[0], thread.top) = (function, 1));
         root.status.set(CoroutineStatus::Normal);
         let index = self.runs.free.pop().unwrap_or_else(|| {
             self.runs.entries.push(None);
@@ -150,10 +154,24 @@ impl<L: Language> Vm<L> {
 
     /// Gives a waiting run the values that its native function goes on with.
     pub fn answer(&mut self, run: Run, values: &[Value]) {
-        let (outer, innermost) = (self.running, self.runs.entry(run).innermost);
-        self.switch_to(Some(innermost));
-        values.iter().for_each(|&value| self.push(value));
-        self.switch_to(outer);
+        let innermost = self.runs.entry(run).innermost;
+        let mut thread = innermost.thread.borrow_mut();
+        let (first, end) = (thread.top, thread.top + values.len());
+        if end > thread.stack.len() {
+            self.heap.charge((end - thread.stack.len()) * size_of::<Value>());
+            thread.stack.resize(end, Value::NIL);
+        }
+        thread.stack[first..end].copy_from_slice(values);
+        thread.top = end;
+        self.heap.touch(innermost);
+    }
+
+    /// The values that a run has returned. They live until it ends.
+    #[inline]
+    pub fn results(&mut self, run: Run) -> impl Iterator<Item = Value> + use<L> {
+        let root = self.runs.entry(run).root;
+        let count = root.thread.borrow().top;
+        (0..count).map(move |position| root.thread.borrow().stack[position])
     }
 
     /// Lets a run go on. A native function may do this too, for a run within its own: the outer
@@ -198,9 +216,7 @@ impl<L: Language> Vm<L> {
 
     fn progress_at(&mut self, stop: Stop<L>) -> (Progress, Point) {
         let failure = match stop {
-            Stop::Returned(first) => {
-                return (Progress::Returned(self.thread.values()[first..].to_vec()), Point::Nowhere);
-            }
+            Stop::Returned => return (Progress::Returned, Point::Nowhere),
             Stop::Blocked(Transfer::Wait) => return (Progress::Waiting, Point::Results(self.top())),
             Stop::Blocked(Transfer::Stop(Alarm::Pause, results)) => {
                 return (Progress::Paused, results.map_or(Point::Node, Point::Results));
@@ -221,7 +237,11 @@ impl<L: Language> Vm<L> {
 
     /// Forgets a run that is not going on, however far it has come. Its coroutines are finished.
     pub fn end(&mut self, run: Run) {
-        let mut ended = Some(self.runs.entry(run).innermost);
+        let &mut Entry { root, innermost, .. } = self.runs.entry(run);
+        let mut ended = Some(innermost);
+        if !root.is_known.get() && root.thread.borrow_mut().clear_for_reuse() {
+            (self.runs.spare, ended) = (Some(root), None);
+        }
         while let Some(coroutine) = ended {
             coroutine.status.set(CoroutineStatus::Finished);
             coroutine.thread.take();

@@ -12,6 +12,8 @@ use crate::node::{After, Count, Language, Limit, Node, Slot};
 const MAX_SLOTS: usize = 1_000_000;
 /// The room that an error handler gets after an overflow.
 const HANDLER_SLOTS: usize = 10_000;
+/// A larger stack would count against the memory limit for no reason.
+const MAX_REUSED_SLOTS: usize = 512;
 /// The most slots that compiled code may use, its inlined frames included.
 pub(crate) const MAX_COMPILED_SLOTS: usize = 4096;
 
@@ -182,6 +184,18 @@ impl<L: Language> Thread<L> {
     /// Whether no frame forbids yielding.
     pub fn can_yield(&self) -> bool {
         self.unyielding == 0
+    }
+
+    /// Drops the values, if nothing else of a call is left and the stack is small. Says whether it did.
+    #[inline]
+    pub(super) fn clear_for_reuse(&mut self) -> bool {
+        let is_reusable = self.frames.is_empty()
+            && !self.is_observed()
+            && (1..=MAX_REUSED_SLOTS).contains(&self.stack.len());
+        if is_reusable {
+            self.top = 0;
+        }
+        is_reusable
     }
 
     pub(crate) fn trace(&mut self, tracer: &mut Tracer) {

@@ -119,6 +119,13 @@ impl<L: Language> Vm<L> {
         })
     }
 
+    /// Drops the engine, all but the memory of its strings. Those stay readable until the heap is dropped.
+    pub fn into_strings(self: Box<Self>) -> Heap {
+        let mut heap = self.heap;
+        heap.drop_objects();
+        heap
+    }
+
     /// The options that it was made with.
     pub fn options(&self) -> &Options {
         &self.options

@@ -3,18 +3,17 @@
 //! A method that gives a `bool` gives `false` when memory runs out.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::time::Duration;
 
 use js_sys::{Function, Uint8Array};
-use trufa::lua::embed::{self, Builtin, Context, Failure, Grants, Item, Status, TableForm};
+use trufa::lua::embed::{self, Builtin, Context, Failure, Grants, Item, Reply, Status, TableForm};
 use trufa::options::Options;
 use trufa::runtime::{self, Bounds};
 use wasm_bindgen::prelude::*;
 use web_sys::AbortSignal;
 
 use crate::host::{HostObject, JsHost, duration};
-use crate::reentry::{Foreign, Lender};
+use crate::reentry::{Foreign, Lender, record_of};
 
 /// Past this, a JavaScript number cannot tell neighbouring integers apart.
 const MAX_EXACT: u64 = 1 << 53;
@@ -45,7 +44,7 @@ impl Engine {
         }
         let grants = match libraries {
             Some(names) => Grants::of(&names.iter().map(String::as_str).collect::<Vec<_>>())?,
-            None => Grants::confined(),
+            None => Grants::ALL.confine(),
         };
         let mut engine = embed::Engine::new(Box::new(JsHost::new(host)), options, grants)?;
         if let Some(on_event) = on_event {
@@ -61,7 +60,7 @@ impl Engine {
 
     #[wasm_bindgen(js_name = setMemoryLimit)]
     pub fn set_memory_limit(&self, bytes: f64) {
-        self.engine.borrow_mut().set_memory_limit(bytes as usize);
+        self.with(|context| context.set_memory_limit(bytes as usize));
     }
 
     #[wasm_bindgen(js_name = memoryUsed)]
@@ -129,8 +128,7 @@ impl Engine {
 
     /// The record that a function or userdata was made from, if it was.
     pub fn foreign(&self, index: usize) -> JsValue {
-        self.with(|context| context.foreign(index))
-            .map_or(JsValue::UNDEFINED, |any| self.lender.record_of(&*any))
+        self.with(|context| context.foreign(index).map_or(JsValue::UNDEFINED, record_of))
     }
 
     /// A list's length, or else a `Form` of `lib/api/codes.ts`.
@@ -233,10 +231,13 @@ impl Engine {
     /// A userdata with the metatable that is held under a number, or without one a function.
     #[wasm_bindgen(js_name = pushForeign)]
     pub fn push_foreign(&self, number: f64, record: Foreign, metatable: Option<u32>) -> bool {
-        let foreign = Arc::new(self.lender.adopt(record));
-        let pushed = self.with(|context| match metatable {
-            Some(metatable) => context.push_object(number as i64, foreign, metatable),
-            None => context.push_callback(number as i64, foreign),
+        let foreign = self.lender.adopt(record);
+        let pushed = self.with(|context| {
+            match metatable {
+                Some(metatable) => context.push_object(foreign, metatable),
+                None => context.push_callback(Box::new(foreign)),
+            }?;
+            context.make_known(number as i64)
         });
         pushed.is_ok()
     }
@@ -269,7 +270,10 @@ impl Engine {
     }
 
     pub fn answer(&self, run: u32, first: usize, is_error: bool) {
-        self.with(|context| context.answer(run, first, is_error));
+        self.with(|context| {
+            let reply = if is_error { Reply::Raise } else { Reply::Return(context.height() - first) };
+            context.answer(run, first, reply);
+        });
     }
 
     /// Gives a `Status` of `lib/api/codes.ts`. A time that never comes is infinite.

@@ -34,10 +34,6 @@ impl Lender {
         Adopted { record, lender: self.clone() }
     }
 
-    pub fn record_of(&self, adopted: &dyn Any) -> JsValue {
-        adopted.downcast_ref::<Adopted>().map_or(JsValue::UNDEFINED, |adopted| (*adopted.record).clone())
-    }
-
     pub fn with_lent<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
         let lent = self.0.swap(null_mut(), Relaxed);
         // SAFETY: the pointer is set only while its callback waits for JavaScript, and taking it
@@ -47,6 +43,10 @@ impl Lender {
         self.0.store(lent, Relaxed);
         result
     }
+}
+
+pub fn record_of(adopted: &dyn Any) -> JsValue {
+    adopted.downcast_ref::<Adopted>().map_or(JsValue::UNDEFINED, |adopted| (*adopted.record).clone())
 }
 
 impl Callback for Adopted {

@@ -1,5 +1,7 @@
 //! A command's actions, run in turn by one native function, so that all see one main coroutine.
 
+use std::cell::RefCell;
+
 use super::invocation::Action;
 use super::{FAILED, PREFIX, interactive, report};
 use crate::heap::Value;
@@ -18,11 +20,11 @@ const ACTIONS: usize = 0;
 const XPCALL: usize = 1;
 const HANDLER: usize = 2;
 
-type Actions = std::vec::IntoIter<Action>;
+type Actions = RefCell<std::vec::IntoIter<Action>>;
 
 pub fn new(vm: &mut Vm, actions: Vec<Action>) -> Function {
     let captures = [
-        vm.heap.allocate(Userdata::new(actions.into_iter(), 0)).into(),
+        vm.heap.allocate(Userdata::new(RefCell::new(actions.into_iter()), 0)).into(),
         // Not the global one, whose name would end every traceback.
         vm.new_native("xpcall", protect::xpcall, &[]).into(),
         vm.new_native("message handler", add_traceback, &[]).into(),
@@ -35,14 +37,14 @@ fn captured(vm: &Vm, index: usize) -> Value {
 }
 
 fn start(vm: &mut Vm) -> NativeResult {
-    vm.language.registry.set_item(vm, MAIN_COROUTINE, vm.running().into())?;
+    vm.language.registry.set_item(vm, MAIN_COROUTINE, vm.reveal_running().into())?;
     next_action(vm)
 }
 
 pub fn next_action(vm: &mut Vm) -> NativeResult {
     vm.resize_frame(0);
     let actions = captured(vm, ACTIONS).get::<Userdata>();
-    let action = actions.and_then(|actions| actions.payload.borrow_mut().downcast_mut::<Actions>()?.next());
+    let action = actions.and_then(|actions| actions.payload.downcast_ref::<Actions>()?.borrow_mut().next());
     match action {
         None => library::shut_down(vm, 0),
         Some(Action::Evaluate(source, name)) => {

@@ -19,6 +19,8 @@ pub enum Builtin {
     Resume,
     /// `coroutine.status`.
     Status,
+    /// `collectgarbage`.
+    Collect,
     /// Runs every finalizer, and halts.
     ShutDown,
 }
@@ -39,6 +41,7 @@ impl Context<'_> {
             }),
             Builtin::Resume => ("resume", coroutine::resume_or_raise),
             Builtin::Status => ("coroutine.status", coroutine::status),
+            Builtin::Collect => ("collectgarbage", library::collectgarbage),
             Builtin::ShutDown => ("(shut down)", |vm| library::shut_down(vm, 0)),
         };
         let function = self.0.new_native(name, native, &[]);

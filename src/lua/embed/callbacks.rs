@@ -1,19 +1,18 @@
 //! The embedder's own functions and objects, as Lua values.
 
 use std::any::Any;
-use std::sync::Arc;
 
 use super::Context;
-use crate::heap::{OutOfMemory, Value};
+use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::error::Error;
-use crate::lua::library::{io, steps};
+use crate::lua::library::{blame_caller, io, steps};
 use crate::lua::table::Table;
 use crate::lua::userdata::Userdata;
 use crate::lua::{Function, NativeResult, Vm, operators};
 use crate::runtime::Outcome;
 
 /// A function of the embedder's.
-pub trait Callback: Any + Send + Sync {
+pub trait Callback: Any + Send {
     /// The arguments are on the stack, from `first` up. It may start runs of its own.
     fn call(&self, context: &mut Context, first: usize) -> Reply;
 }
@@ -25,75 +24,95 @@ pub enum Reply {
     Return(usize),
     /// With an error on top of the stack.
     Raise,
+    /// With a message on top of the stack, which gets the caller's position.
+    Fail,
+    /// With what is wrong with this argument on top of the stack.
+    Reject(usize),
     OutOfMemory,
     /// The run is to wait for [`Context::answer`].
     Await,
 }
 
-struct Foreign(Arc<dyn Any + Send + Sync>, Option<Arc<dyn Callback>>);
+impl Reply {
+    /// What [`take_answer`] reads.
+    pub(super) fn as_answer(self) -> Value {
+        match self {
+            Reply::Return(_) => Value::bool(true),
+            Reply::Raise => Value::bool(false),
+            Reply::OutOfMemory => Value::int(0),
+            _ => Value::NIL,
+        }
+    }
+}
 
 impl Context<'_> {
-    /// Pushes the function or object that was made under this number, if it still lives.
+    /// Pushes the function or object that was made known under this number, if it still lives.
     pub fn push_known(&mut self, number: i64) -> bool {
         let known = self.roots().foreign.item(number);
         self.state().stack.extend((!known.is_nil()).then_some(known));
         !known.is_nil()
     }
 
-    pub fn push_callback(&mut self, number: i64, callback: Arc<dyn Callback>) -> Result<(), OutOfMemory> {
-        let payload = self.0.heap.allocate(Userdata::new(Foreign(callback.clone(), Some(callback)), 0));
-        let function = self.0.new_native("host function", call, &[payload.into()]);
-        self.push_foreign(number, function.into())
-    }
-
-    /// Pushes a userdata whose metatable is held under a number.
-    pub fn push_object(
-        &mut self,
-        number: i64,
-        object: Arc<dyn Any + Send + Sync>,
-        metatable: u32,
-    ) -> Result<(), OutOfMemory> {
-        let metatable = Table::of(*self.state().held.get(metatable));
-        let userdata = self.0.heap.allocate(Userdata::new(Foreign(object, None), 0)).into();
-        operators::set_metatable(self.0, userdata, metatable);
-        self.push_foreign(number, userdata)
-    }
-
-    fn push_foreign(&mut self, number: i64, value: Value) -> Result<(), OutOfMemory> {
-        self.push_new(value)?;
-        let known = self.roots().foreign;
+    /// Files the value on top under a number, without keeping it alive.
+    pub fn make_known(&mut self, number: i64) -> Result<(), OutOfMemory> {
+        let (known, value) = (self.roots().foreign, self.at(self.height() - 1));
         self.0.within_limit(|vm| known.set_item(vm, number, value))
     }
 
+    pub fn push_callback(&mut self, callback: Box<dyn Callback>) -> Result<(), OutOfMemory> {
+        let payload = self.0.heap.allocate(Userdata::new(callback, 0));
+        let function = self.0.new_native("host function", call, &[payload.into()]);
+        self.push_new(function)
+    }
+
+    /// Pushes a userdata whose metatable is held under a number.
+    pub fn push_object(&mut self, object: impl Any + Send, metatable: u32) -> Result<(), OutOfMemory> {
+        let metatable = Table::of(*self.state().held.get(metatable));
+        let userdata = self.0.heap.allocate(Userdata::new(object, 0)).into();
+        operators::set_metatable(self.0, userdata, metatable);
+        self.push_new(userdata)
+    }
+
     /// The callback or object that a value stands for.
-    pub fn foreign(&self, index: usize) -> Option<Arc<dyn Any + Send + Sync>> {
-        with_foreign(self.at(index), |foreign| Some(foreign.0.clone()))
+    pub fn foreign(&self, index: usize) -> Option<&dyn Any> {
+        match self.at(index).get::<Userdata>() {
+            Some(userdata) => Some(&*userdata.get().payload),
+            None => Some(callback_of(self.at(index))?.1),
+        }
     }
 }
 
-fn with_foreign<T>(value: Value, read: impl FnOnce(&Foreign) -> Option<T>) -> Option<T> {
-    let function: Option<Function> = value.get();
-    let value = function.map_or(Some(value), |function| Some(function.captures().first()?.get()))?;
-    read(value.get::<Userdata>()?.payload.borrow().downcast_ref()?)
+/// A host function's callback, and the value that keeps it alive.
+#[inline]
+fn callback_of<'a>(function: Value) -> Option<(Value, &'a dyn Callback)> {
+    let owner = function.get().and_then(|function: Function| function.captures().first())?.get();
+    Some((owner, &**owner.get::<Userdata>()?.get().payload.downcast_ref::<Box<dyn Callback>>()?))
 }
 
 fn call(vm: &mut Vm) -> NativeResult {
-    let callback = with_foreign(vm.running_function().into(), |foreign| foreign.1.clone());
-    let callback = callback.ok_or_else(|| Error::library("the host function has been altered"))?;
-    let first = vm.language.embedder.stack.len();
-    for index in 0..vm.arguments().len() {
-        let argument = vm.argument(index);
-        vm.language.embedder.stack.push(argument);
-    }
+    call_in_place(vm, vm.running_function().into())
+}
+
+/// Calls a host function on the running function's arguments, and ends as that does.
+pub(super) fn call_in_place(vm: &mut Vm, function: Value) -> NativeResult {
+    let altered = || Error::library("the host function has been altered");
+    let (owner, callback) = callback_of(function).ok_or_else(altered)?;
+    // The `debug` library can overwrite a frame and its function's values, but not this stack.
+    let mut stack = std::mem::take(&mut vm.language.embedder.stack);
+    let height = stack.len();
+    stack.push(owner);
+    vm.arguments().iter().for_each(|&argument| stack.push(argument));
+    vm.language.embedder.stack = stack;
     // What the script has printed comes before what the callback does.
     io::flush_output(vm);
-    let reply = callback.call(&mut Context(vm), first);
+    let reply = callback.call(&mut Context(vm), height + 1);
     vm.check_bounds();
     let result = take_reply(vm, reply);
-    vm.language.embedder.stack.truncate(first);
+    vm.language.embedder.stack.truncate(height);
     result
 }
 
+#[inline]
 fn take_reply(vm: &mut Vm, reply: Reply) -> NativeResult {
     let height = vm.language.embedder.stack.len();
     vm.resize_frame(0);
@@ -104,9 +123,14 @@ fn take_reply(vm: &mut Vm, reply: Reply) -> NativeResult {
             Ok(if vm.spend(1) { Outcome::Poll(steps::return_all) } else { Outcome::Return(count) })
         }
         Reply::Return(_) => Err(Error::library("too many results from a host function")),
-        Reply::Raise => {
+        Reply::Raise | Reply::Fail => {
             vm.push(vm.language.embedder.stack[height - 1]);
-            Ok(Outcome::Poll(|vm| Err(Error::value(vm.pop()))))
+            vm.push(reply.as_answer());
+            Ok(Outcome::Poll(take_answer))
+        }
+        Reply::Reject(index) => {
+            let problem = vm.language.embedder.stack[height - 1].get::<Str>();
+            Err(Error::argument(index, problem.map_or(&[][..], |problem| problem.bytes())))
         }
         Reply::OutOfMemory => Err(OutOfMemory.into()),
         Reply::Await if vm.can_await() => Ok(Outcome::Await(take_answer)),
@@ -119,7 +143,12 @@ fn take_reply(vm: &mut Vm, reply: Reply) -> NativeResult {
     }
 }
 
-/// The answer is its values, and whether they are results.
+/// The answer is its values, and then [`Reply::as_answer`].
 fn take_answer(vm: &mut Vm) -> NativeResult {
-    if vm.pop().is_truthy() { Ok(Outcome::Return(vm.arguments().len())) } else { Err(Error::value(vm.pop())) }
+    match vm.pop() {
+        how if how == Reply::Return(0).as_answer() => steps::return_all(vm),
+        how if how == Reply::Raise.as_answer() => Err(Error::value(vm.pop())),
+        how if how == Reply::OutOfMemory.as_answer() => Err(OutOfMemory.into()),
+        _ => Err(blame_caller(vm.pop())),
+    }
 }

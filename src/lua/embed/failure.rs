@@ -1,14 +1,13 @@
 //! What an embedder learns of a run that failed.
 
 use crate::heap::{Str, Value};
+use crate::lua::error::OUT_OF_MEMORY;
 use crate::lua::library::{self, Coroutine};
 use crate::lua::load::shown_name;
 use crate::lua::state::{Event, Type};
 use crate::lua::{NativeResult, Vm, names, operators};
 use crate::runtime::{self, Outcome};
 
-/// As in Lua 5.4, this message is what makes an error a memory error.
-const NO_MEMORY: &[u8] = b"not enough memory";
 /// A stack that has overflowed has far more, and they are all alike.
 const MAX_FRAMES: usize = 200;
 
@@ -18,6 +17,7 @@ pub enum FailureKind {
     Runtime,
     Memory,
     Interrupted,
+    TimedOut,
 }
 
 #[derive(Debug)]
@@ -29,10 +29,14 @@ pub struct Failure {
 }
 
 /// An activation of a function written in Lua.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Frame {
+    /// The function's name, such as `main`, `Shape:area` or `function@12`.
     pub name: String,
+    /// The name of its chunk.
     pub source: String,
+    /// The line that it had reached.
     pub line: u32,
 }
 
@@ -51,7 +55,7 @@ impl Failure {
             runtime::Failure::Halted(code) => {
                 (FailureKind::Runtime, format!("the script exited with code {code}"))
             }
-            runtime::Failure::TimedOut => (FailureKind::Interrupted, "timed out".into()),
+            runtime::Failure::TimedOut => (FailureKind::TimedOut, "timed out".into()),
             runtime::Failure::Cancelled => (FailureKind::Interrupted, "aborted".into()),
             _ => {
                 (FailureKind::Runtime, "stack overflow (too many nested calls from the host into Lua)".into())
@@ -69,14 +73,14 @@ impl Failure {
             }
         };
         Failure {
-            kind: if bytes == NO_MEMORY { FailureKind::Memory } else { FailureKind::Runtime },
+            kind: if bytes == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Runtime },
             message,
             frames,
         }
     }
 
     pub(super) fn of_loading(message: &[u8], chunk_name: &[u8]) -> Failure {
-        let kind = if message == NO_MEMORY { FailureKind::Memory } else { FailureKind::Syntax };
+        let kind = if message == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Syntax };
         let (message, source) = (String::from_utf8_lossy(message).into_owned(), shown_name(chunk_name));
         let line = message.strip_prefix(&source).and_then(|rest| rest.split(':').nth(1)?.parse().ok());
         let frames = line.map(|line| Frame { name: "main".into(), source, line }).into_iter().collect();

@@ -1,4 +1,4 @@
-//! What bindings to another language stand on. It is not a stable interface.
+//! What the Rust API and the bindings to JavaScript stand on. It is not a stable interface.
 //!
 //! Values cross on a stack that the collector traces, so a binding never holds a pointer into the
 //! heap. Any function here that makes an object may collect.
@@ -6,6 +6,7 @@
 mod builtins;
 mod callbacks;
 mod failure;
+mod members;
 mod runs;
 mod slab;
 mod values;
@@ -28,10 +29,10 @@ use crate::options::Options;
 use slab::Slab;
 
 /// A Lua engine for an embedder.
-pub struct Engine(Box<Vm>);
+pub struct Engine(pub(super) Box<Vm>);
 
 /// The use of an engine, by its owner or by a [`Callback`].
-pub struct Context<'a>(&'a mut Vm);
+pub struct Context<'a>(pub(super) &'a mut Vm);
 
 /// What the embedder keeps within an engine.
 #[derive(Default)]
@@ -95,10 +96,6 @@ impl Engine {
         self.0.set_listener(listener);
     }
 
-    pub fn set_memory_limit(&mut self, bytes: usize) {
-        self.0.heap.set_limit(bytes);
-    }
-
     pub fn context(&mut self) -> Context<'_> {
         Context(&mut self.0)
     }
@@ -116,6 +113,11 @@ impl Context<'_> {
         self.0.heap.bytes_in_use()
     }
 
+    pub fn set_memory_limit(&mut self, bytes: usize) {
+        self.0.heap.set_limit(bytes);
+    }
+
+    #[inline]
     fn state(&mut self) -> &mut State {
         &mut self.0.language.embedder
     }

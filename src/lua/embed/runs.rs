@@ -1,6 +1,8 @@
 //! An embedder's calls. Each is protected, so that variables are closed and errors keep their frames.
 
-use super::Context;
+use super::{Context, Reply};
+use std::time::Duration;
+
 use super::failure::{Failure, FailureKind, Report, frames_of};
 use crate::heap::{Collection, Value};
 use crate::lua::library::io;
@@ -29,16 +31,16 @@ impl Context<'_> {
     pub fn start(&mut self, function: usize) -> u32 {
         let roots = self.roots();
         let mut values = std::mem::take(&mut self.state().stack);
-        values.insert(function + 1, roots.handler.into());
-        let run = self.0.start(roots.xpcall.into(), &values[function..]);
+        let run = self.0.start(roots.xpcall.into(), &[values[function], roots.handler.into()]);
+        self.0.answer(run, &values[function + 1..]);
         values.truncate(function);
         self.state().stack = values;
         self.state().runs.insert(RunState { run, report: None })
     }
 
     /// Pops the values from an index up, as the results or the error of a waiting run's callback.
-    pub fn answer(&mut self, number: u32, first: usize, is_error: bool) {
-        self.push(Value::bool(!is_error));
+    pub fn answer(&mut self, number: u32, first: usize, reply: Reply) {
+        self.push(reply.as_answer());
         let (run, values) = (self.state().runs.get(number).run, self.state().stack.split_off(first));
         self.0.answer(run, &values);
     }
@@ -51,13 +53,15 @@ impl Context<'_> {
         io::flush_output(self.0);
         match progress {
             Progress::Waiting => Status::Waiting,
-            Progress::Returned(results) if results[0].is_truthy() => {
-                self.state().stack.extend(&results[1..]);
+            Progress::Returned => {
+                let mut results = self.0.results(run);
+                if !results.next().is_some_and(Value::is_truthy) {
+                    let error = runtime::Failure::Error(results.next().unwrap_or_default());
+                    return Status::Failed(self.fail(number, error));
+                }
+                self.state().stack.extend(results);
                 self.end(number);
                 Status::Returned
-            }
-            Progress::Returned(results) => {
-                Status::Failed(self.fail(number, runtime::Failure::Error(results[1])))
             }
             Progress::Failed(failure) => Status::Failed(self.fail(number, failure)),
             _ => Status::Paused,
@@ -82,6 +86,17 @@ impl Context<'_> {
         failure
     }
 
+    /// Whether a callback may give [`Reply::Await`].
+    pub fn can_await(&self) -> bool {
+        self.0.can_await()
+    }
+
+    /// The time on the clock of [`Bounds`].
+    pub fn now(&mut self) -> Duration {
+        self.0.host.now()
+    }
+
+    #[inline]
     fn end(&mut self, number: u32) -> Option<Report> {
         let RunState { run, report } = self.state().runs.remove(number);
         self.0.end(run);

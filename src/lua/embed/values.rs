@@ -4,6 +4,7 @@ use super::Context;
 use super::failure::Failure;
 use crate::heap::{OutOfMemory, Str, Tag, Value};
 use crate::lua::library::{chunks, new_string};
+use crate::lua::operators;
 use crate::lua::state::TABLE;
 use crate::lua::table::{Origin, Table};
 
@@ -32,10 +33,12 @@ pub enum TableForm {
 }
 
 impl Context<'_> {
+    #[inline]
     pub fn height(&self) -> usize {
         self.0.language.embedder.stack.len()
     }
 
+    #[inline]
     pub fn truncate(&mut self, height: usize) {
         self.state().stack.truncate(height);
     }
@@ -44,11 +47,13 @@ impl Context<'_> {
         self.state().stack.drain(indices);
     }
 
-    pub(super) fn at(&self, index: usize) -> Value {
+    #[inline]
+    pub(in crate::lua) fn at(&self, index: usize) -> Value {
         self.0.language.embedder.stack[index]
     }
 
-    pub(super) fn push(&mut self, value: impl Into<Value>) {
+    #[inline]
+    pub(in crate::lua) fn push(&mut self, value: impl Into<Value>) {
         self.state().stack.push(value.into());
     }
 
@@ -58,6 +63,7 @@ impl Context<'_> {
         self.0.make_room()
     }
 
+    #[inline]
     pub fn item(&self, index: usize) -> Item<'_> {
         let value = self.at(index);
         match value.tag() {
@@ -77,18 +83,22 @@ impl Context<'_> {
         self.at(index).bits() as usize
     }
 
+    #[inline]
     pub fn push_nil(&mut self) {
         self.push(Value::NIL);
     }
 
+    #[inline]
     pub fn push_boolean(&mut self, value: bool) {
         self.push(Value::bool(value));
     }
 
+    #[inline]
     pub fn push_integer(&mut self, value: i64) {
         self.push(Value::int(value));
     }
 
+    #[inline]
     pub fn push_float(&mut self, value: f64) {
         self.push(Value::float(value));
     }
@@ -101,6 +111,12 @@ impl Context<'_> {
     pub fn push_table(&mut self) -> Result<(), OutOfMemory> {
         let table = Table::new(self.0);
         self.push_new(table)
+    }
+
+    /// Pushes a coroutine that will call the function at an index.
+    pub fn push_coroutine(&mut self, function: usize) -> Result<(), OutOfMemory> {
+        let coroutine = self.0.new_coroutine(self.at(function));
+        self.push_new(coroutine)
     }
 
     pub fn push_copy(&mut self, index: usize) {
@@ -161,6 +177,26 @@ impl Context<'_> {
         });
         self.truncate(first);
         result.map_err(|_| OutOfMemory)
+    }
+
+    /// The length of a table, whatever its metatable.
+    pub fn raw_length(&self, table: usize) -> i64 {
+        self.table(table).length()
+    }
+
+    pub fn has_metatable(&self, index: usize) -> bool {
+        self.0.language.metatable(self.at(index)).is_some()
+    }
+
+    /// Pushes a value's metatable, or nil.
+    pub fn push_metatable(&mut self, index: usize) {
+        self.push(self.0.language.metatable(self.at(index)).map_or(Value::NIL, Value::from));
+    }
+
+    /// Pops a table or nil, and makes it a value's metatable.
+    pub fn set_metatable(&mut self, index: usize) {
+        let (value, metatable) = (self.at(index), self.state().stack.pop().and_then(Table::of));
+        operators::set_metatable(self.0, value, metatable);
     }
 
     /// Pushes the key and the value of a table's first entry from a position, and gives the next.

@@ -120,7 +120,7 @@ fn isyieldable(vm: &mut Vm) -> NativeResult {
 }
 
 fn running(vm: &mut Vm) -> NativeResult {
-    vm.give_all([vm.running().into(), Value::bool(!vm.running().has_resumer())])
+    vm.give_all([vm.reveal_running().into(), Value::bool(!vm.running().has_resumer())])
 }
 
 pub fn status(vm: &mut Vm) -> NativeResult {

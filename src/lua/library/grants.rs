@@ -63,15 +63,15 @@ impl Grants {
         }
     }
 
-    /// For an embedder who has not chosen.
-    pub fn confined() -> Grants {
-        Grants {
-            libraries: !bits_of(&["debug", "io"]),
-            files: false,
-            system: false,
-            exit: false,
-            ..Grants::ALL
-        }
+    /// Everything but `debug`, with which a script can break what its host relies on.
+    pub fn without_debug() -> Grants {
+        Grants { libraries: !bits_of(&["debug"]), ..Grants::ALL }
+    }
+
+    /// Takes away whatever reaches outside an embedded engine.
+    pub fn confine(self) -> Grants {
+        let libraries = self.libraries & !bits_of(&["debug", "io"]);
+        Grants { libraries, files: false, system: false, exit: false, ..self }
     }
 
     /// The whole of each of these libraries, and the basic functions. The error is a message.

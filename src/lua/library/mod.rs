@@ -26,7 +26,8 @@ mod text;
 mod utf8;
 mod warnings;
 
-pub use collector::{interlude, shut_down};
+pub use base::blame_caller;
+pub use collector::{collectgarbage, interlude, shut_down};
 pub use grants::{Grants, open};
 pub use steps::call;
 pub use text::to_text;

@@ -21,4 +21,5 @@ export const Status = { Returned: 0, Failed: 1, Waiting: 2, Paused: 3 } as const
 
 export const Reply = { Raise: -1, OutOfMemory: -2, Await: -3 } as const;
 
-export const FAILURE_KINDS = ["syntax", "runtime", "memory", "interrupted"] as const;
+/** The last is a time-out. */
+export const FAILURE_KINDS = ["syntax", "runtime", "memory", "interrupted", "interrupted"] as const;

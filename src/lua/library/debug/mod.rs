@@ -59,7 +59,7 @@ pub(super) fn reveal(vm: &Vm, level: i64, then: Native) -> Outcome {
 
 /// The coroutine that a function's optional first argument names, and the next argument's index.
 fn subject(vm: &Vm) -> (Coroutine, usize) {
-    vm.argument(0).get().map_or((vm.running(), 0), |coroutine| (coroutine, 1))
+    vm.argument(0).get().map_or((vm.reveal_running(), 0), |coroutine| (coroutine, 1))
 }
 
 /// As [`reveal`], for the function's [`subject`].

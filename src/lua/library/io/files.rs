@@ -1,6 +1,8 @@
 //! An engine's open files, and the userdata that name them. The engine owns the files, so that it
 //! can flush them all however a program ends.
 
+use std::cell::Cell;
+
 use super::file::{BUFFER_BYTES, Channel, File};
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::host::{ExitStatus, HostError, Stream};
@@ -26,7 +28,7 @@ impl FileId {
 }
 
 /// A file userdata's payload: `None` once it is closed.
-struct Handle(Option<FileId>);
+struct Handle(Cell<Option<FileId>>);
 
 #[derive(Clone, Copy)]
 pub enum Direction {
@@ -73,6 +75,7 @@ pub fn channel(vm: &mut Vm, id: FileId) -> Channel<'_> {
 }
 
 /// Flushes the standard output, for one who could do nothing about a failure.
+#[inline]
 pub fn flush_output(vm: &mut Vm) {
     let _ = channel_as_is(vm, FileId::STDOUT).flush();
 }
@@ -91,7 +94,7 @@ pub fn write_standard(vm: &mut Vm, stream: Stream, bytes: &[u8]) {
 }
 
 pub fn new_handle(vm: &mut Vm, id: FileId) -> Value {
-    let handle = vm.heap.allocate(Userdata::new(Handle(Some(id)), 0)).into();
+    let handle = vm.heap.allocate(Userdata::new(Handle(Some(id).into()), 0)).into();
     operators::set_metatable(vm, handle, vm.language.library.files.metatable);
     handle
 }
@@ -110,11 +113,11 @@ pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
 /// `None` if the value is no file, and `Some(None)` if it is a closed one.
 #[inline]
 pub fn id_of(value: Value) -> Option<Option<FileId>> {
-    value.get::<Userdata>()?.payload.borrow().downcast_ref::<Handle>().map(|handle| handle.0)
+    value.get::<Userdata>()?.payload.downcast_ref::<Handle>().map(|handle| handle.0.get())
 }
 
 pub fn close(vm: &mut Vm, handle: Gc<Userdata>, id: FileId) -> Result<Option<ExitStatus>, HostError> {
-    *handle.payload.borrow_mut() = Box::new(Handle(None));
+    handle.payload.downcast_ref::<Handle>().inspect(|handle| handle.0.set(None));
     let result = channel(vm, id).close();
     vm.language.library.files.open[id.0] = None;
     result

@@ -1,0 +1,13 @@
+//! The Rust API, as an embedder sees it.
+#![cfg(feature = "lua")]
+
+mod awaiting;
+mod errors;
+mod functions;
+mod limits;
+mod scopes;
+#[cfg(feature = "serde")]
+mod serde;
+mod support;
+mod userdata;
+mod values;
