@@ -13,7 +13,7 @@ const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
 
 function testRust() {
   try {
-    run(["cargo", "test", "--release", "--no-fail-fast", ...CHECKED_RELEASE], { env: buildGuest() });
+    run(["cargo", "test", "--release", "--no-fail-fast", "--features=trufa/serde", ...CHECKED_RELEASE], { env: buildGuest() });
   } finally {
     // Integration tests leave their checked commands where the real ones belong.
     buildNative();

@@ -1,7 +1,7 @@
 use std::sync::mpsc;
 
 use trufa::ErrorKind::{Misuse, Runtime};
-use trufa::{Function, Library, Lua, Result, Table, Variadic};
+use trufa::{Function, Lua, Result, Table, Variadic};
 
 use crate::support::{assert_fails, assert_usable, engines, watched};
 
@@ -77,19 +77,6 @@ fn a_mutable_closure_refuses_to_run_within_itself() -> Result<()> {
         "a mutable host function was called while it was running",
     );
     assert_eq!(count.call::<i64>(())?, 2);
-    Ok(())
-}
-
-#[test]
-fn the_debug_library_cannot_free_a_running_closure() -> Result<()> {
-    let lua = Lua::builder().libraries([Library::Debug]).build()?;
-    let text = "captured".repeat(20);
-    let expected = text.clone();
-    let host =
-        lua.create_function(move |_, meddle: Function| meddle.call::<()>(()).map(|()| text.clone()))?;
-    let source = "local host = ... return host(function() debug.setupvalue(host, 1, 0) collectgarbage() end), pcall(host)";
-    let (found, _, complaint): (String, bool, String) = lua.load(source).call(host)?;
-    assert_eq!((found, complaint.as_str()), (expected, "the host function has been altered"));
     Ok(())
 }
 

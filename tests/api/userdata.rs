@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use trufa::ErrorKind::{Conversion, Misuse, Runtime};
-use trufa::{AnyUserData, Function, Lua, Members, Result, UserData};
+use trufa::{AnyUserData, Function, Library, Lua, Members, Result, UserData};
 
 use crate::support::{Drops, Token, assert_fails, engines, watched};
 
@@ -125,6 +125,27 @@ fn a_value_is_dropped_once_when_it_is_collected_or_with_its_engine() -> Result<(
         drop(kept);
         assert_eq!(drops.count(), 100);
     }
+    Ok(())
+}
+
+#[test]
+fn the_debug_library_cannot_free_a_value_whose_method_is_running() -> Result<()> {
+    struct Probe(Drops, #[expect(dead_code)] Token);
+    impl UserData for Probe {
+        fn register(members: &mut Members<Self>) {
+            members
+                .add_method("visit", |_, this, visitor: Function| visitor.call(()).map(|()| this.0.count()));
+        }
+    }
+    let lua = Lua::builder().libraries([Library::Debug, Library::Coroutine]).build()?;
+    let make = lua.create_function(|_, ()| {
+        let drops = Drops::default();
+        let token = drops.token();
+        Ok(Probe(drops, token))
+    })?;
+    let source = "local make, outer = ..., coroutine.running()
+        return make():visit(function() assert(debug.setlocal(outer, 0, 1, 0)) collectgarbage() end) + 0";
+    assert_eq!(lua.load(source).call::<usize>(make)?, 0);
     Ok(())
 }
 

@@ -306,7 +306,7 @@ impl Engine {
     /// The latest failure's kind, message and frames, as lists.
     #[wasm_bindgen(js_name = takeFailure)]
     pub fn take_failure(&self) -> Result<JsValue, JsValue> {
-        let Failure { kind, message, frames } = self.failure.take().ok_or("nothing has failed")?;
+        let Failure { kind, message, frames, .. } = self.failure.take().ok_or("nothing has failed")?;
         let frames: Vec<_> = frames.into_iter().map(|frame| (frame.name, frame.source, frame.line)).collect();
         Ok(serde_wasm_bindgen::to_value(&(kind as u32, message, frames))?)
     }

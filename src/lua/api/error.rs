@@ -144,7 +144,7 @@ impl Error {
 
 /// The way through Lua.
 impl Error {
-    pub(super) fn of_failure(Failure { kind, message, frames }: Failure) -> Error {
+    pub(super) fn of_failure(Failure { kind, message, frames, .. }: Failure) -> Error {
         let mut error = match kind {
             FailureKind::Syntax => Error::new(ErrorKind::Syntax, message),
             FailureKind::Runtime => Error::new(ErrorKind::Runtime, message),
@@ -159,8 +159,8 @@ impl Error {
     /// For a call whose error is on top of the stack, and whose callbacks have `raised` these.
     #[cold]
     pub(super) fn of_run(stack: &Stack, failure: Failure, raised: &[Error]) -> Error {
-        let mut error = Error::of_failure(failure);
-        if !matches!(error.kind(), ErrorKind::Runtime | ErrorKind::Memory) {
+        let (has_value, mut error) = (failure.has_value, Error::of_failure(failure));
+        if !has_value {
             return error;
         }
         error.0.value = Value::read(stack, stack.height() - 1).ok();

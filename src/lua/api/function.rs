@@ -1,6 +1,7 @@
 //! Handles to functions, and functions made from closures.
 
 use super::callback::{self, Body};
+use super::shared::Hosted;
 use super::stack::Handle;
 use super::{Call, FromLuaMulti, IntoLuaMulti, Lua, MaybeSend, Result};
 
@@ -99,6 +100,6 @@ impl Lua {
     }
 
     pub(super) fn function_of(&self, body: impl Body + MaybeSend) -> Result<Function> {
-        self.hosted_function(super::shared::Hosted::new(body))
+        self.hosted_function(Hosted::new(body))
     }
 }

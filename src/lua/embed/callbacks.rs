@@ -95,9 +95,9 @@ fn call(vm: &mut Vm) -> NativeResult {
 
 /// Calls a host function on the running function's arguments, and ends as that does.
 pub(super) fn call_in_place(vm: &mut Vm, function: Value) -> NativeResult {
-    let altered = || Error::library("the host function has been altered");
-    let (owner, callback) = callback_of(function).ok_or_else(altered)?;
-    // The `debug` library can overwrite a frame and its function's values, but not this stack.
+    let (owner, callback) =
+        callback_of(function).expect("no script can reach what a native function captures");
+    // The `debug` library can overwrite a frame, but not this stack.
     let mut stack = std::mem::take(&mut vm.language.embedder.stack);
     let height = stack.len();
     stack.push(owner);

@@ -24,6 +24,8 @@ pub enum FailureKind {
 pub struct Failure {
     pub kind: FailureKind,
     pub message: String,
+    /// Whether a value was raised.
+    pub has_value: bool,
     /// Innermost first.
     pub frames: Vec<Frame>,
 }
@@ -61,7 +63,7 @@ impl Failure {
                 (FailureKind::Runtime, "stack overflow (too many nested calls from the host into Lua)".into())
             }
         };
-        Failure { kind, message, frames }
+        Failure { kind, message, has_value: false, frames }
     }
 
     fn of_error(error: Value, Report { text, frames }: Report) -> Failure {
@@ -75,6 +77,7 @@ impl Failure {
         Failure {
             kind: if bytes == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Runtime },
             message,
+            has_value: true,
             frames,
         }
     }
@@ -84,7 +87,7 @@ impl Failure {
         let (message, source) = (String::from_utf8_lossy(message).into_owned(), shown_name(chunk_name));
         let line = message.strip_prefix(&source).and_then(|rest| rest.split(':').nth(1)?.parse().ok());
         let frames = line.map(|line| Frame { name: "main".into(), source, line }).into_iter().collect();
-        Failure { kind, message, frames }
+        Failure { kind, message, has_value: false, frames }
     }
 }
 
