@@ -1,23 +1,30 @@
 // Measures whole processes, Trufa's beside its peers'. Engines take turns, so a busy spell hurts them alike.
 
+import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { awfyBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
-import { DEFAULT_ENGINES, findEngine } from "./bench/engines.js";
+import { speedChart, warmUpChart } from "./bench/charts.js";
+import { DEFAULT_ENGINES, ELAPSED_MARK, findEngine } from "./bench/engines.js";
+import { reportGoals } from "./bench/goals.js";
 import { report } from "./bench/report.js";
+import { warmUp } from "./bench/warm-up.js";
 import { diff } from "./lib/diff.js";
 import { findLua, plainEnvironment } from "./lib/lua.js";
 import { capture, Failure, main, positiveInteger, probe } from "./lib/process.js";
 
 const USAGE = `usage: npm run bench -- [NAME...] [OPTION...]
-  NAME               run the benchmarks whose name contains it
-  --engine ENGINE    lua, luajit, wasmoon, trufa or trufa-node, then any flags: "trufa --no-jit"
-                     May be repeated (default: all that are found). lua is always the reference, if found.
+  NAME               run the benchmarks whose suite/name contains it, such as real/ or sort
+  --engine ENGINE    lua, luajit, wasmoon, trufa, trufa-node, trufa-chromium or trufa-wasmtime, then any
+                     flags: "trufa --no-jit". May be repeated (default: all that are found). lua is always
+                     the reference, if found.
   --lua PATH         the reference (default: lua5.4)
-  --awfy FOLDER      run Are We Fast Yet from this folder instead
+  --awfy FOLDER      also run Are We Fast Yet, from this folder
   --repeat COUNT     runs of each, of which the median counts (default: 3)
   --timeout SECONDS  for each run (default: 300)
+  --chart FILE       draw the speed-ups, as SVG
+  --warm-up FILE     in place of the benchmarks, draw how each engine warms up
 It measures what \`npm run build\` last built. Peak memory needs GNU time.`;
 
 /** @typedef {import("./bench/benchmarks.js").Benchmark} Benchmark */
@@ -88,7 +95,10 @@ async function measure({ name, cwd, words, env, expected }, engines, { repeats, 
       const problem = outcome.problem ?? outputProblem(expected, outcome.stdout);
       if (problem === undefined) {
         expected ??= outcome.stdout;
-        taken.push({ seconds: outcome.seconds, megabytes: kilobytes ? Number(kilobytes) / 1024 : undefined });
+        const [, ownSeconds] = stderr.split(ELAPSED_MARK);
+        // What times itself runs in other processes, whose memory is not seen.
+        if (ownSeconds) taken.push({ seconds: Number(ownSeconds), megabytes: undefined });
+        else taken.push({ seconds: outcome.seconds, megabytes: kilobytes ? Number(kilobytes) / 1024 : undefined });
         continue;
       }
       console.error([`${name} on ${engine.label}: ${problem}`, ...stderr.split("\n", 5).filter(Boolean)].join("\n  "));
@@ -109,6 +119,8 @@ await main(async () => {
       awfy: { type: "string" },
       repeat: { type: "string", default: "3" },
       timeout: { type: "string", default: "300" },
+      chart: { type: "string" },
+      "warm-up": { type: "string" },
       help: { type: "boolean" },
     },
   });
@@ -120,20 +132,24 @@ await main(async () => {
   };
   if (!settings.time) console.error("Skipping peak memory: install GNU time.");
 
-  const all = values.awfy === undefined ? ownBenchmarks() : awfyBenchmarks(callersPath(values.awfy));
+  const all = [...(values.awfy === undefined ? [] : awfyBenchmarks(callersPath(values.awfy))), ...ownBenchmarks()];
   const named = (/** @type {string} */ part) =>
-    all.filter(({ name }) => name.toLowerCase().includes(part.toLowerCase()));
+    all.filter(({ suite, name }) => `${suite}/${name}`.toLowerCase().includes(part.toLowerCase()));
   const unmatched = positionals.find((part) => named(part).length === 0);
   if (unmatched !== undefined) throw new Failure(`no benchmark is named like "${unmatched}"`);
   const benchmarks = positionals.length > 0 ? new Set(positionals.flatMap(named)) : all;
 
   console.log(`${os.cpus()[0]?.model}, ${os.availableParallelism()} cores; Node ${process.versions.node}`);
   const engines = findEngines(values.engine, findReference(values.lua));
+  if (values["warm-up"]) return fs.writeFileSync(callersPath(values["warm-up"]), warmUpChart(await warmUp(engines, settings.repeats)));
   const rows = [];
   for (const benchmark of benchmarks) {
     const results = await measure(benchmark, engines, settings);
     console.error(`${benchmark.name}: ${results.map((result) => result?.seconds.toFixed(2) ?? "failed").join(" ")}`);
-    rows.push({ name: benchmark.name, results });
+    rows.push({ name: benchmark.name, suite: benchmark.suite, results });
   }
-  report(engines.map(({ label }) => label), rows);
+  const labels = engines.map(({ label }) => label);
+  report(labels, rows);
+  reportGoals(labels, rows);
+  if (values.chart) fs.writeFileSync(callersPath(values.chart), speedChart(labels, rows));
 });

@@ -5,8 +5,8 @@ import { after, describe, test } from "node:test";
 import { root } from "../scripts/lib/paths.js";
 import * as subjects from "./package/index.js";
 import { HOT_LOOP, HOT_SUM } from "./package/support.js";
-import { launchChromium } from "./support/browser.js";
-import { serve } from "./support/server.js";
+import { launchChromium } from "../scripts/lib/browser.js";
+import { serve } from "../scripts/lib/server.js";
 
 const ENGINE = "/web/dist/trufa/engine_bg.wasm";
 const IMPORTS = { imports: { chai: "/node_modules/chai/index.js", trufa: "/web/dist/index.js" } };

@@ -6,9 +6,9 @@ import path from "node:path";
 import { after, test } from "node:test";
 import * as vite from "vite";
 import { root } from "../scripts/lib/paths.js";
-import { launchChromium } from "./support/browser.js";
+import { launchChromium } from "../scripts/lib/browser.js";
 import { checkPackage, emptyFolder, npmInstall, OUTCOME, PROGRAM, succeed } from "./support/install.js";
-import { serve } from "./support/server.js";
+import { serve } from "../scripts/lib/server.js";
 
 const folder = emptyFolder();
 after(() => fs.rmSync(folder, { recursive: true }));

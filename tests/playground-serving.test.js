@@ -9,7 +9,7 @@ import { test } from "node:test";
 import puppeteer from "puppeteer-core";
 import { preview } from "vite";
 import { root } from "../scripts/lib/paths.js";
-import { launchChromium } from "./support/browser.js";
+import { launchChromium } from "../scripts/lib/browser.js";
 import { Playground, serve, SERVE } from "./support/playground.js";
 
 const INVALIDATION = "line 23 replaced Shape.area, invalidating total";

@@ -9,11 +9,14 @@ import { Failure } from "../lib/process.js";
 /**
  * @typedef {object} Benchmark
  * @property {string} name
+ * @property {keyof typeof SUITES} suite
  * @property {string} cwd
  * @property {string[]} words The script and its arguments.
  * @property {NodeJS.ProcessEnv} env
  * @property {Buffer | RegExp} [expected] Its output. Without this, the first engine's output stands.
  */
+
+export const SUITES = { awfy: "Are We Fast Yet", real: "Real programs", idioms: "Idioms" };
 
 /** The sizes at which Are We Fast Yet verifies its results. */
 const AWFY_SIZES = {
@@ -41,11 +44,11 @@ export function ownBenchmarks() {
   const benchmarks = files.toSorted().map((file) => {
     const { name } = path.parse(file);
     const expected = fs.readFileSync(path.join(cwd, `${name}.out`));
-    return { name, cwd, words: [file], env: plainEnvironment, expected };
+    return { name, suite: "idioms", cwd, words: [file], env: plainEnvironment, expected };
   });
   for (const { name, modules, packages } of REAL_PROGRAMS) {
     if (modules.every(hasModule)) {
-      benchmarks.push({ name, cwd: realProgramsFolder, words: [`${name}.lua`], env: libraryEnvironment });
+      benchmarks.push({ name, suite: "real", cwd: realProgramsFolder, words: [`${name}.lua`], env: libraryEnvironment });
     } else {
       console.error(`Skipping ${name}: install Debian's ${packages}, or put them on LUA_PATH.`);
     }
@@ -63,6 +66,7 @@ export function awfyBenchmarks(folder) {
   if (cwd === undefined) throw new Failure(`there is no harness.lua in ${candidates.join(" or ")}`);
   return Object.entries(AWFY_SIZES).map(([name, size]) => ({
     name,
+    suite: "awfy",
     cwd,
     words: ["harness.lua", name, "1", String(size)],
     env: plainEnvironment,

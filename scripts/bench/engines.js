@@ -20,8 +20,14 @@ export const DEFAULT_ENGINES = [
   "trufa",
   "trufa --no-jit",
   "trufa-node",
+  "trufa-node --no-jit",
+  "trufa-chromium",
   "trufa-wasmtime",
+  "trufa-wasmtime --no-jit",
 ];
+
+/** An engine that times itself prints this and its seconds on the standard error. */
+export const ELAPSED_MARK = "elapsed-seconds=";
 
 const HOST_OF = /** @type {const} */ ({ trufa: "native", "trufa-node": "node", "trufa-wasmtime": "wasmtime" });
 
@@ -48,7 +54,11 @@ export function findEngine(label, lua) {
       if (!isBuilt("trufa", host)) return "run `npm run build`";
       return { label, command: [...commandFor("trufa", host), ...flags], isPeer: false };
     }
+    case "trufa-chromium":
+      if (!isBuilt("trufa", "node")) return "run `npm run build`";
+      installPackages();
+      return { label, command: [process.execPath, path.join(root, "benches/chromium.js")], isPeer: false };
     default:
-      throw new Failure(`--engine takes lua, luajit, wasmoon, trufa, trufa-node or trufa-wasmtime, not "${name}"`);
+      throw new Failure(`--engine takes lua, luajit, wasmoon, trufa, trufa-node, trufa-chromium or trufa-wasmtime, not "${name}"`);
   }
 }

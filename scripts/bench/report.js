@@ -1,7 +1,9 @@
 // The tables that `npm run bench` prints.
 
+import { SUITES } from "./benchmarks.js";
+
 /** @typedef {{ seconds: number, megabytes: number | undefined }} Measurement */
-/** @typedef {{ name: string, results: (Measurement | undefined)[] }} Row One result an engine; a failure has none. */
+/** @typedef {{ name: string, suite: string, results: (Measurement | undefined)[] }} Row One result an engine; a failure has none. */
 
 /**
  * @typedef {object} Quantity
@@ -20,8 +22,12 @@ const MEMORY = { of: ({ megabytes }) => megabytes, digits: 1, ratio: (value, ref
  * @param {Row[]} rows
  */
 export function report(labels, rows) {
-  console.log(`\nSeconds for the whole process, and speed against ${labels[0]} (higher is faster)\n`);
-  console.log(table(labels, rows, TIME));
+  for (const [suite, title] of Object.entries(SUITES)) {
+    const own = rows.filter((row) => row.suite === suite);
+    if (own.length === 0) continue;
+    console.log(`\n${title}: seconds for the whole process, and speed against ${labels[0]} (higher is faster)\n`);
+    console.log(table(labels, own, TIME));
+  }
   if (rows.some(({ results }) => results.some((result) => result?.megabytes !== undefined))) {
     console.log(`\nPeak resident MB, and against ${labels[0]} (lower is smaller)\n`);
     console.log(table(labels, rows, MEMORY));
@@ -39,7 +45,7 @@ function table(labels, rows, quantity) {
     const ratios = [];
     const cells = rows.map(({ results }) => {
       const [reference, value] = [results[0], results[engine]].map((result) => result && quantity.of(result));
-      if (value === undefined) return "failed";
+      if (value === undefined) return results[engine] ? "" : "failed";
       const text = value.toFixed(quantity.digits);
       if (engine === 0 || reference === undefined) return text;
       const ratio = quantity.ratio(value, reference);
@@ -61,12 +67,17 @@ function table(labels, rows, quantity) {
  */
 function summary(ratios, benchmarks) {
   if (ratios.length === 0) return "";
-  const mean = times(Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length));
+  const mean = times(geometricMean(ratios));
   return ratios.length === benchmarks ? mean : `(${ratios.length} of ${benchmarks}) ${mean}`;
 }
 
+/** @param {number[]} ratios */
+export function geometricMean(ratios) {
+  return Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+}
+
 /** @param {number} ratio */
-function times(ratio) {
+export function times(ratio) {
   return `${ratio.toFixed(2)}×`;
 }
 

@@ -6,7 +6,7 @@ import { once } from "node:events";
 import readline from "node:readline";
 import { after, before, test } from "node:test";
 import { commandFor } from "../../scripts/lib/paths.js";
-import { launchChromium } from "./browser.js";
+import { launchChromium } from "../../scripts/lib/browser.js";
 
 export const SERVE = [...commandFor("trufa", "node"), "--playground"];
 

@@ -95,8 +95,8 @@ fn call(vm: &mut Vm) -> NativeResult {
 
 /// Calls a host function on the running function's arguments, and ends as that does.
 pub(super) fn call_in_place(vm: &mut Vm, function: Value) -> NativeResult {
-    let (owner, callback) =
-        callback_of(function).expect("no script can reach what a native function captures");
+    // The `debug` library can reach the tables in which a field's accessors are found.
+    let (owner, callback) = callback_of(function).ok_or_else(|| Error::library("the accessor has been altered"))?;
     // The `debug` library can overwrite a frame, but not this stack.
     let mut stack = std::mem::take(&mut vm.language.embedder.stack);
     let height = stack.len();

@@ -1,4 +1,4 @@
-// Starts headless Chromium for the tests that need a browser.
+// Starts headless Chromium for the tests and benchmarks that need a browser.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -14,12 +14,15 @@ function findChromium() {
   const found = candidates.find((file) => fs.existsSync(file));
   if (found) return found;
   throw new Error(
-    "These tests need Chromium. Install it (`apt-get install chromium`, or `npx playwright-core install chromium`), " +
+    "This needs Chromium. Install it (`apt-get install chromium`, or `npx playwright-core install chromium`), " +
       "or set CHROMIUM to the path of Chromium or Chrome.",
   );
 }
 
-/** Playwright gives it an empty profile, and turns its background networking off. */
+/**
+ * Playwright gives it an empty profile, and turns its background networking off.
+ * @param {string[]} [args]
+ */
 export function launchChromium(args = []) {
   return chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic", ...args] });
 }

@@ -1,0 +1,58 @@
+// Runs `script.lua args…` on the npm package in headless Chromium. It reports the time from importing the
+// package to the script's end, which leaves out the browser's own start.
+
+import fs from "node:fs";
+import path from "node:path";
+import { ELAPSED_MARK } from "../scripts/bench/engines.js";
+import { launchChromium } from "../scripts/lib/browser.js";
+import { root } from "../scripts/lib/paths.js";
+import { serve } from "../scripts/lib/server.js";
+import { luaFiles } from "./lua-files.js";
+
+/** A page has no files, so this stands in for the little of `io` and `package` that the benchmarks need. */
+const RUNNER = `
+local read, path, words = ...
+package.path, arg = path, table.move(words, 1, #words, 0, {})
+function package.searchpath(name, templates)
+  for template in templates:gmatch("[^;]+") do
+    local file = template:gsub("%?", (name:gsub("%.", "/")))
+    if read(file) then return file end
+  end
+end
+function io.open(file) return {read = function() return read(file) end, close = function() end} end
+local function compile(file) return assert(load((read(file):gsub("^#", "--")), "@" .. file)) end
+package.searchers = {package.searchers[1], function(name)
+  local file = package.searchpath(name, package.path)
+  return file and compile(file), file
+end}
+compile(words[1])(table.unpack(words, 2))`;
+
+/** @param {{ runner: string, files: Record<string, string>, luaPath: string, words: string[] }} job */
+async function runInPage({ runner, files, luaPath, words }) {
+  const start = performance.now();
+  /** @type {typeof import("../web/lib/index.js")} */
+  const { createLua } = await import(String("/index.js"));
+  let output = "";
+  const decoder = new TextDecoder();
+  const libs = ["package", "coroutine", "table", "io", "os", "string", "math", "utf8", "debug"];
+  const lua = await createLua({ libs, stdout: (bytes) => void (output += decoder.decode(bytes, { stream: true })) });
+  await lua.call(lua.load(runner), [(/** @type {string} */ file) => files[file], luaPath, words]);
+  return { output, seconds: (performance.now() - start) / 1000 };
+}
+
+const files = Object.fromEntries(luaFiles().map((file) => [file, fs.readFileSync(file, "utf8")]));
+const job = { runner: RUNNER, files, luaPath: `?.lua;${process.env.LUA_PATH ?? ""}`, words: process.argv.slice(2) };
+const server = await serve(path.join(root, "web/dist"), { "/": { body: "<!doctype html>", headers: { "content-type": "text/html" } } });
+const browser = await launchChromium();
+try {
+  const page = await browser.newPage();
+  await page.goto(server.origin);
+  // A browser that has just started is busy for a while.
+  await page.waitForTimeout(1500);
+  const { output, seconds } = await page.evaluate(runInPage, job);
+  process.stdout.write(output);
+  console.error(`${ELAPSED_MARK}${seconds}`);
+} finally {
+  await browser.close();
+  server.close();
+}
