@@ -19,7 +19,7 @@ export const FOR_WASM = [`--target=${WASM_TARGET}`, `--target-dir=${wasmTargetFo
  */
 const WASM_MODULES = [
   { name: "package", target: "--lib", file: "trufa_web.wasm", inlining: 30 },
-  { name: "trufa", target: "--example=command_web", file: "examples/command_web.wasm", inlining: 500 },
+  { name: "trufa", target: "--example=command_web", file: "examples/command_web.wasm", inlining: 150 },
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 

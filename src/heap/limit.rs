@@ -103,6 +103,7 @@ impl Heap {
         std::mem::replace(&mut self.allowance.may_overdraw, allow)
     }
 
+    #[inline]
     pub(crate) fn allow_another_run(&mut self) {
         if self.allowance.has_failed {
             self.allowance.tolerated = self.allowance.tolerated.max(self.bytes_in_use() + RUN_BYTES);

@@ -122,6 +122,12 @@ impl<L: Language> Vm<L> {
     /// Changes whose stack is in the engine, and nothing else.
     #[inline]
     pub(crate) fn switch_to(&mut self, next: Option<Gc<Coroutine<L>>>) {
+        if self.running != next {
+            self.exchange_threads(next);
+        }
+    }
+
+    fn exchange_threads(&mut self, next: Option<Gc<Coroutine<L>>>) {
         // What is overwritten here is always an empty thread, which has nothing to drop.
         if let Some(previous) = std::mem::replace(&mut self.running, next) {
             std::mem::forget(previous.thread.replace(std::mem::take(&mut self.thread)));

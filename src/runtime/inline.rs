@@ -64,6 +64,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Gives the decisions even if recording with them failed.
+    #[inline(never)]
     pub(super) fn decide_and_record(
         &mut self,
         target: Gc<Target<L>>,

@@ -194,6 +194,7 @@ impl<L: Language> Vm<L> {
         matches!(target.state.get(), State::Compiled(_))
     }
 
+    #[inline(never)]
     fn submit(&mut self, target: Gc<Target<L>>, in_background: bool) {
         if self.codes.is_full() {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);

@@ -106,7 +106,8 @@ impl<L: Language> Vm<L> {
     /// One of its values, counted from 0, or nil past the last.
     #[inline]
     pub fn argument(&self, index: usize) -> Value {
-        self.arguments().get(index).copied().unwrap_or(Value::NIL)
+        let position = self.frame().base().saturating_add(index);
+        if position < self.thread.top { self.thread.stack[position] } else { Value::NIL }
     }
 
     /// Pads with nils or truncates, so that it has this many values.

@@ -6,7 +6,8 @@
 use std::time::Duration;
 
 use super::dispatch::{Floor, Stop, Transfer};
-use super::{Coroutine, CoroutineStatus, Outcome, Vm};
+use super::stack::Link;
+use super::{Coroutine, CoroutineStatus, Frame, Function, Outcome, Thread, Vm, Wrapper};
 use crate::heap::{Gc, Tracer, Value};
 use crate::node::Language;
 
@@ -17,7 +18,19 @@ const NESTED_RUN_BYTES: i32 = 4096;
 
 /// A call that has been started. It holds its values alive until [`Vm::end`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Run(usize);
+pub struct Run(u32);
+
+impl Run {
+    /// A small number, which no other run has until this one ends.
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    /// The inverse of [`Run::number`].
+    pub fn numbered(number: u32) -> Run {
+        Run(number)
+    }
+}
 
 /// When a run must stop. Times are on the clock of [`Host::now`](crate::host::Host::now).
 #[derive(Default)]
@@ -31,11 +44,18 @@ pub struct Bounds {
     pub pause: Option<Duration>,
 }
 
+impl Bounds {
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.deadline.is_none() && self.is_cancelled.is_none() && self.pause.is_none()
+    }
+}
+
 /// How far a run has come.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Progress {
-    /// It has returned: see [`Vm::results`].
+    /// It has returned: see [`Vm::with_results`].
     Returned,
     /// It has failed.
     Failed(Failure),
@@ -70,12 +90,15 @@ pub(crate) enum Alarm {
 }
 
 enum Point {
-    Start,
+    /// The function at the stack's bottom is yet to be called.
+    Call,
     /// The top frame's node comes next.
     Node,
     /// The top frame takes the values from this position up.
     Results(usize),
-    /// It is running, or has ended.
+    /// Its results lie from this position up.
+    Returned(usize),
+    /// It is running, or has failed.
     Nowhere,
 }
 
@@ -88,15 +111,17 @@ struct Entry<L: Language> {
 pub(super) struct Runs<L: Language> {
     entries: Vec<Option<Entry<L>>>,
     free: Vec<usize>,
-    /// The root of a run that has returned, for the next one: a new stack costs more than a short call.
-    spare: Option<Gc<Coroutine<L>>>,
-    /// Of the runs that are going on, outermost first, with the coroutine that each displaced.
-    active: Vec<(Bounds, Option<Gc<Coroutine<L>>>)>,
+    /// A run that has ended and is kept for the next: a new stack costs more than a short call.
+    spare: Option<Run>,
+    /// The runs that are going on, outermost first, with the coroutine that each displaced.
+    active: Vec<(Run, Option<Gc<Coroutine<L>>>)>,
+    /// Of those among them that have any.
+    bounds: Vec<Bounds>,
 }
 
 impl<L: Language> Runs<L> {
     pub fn new() -> Self {
-        Runs { entries: Vec::new(), free: Vec::new(), spare: None, active: Vec::new() }
+        Runs { entries: Vec::new(), free: Vec::new(), spare: None, active: Vec::new(), bounds: Vec::new() }
     }
 
     pub fn trace(&self, tracer: &mut Tracer) {
@@ -104,12 +129,12 @@ impl<L: Language> Runs<L> {
             tracer.object(entry.root);
             tracer.object(entry.innermost);
         }
-        tracer.optional(self.spare);
         self.active.iter().for_each(|&(_, displaced)| tracer.optional(displaced));
     }
 
+    #[inline]
     fn entry(&mut self, run: Run) -> &mut Entry<L> {
-        self.entries[run.0].as_mut().expect("the run is this engine's")
+        self.entries[run.0 as usize].as_mut().expect("the run is this engine's")
     }
 }
 
@@ -128,7 +153,7 @@ impl<L: Language> Vm<L> {
     ) -> Result<Vec<Value>, Failure> {
         let run = self.start(function, arguments);
         let result = match self.advance(run, Bounds { pause: None, ..bounds }) {
-            Progress::Returned => Ok(self.results(run).collect()),
+            Progress::Returned => Ok(self.with_results(run, |results, _| results.to_vec())),
             Progress::Failed(failure) => Err(failure),
             _ => panic!("a native function awaits only if `can_await` allows it"),
         };
@@ -138,40 +163,102 @@ impl<L: Language> Vm<L> {
 
     /// Sets a call up, for [`Vm::advance`].
     pub fn start(&mut self, function: Value, arguments: &[Value]) -> Run {
-        let root = self.runs.spare.take().unwrap_or_else(|| self.new_coroutine(function));
-        self.with_thread(root, |thread| (thread.stack[0], thread.top) = (function, 1));
+        self.start_with(|vm| {
+            vm.push(function);
+            arguments.iter().for_each(|&argument| vm.push(argument));
+        })
+    }
+
+    /// As [`Vm::start`], where `push` pushes the function and its arguments.
+    pub fn start_with(&mut self, push: impl FnOnce(&mut Self)) -> Run {
+        let ((run, root), outer) = (self.new_run(), self.running);
+        self.switch_to(Some(root));
+        push(self);
+        self.switch_to(outer);
+        self.runs.entry(run).point = Point::Call;
+        run
+    }
+
+    /// Starts a run and advances it, in the least time that a call can take. `push` pushes the
+    /// wrapper's function, the values that it keeps, the callee and its arguments.
+    #[inline(always)]
+    pub fn run_through(
+        &mut self,
+        wrapper: Wrapper<L>,
+        bounds: Bounds,
+        push: impl FnOnce(&mut Self),
+    ) -> (Run, Progress) {
+        let ((run, root), callee, link) = (self.new_run(), 1 + wrapper.kept, wrapper.mode.0);
+        let progress = self.activate(
+            run,
+            root,
+            bounds,
+            #[inline(always)]
+            |vm| {
+                push(vm);
+                vm.thread
+                    .frames
+                    .push(Frame { then: Some(wrapper.then), ..Frame::new(wrapper.target, 1, link) });
+                vm.thread.start_waiting(link);
+                let next = match vm.at(callee).get::<Function<L>>() {
+                    Some(function) => vm.call(callee, Some(function.target), Link::NONE),
+                    None => vm.call_value(callee),
+                };
+                match next {
+                    // Compiled code has done it all, and the wrapper would only add its value.
+                    Transfer::Returned(_) if vm.thread.frames.len() == 1 && vm.heap.budget >= 0 => {
+                        vm.thread.stop_waiting(0);
+                        vm.thread.frames.clear();
+                        vm.set_at(callee - 1, wrapper.lead);
+                        vm.runs.entry(run).point = Point::Returned(callee - 1);
+                        Progress::Returned
+                    }
+                    next => vm.go_on(run, next),
+                }
+            },
+        );
+        (run, progress)
+    }
+
+    #[inline(always)]
+    fn new_run(&mut self) -> (Run, Gc<Coroutine<L>>) {
+        let run = self.runs.spare.take().unwrap_or_else(|| self.add_run());
+        self.heap.allow_another_run();
+        (run, self.runs.entry(run).root)
+    }
+
+    #[inline(never)]
+    fn add_run(&mut self) -> Run {
+        let root = self.new_coroutine(Value::NIL);
+        root.thread.borrow_mut().top = 0;
         root.status.set(CoroutineStatus::Normal);
         let index = self.runs.free.pop().unwrap_or_else(|| {
             self.runs.entries.push(None);
             self.runs.entries.len() - 1
         });
-        self.runs.entries[index] = Some(Entry { root, innermost: root, point: Point::Start });
-        self.heap.allow_another_run();
-        let run = Run(index);
-        self.answer(run, arguments);
-        run
+        self.runs.entries[index] = Some(Entry { root, innermost: root, point: Point::Nowhere });
+        Run(index as u32)
     }
 
     /// Gives a waiting run the values that its native function goes on with.
     pub fn answer(&mut self, run: Run, values: &[Value]) {
-        let innermost = self.runs.entry(run).innermost;
-        let mut thread = innermost.thread.borrow_mut();
-        let (first, end) = (thread.top, thread.top + values.len());
-        if end > thread.stack.len() {
-            self.heap.charge((end - thread.stack.len()) * size_of::<Value>());
-            thread.stack.resize(end, Value::NIL);
-        }
-        thread.stack[first..end].copy_from_slice(values);
-        thread.top = end;
-        self.heap.touch(innermost);
+        let (outer, innermost) = (self.running, self.runs.entry(run).innermost);
+        self.switch_to(Some(innermost));
+        values.iter().for_each(|&value| self.push(value));
+        self.switch_to(outer);
     }
 
-    /// The values that a run has returned. They live until it ends.
+    /// Lends the values that a run has returned, which live until it ends, and the language's state.
+    ///
+    /// # Panics
+    /// If it has not returned.
     #[inline]
-    pub fn results(&mut self, run: Run) -> impl Iterator<Item = Value> + use<L> {
-        let root = self.runs.entry(run).root;
-        let count = root.thread.borrow().top;
-        (0..count).map(move |position| root.thread.borrow().stack[position])
+    pub fn with_results<T>(&mut self, run: Run, read: impl FnOnce(&[Value], &mut L) -> T) -> T {
+        let &mut Entry { root, point: Point::Returned(first), .. } = self.runs.entry(run) else {
+            panic!("the run has not returned")
+        };
+        let parked = (self.running != Some(root)).then(|| root.get().thread.borrow());
+        read(&parked.as_deref().unwrap_or(&self.thread).values()[first..], &mut self.language)
     }
 
     /// Lets a run go on. A native function may do this too, for a run within its own: the outer
@@ -181,42 +268,70 @@ impl<L: Language> Vm<L> {
     /// If the run is going on already, or has returned or failed.
     pub fn advance(&mut self, run: Run, bounds: Bounds) -> Progress {
         let entry = self.runs.entry(run);
-        let (root, innermost) = (entry.root, entry.innermost);
-        let point = std::mem::replace(&mut entry.point, Point::Nowhere);
+        let (innermost, point) = (entry.innermost, std::mem::replace(&mut entry.point, Point::Nowhere));
+        self.activate(run, innermost, bounds, |vm| {
+            let next = match point {
+                Point::Call => vm.call_value(0),
+                Point::Node => Transfer::Interpret,
+                Point::Results(first) => Transfer::Returned(first),
+                Point::Returned(_) | Point::Nowhere => panic!("the run cannot go on"),
+            };
+            vm.go_on(run, next)
+        })
+    }
+
+    /// Makes a run's coroutine the running one while `body` lasts.
+    #[inline(always)]
+    fn activate(
+        &mut self,
+        run: Run,
+        innermost: Gc<Coroutine<L>>,
+        bounds: Bounds,
+        body: impl FnOnce(&mut Self) -> Progress,
+    ) -> Progress {
         if self.runs.active.len() >= MAX_NESTED_RUNS {
             return Progress::Failed(Failure::TooDeep);
         }
-        let (outer, room, may_overdraw) =
-            (self.running, self.registers.room, self.heap.allow_overdraft(false));
-        self.runs.active.push((bounds, outer));
+        let (outer, is_bounded) = (self.running.filter(|_| !self.runs.active.is_empty()), !bounds.is_empty());
+        let (room, may_overdraw) = (self.registers.room, self.heap.allow_overdraft(false));
+        self.runs.active.push((run, outer));
+        if is_bounded {
+            self.runs.bounds.push(bounds);
+        }
         self.registers.room -= NESTED_RUN_BYTES;
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Normal));
         innermost.status.set(CoroutineStatus::Running);
         self.switch_to(Some(innermost));
 
-        let next = match point {
-            Point::Start => self.call_value(0),
-            Point::Node => Transfer::Interpret,
-            Point::Results(first) => Transfer::Returned(first),
-            Point::Nowhere => panic!("the run cannot go on"),
-        };
-        let stop = self.dispatch(&Floor { coroutine: root, depth: 0, nested: false }, next);
-        let (progress, point) = self.progress_at(stop);
+        let progress = body(self);
 
-        let innermost = self.running();
-        innermost.status.set(CoroutineStatus::Normal);
-        *self.runs.entry(run) = Entry { root, innermost, point };
-        self.switch_to(outer);
+        self.running().status.set(CoroutineStatus::Normal);
+        // A root that has returned stays in place, where the next run will want it.
+        if outer.is_some() || !matches!(progress, Progress::Returned) {
+            self.switch_to(outer);
+        }
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Running));
         self.runs.active.pop();
+        if is_bounded {
+            self.runs.bounds.pop();
+        }
         self.registers.room = room;
         self.heap.allow_overdraft(may_overdraw);
         progress
     }
 
+    #[inline(never)]
+    fn go_on(&mut self, run: Run, next: Transfer<L>) -> Progress {
+        let root = self.runs.entry(run).root;
+        let stop = self.dispatch(&Floor { coroutine: root, depth: 0, nested: false }, next);
+        let (progress, point) = self.progress_at(stop);
+        *self.runs.entry(run) = Entry { root, innermost: self.running(), point };
+        progress
+    }
+
     fn progress_at(&mut self, stop: Stop<L>) -> (Progress, Point) {
         let failure = match stop {
-            Stop::Returned => return (Progress::Returned, Point::Nowhere),
+            Stop::Returned => return (Progress::Returned, Point::Returned(0)),
             Stop::Blocked(Transfer::Wait) => return (Progress::Waiting, Point::Results(self.top())),
             Stop::Blocked(Transfer::Stop(Alarm::Pause, results)) => {
                 return (Progress::Paused, results.map_or(Point::Node, Point::Results));
@@ -236,24 +351,42 @@ impl<L: Language> Vm<L> {
     }
 
     /// Forgets a run that is not going on, however far it has come. Its coroutines are finished.
+    #[inline(always)]
     pub fn end(&mut self, run: Run) {
         let &mut Entry { root, innermost, .. } = self.runs.entry(run);
-        let mut ended = Some(innermost);
-        if !root.is_known.get() && root.thread.borrow_mut().clear_for_reuse() {
-            (self.runs.spare, ended) = (Some(root), None);
+        if self.runs.spare.is_none()
+            && !root.is_known.get()
+            && self.with_thread(root, Thread::clear_for_reuse)
+        {
+            self.runs.spare = Some(run);
+        } else {
+            self.remove_run(run, innermost);
         }
+    }
+
+    #[inline(never)]
+    fn remove_run(&mut self, run: Run, innermost: Gc<Coroutine<L>>) {
+        self.runs.entries[run.0 as usize] = None;
+        self.runs.free.push(run.0 as usize);
+        if self.running == Some(innermost) {
+            self.switch_to(None);
+        }
+        let mut ended = Some(innermost);
         while let Some(coroutine) = ended {
             coroutine.status.set(CoroutineStatus::Finished);
             coroutine.thread.take();
             ended = coroutine.resumer.take();
         }
-        self.runs.entries[run.0] = None;
-        self.runs.free.push(run.0);
+    }
+
+    /// The innermost run that is going on.
+    pub fn current_run(&self) -> Option<Run> {
+        self.runs.active.last().map(|active| active.0)
     }
 
     /// Whether a native function may ask for [`Outcome::Await`].
     pub fn can_await(&self) -> bool {
-        matches!(&self.runs.active[..], [(bounds, _)] if bounds.pause.is_some())
+        self.runs.active.len() == 1 && self.runs.bounds.first().is_some_and(|bounds| bounds.pause.is_some())
     }
 
     /// Whether the running run is within another.
@@ -263,8 +396,9 @@ impl<L: Language> Vm<L> {
 
     /// Has the run stopped at once if its bounds say so. For a native function whose time the
     /// budget does not measure.
+    #[inline]
     pub fn check_bounds(&mut self) {
-        if self.alarm().is_some() {
+        if !self.runs.bounds.is_empty() && self.alarm().is_some() {
             self.heap.budget = -1;
         }
     }
@@ -273,7 +407,7 @@ impl<L: Language> Vm<L> {
         let (can_pause, host, mut now) = (self.can_await(), &mut self.host, None);
         let mut has_passed =
             |time: Option<Duration>| time.is_some_and(|time| *now.get_or_insert_with(|| host.now()) >= time);
-        self.runs.active.iter().find_map(|(bounds, _)| {
+        self.runs.bounds.iter().find_map(|bounds| {
             if has_passed(bounds.deadline) {
                 Some(Alarm::Deadline)
             } else if bounds.is_cancelled.as_ref().is_some_and(|is_cancelled| is_cancelled()) {

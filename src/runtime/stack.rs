@@ -304,6 +304,20 @@ impl<L: Language> Vm<L> {
         self.thread.top = top + 1;
     }
 
+    /// Pushes the first values, and then those that the language's state has.
+    #[inline(always)]
+    pub fn push_from<const N: usize>(&mut self, first: [Value; N], rest: impl Fn(&L) -> &[Value]) {
+        let (top, end) = (self.thread.top, self.thread.top + N + rest(&self.language).len());
+        self.grow_to(end);
+        let (head, tail) = self.thread.stack[top..end].split_at_mut(N);
+        head.iter_mut().zip(first).for_each(|(slot, value)| *slot = value);
+        // One wide load would stall on the two narrow stores that wrote the value.
+        tail.iter_mut()
+            .zip(rest(&self.language))
+            .for_each(|(slot, value)| *slot = Value::new(value.tag, value.bits));
+        self.thread.top = end;
+    }
+
     /// Pops a value.
     #[inline]
     pub fn pop(&mut self) -> Value {

@@ -153,7 +153,11 @@ fn the_debug_library_cannot_free_a_value_whose_method_is_running() -> Result<()>
 fn an_accessor_that_the_debug_library_has_replaced_is_an_error() -> Result<()> {
     let lua = Lua::builder().libraries([Library::Debug]).build()?;
     let source = "select(2, debug.getupvalue(debug.getmetatable(...).__index, 1)).balance = print return (...).balance";
-    assert_fails(lua.load(source).set_name("job").call::<()>(Account(0)), Runtime, "job:1: the accessor has been altered");
+    assert_fails(
+        lua.load(source).set_name("job").call::<()>(Account(0)),
+        Runtime,
+        "job:1: the accessor has been altered",
+    );
     Ok(())
 }
 

@@ -289,7 +289,7 @@ impl Engine {
         match self.with(|context| context.advance(run, bounds)) {
             Status::Returned => 0,
             Status::Failed(failure) => {
-                self.failure.replace(Some(failure));
+                self.failure.replace(Some(*failure));
                 1
             }
             Status::Waiting => 2,

@@ -62,6 +62,7 @@ struct Lowering<'a> {
     may_recur: bool,
 }
 
+#[inline(never)]
 pub fn lower(graph: &mut Graph, context: &Context) -> Result<Lowered, Bailout> {
     let cfg = Cfg::new(graph);
     let mut at_end: FxHashMap<BlockId, Stack> = FxHashMap::default();
@@ -130,6 +131,7 @@ impl Lowering<'_> {
         };
     }
 
+    #[inline(never)]
     fn lower_inst(&mut self, value: Val) {
         let args = self.graph[value].args.clone();
         match self.graph[value].op {

@@ -135,6 +135,7 @@ impl Walk<'_> {
         }
     }
 
+    #[inline(never)]
     fn visit(&mut self, block: BlockId) {
         let mut objects = self.enter(block);
         for index in 0..self.graph[block].insts.len() {

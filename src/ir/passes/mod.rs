@@ -13,6 +13,8 @@ use super::{Bailout, Graph, verify};
 use crate::events::Position;
 
 /// Runs a pass. Debug builds verify its result, and name it if that is at fault.
+// V8 optimizes a whole function for one hot loop, and takes far longer over a large one.
+#[inline(never)]
 fn run<T>(graph: &mut Graph, name: &str, pass: impl FnOnce(&mut Graph) -> T) -> Result<T, Bailout> {
     let result = pass(graph);
     if cfg!(debug_assertions) {

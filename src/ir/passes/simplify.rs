@@ -116,6 +116,7 @@ impl Simplifier<'_> {
     }
 
     /// Works out what is known at the start of the block.
+    #[inline(never)]
     fn enter(&mut self) {
         let (block, is_loop) = (self.block, self.cfg.is_loop_header(self.block));
         let mut edges = std::mem::take(&mut self.incoming[block.index()]);
@@ -221,6 +222,7 @@ impl Simplifier<'_> {
     }
 
     /// Gives a state if the instruction always leaves through it.
+    #[inline(never)]
     fn visit_inst(&mut self, value: Val) -> Option<StateId> {
         let mut inst = self.graph[value].clone();
         if inst.op == Op::HelperTag {

@@ -127,6 +127,7 @@ impl<L: Language> Recorder<'_, L> {
         groups
     }
 
+    #[inline(never)]
     fn record_node(&mut self, point: Point, edges: Vec<Edge>) -> Edges {
         self.join(edges);
         let cursor =

@@ -65,6 +65,7 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     /// Gives the edges that leave the loop.
+    #[inline(never)]
     pub(super) fn record_loop(&mut self, range: LoopRange, header: Point, entries: Vec<Edge>) -> Edges {
         self.join(entries);
         let mut entry = Edge { block: self.block, locals: self.locals.clone() };

@@ -96,6 +96,7 @@ impl Stack<'_> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn push_bytes(&self, bytes: &[u8]) -> Result<()> {
         Ok(self.with(|context| context.push_string(bytes))?)
     }
@@ -117,7 +118,14 @@ impl Stack<'_> {
         to_number(self.at(index)).ok_or_else(|| self.wrong_type(index, "number"))
     }
 
+    #[inline(never)]
+    fn coerce_to_integer(&self, index: usize) -> Result<i64> {
+        as_exact_int(self.number(index)?)
+            .ok_or_else(|| Error::conversion("number has no integer representation"))
+    }
+
     /// The bytes of a string or a number, until the next operation on the stack.
+    #[inline]
     fn text(&self, index: usize) -> Result<Cow<'_, [u8]>> {
         let (value, mut text) = (self.at(index), Vec::new());
         match value.get::<Str>() {
@@ -140,8 +148,7 @@ macro_rules! integers {
             stack.push_plain(heap::Value::int(integer))
         });
         from_lua!(for $type, |stack, index| {
-            let integer = as_exact_int(stack.number(index)?);
-            let integer = integer.ok_or_else(|| Error::conversion("number has no integer representation"))?;
+            let integer = stack.at(index).as_int().map_or_else(|| stack.coerce_to_integer(index), Ok)?;
             integer.try_into().map_err(|_| out_of_range(integer, stringify!($type)))
         });
     )*};

@@ -92,7 +92,7 @@ impl Run {
             let stack = lua.stack()?;
             let outer = stack.lock.raised.replace(std::mem::take(&mut self.raised));
             let status = match self.overdue(&stack) {
-                Some(reason) => Status::Failed(stack.with(|context| context.fail(number, reason))),
+                Some(reason) => Status::Failed(stack.with(|context| context.fail(number, reason)).into()),
                 None => self.advance(&stack, number, answer, pause),
             };
             self.raised = stack.lock.raised.replace(outer);
@@ -101,7 +101,7 @@ impl Run {
             match status {
                 Status::Returned => return Poll::Ready(R::take(&mut Values::from(&stack, stack.base))),
                 Status::Failed(failure) => {
-                    return Poll::Ready(Err(Error::of_run(&stack, failure, &self.raised)));
+                    return Poll::Ready(Err(Error::of_run(&stack, *failure, &self.raised)));
                 }
                 Status::Waiting => {}
                 Status::Paused => {

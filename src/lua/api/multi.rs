@@ -39,7 +39,12 @@ impl<'a> Values<'a> {
     #[inline]
     pub(super) fn advance(&mut self) -> Result<usize> {
         self.next += 1;
-        if self.next <= self.end { Ok(self.next - 1) } else { self.stack.push(Value::Nil) }
+        if self.next <= self.end { Ok(self.next - 1) } else { self.missing() }
+    }
+
+    #[inline(never)]
+    fn missing(&self) -> Result<usize> {
+        self.stack.push(Value::Nil)
     }
 }
 
@@ -51,7 +56,7 @@ impl<T: IntoLua> IntoLuaMulti for T {
 }
 
 impl<T: FromLua> FromLuaMulti for T {
-    #[inline]
+    #[inline(always)]
     fn take(values: &mut Values) -> Result<T> {
         T::read(values.stack, values.advance()?)
     }

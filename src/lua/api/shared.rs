@@ -83,7 +83,11 @@ pub enum Litter {
 }
 
 /// The right to use the engine.
-pub struct Lock<'a>(ReentrantMutexGuard<'a, State>);
+pub struct Lock<'a> {
+    state: &'a State,
+    /// `None` in a callback, whose caller has one.
+    guard: Option<ReentrantMutexGuard<'a, State>>,
+}
 
 impl Shared {
     pub fn new(engine: Engine) -> Shared {
@@ -105,7 +109,7 @@ impl Shared {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self) -> Result<Lock<'_>> {
         let lock = Lock::new(self.state.lock());
         if lock.engine.get().is_none() {
@@ -127,10 +131,10 @@ impl Shared {
                 self.0.engine.set(None);
             }
         }
-        let state = self.state.lock();
-        let loan = Loan(&state);
+        // SAFETY: only `Lock::with` runs the engine, so the thread that it calls back on has the lock.
+        let loan = Loan(unsafe { &*self.state.data_ptr() });
         loan.0.engine.set(Some(NonNull::from(&mut *context.0)));
-        body(Lock::new(self.state.lock()))
+        body(Lock { state: loan.0, guard: None })
     }
 
     /// Frees something now if that takes no waiting, and else at the engine's next use.
@@ -160,13 +164,15 @@ impl Shared {
 
 impl<'a> Lock<'a> {
     #[inline]
-    fn new(state: ReentrantMutexGuard<'a, State>) -> Self {
+    fn new(guard: ReentrantMutexGuard<'a, State>) -> Self {
+        // SAFETY: the guard is kept for as long as the reference is used.
+        let state = unsafe { &*ReentrantMutexGuard::remutex(&guard).data_ptr() };
         state.depth.update(|depth| depth + 1);
-        Lock(state)
+        Lock { state, guard: Some(guard) }
     }
 
     /// If `action` panics, the engine stays out of use.
-    #[inline]
+    #[inline(always)]
     pub fn with<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
         let mut engine = self.engine.take().expect("a lock is made only while the engine is free");
         // SAFETY: the pointer was the only way to the engine, and nobody else has it now.
@@ -228,13 +234,16 @@ impl std::ops::Deref for Lock<'_> {
 
     #[inline]
     fn deref(&self) -> &State {
-        &self.0
+        self.state
     }
 }
 
 impl Drop for Lock<'_> {
     #[inline]
     fn drop(&mut self) {
+        if self.guard.is_none() {
+            return;
+        }
         if self.phase.get() == Phase::Abandoned && self.depth.get() == 1 && self.engine.get().is_some() {
             self.close();
         }

@@ -46,7 +46,7 @@ impl Handle {
     }
 
     /// A stack whose first value is this one.
-    #[inline]
+    #[inline(always)]
     pub fn stack(&self) -> Result<Stack<'_>> {
         let stack = self.lua().stack()?;
         stack.with(|context| context.push(self.value()));
@@ -77,7 +77,7 @@ impl std::fmt::Debug for Handle {
 }
 
 impl Lua {
-    #[inline]
+    #[inline(always)]
     pub(super) fn stack(&self) -> Result<Stack<'_>> {
         let lock = self.shared.lock()?;
         Ok(Stack { lua: self, base: lock.with(|context| context.height()), lock })
@@ -85,14 +85,14 @@ impl Lua {
 }
 
 impl Drop for Stack<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.lock.truncate(self.base);
     }
 }
 
 impl Stack<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn with<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
         self.lock.with(action)
     }
@@ -149,7 +149,7 @@ impl Stack<'_> {
     }
 
     /// The bounds of a call that starts now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bounds(&self) -> Bounds {
         let deadline = |timeout| self.with(|context| context.now()).saturating_add(timeout);
         let is_cancelled = self.lua.shared.signal.get().map(|signal| signal.watch().into_test());
@@ -165,15 +165,28 @@ impl Stack<'_> {
     }
 
     fn run(&self) -> Result<()> {
-        let (bounds, outer) = (self.bounds(), self.lock.raised.take());
-        let status = self.with(|context| {
-            let run = context.start(self.base);
-            context.advance(run, bounds)
-        });
-        let raised = self.lock.raised.replace(outer);
-        match status {
-            Status::Failed(failure) => Err(Error::of_run(self, failure, &raised)),
-            _ => Ok(()),
+        if !self.lock.raised.borrow().is_empty() {
+            return self.run_apart();
         }
+        let bounds = self.bounds();
+        let result = match self.with(
+            #[inline(always)]
+            |context| context.run(self.base, bounds),
+        ) {
+            Status::Failed(failure) => Err(Error::of_run(self, *failure, &self.lock.raised.take())),
+            _ => Ok(()),
+        };
+        if !self.lock.raised.borrow().is_empty() {
+            self.lock.raised.take();
+        }
+        result
+    }
+
+    /// For a call within another, whose errors are not its own.
+    #[cold]
+    fn run_apart(&self) -> Result<()> {
+        let (outer, result) = (self.lock.raised.take(), self.run());
+        self.lock.raised.replace(outer);
+        result
     }
 }

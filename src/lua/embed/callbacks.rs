@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::Context;
-use crate::heap::{OutOfMemory, Str, Value};
+use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
 use crate::lua::error::Error;
 use crate::lua::library::{blame_caller, io, steps};
 use crate::lua::table::Table;
@@ -15,6 +15,13 @@ use crate::runtime::Outcome;
 pub trait Callback: Any + Send {
     /// The arguments are on the stack, from `first` up. It may start runs of its own.
     fn call(&self, context: &mut Context, first: usize) -> Reply;
+}
+
+/// What a host function captures.
+pub(super) struct Owner(Box<dyn Callback>);
+
+impl Object for Owner {
+    const KIND: Kind = Kind::of_language(3);
 }
 
 /// How a [`Callback`] ends.
@@ -60,7 +67,7 @@ impl Context<'_> {
     }
 
     pub fn push_callback(&mut self, callback: Box<dyn Callback>) -> Result<(), OutOfMemory> {
-        let payload = self.0.heap.allocate(Userdata::new(callback, 0));
+        let payload = self.0.heap.allocate(Owner(callback));
         let function = self.0.new_native("host function", call, &[payload.into()]);
         self.push_new(function)
     }
@@ -86,7 +93,7 @@ impl Context<'_> {
 #[inline]
 fn callback_of<'a>(function: Value) -> Option<(Value, &'a dyn Callback)> {
     let owner = function.get().and_then(|function: Function| function.captures().first())?.get();
-    Some((owner, &**owner.get::<Userdata>()?.get().payload.downcast_ref::<Box<dyn Callback>>()?))
+    Some((owner, &*owner.get::<Owner>()?.get().0))
 }
 
 fn call(vm: &mut Vm) -> NativeResult {
@@ -96,13 +103,15 @@ fn call(vm: &mut Vm) -> NativeResult {
 /// Calls a host function on the running function's arguments, and ends as that does.
 pub(super) fn call_in_place(vm: &mut Vm, function: Value) -> NativeResult {
     // The `debug` library can reach the tables in which a field's accessors are found.
-    let (owner, callback) = callback_of(function).ok_or_else(|| Error::library("the accessor has been altered"))?;
+    let (owner, callback) =
+        callback_of(function).ok_or_else(|| Error::library("the accessor has been altered"))?;
     // The `debug` library can overwrite a frame, but not this stack.
-    let mut stack = std::mem::take(&mut vm.language.embedder.stack);
-    let height = stack.len();
-    stack.push(owner);
-    vm.arguments().iter().for_each(|&argument| stack.push(argument));
-    vm.language.embedder.stack = stack;
+    let height = vm.language.embedder.stack.len();
+    vm.language.embedder.stack.push(owner);
+    for position in vm.frame().base()..vm.top() {
+        let argument = vm.at(position);
+        vm.language.embedder.stack.push(argument);
+    }
     // What the script has printed comes before what the callback does.
     io::flush_output(vm);
     let reply = callback.call(&mut Context(vm), height + 1);
@@ -112,14 +121,14 @@ pub(super) fn call_in_place(vm: &mut Vm, function: Value) -> NativeResult {
     result
 }
 
-#[inline]
+#[inline(always)]
 fn take_reply(vm: &mut Vm, reply: Reply) -> NativeResult {
     let height = vm.language.embedder.stack.len();
-    vm.resize_frame(0);
+    vm.set_top(vm.frame().base());
     // A run that must stop does so at the poll, before its script or any handler goes on.
     match reply {
         Reply::Return(count) if vm.reserve(count) => {
-            (height - count..height).for_each(|index| vm.push(vm.language.embedder.stack[index]));
+            vm.push_from([], |lua| &lua.embedder.stack[height - count..]);
             Ok(if vm.spend(1) { Outcome::Poll(steps::return_all) } else { Outcome::Return(count) })
         }
         Reply::Return(_) => Err(Error::library("too many results from a host function")),

@@ -6,7 +6,7 @@ use crate::lua::library::{self, Coroutine};
 use crate::lua::load::shown_name;
 use crate::lua::state::{Event, Type};
 use crate::lua::{NativeResult, Vm, names, operators};
-use crate::runtime::{self, Outcome};
+use crate::runtime::{self, Outcome, Run};
 
 /// A stack that has overflowed has far more, and they are all alike.
 const MAX_FRAMES: usize = 200;
@@ -109,8 +109,11 @@ pub(super) fn record(vm: &mut Vm) -> NativeResult {
     fn finish(_: &mut Vm) -> NativeResult {
         Ok(Outcome::Inspect(usize::MAX, |vm| {
             let text = vm.argument(1).get::<Str>().map(|text| text.to_text());
-            let (frames, embedder) = (frames_of(vm, vm.running()), &mut vm.language.embedder);
-            embedder.runs.get(embedder.current_run).report = Some(Report { text, frames });
+            let (frames, run) =
+                (frames_of(vm, vm.running()), vm.current_run().map_or(0, Run::number) as usize);
+            let reports = &mut vm.language.embedder.reports;
+            reports.resize_with(reports.len().max(run + 1), || None);
+            reports[run] = Some(Report { text, frames });
             vm.give(vm.argument(0))
         }))
     }

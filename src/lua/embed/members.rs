@@ -1,8 +1,10 @@
 //! `__index` and `__newindex` for an embedder's objects that have fields as well as methods.
 
+use std::cell::Cell;
+
 use super::Context;
 use super::callbacks::call_in_place;
-use crate::heap::{OutOfMemory, Value};
+use crate::heap::{OutOfMemory, Tag, Value};
 use crate::lua::error::{Error, type_name};
 use crate::lua::table::Table;
 use crate::lua::{NativeResult, Vm, operators};
@@ -37,29 +39,31 @@ impl Context<'_> {
 }
 
 /// What a captured table has under the key.
-#[inline]
-fn member(vm: &Vm, capture: usize) -> Option<Value> {
-    let table = Table::of(vm.running_function().captures()[capture].get())?;
-    Some(table.get(vm.argument(1))).filter(|member| !member.is_nil())
+#[inline(always)]
+fn member(captures: &[Cell<Value>], capture: usize, key: Value) -> Option<Value> {
+    let name = key.get().filter(|_| key.tag() == Tag::STRING);
+    let table = Table::of(captures[capture].get())?;
+    Some(name.map_or_else(|| table.get(key), |name| table.field(name))).filter(|member| !member.is_nil())
 }
 
-fn accessor(vm: &Vm) -> Option<Value> {
-    let fallback = || Some(vm.running_function().captures()[FALLBACK].get()).filter(|it| !it.is_nil());
-    member(vm, ACCESSORS).or_else(fallback)
+#[inline(always)]
+fn accessor(captures: &[Cell<Value>], key: Value) -> Option<Value> {
+    member(captures, ACCESSORS, key).or_else(|| Some(captures[FALLBACK].get()).filter(|it| !it.is_nil()))
 }
 
 fn read(vm: &mut Vm) -> NativeResult {
-    if let Some(method) = member(vm, METHODS) {
+    let (captures, key) = (vm.running_function().captures(), vm.argument(1));
+    if let Some(method) = member(captures, METHODS, key) {
         return vm.give(method);
     }
-    match accessor(vm) {
+    match accessor(captures, key) {
         Some(getter) => call_in_place(vm, getter),
         None => vm.give(Value::NIL),
     }
 }
 
 fn write(vm: &mut Vm) -> NativeResult {
-    let setter = accessor(vm).ok_or_else(|| {
+    let setter = accessor(vm.running_function().captures(), vm.argument(1)).ok_or_else(|| {
         let (owner, mut key) = (type_name(&vm.language, vm.argument(0)), Vec::new());
         if !operators::write_text(&mut key, vm.argument(1)) {
             key = type_name(&vm.language, vm.argument(1));

@@ -39,9 +39,8 @@ pub struct Context<'a>(pub(super) &'a mut Vm);
 pub(super) struct State {
     stack: Vec<Value>,
     held: Slab<Value>,
-    runs: Slab<runs::RunState>,
-    /// The innermost run that is going on.
-    current_run: u32,
+    /// By the number of a run: what the message handler found at its latest error.
+    reports: Vec<Option<failure::Report>>,
     roots: Option<Roots>,
 }
 
@@ -82,6 +81,7 @@ impl Engine {
     }
 
     fn prepare(vm: &mut Vm, grants: Grants) -> Result<(), OutOfMemory> {
+        vm.heap.register::<callbacks::Owner>();
         library::open(vm, grants)?;
         vm.language.embedder.roots = Some(Roots {
             xpcall: vm.new_native("xpcall", library::protect::xpcall, &[]),
@@ -122,6 +122,7 @@ impl Context<'_> {
         &mut self.0.language.embedder
     }
 
+    #[inline]
     fn roots(&self) -> Roots {
         self.0.language.embedder.roots.expect("an engine has its roots from the start")
     }

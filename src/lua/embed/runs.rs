@@ -1,18 +1,13 @@
 //! An embedder's calls. Each is protected, so that variables are closed and errors keep their frames.
 
-use super::{Context, Reply};
 use std::time::Duration;
 
 use super::failure::{Failure, FailureKind, Report, frames_of};
+use super::{Context, Reply};
 use crate::heap::{Collection, Value};
 use crate::lua::library::io;
+use crate::lua::library::protect::Catcher;
 use crate::runtime::{self, Bounds, Progress, Run};
-
-pub(super) struct RunState {
-    run: Run,
-    /// What the message handler found at the latest error.
-    pub report: Option<Report>,
-}
 
 /// How far a run has come. One that has returned or failed is over.
 #[derive(Debug)]
@@ -20,7 +15,7 @@ pub enum Status {
     /// It has pushed its results.
     Returned,
     /// It has pushed its error, or nil.
-    Failed(Failure),
+    Failed(Box<Failure>),
     /// A callback is waiting for [`Context::answer`].
     Waiting,
     Paused,
@@ -29,55 +24,78 @@ pub enum Status {
 impl Context<'_> {
     /// Pops the function at an index and its arguments into a new run, and gives its number.
     pub fn start(&mut self, function: usize) -> u32 {
+        let (roots, callee) = (self.roots(), self.at(function));
+        let head = [roots.xpcall.into(), callee, roots.handler.into()];
+        let run = self.0.start_with(|vm| vm.push_from(head, |lua| &lua.embedder.stack[function + 1..]));
+        self.truncate(function);
+        run.number()
+    }
+
+    /// [`Context::start`] and [`Context::advance`] in one quick step, for a run that cannot wait or pause.
+    #[inline(always)]
+    pub fn run(&mut self, function: usize, bounds: Bounds) -> Status {
         let roots = self.roots();
-        let mut values = std::mem::take(&mut self.state().stack);
-        let run = self.0.start(roots.xpcall.into(), &[values[function], roots.handler.into()]);
-        self.0.answer(run, &values[function + 1..]);
-        values.truncate(function);
-        self.state().stack = values;
-        self.state().runs.insert(RunState { run, report: None })
+        let (run, progress) = self.0.run_through(
+            Catcher::Xpcall.wrapper(roots.xpcall),
+            bounds,
+            #[inline(always)]
+            |vm| {
+                let head = [roots.xpcall.into(), Catcher::Xpcall.guard(), roots.handler.into()];
+                vm.push_from(head, |lua| &lua.embedder.stack[function..]);
+            },
+        );
+        self.truncate(function);
+        self.conclude(run, progress)
     }
 
     /// Pops the values from an index up, as the results or the error of a waiting run's callback.
     pub fn answer(&mut self, number: u32, first: usize, reply: Reply) {
         self.push(reply.as_answer());
-        let (run, values) = (self.state().runs.get(number).run, self.state().stack.split_off(first));
-        self.0.answer(run, &values);
+        let values = self.state().stack.split_off(first);
+        self.0.answer(Run::numbered(number), &values);
     }
 
     pub fn advance(&mut self, number: u32, bounds: Bounds) -> Status {
-        let run = self.state().runs.get(number).run;
-        let outer = std::mem::replace(&mut self.state().current_run, number);
+        let run = Run::numbered(number);
         let progress = self.0.advance(run, bounds);
-        self.state().current_run = outer;
+        self.conclude(run, progress)
+    }
+
+    #[inline(always)]
+    fn conclude(&mut self, run: Run, progress: Progress) -> Status {
         io::flush_output(self.0);
-        match progress {
-            Progress::Waiting => Status::Waiting,
-            Progress::Returned => {
-                let mut results = self.0.results(run);
-                if !results.next().is_some_and(Value::is_truthy) {
-                    let error = runtime::Failure::Error(results.next().unwrap_or_default());
-                    return Status::Failed(self.fail(number, error));
+        let failure = match progress {
+            Progress::Waiting => return Status::Waiting,
+            Progress::Paused => return Status::Paused,
+            Progress::Failed(failure) => Some(failure),
+            Progress::Returned => self.0.with_results(run, |results, lua| match *results {
+                [verdict, error] if !verdict.is_truthy() => Some(runtime::Failure::Error(error)),
+                _ => {
+                    results[1..].iter().for_each(|&result| lua.embedder.stack.push(result));
+                    None
                 }
-                self.state().stack.extend(results);
-                self.end(number);
+            }),
+        };
+        match failure {
+            Some(failure) => Status::Failed(Box::new(self.fail(run.number(), failure))),
+            None => {
+                self.end(run);
                 Status::Returned
             }
-            Progress::Failed(failure) => Status::Failed(self.fail(number, failure)),
-            _ => Status::Paused,
         }
     }
 
     /// Ends a run that is not going on, for this reason. Pushes its error, or nil.
+    #[cold]
     pub fn fail(&mut self, number: u32, reason: runtime::Failure) -> Failure {
-        let run = self.state().runs.get(number).run;
+        let run = Run::numbered(number);
         let frames = self
             .0
             .coroutines_of(run)
             .into_iter()
             .flat_map(|coroutine| frames_of(self.0, coroutine))
             .collect();
-        let report = self.end(number).unwrap_or_default();
+        let report = self.end(run).unwrap_or_default();
         self.push(if let runtime::Failure::Error(value) = reason { value } else { Value::NIL });
         let failure = Failure::new(reason, report, frames);
         if failure.kind == FailureKind::Memory {
@@ -96,10 +114,9 @@ impl Context<'_> {
         self.0.host.now()
     }
 
-    #[inline]
-    fn end(&mut self, number: u32) -> Option<Report> {
-        let RunState { run, report } = self.state().runs.remove(number);
+    #[inline(always)]
+    fn end(&mut self, run: Run) -> Option<Report> {
         self.0.end(run);
-        report
+        self.state().reports.get_mut(run.number() as usize)?.take()
     }
 }

@@ -11,7 +11,7 @@ export interface Bindings {
 /** As for a Rust panic, so that a fault of the engine is not taken for a script's error. */
 const CRASH_EXIT_CODE = 101;
 
-const TIERING_BUDGET = 13_000_000;
+const TIERING_BUDGET = 40_000_000;
 
 /** Runs a language's command with this process's arguments, and exits with its code. */
 export function runCommand(bindings: Bindings, wasm: URL): never {

@@ -52,6 +52,7 @@ struct Life {
     last: u32,
 }
 
+#[inline(never)]
 pub(super) fn allocate(graph: &Graph, code: &[Instruction]) -> Result<Locals, BackendError> {
     let lives = lives(graph, code)?;
     // Each position has at most one birth, and a linked list of deaths.

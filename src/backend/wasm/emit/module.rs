@@ -13,6 +13,7 @@ use super::names;
 const MEMORY: MemoryType =
     MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None };
 
+#[inline(never)]
 pub(super) fn encode(body: &Body, locals: &Locals) -> Vec<u8> {
     // Each function has a type of its own, with the same index. The imports come first.
     let mut types = TypeSection::new();

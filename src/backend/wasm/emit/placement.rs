@@ -44,6 +44,7 @@ impl Uses {
 }
 
 /// Goes backward, so all of an instruction's uses are known when it is reached.
+#[inline(never)]
 pub(super) fn place(graph: &Graph, layout: &[Placed]) -> Vec<Placement> {
     let mut placements = vec![Placement::Local; graph.insts.len()];
     let mut uses = vec![Uses::default(); graph.insts.len()];

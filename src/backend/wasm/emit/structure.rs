@@ -31,6 +31,7 @@ pub(super) struct Placed {
     pub closes: usize,
 }
 
+#[inline(never)]
 pub(super) fn lay_out(graph: &Graph) -> Vec<Placed> {
     let cfg = Cfg::new(graph);
     let mut line = order(graph, &cfg);
