@@ -2,8 +2,9 @@
 //! once, and gets an interpreter and an optimizing compiler that work natively and inside
 //! WebAssembly. Lua 5.4 is built on it, behind the default feature `lua`.
 //!
-//! To embed Lua, start at `Lua`. A language of your own implements [`node::Language`], defines its nodes with [`nodes!`] over
-//! [`node::Machine`], and runs on a [`runtime::Vm`].
+//! To embed Lua, start at `Lua`. A language of your own implements [`node::Language`], defines its
+//! nodes with [`nodes!`] over [`node::Machine`], and runs on a [`runtime::Vm`].
+#![warn(missing_docs)]
 
 mod backend;
 pub mod events;

@@ -6,6 +6,7 @@
 //! The invariant that barriers keep: an old object that refers to a young one is remembered.
 
 mod allocate;
+mod array;
 mod collect;
 mod limit;
 mod object;
@@ -21,6 +22,7 @@ mod value;
 use std::collections::VecDeque;
 
 pub use allocate::OutOfMemory;
+pub use array::ValueArray;
 pub use collect::Collection;
 pub(crate) use collect::{Collected, Roots};
 pub use object::{Assumption, Gc, Header, Kind, Object, Ref, Trace, Variable};
@@ -87,6 +89,7 @@ impl Heap {
         };
         heap.register::<Shape>();
         heap.register::<Variable>();
+        heap.register::<ValueArray>();
         heap
     }
 

@@ -30,6 +30,7 @@ impl Kind {
     pub(crate) const TARGET: Kind = Kind(6);
     pub(crate) const COROUTINE: Kind = Kind(7);
     pub(crate) const ASSUMPTION: Kind = Kind(8);
+    pub(crate) const VALUE_ARRAY: Kind = Kind(9);
     pub(super) const COUNT: usize = 32;
 
     /// The first byte of an object of this kind.

@@ -181,6 +181,7 @@ impl LocalZone {
         Self { offset, is_daylight_saving, abbreviation: abbreviation.into() }
     }
 
+    /// The zone of a host that knows none.
     pub fn utc() -> Self {
         Self::new(0, false, "UTC")
     }
@@ -190,6 +191,7 @@ impl LocalZone {
         self.offset
     }
 
+    /// Whether daylight saving is in force.
     pub fn is_daylight_saving(&self) -> bool {
         self.is_daylight_saving
     }

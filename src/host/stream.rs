@@ -3,8 +3,11 @@
 pub struct Stream(u32);
 
 impl Stream {
+    /// The standard input.
     pub const STDIN: Self = Self(0);
+    /// The standard output.
     pub const STDOUT: Self = Self(1);
+    /// The standard error.
     pub const STDERR: Self = Self(2);
 
     /// The numbers 0 to 2 are the standard streams, which are open from the start.
@@ -12,6 +15,7 @@ impl Stream {
         Self(id)
     }
 
+    /// Its number.
     pub const fn id(self) -> u32 {
         self.0
     }
@@ -66,22 +70,27 @@ impl OpenMode {
         if self.update { text } else { &text[..1] }
     }
 
+    /// Whether the file may be read.
     pub fn reads(self) -> bool {
         self.access == Access::Read || self.update
     }
 
+    /// Whether the file may be written.
     pub fn writes(self) -> bool {
         self.access != Access::Read || self.update
     }
 
+    /// Whether every write goes to the end.
     pub fn appends(self) -> bool {
         self.access == Access::Append
     }
 
+    /// Whether a missing file is made.
     pub fn creates(self) -> bool {
         self.access != Access::Read
     }
 
+    /// Whether an existing file is emptied.
     pub fn truncates(self) -> bool {
         self.access == Access::Write
     }

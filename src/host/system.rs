@@ -33,6 +33,7 @@ struct OpenStream {
 }
 
 impl SystemHost {
+    /// A host with the process's standard streams open.
     pub fn new() -> Self {
         let standard: [_; STANDARD_STREAMS] =
             [os::duplicate(io::stdin()), os::duplicate(io::stdout()), os::duplicate(io::stderr())];

@@ -274,6 +274,16 @@ pub trait Machine<L: Language>: Sized + sealed::Sealed {
         Ok(self.as_float(value))
     }
 
+    /// Misses unless the value has this tag, [`Tag::INT`] or [`Tag::FLOAT`]. Gives it as a float.
+    #[inline(always)]
+    fn expect_number(&mut self, value: Self::Value, tag: Tag) -> Result<Self::Float, Miss> {
+        if tag == Tag::FLOAT {
+            return self.expect_float(value);
+        }
+        let int = self.expect_int(value)?;
+        Ok(self.int_to_float(int))
+    }
+
     /// Misses unless the value has this reference tag.
     #[inline(always)]
     fn expect_pointer(&mut self, value: Self::Value, tag: Tag) -> Result<Self::Ptr, Miss> {
@@ -311,6 +321,47 @@ pub trait Machine<L: Language>: Sized + sealed::Sealed {
         self.int_op(op, a, b)
     }
 
+    /// `Add`, `Sub`, `Mul`, `Div` or `Rem`. It misses where the result would overflow or the divisor is 0,
+    /// and also for the divisor -1 and for products from 2^62 up.
+    #[inline(always)]
+    fn checked_int_op(&mut self, op: Binary, a: Self::Int, b: Self::Int) -> Result<Self::Int, Miss> {
+        match op {
+            Binary::Add | Binary::Sub => {
+                let (result, zero) = (self.int_op(op, a, b), self.int(0));
+                // A sum overflows if it differs in sign from both of its terms.
+                let (sum, terms) = if op == Binary::Add { (result, [a, b]) } else { (a, [result, b]) };
+                let signs =
+                    (self.int_op(Binary::Xor, sum, terms[0]), self.int_op(Binary::Xor, sum, terms[1]));
+                let both = self.int_op(Binary::And, signs.0, signs.1);
+                return self.require(Compare::Le, zero, both).map(|()| result);
+            }
+            Binary::Mul => {
+                let (a, b, limit) =
+                    (self.int_to_float(a), self.int_to_float(b), self.float((1_u64 << 62) as f64));
+                let product = self.float_op(op, a, b);
+                let magnitude = self.float_unary(Unary::Abs, product);
+                let fits = self.float_test(Compare::Lt, magnitude, limit);
+                self.guard(fits)?;
+            }
+            _ => {
+                let (one, successor) = (self.int(1), self.int_op_by(Binary::Add, b, 1));
+                self.require(Compare::Below, one, successor)?;
+            }
+        }
+        Ok(self.int_op(op, a, b))
+    }
+
+    /// A node's last link. Getting here invalidates compiled code, unless the node has [`Arm::SLOW`]: the slow
+    /// path enables that for a case that the node cannot learn.
+    #[inline(always)]
+    fn slowly(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> {
+        if Self::RECORDS && !node.has(Arm::SLOW) {
+            self.respecialize(node, slow)
+        } else {
+            self.interpret(node, slow)
+        }
+    }
+
     /// Calls a helper, and misses if it refuses.
     #[inline(always)]
     fn try_helper<const N: usize>(
@@ -341,6 +392,37 @@ pub trait Machine<L: Language>: Sized + sealed::Sealed {
     fn produce_float(&mut self, slot: Slot, value: Self::Float) -> Step<L, Self> {
         let value = self.box_float(value);
         self.produce(slot, value)
+    }
+
+    /// Produces a truth value.
+    #[inline(always)]
+    fn produce_bool(&mut self, slot: Slot, value: Self::Bool) -> Step<L, Self> {
+        let value = self.box_bool(value);
+        self.produce(slot, value)
+    }
+
+    /// A new [`ValueArray`](crate::heap::ValueArray) of the values in these slots. It misses for more than 100.
+    #[inline(always)]
+    fn new_array(&mut self, first: Slot, count: usize) -> Result<Self::Ptr, Miss> {
+        if count > 100 {
+            return Err(Miss);
+        }
+        let end = Field::ITEM.plus(count as i32 * Value::SIZE).offset;
+        let (array, length) = (self.allocate(Kind::VALUE_ARRAY, end as usize), self.int(count as i64));
+        self.store_int(array, Field::count(super::AliasClass::IMMUTABLE), length);
+        for index in 0..count {
+            let (position, value) = (self.int(index as i64), self.get(first + index));
+            let item = self.array_item(array, position);
+            self.store(item, Field::ITEM, value);
+        }
+        Ok(array)
+    }
+
+    /// A pointer whose [`Field::ITEM`] is the value at an index that a [`ValueArray`](crate::heap::ValueArray) has.
+    #[inline(always)]
+    fn array_item(&mut self, array: Self::Ptr, index: Self::Int) -> Self::Ptr {
+        let bytes = self.int_op_by(Binary::ShiftLeft, index, Value::SIZE.ilog2().into());
+        self.offset(array, bytes)
     }
 
     /// Jumps if the condition's truth equals `when`, and else goes on at the next node. Profiled.

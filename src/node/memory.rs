@@ -20,6 +20,9 @@ impl AliasClass {
     /// The guest stack, which may also move.
     pub(crate) const STACK: AliasClass = AliasClass(4);
 
+    /// The values in [`ValueArray`](crate::heap::ValueArray)s.
+    pub const ARRAY: AliasClass = AliasClass(5);
+
     /// A language's own class, numbered from 0 to 23.
     pub const fn of_language(number: u8) -> AliasClass {
         assert!(number < 24);
@@ -81,6 +84,8 @@ impl<T> Field<T> {
 }
 
 impl Field<Value> {
+    /// A value of a [`ValueArray`](crate::heap::ValueArray), from [`Machine::array_item`](super::Machine::array_item).
+    pub const ITEM: Field<Value> = Field::at(Header::SIZE, AliasClass::ARRAY);
     pub(crate) const STACK: Field<Value> = Field::at(0, AliasClass::STACK);
 }
 

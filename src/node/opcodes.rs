@@ -30,9 +30,37 @@ pub trait Opcode<L: Language>: Copy + 'static {
 /// }
 /// ```
 ///
+/// `pub enum Op for Mini, with basics { … }` adds the [basic nodes](crate::node::basic), as `Constant`, `Move`,
+/// `Captured`, `Closure`, `Jump`, `JumpIf`, `JumpUnless`, `Loop`, `Call` and `Return`.
+///
 /// Mark the functions `#[inline(always)]`, so that the interpreter becomes one loop.
 #[macro_export]
 macro_rules! nodes {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident for $language:ty, with basics { $($own:tt)* }) => {
+        $crate::nodes! {
+            $(#[$meta])*
+            $vis enum $name for $language {
+                Constant "Constant" [] => $crate::node::basic::constant;
+                Move "Move" [] => $crate::node::basic::copy;
+                Captured "Captured" [] => $crate::node::basic::captured;
+                Closure "Closure" [] => $crate::node::basic::closure;
+                Jump "Jump" _ => $crate::node::basic::jump;
+                JumpIf "Test" [] => $crate::node::basic::test(true);
+                JumpUnless "Test" [] => $crate::node::basic::test(false);
+                Loop "Loop" [] => $crate::node::basic::loop_back;
+                Call "Call" [$crate::node::basic::FUNCTION] => $crate::node::basic::call;
+                Return "Return" [] => $crate::node::basic::finish;
+                $($own)*
+            }
+        }
+
+        impl $crate::node::basic::WithBasics for $name {
+            const BASICS: [Self; 10] = [
+                Self::Constant, Self::Move, Self::Captured, Self::Closure, Self::Jump,
+                Self::JumpIf, Self::JumpUnless, Self::Loop, Self::Call, Self::Return,
+            ];
+        }
+    };
     ($(#[$meta:meta])* $vis:vis enum $name:ident for $language:ty {
         $($op:ident $class:literal $arms:tt => $($run:ident)::+ $(($argument:expr))? $(, then $resume:path)?;)*
     }) => {

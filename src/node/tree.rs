@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use std::rc::Rc;
 
 use super::{Chain, Language};
-use crate::heap::Value;
+use crate::heap::{Gc, Object, Ref, Tag, Value};
 use crate::runtime::DirectCall;
 
 /// A slot of the frame, counted from the first parameter.
@@ -152,6 +152,18 @@ impl<L: Language> Node<L> {
         self.data.get()
     }
 
+    /// What [`NodeSpec::constant`] set.
+    #[inline(always)]
+    pub fn constant(&self) -> Value {
+        Value::new(Tag::from_number(self.c.number() as u8), self.data())
+    }
+
+    /// What [`NodeSpec::object`] set, which must be a `T`.
+    #[inline(always)]
+    pub fn object<T: Object>(&self) -> Gc<T> {
+        Value::new(T::TAG, self.data()).cast()
+    }
+
     /// The first slot that is dead when the node starts. The node may use [`Slot::SCRATCH`]
     /// slots from here up.
     #[inline(always)]
@@ -192,6 +204,7 @@ pub struct NodeSpec<L: Language> {
     op: L::Op,
     operands: [Operand; 3],
     data: u64,
+    kept: Option<Ref>,
     jump: Option<Jump>,
     note: Note,
 }
@@ -213,7 +226,7 @@ pub(crate) struct Note {
 impl<L: Language> NodeSpec<L> {
     /// A node without operands.
     pub fn new(op: L::Op) -> Self {
-        NodeSpec { op, operands: Default::default(), data: 0, jump: None, note: Note::default() }
+        NodeSpec { op, operands: Default::default(), data: 0, kept: None, jump: None, note: Note::default() }
     }
 
     /// Sets [`Node::a`].
@@ -237,6 +250,16 @@ impl<L: Language> NodeSpec<L> {
     /// Sets [`Node::data`]. Back edges have none.
     pub fn data(self, data: u64) -> Self {
         NodeSpec { data, ..self }
+    }
+
+    /// Sets [`Node::constant`], which takes the operand `c` and the data. The function keeps it alive.
+    pub fn constant(self, value: Value) -> Self {
+        NodeSpec { data: value.bits(), kept: value.as_ref(), ..self.c(u16::from(value.tag().number())) }
+    }
+
+    /// Sets [`Node::object`], which takes the data. The function keeps it alive.
+    pub fn object<T>(self, object: Gc<T>) -> Self {
+        NodeSpec { data: object.address() as u64, kept: Some(object.into()), ..self }
     }
 
     /// Sets the later node that [`Machine::jump`](super::Machine::jump) goes to.
@@ -320,6 +343,8 @@ pub(crate) struct Tree<L: Language> {
     pub notes: Vec<Note>,
     /// Sorted by header.
     pub loops: Vec<LoopRange>,
+    /// The objects that its nodes name.
+    pub kept: Vec<Ref>,
     pub body: L::Body,
 }
 
@@ -335,11 +360,12 @@ pub struct TreeSpec<L: Language> {
     nodes: Vec<Node<L>>,
     notes: Vec<Note>,
     loops: Vec<LoopRange>,
+    kept: Vec<Ref>,
 }
 
 impl<L: Language> Default for TreeSpec<L> {
     fn default() -> Self {
-        TreeSpec { nodes: Vec::new(), notes: Vec::new(), loops: Vec::new() }
+        TreeSpec { nodes: Vec::new(), notes: Vec::new(), loops: Vec::new(), kept: Vec::new() }
     }
 }
 
@@ -352,6 +378,7 @@ impl<L: Language> TreeSpec<L> {
     /// Adds a node. The slots from `live` up are dead when it starts.
     pub fn push(&mut self, spec: NodeSpec<L>, live: Slot, line: u32) {
         let (index, [a, b, c]) = (self.next_index(), spec.operands);
+        self.kept.extend(spec.kept);
         self.notes.push(Note { line, ..spec.note });
         self.nodes.push(Node {
             op: spec.op,
@@ -383,6 +410,10 @@ impl<L: Language> TreeSpec<L> {
         self.nodes[from as usize].jump = Self::distance(from, to);
     }
 
+    pub(super) fn set_parent(&mut self, child: u32, parent: u32) {
+        self.notes[child as usize].parent = Some(parent);
+    }
+
     fn distance(from: u32, to: u32) -> i32 {
         (to as i32 - from as i32) * size_of::<Node<L>>() as i32
     }
@@ -399,6 +430,6 @@ impl<L: Language> TreeSpec<L> {
             }
             outermost.push(*range);
         }
-        (self.nodes.into(), Tree { signature, notes: self.notes, loops: self.loops, body })
+        (self.nodes.into(), Tree { signature, notes: self.notes, loops: self.loops, kept: self.kept, body })
     }
 }

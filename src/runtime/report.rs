@@ -204,7 +204,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// The innermost line of guest code that is running, compiled or not.
-    pub(super) fn position(&self) -> Option<Position> {
+    pub fn position(&self) -> Option<Position> {
         let frames = &self.thread.frames;
         let interpreted = frames.iter().rev().find(|frame| frame.target.native.is_none());
         let (low, high) = (interpreted.map_or(0, |frame| frame.base()), frames.last()?.base());

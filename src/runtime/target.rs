@@ -229,7 +229,10 @@ impl<L: Language> Object for Target<L> {
     fn trace(this: Gc<Self>, tracer: &mut Tracer) {
         match (&this.role, &this.tree) {
             (Role::Split(other) | Role::Loop(other, _), _) => tracer.object(*other),
-            (_, Some(tree)) => tree.body.trace(tracer),
+            (_, Some(tree)) => {
+                tree.body.trace(tracer);
+                tree.kept.iter().for_each(|&object| tracer.object(object));
+            }
             _ => {}
         }
         for node in &this.nodes {

@@ -39,7 +39,9 @@ fn run_file(vm: &mut Vm, path: &[u8]) -> Result<(), Error> {
     let name = String::from_utf8_lossy(path);
     let text =
         read(&mut *vm.host, path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
-    let program = crate::load(vm, &name, &String::from_utf8_lossy(&text))?;
+    let text =
+        str::from_utf8(&text).map_err(|_| Error::new(format!("cannot read {name}: it is not UTF-8")))?;
+    let program = crate::load(vm, &name, text)?;
     crate::call(vm, program, &[]).map(drop)
 }
 

@@ -1,4 +1,4 @@
-//! Splits source text into words, numbers and symbols. The parser judges them.
+//! Splits source text into words, numbers, strings and symbols. The parser judges them.
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -7,7 +7,8 @@ pub struct Token<'a> {
     pub line: u32,
 }
 
-const KEYWORDS: [&str; 9] = ["else", "false", "fn", "if", "let", "nil", "return", "true", "while"];
+const KEYWORDS: [&str; 11] =
+    ["break", "continue", "else", "false", "fn", "if", "let", "nil", "return", "true", "while"];
 const PAIRS: [&str; 6] = ["==", "!=", "<=", ">=", "&&", "||"];
 
 impl Token<'_> {
@@ -15,8 +16,16 @@ impl Token<'_> {
         self.text.starts_with(is_letter) && !KEYWORDS.contains(&self.text)
     }
 
-    pub fn is_number(self) -> bool {
-        self.text.starts_with(|first: char| first.is_ascii_digit())
+    /// A string's content. `None` if it has no end, or an unknown escape.
+    pub fn unquote(self) -> Option<String> {
+        let (mut characters, mut content) = (self.text.chars().skip(1), String::new());
+        loop {
+            content.push(match characters.next()? {
+                '"' => return Some(content),
+                '\\' => ['\n', '\t', '"', '\\']["nt\"\\".find(characters.next()?)?],
+                other => other,
+            });
+        }
     }
 }
 
@@ -27,13 +36,21 @@ fn is_letter(character: char) -> bool {
 /// The last token is the end.
 pub fn tokens(source: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
-    for (line, text) in (1..).zip(source.lines()) {
-        let mut rest = text.split_once('#').map_or(text, |(code, _)| code).trim_start();
-        while let Some(first) = rest.chars().next() {
+    let lines = source.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (line, text) in (1..).zip(lines) {
+        let mut rest = text.trim_start();
+        while let Some(first) = rest.chars().next().filter(|&first| first != '#') {
             let continues = |next: char| {
                 is_letter(next) || next.is_ascii_digit() || next == '.' && first.is_ascii_digit()
             };
+            let mut is_escaped = true;
+            let ends_string = |next: char| {
+                let ends = !is_escaped && next == '"';
+                is_escaped = !is_escaped && next == '\\';
+                ends
+            };
             let length = match first {
+                '"' => rest.find(ends_string).map_or(rest.len(), |end| end + 1),
                 _ if continues(first) => rest.find(|next| !continues(next)).unwrap_or(rest.len()),
                 _ if PAIRS.iter().any(|pair| rest.starts_with(pair)) => 2,
                 _ => first.len_utf8(),

@@ -1,33 +1,31 @@
-//! Mini is a small dynamic language on Trufa. It supplies a parser, its nodes and four
+//! Mini is a small dynamic language on Trufa. It supplies a parser, its values, its nodes and a few
 //! native functions, and gets an interpreter, a collector and a compiler for both back ends.
 //!
 //! ```text
-//! fn squares(n) {
-//!     let i = 1;
-//!     while i <= n { yield(i * i); i = i + 1; }
-//! }
-//! let g = generator(squares, 2);
-//! print(next(g), next(g), next(g));    # 1 4 nil
+//! fn adder(n) { return fn(point) { return {x: point.x + n}; }; }
+//! print(adder(9223372036854775807)({x: 1}));    # {x: 9223372036854775808}
 //! ```
 #![forbid(unsafe_code)]
 
 mod command;
+mod error;
 mod lexer;
 mod library;
 mod nodes;
 mod parser;
+mod values;
 
 use std::collections::HashMap;
-use std::fmt;
 use std::rc::Rc;
 
-use trufa::heap::{Assumption, Gc, Trace, Tracer, Value};
+use trufa::heap::{Assumption, Gc, OutOfMemory, Shape, Trace, Tracer, Value};
 use trufa::host::Host;
 use trufa::node::{Language, Limit};
 use trufa::options::Options;
-use trufa::runtime::{self, Failure, Target};
+use trufa::runtime::{self, Failure};
 
 pub use command::run_command;
+pub use error::Error;
 pub use parser::load;
 
 /// An engine for Mini.
@@ -36,10 +34,11 @@ pub type Vm = runtime::Vm<Mini>;
 pub type Function = Gc<runtime::Function<Mini>>;
 
 /// The language's state within one engine.
-#[derive(Default)]
 pub struct Mini {
     globals: Vec<Global>,
     indices: HashMap<Rc<str>, usize>,
+    /// The shape of `{}`.
+    empty_shape: Gc<Shape>,
     /// Guests cannot catch errors, so an error waits here instead of becoming a value.
     error: Option<Error>,
 }
@@ -52,21 +51,13 @@ struct Global {
     unchanged: Gc<Assumption>,
 }
 
-/// The `fn` statements of one function: a global's index, and what it is set to.
-pub struct Definitions(Vec<(usize, Gc<Target<Mini>>)>);
-
-/// Why a program stopped. It displays as `file:line: message`.
-#[derive(Debug)]
-pub struct Error {
-    place: Option<(Rc<str>, u32)>,
-    message: String,
-    exit_code: i32,
-}
-
 /// An engine with the native functions defined.
 pub fn new_vm(host: Box<dyn Host>, options: Options) -> Box<Vm> {
-    let mut vm = Vm::new(host, options, |_| Mini::default());
-    for (name, native) in library::FUNCTIONS {
+    let mut vm = Vm::new(host, options, |heap| {
+        values::register(heap);
+        Mini { globals: Vec::new(), indices: HashMap::new(), empty_shape: heap.root_shape(), error: None }
+    });
+    for &(name, native) in library::FUNCTIONS {
         let (index, function) = (global_index(&mut vm, name), vm.new_native(name, native, &[]));
         define(&mut vm, index, function);
     }
@@ -112,21 +103,20 @@ impl Mini {
 
 impl Language for Mini {
     type Op = nodes::Op;
-    type Cache = ();
-    type Body = Definitions;
+    type Cache = nodes::FieldEntry;
+    type Body = ();
     type Error = Error;
 
     fn limit_error(limit: Limit) -> Error {
-        Error::new(if limit == Limit::Nesting { "too many nested generators" } else { "stack overflow" })
+        match limit {
+            Limit::Nesting => Error::new("too many nested generators"),
+            Limit::Memory => OutOfMemory.into(),
+            _ => Error::new("stack overflow"),
+        }
     }
 
     fn error_value(vm: &mut Vm, error: Error) -> Value {
-        let place = error.place.or_else(|| {
-            vm.thread().frames().iter().rev().find_map(|frame| {
-                let target = frame.target();
-                Some((target.signature()?.source.clone(), target.line_of(frame.node_index()?)))
-            })
-        });
+        let place = error.place.or_else(|| vm.position().map(|position| (position.file, position.line)));
         vm.language.error = Some(Error { place, ..error });
         Value::NIL
     }
@@ -138,40 +128,10 @@ impl Language for Mini {
 
 impl Trace for Mini {
     fn trace(&self, tracer: &mut Tracer) {
+        tracer.object(self.empty_shape);
         for global in &self.globals {
             tracer.optional(global.function);
             tracer.object(global.unchanged);
         }
     }
 }
-
-impl Trace for Definitions {
-    fn trace(&self, tracer: &mut Tracer) {
-        self.0.iter().for_each(|&(_, target)| tracer.object(target));
-    }
-}
-
-impl Error {
-    fn new(message: impl Into<String>) -> Error {
-        Error { place: None, message: message.into(), exit_code: 1 }
-    }
-
-    fn at(source: &Rc<str>, line: u32, message: impl Into<String>) -> Error {
-        Error { place: Some((source.clone(), line)), ..Error::new(message) }
-    }
-
-    fn cannot(action: &str, value: Value) -> Error {
-        Error::new(format!("cannot {action} {}", library::show(value)))
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.place {
-            Some((source, line)) => write!(f, "{source}:{line}: {}", self.message),
-            None => write!(f, "mini: {}", self.message),
-        }
-    }
-}
-
-impl std::error::Error for Error {}

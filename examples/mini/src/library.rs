@@ -1,26 +1,58 @@
 //! Native functions. None calls guest code: it returns an [`Outcome`] that says where to go on.
 
-use trufa::heap::{Tag, Value};
+use num_bigint::BigInt;
+use num_traits::FromPrimitive;
+use trufa::heap::{Str, Tag, Value};
 use trufa::host::Stream;
 use trufa::node::Count;
 use trufa::runtime::{CallMode, Coroutine, CoroutineStatus, Native, Outcome};
 
+use crate::values::{Array, append, as_big, integer, items_of, show};
 use crate::{Error, Mini, Vm};
 
 type NativeResult = trufa::runtime::NativeResult<Mini>;
 
-pub const FUNCTIONS: [(&str, Native<Mini>); 4] =
-    [("print", print), ("generator", generator), ("next", next), ("yield", suspend)];
+pub const FUNCTIONS: &[(&str, Native<Mini>)] = &[
+    ("print", print),
+    ("str", |vm| vm.heap.string(show(vm.argument(0)).as_bytes()).map(|text| vm.give(text))?),
+    ("int", int),
+    ("len", len),
+    ("push", push),
+    ("pop", pop),
+    ("generator", generator),
+    ("next", next),
+    ("yield", suspend),
+];
 
-pub fn show(value: Value) -> String {
-    match value.tag() {
-        Tag::INT => (value.bits() as i64).to_string(),
-        Tag::FLOAT => format!("{:?}", f64::from_bits(value.bits())),
-        Tag::TRUE | Tag::FALSE => value.is_truthy().to_string(),
-        Tag::FUNCTION => "<function>".into(),
-        Tag::COROUTINE => "<generator>".into(),
-        _ => "nil".into(),
-    }
+fn int(vm: &mut Vm) -> NativeResult {
+    let value = vm.argument(0);
+    let parsed = || value.get::<Str>()?.to_text().trim().parse().ok();
+    let number = as_big(value).or_else(|| BigInt::from_f64(value.as_float()?)).or_else(parsed);
+    let number = integer(&mut vm.heap, number.ok_or_else(|| Error::cannot("make an integer of", value))?);
+    vm.give(number)
+}
+
+fn len(vm: &mut Vm) -> NativeResult {
+    let value = vm.argument(0);
+    let length =
+        value.get().map(|array| items_of(array).len()).or_else(|| Some(value.get::<Str>()?.bytes().len()));
+    vm.give(Value::int(length.ok_or_else(|| Error::cannot("measure", value))? as i64))
+}
+
+fn push(vm: &mut Vm) -> NativeResult {
+    let (owner, value) = (vm.argument(0), vm.argument(1));
+    let array = owner.get::<Array>().ok_or_else(|| Error::cannot("push onto", owner))?;
+    append(&mut vm.heap, owner, &array.items, items_of(array).len(), value)?;
+    array.header().count.update(|length| length + 1);
+    vm.give(Value::NIL)
+}
+
+fn pop(vm: &mut Vm) -> NativeResult {
+    let owner = vm.argument(0);
+    let last = owner.get::<Array>().and_then(|array| Some((array, items_of(array).last()?.take())));
+    let (array, last) = last.ok_or_else(|| Error::cannot("pop from", owner))?;
+    array.header().count.update(|length| length - 1);
+    vm.give(last)
 }
 
 fn print(vm: &mut Vm) -> NativeResult {

@@ -1,53 +1,45 @@
-//! Parses source text straight into nodes, in one pass.
-//!
-//! A frame's slots are a stack, with the locals beneath the pending temporaries. So one number,
-//! the stack's top, tells the runtime which slots are live at each node.
+//! Parses source text into trees. The core finds their slots and jumps.
 
 use std::rc::Rc;
 
-use trufa::heap::{Gc, Value};
-use trufa::node::{Count, NodeSpec, Signature, Slot, TreeSpec};
+use trufa::heap::{Gc, Str, Value};
+use trufa::node::{NodeSpec, Signature};
 use trufa::runtime::Target;
 
 use crate::lexer::{self, Token};
 use crate::nodes::Op;
-use crate::{Definitions, Error, Function, Mini, Vm};
+use crate::{Error, Function, Mini, Vm, values};
 
 /// Keeps every jump's distance within a node's field.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+/// Each shape lists all of its keys, so longer chains would cost quadratic memory.
+pub const MAX_FIELDS: usize = 100;
 /// The parser recurses, and WebAssembly's stack is shallow.
 const MAX_DEPTH: u32 = 100;
-/// Well below [`Slot::LIMIT`].
-const MAX_SLOTS: usize = 250;
 /// Above that of every binary operator.
 const UNARY_PRECEDENCE: u8 = 6;
 
-type Parsed<T = ()> = Result<T, Error>;
+type Syntax = trufa::node::Syntax<Mini>;
+type Parsed<T = Syntax> = Result<T, Error>;
 
 /// Parses a program into a function without parameters. Call it before any other, as nothing else
 /// keeps it alive. Errors and logs give `name` as its file.
 pub fn load(vm: &mut Vm, name: &str, text: &str) -> Result<Function, Error> {
     if text.len() > MAX_SOURCE_BYTES {
-        return Err(Error::at(&name.into(), 1, "the program is too long"));
+        return Err(Error::at(name, 1, "the program is too long"));
     }
-    let tokens = lexer::tokens(text);
-    let mut parser = Parser { vm, source: name.into(), tokens, at: 0, depth: 0, unit: Unit::default() };
-    while !parser.peek().text.is_empty() {
-        parser.statement()?;
-    }
-    let target = parser.finish_function("main", 1, 0)?;
+    let (tokens, functions) = (lexer::tokens(text), vec![Names::default()]);
+    let mut parser = Parser { vm, source: name.into(), tokens, at: 0, depth: 0, functions };
+    let body = parser.statements("")?;
+    let target = parser.build("main", 1, 0, body)?;
     Ok(vm.new_function(target, &[]))
 }
 
-/// The function that is being parsed.
+/// What a function that is being parsed has in scope.
 #[derive(Default)]
-struct Unit<'a> {
-    nodes: TreeSpec<Mini>,
-    /// By slot.
+struct Names<'a> {
     locals: Vec<&'a str>,
-    top: usize,
-    slots: usize,
-    definitions: Vec<(usize, Gc<Target<Mini>>)>,
+    captured: Vec<&'a str>,
 }
 
 struct Parser<'a> {
@@ -56,23 +48,26 @@ struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     at: usize,
     depth: u32,
-    unit: Unit<'a>,
+    /// Outermost first.
+    functions: Vec<Names<'a>>,
 }
 
-/// A binary operator's precedence and node.
-fn binary_operator(text: &str) -> Option<(u8, Op)> {
+/// A binary operator's precedence, and its node unless it short-circuits.
+fn binary_operator(text: &str) -> Option<(u8, Option<Op>)> {
     Some(match text {
-        "||" => (1, Op::JumpIf),
-        "&&" => (2, Op::JumpUnless),
-        "==" => (3, Op::Equal),
-        "!=" => (3, Op::Unequal),
-        "<" | ">" => (3, Op::Less),
-        "<=" | ">=" => (3, Op::AtMost),
-        "+" => (4, Op::Add),
-        "-" => (4, Op::Sub),
-        "*" => (5, Op::Mul),
-        "/" => (5, Op::Div),
-        "%" => (5, Op::Rem),
+        "||" => (1, None),
+        "&&" => (2, None),
+        "==" => (3, Some(Op::Equal)),
+        "!=" => (3, Some(Op::Unequal)),
+        "<" => (3, Some(Op::Less)),
+        "<=" => (3, Some(Op::AtMost)),
+        ">" => (3, Some(Op::Greater)),
+        ">=" => (3, Some(Op::AtLeast)),
+        "+" => (4, Some(Op::Add)),
+        "-" => (4, Some(Op::Sub)),
+        "*" => (5, Some(Op::Mul)),
+        "/" => (5, Some(Op::Div)),
+        "%" => (5, Some(Op::Rem)),
         _ => return None,
     })
 }
@@ -83,18 +78,13 @@ impl<'a> Parser<'a> {
         self.tokens[self.at]
     }
 
-    /// The line of the latest token taken.
-    fn line(&self) -> u32 {
-        self.tokens[self.at.saturating_sub(1)].line
-    }
-
     fn accept(&mut self, text: &str) -> bool {
         let is_next = self.peek().text == text;
         self.at += usize::from(is_next);
         is_next
     }
 
-    fn expect(&mut self, text: &str) -> Parsed {
+    fn expect(&mut self, text: &str) -> Parsed<()> {
         if self.accept(text) { Ok(()) } else { Err(self.expected(&format!("'{text}'"))) }
     }
 
@@ -112,7 +102,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn error(&self, message: impl Into<String>) -> Error {
+    fn error(&self, message: impl ToString) -> Error {
         Error::at(&self.source, self.peek().line, message)
     }
 
@@ -124,238 +114,235 @@ impl<'a> Parser<'a> {
         parse(self).inspect(|_| self.depth -= 1)
     }
 
-    /// Parses items up to a closing parenthesis, and counts them.
-    fn list(&mut self, item: fn(&mut Self) -> Parsed) -> Parsed<usize> {
-        let mut count = 0;
-        while !self.accept(")") {
-            if count > 0 && !self.accept(",") {
-                return Err(self.expected("',' or ')'"));
+    /// Parses items up to a closing bracket. A comma may follow the last.
+    fn list<T>(&mut self, closing: &str, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.accept(closing) {
+            items.push(item(self)?);
+            if self.peek().text != closing && !self.accept(",") {
+                return Err(self.expected(&format!("',' or '{closing}'")));
             }
-            item(self)?;
-            count += 1;
         }
-        Ok(count)
+        Ok(items)
     }
 }
 
-/// Slots and nodes.
-impl Parser<'_> {
-    fn emit(&mut self, node: NodeSpec<Mini>, line: u32) -> u32 {
-        self.unit.nodes.push(node, Slot::new(self.unit.top), line);
-        self.unit.nodes.next_index() - 1
+/// Names and functions.
+impl<'a> Parser<'a> {
+    fn locals(&mut self) -> &mut Vec<&'a str> {
+        &mut self.functions.last_mut().expect("a function is being parsed").locals
     }
 
-    /// Makes this slot the last live one.
-    fn occupy(&mut self, index: usize) -> Parsed<Slot> {
-        if index >= MAX_SLOTS {
-            return Err(self.error("too many variables and arguments"));
+    /// A variable of the function at this level, which captures it if it belongs to one further out.
+    fn variable(&mut self, level: usize, name: &'a str) -> Option<Syntax> {
+        if let Some(number) = self.functions[level].locals.iter().rposition(|&local| local == name) {
+            return Some(Syntax::local(number));
         }
-        (self.unit.top, self.unit.slots) = (index + 1, self.unit.slots.max(index + 1));
-        Ok(Slot::new(index))
+        self.variable(level.checked_sub(1)?, name)?;
+        let captured = &mut self.functions[level].captured;
+        let index = captured.iter().take_while(|&&other| other != name).count();
+        captured.extend((index == captured.len()).then_some(name));
+        Some(Syntax::captured(index as u16))
     }
 
-    /// Emits a node whose result replaces the temporaries from `base` up.
-    fn produce(&mut self, base: usize, node: NodeSpec<Mini>, line: u32) -> Parsed<Slot> {
-        self.emit(node.a(Slot::new(base)), line);
-        self.occupy(base)
-    }
-
-    fn constant(&mut self, value: Value) -> Parsed<Slot> {
-        let node = NodeSpec::new(Op::Constant).c(u16::from(value.tag().number())).data(value.bits());
-        self.produce(self.unit.top, node, self.line())
-    }
-
-    /// Puts a result in the temporary `base`, unless it is there already.
-    fn place(&mut self, base: usize, value: Slot) -> Parsed<Slot> {
-        if value.index() == base {
-            return Ok(value);
+    fn field_name(&mut self) -> Parsed<Gc<Str>> {
+        match self.name()? {
+            name if name.len() <= Str::MAX_SHORT => Ok(self.vm.heap.intern(name.as_bytes())),
+            _ => Err(self.error(format!("a field's name has {} letters at most", Str::MAX_SHORT))),
         }
-        self.produce(base, NodeSpec::new(Op::Move).b(value), self.line())
     }
 
-    /// Points a jump at the next node.
-    fn land(&mut self, jump: u32) {
-        self.unit.nodes.set_jump(jump, self.unit.nodes.next_index());
-    }
-
-    fn local(&self, name: &str) -> Option<Slot> {
-        self.unit.locals.iter().rposition(|&local| local == name).map(Slot::new)
-    }
-
-    fn finish_function(&mut self, name: &str, line: u32, parameters: usize) -> Parsed<Gc<Target<Mini>>> {
-        let nil = self.constant(Value::NIL)?;
-        self.emit(NodeSpec::new(Op::Return).b(nil), self.line());
-        let Unit { nodes, slots, definitions, .. } = std::mem::take(&mut self.unit);
+    fn build(&mut self, name: &str, line: u32, parameters: usize, body: Syntax) -> Parsed<Gc<Target<Mini>>> {
         let mut signature = Signature::new(name, self.source.clone(), line);
-        (signature.parameters, signature.slots) = (parameters, slots);
-        Ok(self.vm.new_target(signature, nodes, Definitions(definitions)))
+        signature.parameters = parameters;
+        self.vm.build(signature, body, ()).map_err(|error| Error::at(&self.source, error.line(), error))
+    }
+
+    fn function(&mut self, name: &str, line: u32) -> Parsed {
+        self.expect("(")?;
+        let locals = self.list(")", Self::name)?;
+        let parameters = locals.len();
+        self.functions.push(Names { locals, captured: Vec::new() });
+        let body = self.block()?;
+        let Names { captured, .. } = self.functions.pop().expect("it was pushed above");
+        let (target, level) = (self.build(name, line, parameters, body)?, self.functions.len() - 1);
+        Ok(Syntax::closure(target, captured.into_iter().filter_map(|name| self.variable(level, name))))
     }
 }
 
 /// Statements.
 impl Parser<'_> {
-    fn block(&mut self) -> Parsed {
-        let locals = self.unit.locals.len();
-        self.expect("{")?;
-        while !self.accept("}") {
-            if self.peek().text.is_empty() {
-                return Err(self.expected("'}'"));
-            }
-            self.nested(Self::statement)?;
+    fn statements(&mut self, closing: &str) -> Parsed {
+        let (locals, mut statements) = (self.locals().len(), Vec::new());
+        while ![closing, ""].contains(&self.peek().text) {
+            let line = self.peek().line;
+            statements.push(self.nested(Self::statement)?.at(line));
         }
-        self.unit.locals.truncate(locals);
-        self.unit.top = locals;
-        Ok(())
+        self.locals().truncate(locals);
+        Ok(Syntax::block(statements))
+    }
+
+    fn block(&mut self) -> Parsed {
+        self.expect("{")?;
+        let block = self.statements("}")?;
+        self.expect("}").map(|()| block)
     }
 
     fn statement(&mut self) -> Parsed {
-        let line = self.peek().line;
-        if self.accept("fn") {
-            return self.definition(line);
+        let (Token { text, line }, next) = (self.peek(), self.tokens[self.at + 1]);
+        let statement = if text == "fn" && next.is_name() {
+            self.at += 2;
+            let define = NodeSpec::new(Op::Define).data(crate::global_index(self.vm, next.text) as u64);
+            return Ok(Syntax::node(define, [self.function(next.text, line)?]));
         } else if self.accept("if") {
-            return self.conditional();
+            let (condition, then) = (self.expression(0)?, self.block()?);
+            let otherwise = match (self.accept("else"), self.peek()) {
+                (false, _) => Syntax::constant(Value::NIL),
+                (true, Token { text: "if", line }) => self.nested(Self::statement)?.at(line),
+                (true, _) => self.block()?,
+            };
+            return Ok(Syntax::if_else(condition, then, otherwise));
         } else if self.accept("while") {
-            let header = self.unit.nodes.next_index();
-            let exit = self.guarded_block()?;
-            self.emit(NodeSpec::new(Op::Loop).loops_to(header), line);
-            self.land(exit);
-            return Ok(());
+            return Ok(Syntax::while_loop(self.expression(0)?, self.block()?));
         } else if self.accept("let") {
-            let name = self.name()?;
-            self.expect("=")?;
-            self.temporary()?;
-            self.unit.locals.push(name);
+            let (name, (), value) = (self.name()?, self.expect("=")?, self.expression(0)?);
+            self.locals().push(name);
+            Syntax::declare(self.locals().len() - 1, value)
         } else if self.accept("return") {
-            let value = if self.peek().text == ";" { self.constant(Value::NIL) } else { self.expression(0) }?;
-            self.emit(NodeSpec::new(Op::Return).b(value), line);
-        } else if self.peek().is_name() && self.tokens[self.at + 1].text == "=" {
-            let name = self.name()?;
-            let local = self.local(name).ok_or_else(|| self.error(format!("'{name}' is not a variable")))?;
-            self.expect("=")?;
-            let value = self.expression(0)?;
-            self.emit(NodeSpec::new(Op::Move).a(local).b(value), line);
+            Syntax::return_value(if next.text == ";" {
+                Syntax::constant(Value::NIL)
+            } else {
+                self.expression(0)?
+            })
+        } else if self.accept("break") {
+            Syntax::break_loop()
+        } else if self.accept("continue") {
+            Syntax::continue_loop()
+        } else if self.peek().is_name() && next.text == "=" {
+            let local = self.locals().iter().rposition(|&local| local == text);
+            let local =
+                local.ok_or_else(|| self.error(format!("'{text}' is not a variable of this function")))?;
+            self.at += 2;
+            Syntax::assign(local, self.expression(0)?)
         } else {
-            self.expression(0)?;
-        }
-        self.unit.top = self.unit.locals.len();
-        self.expect(";")
-    }
-
-    fn definition(&mut self, line: u32) -> Parsed {
-        let (name, outer) = (self.name()?, std::mem::take(&mut self.unit));
-        self.expect("(")?;
-        let parameters = self.list(|parser| {
-            let name = parser.name()?;
-            parser.unit.locals.push(name);
-            parser.occupy(parser.unit.top).map(drop)
-        })?;
-        self.block()?;
-        let target = self.finish_function(name, line, parameters)?;
-        self.unit = outer;
-        self.emit(NodeSpec::new(Op::Define).data(self.unit.definitions.len() as u64), line);
-        self.unit.definitions.push((crate::global_index(self.vm, name), target));
-        Ok(())
-    }
-
-    /// Parses a condition and a block. Gives the jump that skips the block.
-    fn guarded_block(&mut self) -> Parsed<u32> {
-        let condition = self.expression(0)?;
-        let skip = self.emit(NodeSpec::new(Op::JumpUnless).b(condition), self.line());
-        self.unit.top = self.unit.locals.len();
-        self.block().map(|()| skip)
-    }
-
-    fn conditional(&mut self) -> Parsed {
-        let mut to_end = Vec::new();
-        loop {
-            let skip = self.guarded_block()?;
-            if !self.accept("else") {
-                to_end.push(skip);
-                break;
-            }
-            to_end.push(self.emit(NodeSpec::new(Op::Jump), self.line()));
-            self.land(skip);
-            if !self.accept("if") {
-                self.block()?;
-                break;
-            }
-        }
-        to_end.into_iter().for_each(|jump| self.land(jump));
-        Ok(())
+            let first = self.operand(true)?;
+            self.operators(first, 0)?
+        };
+        self.expect(";").map(|()| statement)
     }
 }
 
-/// Expressions. A result is in a local's slot or in a new temporary. No expression assigns to a
-/// local, so an operand needs no copy.
+/// Expressions.
 impl Parser<'_> {
-    fn temporary(&mut self) -> Parsed {
-        let (base, value) = (self.unit.top, self.expression(0)?);
-        self.place(base, value).map(drop)
+    /// Takes only the operators whose precedence is above `floor`.
+    fn expression(&mut self, floor: u8) -> Parsed {
+        let first = self.nested(|parser| parser.operand(false))?;
+        self.operators(first, floor)
     }
 
-    /// Takes only the operators whose precedence is above `floor`.
-    fn expression(&mut self, floor: u8) -> Parsed<Slot> {
-        let (base, mut left) = (self.unit.top, self.nested(Self::operand)?);
+    fn operators(&mut self, mut left: Syntax, floor: u8) -> Parsed {
         while let Some((precedence, op)) = binary_operator(self.peek().text).filter(|found| found.0 > floor) {
             let Token { text, line } = self.peek();
             self.at += 1;
-            if matches!(op, Op::JumpIf | Op::JumpUnless) {
-                left = self.place(base, left)?;
-                let skip = self.emit(NodeSpec::new(op).b(left), line);
-                self.unit.top = base;
-                let right = self.expression(precedence)?;
-                self.place(base, right)?;
-                self.land(skip);
-            } else {
-                let right = self.expression(precedence)?;
-                let (b, c) = if text.starts_with('>') { (right, left) } else { (left, right) };
-                left = self.produce(base, NodeSpec::new(op).b(b).c(c), line)?;
-            }
+            let right = self.expression(precedence)?;
+            left = match op {
+                Some(op) => Syntax::node(NodeSpec::new(op), [left, right]).at(line),
+                None if text == "||" => Syntax::or(left, right),
+                None => Syntax::and(left, right),
+            };
         }
         Ok(left)
     }
 
-    fn operand(&mut self) -> Parsed<Slot> {
-        let (base, line) = (self.unit.top, self.peek().line);
-        for (symbol, op) in [("-", Op::Negate), ("!", Op::Not)] {
-            if self.accept(symbol) {
-                let value = self.expression(UNARY_PRECEDENCE)?;
-                return self.produce(base, NodeSpec::new(op).b(value), line);
-            }
+    /// At the start of a statement, an item or a field may be assigned to.
+    fn operand(&mut self, may_assign: bool) -> Parsed {
+        if self.accept("-") {
+            return Ok(Syntax::node(
+                NodeSpec::new(Op::Mul),
+                [self.expression(UNARY_PRECEDENCE)?, Syntax::constant(Value::int(-1))],
+            ));
+        } else if self.accept("!") {
+            return Ok(Syntax::node(NodeSpec::new(Op::Not), [self.expression(UNARY_PRECEDENCE)?]));
         }
         let mut value = self.primary()?;
-        while self.accept("(") {
-            let line = self.line();
-            self.place(base, value)?;
-            let arguments = Count::exactly(self.list(Self::temporary)?);
-            value = self.produce(base, NodeSpec::new(Op::Call).b(arguments), line)?;
+        loop {
+            let line = self.peek().line;
+            value = if self.accept("(") {
+                Syntax::call(value, self.list(")", |parser| parser.expression(0))?)
+            } else if self.accept("[") {
+                let (index, ()) = (self.expression(0)?, self.expect("]")?);
+                if may_assign && self.accept("=") {
+                    return Ok(Syntax::row(NodeSpec::new(Op::SetItem), [value, index, self.expression(0)?]));
+                }
+                Syntax::node(NodeSpec::new(Op::GetItem), [value, index])
+            } else if self.accept(".") {
+                let name = self.field_name()?;
+                if may_assign && self.accept("=") {
+                    return Ok(Syntax::node(
+                        NodeSpec::new(Op::SetField).object(name),
+                        [value, self.expression(0)?],
+                    ));
+                }
+                Syntax::node(NodeSpec::new(Op::GetField).object(name), [value])
+            } else {
+                return Ok(value);
+            }
+            .at(line);
         }
-        Ok(value)
     }
 
-    fn primary(&mut self) -> Parsed<Slot> {
+    fn primary(&mut self) -> Parsed {
         let token = self.peek();
-        if self.accept("(") {
-            let value = self.expression(0)?;
-            return self.expect(")").map(|()| value);
-        }
         if token.is_name() {
             self.at += 1;
-            if let Some(local) = self.local(token.text) {
-                return Ok(local);
-            }
-            let index = crate::global_index(self.vm, token.text);
-            return self.produce(self.unit.top, NodeSpec::new(Op::Global).data(index as u64), token.line);
+            return Ok(self.variable(self.functions.len() - 1, token.text).unwrap_or_else(|| {
+                let index = crate::global_index(self.vm, token.text);
+                Syntax::node(NodeSpec::new(Op::Global).data(index as u64), []).at(token.line)
+            }));
+        } else if self.accept("(") {
+            return self.expression(0).and_then(|value| self.expect(")").map(|()| value));
+        } else if self.accept("[") {
+            return Ok(Syntax::row(
+                NodeSpec::new(Op::NewArray),
+                self.list("]", |parser| parser.expression(0))?,
+            ));
+        } else if self.accept("{") {
+            return self.record();
+        } else if self.accept("fn") {
+            return self.function(&format!("fn@{}", token.line), token.line);
         }
+        let (heap, bad) = (&mut self.vm.heap, |kind| {
+            Error::at(&self.source, token.line, format!("bad {kind} '{}'", token.text))
+        });
         let value = match token.text {
-            "nil" => Some(Value::NIL),
-            "true" | "false" => Some(Value::bool(token.text == "true")),
-            _ if !token.is_number() => return Err(self.expected("an expression")),
-            text if text.contains('.') => text.parse().ok().map(Value::float),
-            text => text.parse().ok().map(Value::int),
+            "nil" => Value::NIL,
+            "true" | "false" => Value::bool(token.text == "true"),
+            text if text.starts_with('"') => {
+                heap.string(token.unquote().ok_or_else(|| bad("string"))?.as_bytes())?.into()
+            }
+            text if !text.starts_with(|first: char| first.is_ascii_digit()) => {
+                return Err(self.expected("an expression"));
+            }
+            text if text.contains('.') => Value::float(text.parse().map_err(|_| bad("number"))?),
+            text => values::integer(heap, text.parse().map_err(|_| bad("number"))?),
         };
-        let value = value.ok_or_else(|| self.error(format!("bad number '{}'", token.text)))?;
         self.at += 1;
-        self.constant(value)
+        Ok(Syntax::constant(value))
+    }
+
+    fn record(&mut self) -> Parsed {
+        let fields =
+            self.list("}", |parser| Ok((parser.field_name()?, parser.expect(":")?, parser.expression(0)?)))?;
+        let mut shape = self.vm.language.empty_shape;
+        for &(name, ..) in &fields {
+            if shape.slot_of(name).is_some() || shape.slot_count() as usize == MAX_FIELDS {
+                return Err(self.error(format!(
+                    "field '{}' is repeated, or past the first {MAX_FIELDS}",
+                    name.to_text()
+                )));
+            }
+            shape = shape.successor(&mut self.vm.heap, name, None);
+        }
+        Ok(Syntax::row(NodeSpec::new(Op::NewRecord).object(shape), fields.into_iter().map(|field| field.2)))
     }
 }

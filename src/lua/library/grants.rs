@@ -39,6 +39,7 @@ pub struct Grants {
     /// Files, commands and the environment, through `os`.
     system: bool,
     exit: bool,
+    /// Loading what `string.dump` wrote.
     pub binary_chunks: bool,
 }
 
@@ -49,6 +50,7 @@ impl Default for Grants {
 }
 
 impl Grants {
+    /// What the `lua` command allows.
     pub const ALL: Grants =
         Grants { libraries: !0, files: true, system: true, exit: true, binary_chunks: true };
 

@@ -9,7 +9,7 @@ use crate::lua::syntax::Arithmetic::{self, *};
 use crate::lua::syntax::Instruction;
 use crate::lua::syntax::arithmetic::{float_mod, float_pow};
 use crate::lua::{Lua, Node, Vm, names, operators};
-use crate::node::{Arm, Binary, Compare, Effects, Helper, Machine, Miss, Slow, Unary};
+use crate::node::{Arm, Binary, Compare, Effects, Helper, Machine, Slow, Unary};
 
 pub const INT: Arm = Arm::new(0, "Int");
 pub const FLOAT: Arm = Arm::new(1, "Float");
@@ -143,16 +143,6 @@ fn floored<M: Machine<Lua>>(m: &mut M, operator: Arithmetic, a: M::Int, b: M::In
     m.int_op(Binary::Add, truncated, correction)
 }
 
-/// Misses unless the value has this number tag.
-#[inline(always)]
-pub fn to_float<M: Machine<Lua>>(m: &mut M, (value, tag): (M::Value, Tag)) -> Result<M::Float, Miss> {
-    if tag == Tag::FLOAT {
-        return m.expect_float(value);
-    }
-    let int = m.expect_int(value)?;
-    Ok(m.int_to_float(int))
-}
-
 #[inline(always)]
 fn on_numbers<M: Machine<Lua>>(
     m: &mut M,
@@ -161,7 +151,7 @@ fn on_numbers<M: Machine<Lua>>(
     a: (M::Value, Tag),
     b: (M::Value, Tag),
 ) -> Step<M> {
-    let (a, b) = (to_float(m, a)?, to_float(m, b)?);
+    let (a, b) = (m.expect_number(a.0, a.1)?, m.expect_number(b.0, b.1)?);
     on_floats(m, node, operator, a, b)
 }
 

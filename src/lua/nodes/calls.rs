@@ -75,7 +75,7 @@ fn rare_call<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             transfer(m, node, Count::exactly(count + 1), node.op == Op::TailCall)
         });
     }
-    metamethod::slowly(m, node, slow)
+    m.slowly(node, slow)
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
@@ -131,7 +131,7 @@ pub fn mark_close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             expect_metamethod(m, value, Event::Close)?;
             m.next()
         });
-        metamethod::slowly(m, node, |vm, node| {
+        m.slowly(node, |vm, node| {
             vm.enable(node, Arm::SLOW);
             if !vm.language.metamethod(vm.slot(node.a.slot()), Event::Close).is_nil() {
                 return Ok(Slow::Next);
@@ -164,7 +164,7 @@ pub fn close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
                 })
             });
         }
-        metamethod::slowly(m, node, close_slowly)
+        m.slowly(node, close_slowly)
     })
 }
 

@@ -1,7 +1,6 @@
 //! Tests and comparisons, each fused with its jump. The node's `a` says which truth jumps.
 
 use super::arithmetic::{FLOAT, FLOAT_INT, Form, INT, INT_FLOAT, current_operands, operands};
-use super::variables::constant_in;
 use super::{Step, cache, lua, metamethod};
 use crate::attempt;
 use crate::heap::{Tag, Value};
@@ -41,15 +40,14 @@ pub fn not<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let value = m.get(node.b.slot());
     let truth = m.is_truthy(value);
     let truth = m.not(truth);
-    let result = m.box_bool(truth);
-    m.produce(node.a.slot(), result)
+    m.produce_bool(node.a.slot(), truth)
 }
 
 /// With nil, true or false.
 #[inline(always)]
 pub fn equal_tag<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let value = m.get(node.b.slot());
-    let truth = m.is(value, constant_in(node).tag());
+    let truth = m.is(value, node.constant().tag());
     decide(m, node, truth)
 }
 
@@ -94,7 +92,7 @@ const EQUAL: Helper<Lua, 2> = Helper::new("equal", Effects::READS, |vm, [a, b]| 
 
 #[inline(always)]
 pub fn equal_number<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let (value, constant) = (m.get(node.b.slot()), constant_in(node));
+    let (value, constant) = (m.get(node.b.slot()), node.constant());
     let number = m.value(constant);
     attempt!(m, node, INT, equal_ints(m, node, value, number));
     m.out_of_line(move |m| {
@@ -168,7 +166,7 @@ pub fn equal<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             m.guard(applies)?;
             metamethod::cached(m, node, [a, b])
         });
-        metamethod::slowly(m, node, slow)
+        m.slowly(node, slow)
     })
 }
 

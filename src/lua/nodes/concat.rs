@@ -51,7 +51,7 @@ pub fn concat<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             let joined = m.try_helper(&JOIN, pieces)?;
             m.produce(node.a.slot(), joined)
         });
-        metamethod::slowly(m, node, fold)
+        m.slowly(node, fold)
     })
 }
 

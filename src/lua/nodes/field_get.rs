@@ -1,7 +1,7 @@
 //! Reading a field with a constant name: `t.x`, a global, or a method.
 
 use super::cache::{self, Action, Entry};
-use super::variables::{self, object_in};
+use super::variables;
 use super::{Op, Step, index, lookup, metamethod};
 use crate::attempt;
 use crate::heap::{Gc, Str, Tag, Value};
@@ -142,7 +142,7 @@ fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_met
             call_handler(m, node, receiver, [handler, owner, key])
         });
     }
-    metamethod::slowly(m, node, slow)
+    m.slowly(node, slow)
 }
 
 fn call_handler<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, call: [M::Value; 3]) -> Step<M> {
@@ -168,7 +168,7 @@ pub fn receiver_of(vm: &mut Vm, node: &Node) -> Value {
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
-    let (receiver, key): (_, Gc<Str>) = (receiver_of(vm, node), object_in(node));
+    let (receiver, key): (_, Gc<Str>) = (receiver_of(vm, node), node.object());
     let answer = operators::index(vm, receiver, key.into()).inspect_err(|_| vm.enable(node, Arm::SLOW))?;
     cache::learn(vm, node, |vm| lookup::for_get(vm, receiver, key, node.caches.is_empty()));
     if node.has(Arm::GENERIC) && matches!(answer, Answer::Call(..)) {

@@ -1,7 +1,7 @@
 //! Writing a field with a constant name.
 
 use super::cache::{self, Action, Entry};
-use super::variables::{self, object_in};
+use super::variables;
 use super::{Step, comparison, field_get, index, lookup, metamethod};
 use crate::attempt;
 use crate::heap::{Gc, Str, Tag, Value};
@@ -130,7 +130,7 @@ fn rare_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> St
             metamethod::invoke(m, node, &[handler, owner, key, value], 0)
         });
     }
-    metamethod::slowly(m, node, slow)
+    m.slowly(node, slow)
 }
 
 /// Whether the store ends a key's time as a constant, after which it can be cached.
@@ -140,7 +140,7 @@ fn unsettles(table: Table, key: Gc<Str>) -> bool {
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
-    let (receiver, key): (_, Gc<Str>) = (field_get::receiver_of(vm, node), object_in(node));
+    let (receiver, key): (_, Gc<Str>) = (field_get::receiver_of(vm, node), node.object());
     let value = vm.slot(node.a.slot());
     let was_generic = node.has(Arm::GENERIC);
     match Table::of(receiver) {

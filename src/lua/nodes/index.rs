@@ -128,7 +128,7 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
             let (handler, owner) = find_handler(m, Event::Index, receiver, key)?;
             metamethod::invoke(m, node, &[handler, owner, key], 1)
         });
-        metamethod::slowly(m, node, slow)
+        m.slowly(node, slow)
     })
 }
 
@@ -236,7 +236,7 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
             let (handler, owner) = find_handler(m, Event::NewIndex, receiver, key)?;
             metamethod::invoke(m, node, &[handler, owner, key, value], 0)
         });
-        metamethod::slowly(m, node, slow)
+        m.slowly(node, slow)
     })
 }
 

@@ -4,7 +4,7 @@
 //! position in the payload of the nil that is its fourth slot.
 
 use super::arithmetic::{FLOAT, INT};
-use super::{Step, calls, index, lua, metamethod, variables};
+use super::{Step, calls, index, lua, variables};
 use crate::attempt;
 use crate::heap::{Tag, Value};
 use crate::lua::error::{Error, type_name};
@@ -23,16 +23,6 @@ pub const NEXT: Arm = Arm::new(2, "Next");
 pub const CALL: Arm = Arm::new(3, "Call");
 /// `ipairs` has run out of the array of a table that may have more.
 pub const INHERITED: Arm = Arm::new(4, "Inherited");
-
-#[inline(always)]
-pub fn jump<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    m.jump(node)
-}
-
-#[inline(always)]
-pub fn loop_back<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    m.loop_back(node)
-}
 
 /// The last index of an integer loop, or nil if it has none.
 fn last_index(start: i64, limit: Value, step: i64) -> Option<Value> {
@@ -122,7 +112,7 @@ pub fn prepare<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             let (runs, state) = (m.not(is_over), [start, limit, step].map(|float| m.box_float(float)));
             enter(m, node, runs, state)
         });
-        metamethod::slowly(m, node, refuse)
+        m.slowly(node, refuse)
     })
 }
 
@@ -316,7 +306,7 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         call.into_iter().enumerate().for_each(|(offset, value)| m.set(node.a.slot() + 4 + offset, value));
         m.call(node, node.a.slot() + 4, Count::exactly(2), Count::exactly(node.b.number()), After::Next)
     });
-    metamethod::slowly(m, node, |vm, node| {
+    m.slowly(node, |vm, node| {
         let call = [0, 1, 2].map(|offset| vm.slot(node.a.slot() + offset));
         Ok(calls::call_slowly(vm, node, vm.position_of(node.a.slot() + 4), &call, node.b.number()))
     })

@@ -57,12 +57,6 @@ pub fn jump_on_result<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     comparison::decide(m, node, truth)
 }
 
-/// A node's last link. Until the node has met a case that it cannot learn, getting here is news.
-#[inline(always)]
-pub fn slowly<M: Machine<Lua>>(m: &mut M, node: &Node, slow: SlowPath<Lua>) -> Step<M> {
-    if M::RECORDS && !node.has(Arm::SLOW) { m.respecialize(node, slow) } else { m.interpret(node, slow) }
-}
-
 /// Calls an operator's metamethod that the node has cached by its metatable's shape.
 pub fn cached<M: Machine<Lua>>(m: &mut M, node: &Node, [a, b]: [M::Value; 2]) -> Step<M> {
     for entry in node.caches.iter() {
@@ -110,7 +104,7 @@ pub fn dispatch<M: Machine<Lua>>(
             invoke(m, node, &[method, a, b], 1)
         });
     }
-    slowly(m, node, slow)
+    m.slowly(node, slow)
 }
 
 fn is_builtin(event: Event, a: Value, b: Value) -> bool {

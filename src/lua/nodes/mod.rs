@@ -27,7 +27,7 @@ pub use stepping::stepping;
 
 use super::Lua;
 use super::syntax::Arithmetic::{self, *};
-use crate::node::{Arm, Machine};
+use crate::node::{Arm, Machine, basic};
 use arithmetic::Form::{self, *};
 use arithmetic::{FLOAT, FLOAT_INT, INT, INT_FLOAT};
 use metamethod::{jump_on_result, store_result};
@@ -97,8 +97,8 @@ lua_nodes! {
         Le true Slots; LeI true SlotInt; LeF true SlotFloat; ILe true IntSlot; FLe true FloatSlot;
     }
 
-    Move "Move" [] => variables::copy;
-    Load "Constant" [] => variables::constant;
+    Move "Move" [] => basic::copy;
+    Load "Constant" [] => basic::constant;
     LoadNils "Nils" [] => variables::nils;
     NewCell "NewCell" [] => variables::new_cell;
     GetCell "GetCell" [] => variables::get_cell;
@@ -126,14 +126,14 @@ lua_nodes! {
     Length "Length" [index::ARRAY, index::STRING, index::HASH] => index::length, then store_result;
     Concat "Concat" [concat::TEXT] => concat::concat, then concat::resume;
 
-    Jump "Jump" _ => loops::jump;
+    Jump "Jump" _ => basic::jump;
     Test "Test" [] => comparison::test;
     Equal "Equal" EQUALS => comparison::equal, then jump_on_result;
     EqualTag "Equal" [] => comparison::equal_tag;
     EqualString "Equal" [] => comparison::equal_string;
     EqualNumber "Equal" [INT, FLOAT, comparison::IDENTITY, comparison::OTHER] => comparison::equal_number;
 
-    LoopBack "Loop" [] => loops::loop_back;
+    LoopBack "Loop" [] => basic::loop_back;
     ForPrepare "ForPrepare" [loops::UP, loops::DOWN, loops::STEPPED, FLOAT] => loops::prepare;
     ForLoop "For" [INT, FLOAT] => loops::numeric_step;
     IteratorCall "Iterate" ITERATORS => loops::call_iterator;

@@ -14,32 +14,8 @@ use crate::runtime::{Function, Target};
 
 pub const CONTENT: Field<Value> = Field::of_object(offset_of!(Variable, value), AliasClass::CELL);
 
-/// The object whose address is the node's data. The node's body keeps it alive.
-#[inline(always)]
-pub fn object_in<T: Object>(node: &Node) -> Gc<T> {
-    Value::new(T::TAG, node.data()).cast()
-}
-
-/// The constant whose tag is the node's `c`.
-#[inline(always)]
-pub fn constant_in(node: &Node) -> Value {
-    Value::new(Tag::from_number(node.c.number() as u8), node.data())
-}
-
 pub fn body_of<'a>(target: Gc<Target<Lua>>) -> &'a Body {
     target.get().body().expect("only Lua functions have nodes")
-}
-
-#[inline(always)]
-pub fn copy<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let value = m.get(node.b.slot());
-    m.produce(node.a.slot(), value)
-}
-
-#[inline(always)]
-pub fn constant<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let value = m.value(constant_in(node));
-    m.produce(node.a.slot(), value)
 }
 
 #[inline(always)]
@@ -114,7 +90,7 @@ pub fn get_upvalue<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 #[inline(always)]
 fn assign<M: Machine<Lua>>(m: &mut M, node: &Node, cell: M::Ptr) -> Step<M> {
     attempt!(m, {
-        if object_in::<Assumption>(node).holds() {
+        if node.object::<Assumption>().holds() {
             let old = m.load(cell, CONTENT);
             m.expect(old, Tag::NIL)?;
         }
@@ -124,7 +100,7 @@ fn assign<M: Machine<Lua>>(m: &mut M, node: &Node, cell: M::Ptr) -> Step<M> {
         m.next()
     });
     m.respecialize(node, |vm, node| {
-        vm.break_assumption(object_in(node), || "a captured variable".into());
+        vm.break_assumption(node.object(), || "a captured variable".into());
         Ok(Slow::Again)
     })
 }
@@ -143,7 +119,7 @@ pub fn set_upvalue<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 #[inline(always)]
 pub fn closure<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let child = object_in::<Target<Lua>>(node);
+    let child = node.object::<Target<Lua>>();
     if !child.has_many_closures() {
         return m.respecialize(node, early_closure);
     }
@@ -168,7 +144,7 @@ pub fn closure<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 /// The runtime must see a prototype's first two closures being made.
 fn early_closure(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
-    let child = object_in::<Target<Lua>>(node);
+    let child = node.object::<Target<Lua>>();
     let cells = body_of(child).prototype.upvalues.iter().map(|upvalue| match upvalue.source {
         Capture::Slot(slot) => vm.slot(Slot::new(slot.into())),
         Capture::Upvalue(outer) => vm.running_function().captures()[outer as usize].get(),

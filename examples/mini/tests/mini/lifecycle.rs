@@ -258,7 +258,7 @@ fn a_replacement_in_an_inlined_callee_invalidates_the_caller() {
 
 /// An engine in which `double` calls `add`, and a graph has no room for a padded function.
 fn cramped(pads_caller: bool) -> Engine {
-    let padding = "let z = x;".to_owned() + &"z = z * z + x;".repeat(150);
+    let padding = "let z = x;".to_owned() + &"z = z * 0 + x;".repeat(150);
     let own_padding = if pads_caller { &padding } else { "" };
     let source = format!(
         "fn add(x, y) {{ {padding} return x + y; }}

@@ -1,7 +1,6 @@
 //! Intrinsics of the `math` library.
 
 use super::super::Step;
-use super::super::arithmetic::to_float;
 use super::results::{give, give_float, give_int};
 use super::{FLOAT, INT, Intrinsic};
 use crate::attempt;
@@ -95,7 +94,7 @@ fn of_float<M: Machine<Lua>>(
     const SIN: Helper<Lua, 1> = Helper::new("sin", Effects::PURE, |_, value| apply(f64::sin, value));
     const COS: Helper<Lua, 1> = Helper::new("cos", Effects::PURE, |_, value| apply(f64::cos, value));
     const EXP: Helper<Lua, 1> = Helper::new("exp", Effects::PURE, |_, value| apply(f64::exp, value));
-    let float = to_float(m, argument)?;
+    let float = m.expect_number(argument.0, argument.1)?;
     let helper = match intrinsic {
         Intrinsic::Sin => &SIN,
         Intrinsic::Cos => &COS,
