@@ -31,7 +31,13 @@ fn operators_agree_on_both_tiers() {
     let cases = [
         ("1 + 2 * 3 - 4 - -1, (1 + 2) * 3", "4 9"),
         ("-7 / 2, -7 % 2, 7 / 2.0, 1.0 / 0", "-3 -1 3.5 inf"),
-        ("9223372036854775807 + 1 == least, least / -1 == least, least % -1", "true true 0"),
+        ("least - 1, least / -1, least % -1", "-9223372036854775809 9223372036854775808 0"),
+        ("least * least / least == least, -least - 1", "true 9223372036854775807"),
+        ("3037000500 * 3037000500, -least + least", "9223372037000250000 0"),
+        ("9007199254740993 > 9007199254740992.0, -least == 9223372036854775808.0", "true true"),
+        ("7.5 % 2, int(-2.9), int(\" 12 \"), -least * 0.5", "1.5 -2 12 4.611686018427388e18"),
+        ("\"a\" + \"b\" == \"ab\", \"a\" < \"b\", \"ab\"[1], len(\"é\")", "true true b 2"),
+        ("[1, \"a\", {x: [nil]}], [] == [], {x: 1, y: 2}.y", "[1, \"a\", {x: [nil]}] false 2"),
         ("1 == 1.0, 2 >= 2.5, 3 > 2, 0.0 / 0 == 0.0 / 0", "true false true false"),
         ("nil == false, nil != 0, print == print, true == (1 < 2)", "false true true true"),
         ("nil || 2, 1 && nil, false && missing(), !0, 1 || 2 && nil", "2 nil false false 1"),
@@ -52,13 +58,49 @@ fn operators_agree_on_both_tiers() {
 }
 
 #[test]
+fn statements_agree_on_both_tiers() {
+    let cases = [
+        ("let x = 1; let f = fn() { return fn() { return x; }; }; x = 2; print(f()(), x);", "1 2"),
+        ("let x = 1; if x { let x = x + 1; print(x); } x = nil || x + 2; print(x);", "2\n3"),
+        (
+            "let n = 0; while true { n = n + 1; if n < 3 { continue; } while true { break; } break; } print(n);",
+            "3",
+        ),
+        ("let a = [1]; push(a, 2); push(a, a[0]); a[0] = 9; print(pop(a), a, len(a));", "1 [9, 2] 2"),
+        ("let o = {}; o.a = 1; o.b = 2; o.c = [3]; o.a = o.b; print(o);", "{a: 2, b: 2, c: [3]}"),
+        (
+            "let all = [{x: 1}, {a: 0, x: 2}, {b: 0, x: 3}, {c: 0, x: 4}, {d: 0, x: 5}, {e: 0, x: 6}]; let sum = 0;
+             while len(all) > 0 { let o = pop(all); o.x = o.x * 2; sum = sum + o.x; } print(sum);",
+            "42",
+        ),
+    ];
+    for (statements, lines) in cases {
+        let source = format!("fn show() {{ {statements} }} let i = 0; while i < 40 {{ show(); i = i + 1; }}");
+        for tier in TIERS.into_iter().chain(["--stress=deopt", "--stress=gc"]) {
+            let expected = (0, format!("{lines}\n").repeat(40), String::new());
+            assert_eq!(run(&[tier, "test.mini"], &*source), expected, "{tier} {statements}");
+        }
+    }
+}
+
+#[test]
+fn an_array_that_holds_itself_is_printed_cut_short() {
+    let (code, output, _) = run(&["test.mini"], "let a = []; push(a, a); print(a);");
+    assert_eq!((code, output), (0, format!("{}…{}\n", "[".repeat(21), "]".repeat(21))));
+}
+
+#[test]
 fn syntax_errors_name_their_line() {
     assert_fails("print(1);\nlet 2 = 3;", "2: expected a name, not '2'");
     assert_fails("while true {\nprint(1);", "2: expected '}' at the end");
     assert_fails("print(1 2);", "1: expected ',' or ')', not '2'");
-    assert_fails("if true { let x = 1; }\nx = 2;", "2: 'x' is not a variable");
+    assert_fails("if true { let x = 1; }\nx = 2;", "2: 'x' is not a variable of this function");
+    assert_fails("let x = 1;\nfn() { x = 2; };", "2: 'x' is not a variable of this function");
+    assert_fails("\nbreak;", "2: there is no loop to leave");
+    assert_fails("\"a\\q\";", "1: bad string '\"a\\q\"'");
+    assert_fails("print({x: 1, x: 2});", "1: field 'x' is repeated, or past the first 100");
     assert_fails("1.2.3;", "1: bad number '1.2.3'");
-    assert_fails("9223372036854775808;", "1: bad number '9223372036854775808'");
+    assert_fails("12ab;", "1: bad number '12ab'");
     assert_fails("é", "1: expected an expression, not 'é'");
 }
 
@@ -68,6 +110,12 @@ fn runtime_errors_name_their_line() {
     assert_fails("1(2);", "1: cannot call 1");
     assert_fails("1 + nil;", "1: cannot calculate with 1 and nil");
     assert_fails("nil / 0;", "1: cannot calculate with nil and 0");
+    assert_fails("1 < \"2\";", "1: cannot order 1 and \"2\"");
+    assert_fails("[1][1];", "1: [1] has no item 1");
+    assert_fails("[1][-1] = 0;", "1: [1] has no item -1");
+    assert_fails("print({x: 1}.y);", "1: {x: 1} has no field 'y'");
+    assert_fails("nil.x = 1;", "1: nil has no field 'x'");
+    assert_fails("pop([]);", "1: cannot pop from []");
     assert_fails("yield(1);", "1: cannot yield outside a generator");
     assert_fails("next(1);", "1: cannot resume 1");
     assert_fails("generator();", "1: cannot make a generator of nil");
@@ -87,7 +135,9 @@ fn limits_are_errors() {
     for opening in ["(", "-", "f(", "if 1 {", "fn f() {"] {
         assert_fails(&opening.repeat(10_000), "1: nested too deeply");
     }
-    assert_fails(&"let x = 1;".repeat(2000), "1: too many variables and arguments");
+    assert_fails(&format!("1{};", "+ 1".repeat(10_000)), "1: nested too deeply");
+    assert_fails(&"let x = 1;".repeat(5000), "1: too many variables and operands");
+    assert_fails("let x = 3; while true { x = x * x; }", "1: the product is too large");
     assert_fails("fn f() { return f(); }\nf();", "1: stack overflow");
     assert_fails("fn f() { next(generator(f)); }\nf();", "1: too many nested generators");
 }
@@ -95,10 +145,14 @@ fn limits_are_errors() {
 #[test]
 fn no_prefix_of_a_program_panics() {
     let source =
-        "fn f(a, b) { if a <= -1.5 { return; } else if !b { yield(é); } } let x = f(1, 2) || 3; x = 4;";
+        r#"fn f(a, b) { if a <= -1.5 { return; } else if !b { yield("é\n"); } } let x = f(1, 2) || 3;
+        x = {y: [fn() { return x; }]}; x.y[0] = x.y[0](); while x { break; }"#
+            .replace('\n', " ");
     for end in 0..=source.len() {
         let (code, _, error) = run(&["test.mini"], &source.as_bytes()[..end]);
-        assert!(code == 0 || code == 1 && error.starts_with("test.mini:1: "), "{error}");
+        let start =
+            if source.is_char_boundary(end) { "test.mini:1: " } else { "mini: cannot read test.mini: " };
+        assert!(code == 0 || code == 1 && error.starts_with(start), "{error}");
     }
 }
 

@@ -3,3 +3,4 @@
 mod command;
 mod host;
 mod lifecycle;
+mod optimizations;
