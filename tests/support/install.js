@@ -12,8 +12,8 @@ export function emptyFolder() {
 }
 
 /** Runs a command that must succeed. Under `npm test`, npm's own variables would point it back at the checkout. */
-export function succeed([program, ...words], cwd) {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)));
+export function succeed([program, ...words], cwd, variables = process.env) {
+  const env = Object.fromEntries(Object.entries(variables).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)));
   const { status, stdout, stderr } = spawnSync(program, words, { cwd, env, encoding: "utf8", shell: program === "npm" && process.platform === "win32" });
   assert.equal(status, 0, `${program} ${words.join(" ")}\n${stdout}${stderr}`);
   return { stdout, stderr };

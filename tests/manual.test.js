@@ -1,0 +1,31 @@
+// The code that the manual shows.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { root, targetFolder } from "../scripts/lib/paths.js";
+import { codeBlocks, writeCrate } from "./support/crates.js";
+import { emptyFolder, succeed } from "./support/install.js";
+
+test("the README's Rust example is examples/embed.rs", () => {
+  const [shown] = codeBlocks("README.md", "rust");
+  assert.equal(shown, fs.readFileSync(path.join(root, "examples/embed.rs"), "utf8").replace(/^\/\/!.*\n\n/, ""));
+});
+
+test("the guide's language compiles its loop and inlines its call, in a crate outside the checkout", (t) => {
+  const folder = emptyFolder();
+  t.after(() => fs.rmSync(folder, { recursive: true }));
+  const page = "docs/your-language.md";
+  writeCrate(folder, "tiny", codeBlocks(page, "toml")[0].replace('"PATH"', JSON.stringify(root)), {
+    "src/main.rs": `#![deny(warnings)]\n${codeBlocks(page, "rust").join("\n")}`,
+    "Cargo.lock": fs.readFileSync(path.join(root, "Cargo.lock")),
+  });
+  // Unoptimized, Cranelift builds in a third of the time.
+  const cargo = ["cargo", "run", "--config=profile.dev.debug=false", `--target-dir=${path.join(targetFolder, "guide")}`];
+  const flags = ["--trace-compilation", "--trace-inlining", "--background-compilation=false"];
+  const { stdout, stderr } = succeed([...cargo, "--", ...flags], folder);
+  assert.equal(stdout, "Some(8999995500000500000)\n");
+  assert.match(stderr, /inline success +square/);
+  assert.match(stderr, /opt done +total/);
+});
