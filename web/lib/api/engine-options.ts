@@ -20,6 +20,8 @@ export interface EngineOptions {
   compilationDecisionTime?: number;
   /** Keep interpreting while another thread compiles. Default: true. */
   backgroundCompilation?: boolean;
+  /** Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold. Default: 100. */
+  thresholdGrowth?: number;
   /** Compile only names with one of these comma-separated fragments; `~` excludes. */
   compileOnly?: string;
   /** IR nodes beyond which a compilation bails out. Default: 45000. */
