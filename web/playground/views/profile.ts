@@ -44,7 +44,10 @@ export class Profile implements View {
   }
 
   update(scene: Scene): void {
-    const lanes = [...scene.recording.lanes.values()].filter((lane) => scene.isLive || lane.summary || lane.spans.length > 1);
+    const all = [...scene.recording.lanes.values()];
+    // A run that was cut off never sends its totals.
+    const lacksTotals = scene.isLive || !all.some((lane) => lane.summary);
+    const lanes = all.filter((lane) => lacksTotals || lane.summary || lane.spans.length > 1);
     if (lanes.length === 0) return redraw(this.element, hint("Run a program to see each function’s totals."));
     const keyed = lanes.map((lane) => ({ lane, key: this.#column.value(lane) ?? -1 }));
     const sign = this.#isDescending ? -1 : 1;
