@@ -15,22 +15,23 @@ const ENDINGS = { finished: "Finished in", stopped: "Stopped after", failed: "Fa
 
 export class Jobs {
   readonly #results: Results;
-  readonly #worker: WorkerClient;
+  readonly #worker = new WorkerClient();
   #controller = new AbortController();
   #latest: Promise<void> = Promise.resolve();
 
-  constructor(results: Results, language: string) {
-    [this.#results, this.#worker] = [results, new WorkerClient(language)];
+  constructor(results: Results) {
+    this.#results = results;
   }
 
   stop(): void {
     this.#controller.abort();
   }
 
-  /** Stops what is going on, and empties the views. */
-  clear(): Promise<void> {
+  /** Stops what is going on, empties the views, and gets ready for a program in this language. */
+  clear(language: string): Promise<void> {
     return this.#start("", async () => {
       this.#results.reset(false);
+      this.#worker.prepare(language);
       return "";
     });
   }

@@ -1,21 +1,21 @@
 // Connects the page's controls to the workbench, the jobs and their results.
 
 import { Jobs } from "./jobs.ts";
-import { lua } from "./languages/lua/index.ts";
+import { LANGUAGES } from "./languages/index.ts";
 import { Results } from "./results.ts";
 import { byId } from "./views/dom.ts";
 import { clearNotice, notify } from "./views/notice.ts";
 import { Workbench } from "./workbench.ts";
 
-const workbench = new Workbench(lua, {
+const workbench = new Workbench(LANGUAGES, {
   onReplace(example) {
     results.inspector.open(example?.tab ?? "tree");
-    void jobs.clear();
+    void jobs.clear(workbench.program.language);
   },
   onCursor: () => results.inspector.markLine(workbench.editor.cursorLine, true),
 });
 const results = new Results(workbench.editor, () => jobs.compare(workbench.program));
-const jobs = new Jobs(results, lua.id);
+const jobs = new Jobs(results);
 
 /** Source goes to the editor. Any other file should hold events. */
 async function open(files: File[]): Promise<void> {
@@ -25,7 +25,7 @@ async function open(files: File[]): Promise<void> {
     clearNotice();
     results.linkEditor(source.name);
     if ([...results.recording.lanes.values()].some(({ target }) => results.isInEditor(target.source.file))) results.pacer.now();
-    else void jobs.clear();
+    else void jobs.clear(workbench.program.language);
   }
   if (events) await jobs.read(events, workbench.droppedName);
 }

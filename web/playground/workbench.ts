@@ -1,12 +1,13 @@
-// The program being worked on: its text and settings, the examples, and how it is kept and shared.
+// The program being worked on: its language, text and settings, the examples, and how it is kept and shared.
 
 import type { Example, Language, Program } from "./languages/language.ts";
 import type { Draft } from "./state/draft.ts";
 import { decodeLink, encodeLink } from "./state/link.ts";
 import { loadDraft, saveDraft } from "./state/storage.ts";
-import { byId, h, phrase, redraw } from "./views/dom.ts";
+import { byId, phrase, redraw } from "./views/dom.ts";
 import { Editor } from "./views/editor.ts";
 import { notify } from "./views/notice.ts";
+import { ProgramMenus } from "./views/program-menus.ts";
 import { SettingsForm } from "./views/settings.ts";
 
 interface Listeners {
@@ -20,22 +21,20 @@ export class Workbench {
   /** The name of the dropped file that the editor holds, if it holds one. */
   droppedName: string | undefined;
 
-  readonly #language: Language;
+  readonly #languages: [Language, ...Language[]];
   readonly #listeners: Listeners;
   readonly #form = new SettingsForm(byId("settings"), byId("settings-count"), () => this.#keep());
-  readonly #examples = byId<HTMLSelectElement>("examples");
+  readonly #menus: ProgramMenus;
+  #language: Language;
   #canSave = true;
 
-  constructor(language: Language, listeners: Listeners) {
-    [this.#language, this.#listeners] = [language, listeners];
-    this.editor = new Editor(byId("editor"), language.highlighting, { onEdit: () => this.#keep(), onCursor: listeners.onCursor });
-    const options = language.examples.map(({ id, title }) => h("option", { value: id }, title));
-    redraw(this.#examples, options, h("option", { value: "", hidden: true }, "Your program"));
-    this.#examples.addEventListener("change", () => {
-      const example = language.examples.find(({ id }) => id === this.#examples.value);
-      if (!example) return;
-      this.#replace(this.#draftOf(example));
-      this.#keep();
+  constructor(languages: [Language, ...Language[]], listeners: Listeners) {
+    [this.#languages, this.#language, this.#listeners] = [languages, languages[0], listeners];
+    this.editor = new Editor(byId("editor"), { onEdit: () => this.#keep(), onCursor: listeners.onCursor });
+    this.#menus = new ProgramMenus(byId("examples"), languages, {
+      // The user's own text stays, since it may have been pasted before its language was chosen.
+      onLanguage: (language) => this.#choose(language, this.#example ? language.examples[0] : this.#draft),
+      onExample: (example) => this.#choose(this.#language, example),
     });
   }
 
@@ -50,22 +49,24 @@ export class Workbench {
       try {
         const draft = await source();
         if (!draft) continue;
-        if (draft.language === this.#language.id) return this.#replace(draft);
+        const language = this.#languages.find(({ id }) => id === draft.language);
+        if (language) return this.#replace(language, draft);
         notify(`That program is in “${draft.language}”, which this playground cannot run.`);
       } catch (error) {
         notify((error as Error).message);
       }
     }
-    this.#replace(this.#draftOf(this.#language.examples[0]));
+    const [first] = this.#languages;
+    this.#replace(first, first.examples[0]);
   }
 
-  isSource({ name }: File): boolean {
-    const { fileName } = this.#language;
-    return name.endsWith(fileName.slice(fileName.lastIndexOf(".")));
+  isSource(file: File): boolean {
+    return this.#languageOf(file) !== undefined;
   }
 
   async loadSource(file: File): Promise<void> {
     this.editor.load(await file.text());
+    this.#setLanguage(this.#languageOf(file) ?? this.#language);
     this.droppedName = file.name;
     this.#keep();
   }
@@ -84,11 +85,28 @@ export class Workbench {
     return { language: this.#language.id, source: this.editor.text, settings: this.#form.settings };
   }
 
-  #draftOf({ source, settings = {} }: Example): Draft {
-    return { language: this.#language.id, source, settings };
+  /** The example that the editor holds, if it holds one. */
+  get #example(): Example | undefined {
+    const { text } = this.editor;
+    return this.#language.examples.find(({ source }) => source === text);
   }
 
-  #replace({ source, settings }: Draft): void {
+  #languageOf({ name }: File): Language | undefined {
+    return this.#languages.find(({ fileName }) => name.endsWith(fileName.slice(fileName.lastIndexOf("."))));
+  }
+
+  #setLanguage(language: Language): void {
+    this.#language = language;
+    this.editor.setHighlighting(language.highlighting);
+  }
+
+  #choose(language: Language, content: Example | Draft): void {
+    this.#replace(language, content);
+    this.#keep();
+  }
+
+  #replace(language: Language, { source, settings = {} }: Example | Draft): void {
+    this.#setLanguage(language);
     this.editor.load(source);
     this.#form.settings = settings;
     this.droppedName = undefined;
@@ -105,10 +123,9 @@ export class Workbench {
   }
 
   #showLesson(): Example | undefined {
-    const { text } = this.editor;
-    const example = this.#language.examples.find(({ source }) => source === text);
-    const lesson = example?.lesson ?? `Your own ${this.#language.name}. A function is compiled once it is hot, so call it a few thousand times. You can also drop a file from \`trufa --events=FILE\` on this page.`;
-    this.#examples.value = example?.id ?? "";
+    const [example, { name, command }] = [this.#example, this.#language];
+    const lesson = example?.lesson ?? `Your own ${name}. A function is compiled once it is hot, so call it a few thousand times. You can also drop a file from \`${command} --events=FILE\` on this page.`;
+    this.#menus.show(this.#language, example);
     redraw(byId("lesson"), phrase(lesson.split("`").map((part, index) => (index % 2 === 1 ? { code: part } : part))));
     return example;
   }

@@ -19,6 +19,8 @@ export interface Example {
 export interface Language {
   id: string;
   name: string;
+  /** What runs it from a terminal. */
+  command: string;
   /** The name under which the editor's text runs. Dropped files with its extension are source. */
   fileName: string;
   highlighting: Extension;
@@ -48,4 +50,15 @@ export interface Runner {
   run(program: Program, wantsListings: boolean, sinks: Sinks, signal: AbortSignal): Promise<Outcome>;
   /** A short program that gets compiled. */
   warmUp: string;
+  /** Whether a run never lets the Worker read its messages, so that only ending the Worker stops it. */
+  holdsThread: boolean;
+}
+
+/** A program that hoards memory gets an error, before the browser ends the whole tab. */
+export const MEMORY_LIMIT = 1 << 30;
+
+/** The line of an error that reads `file:line: message`, if it is in this file. */
+export function lineNamedBy(message: string, fileName: string): number | undefined {
+  if (!message.startsWith(`${fileName}:`)) return undefined;
+  return Number.parseInt(message.slice(fileName.length + 1), 10) || undefined;
 }

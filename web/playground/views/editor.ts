@@ -2,7 +2,7 @@
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { type ChangeDesc, EditorState, type Extension } from "@codemirror/state";
+import { type ChangeDesc, Compartment, EditorState, type Extension } from "@codemirror/state";
 import { drawSelection, EditorView, highlightActiveLine, highlightActiveLineGutter, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { LineNote } from "../model/line-notes.ts";
@@ -23,13 +23,14 @@ interface Listeners {
 
 export class Editor {
   readonly #view: EditorView;
+  readonly #highlighting = new Compartment();
   #baseline = EditorState.create().doc;
   /** From the baseline to the text as it is now. */
   #changes: ChangeDesc | undefined;
   #isLoading = false;
   #shownNotes = "";
 
-  constructor(parent: HTMLElement, highlighting: Extension, listeners: Listeners) {
+  constructor(parent: HTMLElement, listeners: Listeners) {
     const extensions = [
       lineNotes,
       lineNumbers(),
@@ -39,7 +40,7 @@ export class Editor {
       bracketMatching(),
       highlightActiveLine(),
       highlightActiveLineGutter(),
-      highlighting,
+      this.#highlighting.of([]),
       syntaxHighlighting(HIGHLIGHTS),
       // The page takes Mod-Enter. Tab is left alone, so that it moves the focus on.
       keymap.of([...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap]),
@@ -56,6 +57,10 @@ export class Editor {
 
   get text(): string {
     return this.#view.state.doc.toString();
+  }
+
+  setHighlighting(highlighting: Extension): void {
+    this.#view.dispatch({ effects: this.#highlighting.reconfigure(highlighting) });
   }
 
   /** Undo brings the former text back. */

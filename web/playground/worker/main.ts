@@ -2,31 +2,39 @@
 
 import type { Outcome, Runner } from "../languages/language.ts";
 import { luaRunner } from "../languages/lua/runner.ts";
+import { miniRunner } from "../languages/mini/runner.ts";
 import { readEvents } from "./events-file.ts";
 import { Outbox } from "./outbox.ts";
 import type { Job, Reply, Request } from "./protocol.ts";
 
-const RUNNERS = new Map<string, Runner>([["lua", luaRunner]]);
+const RUNNERS = new Map<string, Runner>([
+  ["lua", luaRunner],
+  ["mini", miniRunner],
+]);
 
 let current: AbortController | undefined;
 
 const reply = (message: Reply) => postMessage(message, {});
 
-let warming: Promise<unknown> | undefined;
+const warmUps = new Map<string, Promise<unknown>>();
 
 /** Browsers compile the engine's functions as they are first called, which would distort the first timeline. */
-function warmUp(language: string): void {
+async function warmUp(language: string): Promise<void> {
   const runner = RUNNERS.get(language);
-  const program = { language, fileName: "warm-up", source: runner?.warmUp ?? "", settings: {} };
+  if (!runner) return;
+  const program = { language, fileName: "warm-up", source: runner.warmUp, settings: {} };
+  const start = () => runner.run(program, true, { output() {}, event() {} }, new AbortController().signal);
   // If the engine cannot load, the first run says so.
-  warming = runner?.run(program, true, { output() {}, event() {} }, new AbortController().signal).catch(() => {});
+  if (!warmUps.has(language)) warmUps.set(language, start().catch(() => {}));
+  await warmUps.get(language);
 }
 
 async function perform(job: Job, outbox: Outbox, signal: AbortSignal): Promise<Outcome> {
   if (job.kind === "read") return readEvents(job.file, outbox, signal);
   const runner = RUNNERS.get(job.program.language);
   if (!runner) throw new Error(`there is no engine for ${job.program.language}`);
-  await warming;
+  await warmUp(job.program.language);
+  if (runner.holdsThread) reply({ holdsThread: true });
   return runner.run(job.program, job.wantsListings, outbox, signal);
 }
 

@@ -16,7 +16,8 @@ export interface Batch {
   skipsOutput: boolean;
 }
 
-export type Reply = { batch: Batch } | { outcome: Outcome };
+/** `holdsThread` warns that the job will not hear Stop. */
+export type Reply = { batch: Batch } | { outcome: Outcome } | { holdsThread: true };
 
 /** The page keeps the end of the output, up to this many characters. */
 export const MAX_OUTPUT = 100_000;

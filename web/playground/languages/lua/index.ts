@@ -13,6 +13,7 @@ import typeChange from "./examples/type-change.lua?raw";
 export const lua: Language = {
   id: "lua",
   name: "Lua",
+  command: "trufa",
   fileName: "main.lua",
   highlighting: StreamLanguage.define(mode),
   examples: [

@@ -1,8 +1,5 @@
 import { createLua, LuaError } from "trufa";
-import type { Runner } from "../language.ts";
-
-/** A script that hoards memory gets an error, before the browser ends the whole tab. */
-const MEMORY_LIMIT = 1 << 30;
+import { lineNamedBy, MEMORY_LIMIT, type Runner } from "../language.ts";
 
 const WARM_UP = `
 local Class = {}
@@ -36,10 +33,9 @@ const run: Runner["run"] = async ({ fileName, source, settings }, wantsListings,
   }
 };
 
-export const luaRunner: Runner = { run, warmUp: WARM_UP };
+export const luaRunner: Runner = { run, warmUp: WARM_UP, holdsThread: false };
 
 /** The message knows best: a syntax error has no frames, and `error` can blame a caller. */
 function lineOf({ message, frames }: LuaError, fileName: string): number | undefined {
-  const named = message.startsWith(`${fileName}:`) ? Number.parseInt(message.slice(fileName.length + 1), 10) : 0;
-  return named || frames.find((frame) => frame.source === fileName)?.line;
+  return lineNamedBy(message, fileName) ?? frames.find((frame) => frame.source === fileName)?.line;
 }
