@@ -15,7 +15,7 @@ import { Playground, serve, SERVE } from "./support/playground.js";
 const INVALIDATION = "line 23 replaced Shape.area, invalidating total";
 const OUTPUT = "before\t113400000\nafter\t32400000\n";
 
-async function runFirstExample(context, url) {
+async function runFirstExamples(context, url) {
   const browser = await launchChromium();
   context.after(() => browser.close());
   const playground = await Playground.open(browser, url);
@@ -23,6 +23,9 @@ async function runFirstExample(context, url) {
   assert.equal(await playground.output.textContent(), OUTPUT);
   await playground.moment(INVALIDATION).first().waitFor();
   assert.match((await playground.cards())[0], /^total .* bytes of code$/);
+  await playground.chooseLanguage("Mini");
+  await playground.run();
+  await playground.moment("invalidating factorial").first().waitFor();
   assert.deepEqual(playground.faults, []);
 }
 
@@ -34,14 +37,14 @@ test("`npx trufa --playground` serves it from the installed tarball", async (con
   npm(["install", "--prefix", ".", "--offline", "--no-audit", "--no-fund", `./${tarball}`]);
   const server = await serve(["npx", "--offline", "trufa", "--playground"], { cwd: folder });
   context.after(server.stop);
-  await runFirstExample(context, server.url);
+  await runFirstExamples(context, server.url);
 });
 
 test("dist/ works under any path", async (context) => {
   const options = { root, configFile: false, base: "/some/deep/path/", appType: "mpa", logLevel: "silent" };
   const server = await preview({ ...options, preview: { host: "127.0.0.1", port: 0 } });
   context.after(() => server.close());
-  await runFirstExample(context, server.resolvedUrls.local[0]);
+  await runFirstExamples(context, server.resolvedUrls.local[0]);
 });
 
 test("the server gives only the site, and names what is wrong with a port", async (context) => {

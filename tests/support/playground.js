@@ -31,6 +31,7 @@ export class Playground {
     this.timeline = page.getByRole("region", { name: "Timeline", exact: true });
     this.tree = page.getByRole("region", { name: "Inlining tree", exact: true });
     this.editor = page.getByRole("textbox", { name: "Source" });
+    this.language = page.getByRole("combobox", { name: "Language" });
     this.panel = page.getByRole("tabpanel");
     this.details = this.timeline.getByRole("group", { name: "Details" });
     this.status = page.locator("#status");
@@ -72,6 +73,10 @@ export class Playground {
 
   async tab(name) {
     await this.page.getByRole("tab", { name, exact: true }).click();
+  }
+
+  async chooseLanguage(label) {
+    await this.language.selectOption({ label });
   }
 
   async chooseExample(label) {
