@@ -32,8 +32,10 @@ export function laneRows(context: LaneContext): Child {
   ];
 }
 
-function inSourceOrder({ target: a }: Lane, { target: b }: Lane): number {
-  return a.source.file.localeCompare(b.source.file) || a.source.line - b.source.line || a.id - b.id;
+/** Of those on one line, such as a program and its first function, the one that ran first comes first. */
+function inSourceOrder(a: Lane, b: Lane): number {
+  const [here, there] = [a.target.source, b.target.source];
+  return here.file.localeCompare(there.file) || here.line - there.line || (a.spans[0]?.from ?? 0) - (b.spans[0]?.from ?? 0);
 }
 
 function laneRow(lane: Lane, context: LaneContext): Child {
