@@ -57,6 +57,7 @@ example("A redefined function", "before 15150\nafter 10200\n", async (playground
 });
 
 example("Objects and shapes", "102000000\n", async (playground) => {
+  assert.equal(await playground.timeline.getByRole("group", { name: /^Lane of/ }).first().getAttribute("aria-label"), "Lane of main");
   assert.match((await playground.notes())["return {x: x, y: y};"], /^allocation removed in distance/);
   await playground.chooseCompilation("distance #1");
   const allocations = async () => (await playground.panel.locator("pre").allTextContents()).join("\n").match(/allocate/g)?.length ?? 0;
@@ -113,6 +114,20 @@ miniTest("Mini shows output and events as it runs, and Stop keeps them", async (
   assert.equal(await playground.moment("compiled main <loop@3>").count(), 1);
   await playground.run("print(6 * 7);");
   assert.equal(await playground.output.textContent(), "42\n");
+});
+
+miniTest("a Mini program that prints without end can be stopped, and keeps its profile", async (playground) => {
+  await playground.button("Settings").click();
+  await playground.page.getByLabel("Compile hot code").uncheck();
+  await playground.page.keyboard.press("Escape");
+  await playground.write('let i = 0;\nwhile true { print("line", i); i = i + 1; }');
+  await playground.button("Run").click();
+  await playground.output.getByText(/line \d{6}/).waitFor();
+  await playground.button("Stop").click();
+  await playground.ended();
+  assert.match(await playground.output.textContent(), /^Earlier output is not shown\.line \d+\n/);
+  await playground.tab("Profile");
+  assert.match(await playground.panel.getByRole("rowheader").first().textContent(), /^main/);
 });
 
 miniTest("a Mini program that hoards memory is ended", async (playground) => {
