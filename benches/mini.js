@@ -13,7 +13,7 @@ const folder = path.join(root, "examples/mini/programs");
  * @param {string[]} flags
  */
 async function seconds(file, flags) {
-  const outcome = await capture([...commandFor("mini", "native"), ...flags, file], { cwd: folder, timeoutSeconds: 60 });
+  const outcome = await capture([...commandFor("mini", "native"), ...flags, file], { cwd: folder, env: process.env, timeoutSeconds: 60 });
   if (outcome.problem !== undefined) throw new Failure(`${file}: ${outcome.problem}`);
   return outcome.seconds;
 }

@@ -120,7 +120,7 @@ impl<L: Language> Vm<L> {
     }
 
     /// Drops the engine, all but the memory of its strings. Those stay readable until the heap is dropped.
-    pub fn into_strings(self: Box<Self>) -> Heap {
+    pub fn into_strings(self) -> Heap {
         let mut heap = self.heap;
         heap.drop_objects();
         heap

@@ -1,4 +1,4 @@
-//! Mini, the second language, as a WebAssembly module for its tests.
+//! Mini, the second language, as a WebAssembly module for its command and the playground.
 #![cfg(target_arch = "wasm32")]
 
 mod command;

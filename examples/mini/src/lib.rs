@@ -18,11 +18,12 @@ mod values;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use trufa::events::FailedGuard;
 use trufa::heap::{Assumption, Gc, OutOfMemory, Shape, Trace, Tracer, Value};
 use trufa::host::Host;
 use trufa::node::{Language, Limit};
 use trufa::options::Options;
-use trufa::runtime::{self, Failure};
+use trufa::runtime::{self, Failure, Frame};
 
 pub use command::run_command;
 pub use error::Error;
@@ -123,6 +124,10 @@ impl Language for Mini {
 
     fn make_callable(vm: &mut Vm, at: usize) -> Result<(), Error> {
         Err(Error::cannot("call", vm.at(at)))
+    }
+
+    fn explain_miss(vm: &Vm, frame: &Frame<Mini>) -> Option<FailedGuard> {
+        nodes::explain_miss(vm, frame)
     }
 }
 

@@ -31,7 +31,7 @@ pub fn load(vm: &mut Vm, name: &str, text: &str) -> Result<Function, Error> {
     let (tokens, functions) = (lexer::tokens(text), vec![Names::default()]);
     let mut parser = Parser { vm, source: name.into(), tokens, at: 0, depth: 0, functions };
     let body = parser.statements("")?;
-    let target = parser.build("main", 1, 0, body)?;
+    let target = parser.build("main", 0, 0, body)?;
     Ok(vm.new_function(target, &[]))
 }
 

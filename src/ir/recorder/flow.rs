@@ -3,7 +3,7 @@
 use super::{Boxed, Cursor, Edge, Locals, Point, Recorder, Top};
 use crate::heap::Tag;
 use crate::ir::{Access, Bailout, Binary, BlockId, Compare, End, ExitReason, Graph, Op, Resume, Type, Val};
-use crate::node::{Language, LoopRange, Machine, Miss, Opcode, Step};
+use crate::node::{Language, LoopRange, Machine, Miss, Node, Opcode, Step};
 use crate::options::Stress;
 use crate::runtime::Layout;
 
@@ -28,6 +28,11 @@ impl Pending {
 }
 
 impl<L: Language> Recorder<'_, L> {
+    /// Where the current node's jump goes.
+    pub(super) fn destination(&self, node: &Node<L>) -> u32 {
+        self.cursor.point.node.wrapping_add(node.jump_distance() as u32)
+    }
+
     /// Records the current activation from a node, with the current block and locals.
     pub(super) fn record_activation(&mut self, node: u32) {
         let target = self.activation.target;

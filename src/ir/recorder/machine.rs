@@ -139,8 +139,11 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         condition: Val,
         mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>,
     ) -> Step<L, Self> {
+        // A loop's entry is compiled before the loop has ever ended, and its end is no surprise.
+        let ends_loop = self.activation.only.is_some_and(|range| !range.contains(self.destination(node)));
         self.record_fork(condition, &mut |m, truth| {
             if node.state.get() & if truth { Arm::TAKEN } else { Arm::NOT_TAKEN } != 0
+                || ends_loop
                 || !m.request.speculates
             {
                 return body(m, truth);
@@ -317,11 +320,11 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             Ok(())
         }
         fn jump(&mut self, node: &Node<L>) -> Step<L, Self> {
-            self.go_to(self.cursor.point.node.wrapping_add(node.jump_distance() as u32), false);
+            self.go_to(self.destination(node), false);
             Ok(())
         }
         fn loop_back(&mut self, node: &Node<L>) -> Step<L, Self> {
-            self.record_back_edge(self.cursor.point.node.wrapping_add(node.jump_distance() as u32));
+            self.record_back_edge(self.destination(node));
             Ok(())
         }
         fn call(

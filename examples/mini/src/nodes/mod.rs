@@ -5,9 +5,12 @@ mod arithmetic;
 mod arrays;
 mod records;
 
-use trufa::node::{Binary, Compare, Machine, Slow};
+use trufa::events::FailedGuard;
+use trufa::node::{Binary, Compare, Machine, Opcode, Operand, Slow};
+use trufa::runtime::Frame;
 
-use crate::{Error, Mini};
+use crate::values::excerpt;
+use crate::{Error, Mini, Vm};
 use arithmetic::ARMS;
 pub use records::FieldEntry;
 
@@ -39,6 +42,18 @@ trufa::nodes! {
         GetField "GetField" [records::ADD] => records::get_field;
         SetField "SetField" [records::ADD] => records::set_field;
     }
+}
+
+/// The operands that made compiled code leave, for the playground.
+pub fn explain_miss(vm: &Vm, frame: &Frame<Mini>) -> Option<FailedGuard> {
+    let node = &frame.target().get().nodes()[frame.node_index()? as usize];
+    let show = |operand: Operand| excerpt(vm.at(frame.base() + operand.slot().index()));
+    let value = match node.op {
+        Op::GetField | Op::SetField | Op::JumpIf | Op::JumpUnless => show(node.b),
+        op if op == Op::GetItem || op.arms() == Some(&ARMS) => show(node.b) + " and " + &show(node.c),
+        _ => return None,
+    };
+    Some(FailedGuard::new(None, value))
 }
 
 /// Compiled code neither loads nor checks the function: a redefinition invalidates it instead.

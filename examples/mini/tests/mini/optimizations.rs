@@ -73,3 +73,11 @@ fn a_redefinition_invalidates_the_code_that_called_it() {
     assert_eq!(output, "20\n30\n");
     assert_logs(&log, &[&["opt done price"], &["opt invalidated price", "rate written at test.mini:3"]]);
 }
+
+#[test]
+fn the_end_of_a_loop_that_was_entered_compiled_invalidates_nothing() {
+    let (output, log) = run("--trace-inlining", "let i = 0; while i < 50000 { i = i + 1; } print(i);");
+    assert_eq!(output, "50000\n");
+    assert_logs(&log, &[&["opt done main <loop@1>"]]);
+    assert!(!log.iter().any(|line| line.contains("invalidated")), "{log:?}");
+}
