@@ -144,7 +144,11 @@ fn the_debug_library_cannot_free_a_value_whose_method_is_running() -> Result<()>
         Ok(Probe(drops, token))
     })?;
     let source = "local make, outer = ..., coroutine.running()
-        return make():visit(function() assert(debug.setlocal(outer, 0, 1, 0)) collectgarbage() end) + 0";
+        return make():visit(function()
+            assert(type(select(2, debug.getlocal(outer, 0, 1))) == 'userdata')
+            assert(not debug.setlocal(outer, 0, 1, 0))
+            collectgarbage()
+        end) + 0";
     assert_eq!(lua.load(source).call::<usize>(make)?, 0);
     Ok(())
 }

@@ -49,7 +49,7 @@ impl Library {
 /// let lua = Lua::builder().sandbox().memory_limit(16 << 20).timeout(Duration::from_millis(50)).build()?;
 /// let error = lua.load("while true do pcall(function() end) end").exec().unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::TimedOut);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[derive(Default)]
 #[must_use]

@@ -11,7 +11,7 @@ use super::{Call, Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, R
 /// lua.load("port = 8000 + 80").set_name("settings.lua").set_environment(&settings).exec()?;
 /// assert_eq!(settings.get::<u16>("port")?, 8080);
 /// assert!(!lua.globals().contains_key("port")?);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[must_use = "a chunk does nothing until it is run"]
 pub struct Chunk<'lua, S> {

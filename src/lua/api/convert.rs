@@ -42,7 +42,7 @@ pub trait IntoLua: Sized {
 ///
 /// let Point { x, y } = Lua::new().load("{x = 3, y = 4}").eval()?;
 /// assert_eq!(x.hypot(y), 5.0);
-/// # Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 pub trait FromLua: Sized {
     /// Converts it.

@@ -13,9 +13,10 @@ use crate::runtime::CoroutineStatus as Status;
 ///
 /// let lua = Lua::new();
 /// let squares = lua.create_coroutine(&lua.load("for i = 1, 2 do coroutine.yield(i * i) end").into_function()?)?;
-/// assert_eq!([squares.resume(())?, squares.resume(())?, squares.resume(())?], [Some(1), Some(4), None]);
+/// let next = || squares.resume::<Option<i64>>(());
+/// assert_eq!([next()?, next()?, next()?], [Some(1), Some(4), None]);
 /// assert_eq!(squares.status()?, CoroutineStatus::Dead);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Coroutine(pub(super) Handle);

@@ -14,7 +14,7 @@ use crate::lua::embed::{Builtin, Engine};
 /// let lua = trufa::Lua::new();
 /// lua.globals().set("width", 6)?;
 /// assert_eq!(lua.load("width * 7").eval::<i64>()?, 42);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 ///
 /// An engine and its handles are `Send` and `Sync`, and threads that share one take turns. Clones

@@ -55,7 +55,7 @@ pub enum ErrorKind {
 /// assert_eq!(error.to_string(), "job:2: invalid digit found in string");
 /// assert_eq!(error.frames()[0].line, 2);
 /// assert!(error.downcast_ref::<ParseIntError>().is_some());
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);

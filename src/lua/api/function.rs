@@ -16,7 +16,7 @@ impl Function {
     /// let lua = trufa::Lua::new();
     /// let divide: trufa::Function = lua.load("function(a, b) return a // b, a % b end").eval()?;
     /// assert_eq!(divide.call::<(i64, i64)>((7, 2))?, (3, 1));
-    /// # trufa::Result::Ok(())
+    /// # Ok::<(), trufa::Error>(())
     /// ```
     #[inline]
     pub fn call<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> Result<R> {
@@ -39,7 +39,7 @@ impl Lua {
     /// })?;
     /// lua.globals().set("twice", repeat)?;
     /// assert_eq!(lua.load("twice('ab')").eval::<String>()?, "abab");
-    /// # trufa::Result::Ok(())
+    /// # Ok::<(), trufa::Error>(())
     /// ```
     ///
     /// It may outlive its caller, so it cannot borrow. For that, see [`Lua::scope`].
@@ -85,7 +85,7 @@ impl Lua {
     ///                      return words");
     /// let words: Vec<String> = futures_lite::future::block_on(sort.call_async(["three", "a", "of"]))?;
     /// assert_eq!(words, ["a", "of", "three"]);
-    /// # trufa::Result::Ok(())
+    /// # Ok::<(), trufa::Error>(())
     /// ```
     pub fn create_async_function<A, R, F>(
         &self,

@@ -17,7 +17,7 @@ impl Lua {
     /// let lua = trufa::Lua::builder().sandbox().build()?;
     /// lua.add_module_loader(|name| Ok((name == "greeting").then_some("return 'hello'")))?;
     /// assert_eq!(lua.load("require 'greeting'").eval::<String>()?, "hello");
-    /// # trufa::Result::Ok(())
+    /// # Ok::<(), trufa::Error>(())
     /// ```
     pub fn add_module_loader<S: AsRef<[u8]>>(
         &self,

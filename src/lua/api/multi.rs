@@ -112,7 +112,7 @@ tuples!(A B C D E F G H I J K);
 /// let lua = Lua::new();
 /// let join = lua.create_function(|_, (glue, parts): (String, Variadic<String>)| Ok(parts.join(&glue)))?;
 /// assert_eq!(join.call::<String>(("-", "a", "b", 3))?, "a-b-3");
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variadic<T>(Vec<T>);

@@ -82,7 +82,7 @@ impl Lua {
     ///     lua.load("local log = ... log('one') log('two')").call::<()>(log)
     /// })?;
     /// assert_eq!(lines, ["one", "two"]);
-    /// # trufa::Result::Ok(())
+    /// # Ok::<(), trufa::Error>(())
     /// ```
     pub fn scope<'env, R>(&self, body: impl FnOnce(&Scope<'env>) -> Result<R>) -> Result<R> {
         // Declared first, so dropped last.

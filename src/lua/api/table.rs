@@ -12,7 +12,7 @@ use crate::lua::embed::Builtin;
 /// stock.set("cake", 2)?;
 /// let counts = stock.pairs::<String, i64>().map(|entry| Ok(entry?.1));
 /// assert_eq!(counts.sum::<trufa::Result<i64>>()?, 5);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table(pub(super) Handle);

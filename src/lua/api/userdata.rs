@@ -24,7 +24,7 @@ use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MaybeSe
 /// let lua = Lua::new();
 /// let doubled: i64 = lua.load("local c = ... c:add(20) return (c + c).count").call(Counter(1))?;
 /// assert_eq!(doubled, 42);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 pub trait UserData: MaybeSend + Sized + 'static {
     /// Says what Lua can do with one. Each engine asks once.

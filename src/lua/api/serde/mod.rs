@@ -35,7 +35,7 @@ const MIN_VALUES: usize = 1 << 20;
 /// let double = lua.load("local order = ... order.count = order.count * 2 return order");
 /// let Serde(order): Serde<Order> = double.call(Serde(&order))?;
 /// assert_eq!(order.count, 4);
-/// # trufa::Result::Ok(())
+/// # Ok::<(), trufa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Serde<T>(pub T);
