@@ -103,10 +103,17 @@ macro_rules! nodes {
     };
     (@arms _) => { None };
     (@arms $arms:expr) => { Some(&$arms) };
-    (@call $machine:ty, $m:ident, $node:ident, $run:path) => { $run($m, $node) };
+    // Unoptimized, inlined nodes would share no stack space, and make a frame of 280 KB.
+    (@call $machine:ty, $m:ident, $node:ident, $run:path) => {
+        if cfg!(debug_assertions) {
+            ::std::hint::black_box($run as fn(&mut $machine, _) -> _)($m, $node)
+        } else {
+            $run($m, $node)
+        }
+    };
     // The recorder needs no speed, so all opcodes of one function share one copy of it there.
     (@call $machine:ty, $m:ident, $node:ident, $run:path, $argument:expr) => {
-        if <$machine>::RECORDS {
+        if const { <$machine>::RECORDS || cfg!(debug_assertions) } {
             ::std::hint::black_box($run as fn(&mut $machine, _, _) -> _)($m, $node, $argument)
         } else {
             $run($m, $node, $argument)
