@@ -14,6 +14,7 @@ await main(() => {
   // The release profile has built the macros and build scripts already, Cranelift's above all.
   run(["cargo", "clippy", "--release", "--all-targets", ...FEATURES, ...DENY_WARNINGS], { env: buildGuest() });
   run(["cargo", "doc", "--release", "--no-deps", "--lib", ...FEATURES], { env: { ...buildGuest(), RUSTDOCFLAGS: "-D warnings" } });
+  run(["cargo", "clippy", "--profile=tool", "--package=trufa-beside-mlua", ...DENY_WARNINGS]);
   run(["cargo", "clippy", "--profile=tool", "--package=trufa-bindgen", ...DENY_WARNINGS]);
   run(["cargo", "clippy", "--package=trufa-web", "--lib", "--examples", ...FOR_WASM, ...DENY_WARNINGS], { env });
   // Apart from the others, whose features would give it JavaScript's back end.

@@ -31,7 +31,8 @@ pub(crate) struct Collected {
 const MIN_NURSERY_BYTES: usize = 2 << 20;
 /// Survivors and long rescans make a young collection dear, so the next waits in proportion.
 const NURSERY_BYTES_PER_WORK: usize = 64;
-const MIN_FULL_GROWTH_BYTES: usize = 4 << 20;
+/// A heap below this is quick to collect in full, so it need not keep more old garbage.
+const MIN_FULL_GROWTH_BYTES: usize = 2 << 20;
 /// Old garbage may have finalizers, so a full collection comes even if the heap does not grow.
 const TURNOVERS_PER_FULL: u64 = 32;
 
