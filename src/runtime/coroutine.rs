@@ -128,19 +128,20 @@ impl<L: Language> Vm<L> {
     }
 
     fn exchange_threads(&mut self, next: Option<Gc<Coroutine<L>>>) {
-        // What is overwritten here is always an empty thread, which has nothing to drop.
+        // One side of each swap is an empty thread.
         if let Some(previous) = std::mem::replace(&mut self.running, next) {
-            std::mem::forget(previous.thread.replace(std::mem::take(&mut self.thread)));
+            self.thread.swap(&mut previous.thread.borrow_mut());
             self.heap.touch(previous);
         }
         if let Some(next) = next {
-            std::mem::forget(std::mem::replace(&mut self.thread, next.thread.take()));
+            self.thread.swap(&mut next.thread.borrow_mut());
             self.heap.touch(next);
         }
         self.publish_stack();
     }
 
     /// Switches, taking the top `count` values along. Gives their new position.
+    #[inline(always)]
     pub(crate) fn switch_with(
         &mut self,
         next: Gc<Coroutine<L>>,
@@ -150,8 +151,13 @@ impl<L: Language> Vm<L> {
         let previous = self.running();
         previous.status.set(leaving_as);
         next.status.set(CoroutineStatus::Running);
-        self.switch_to(Some(next));
         let mut source = previous.thread.borrow_mut();
+        self.thread.swap(&mut source);
+        self.thread.swap(&mut next.thread.borrow_mut());
+        self.running = Some(next);
+        self.heap.touch(previous);
+        self.heap.touch(next);
+        self.publish_stack();
         let (first, end) = (self.top(), source.top);
         source.stack[end - count..end].iter().for_each(|&value| self.push(value));
         if leaving_as != CoroutineStatus::Failed {

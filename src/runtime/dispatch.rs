@@ -51,6 +51,14 @@ pub(super) struct Floor<L: Language> {
     pub nested: bool,
 }
 
+impl<L: Language> Clone for Floor<L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<L: Language> Copy for Floor<L> {}
+
 /// How a dispatch loop ends.
 pub(super) enum Stop<L: Language> {
     /// The results are on the stack, in their function's place.
@@ -60,7 +68,15 @@ pub(super) enum Stop<L: Language> {
 }
 
 impl<L: Language> Vm<L> {
-    pub(super) fn dispatch(&mut self, floor: &Floor<L>, mut next: Transfer<L>) -> Stop<L> {
+    pub(super) fn dispatch(&mut self, floor: &Floor<L>, next: Transfer<L>) -> Stop<L> {
+        let outer = self.floor.replace(*floor);
+        let stop = self.take_turns(floor, next);
+        self.floor = outer;
+        stop
+    }
+
+    #[inline(always)]
+    fn take_turns(&mut self, floor: &Floor<L>, mut next: Transfer<L>) -> Stop<L> {
         loop {
             let on_floor = self.running == Some(floor.coroutine);
             let hides_frames = on_floor && floor.nested;
@@ -96,6 +112,10 @@ impl<L: Language> Vm<L> {
                 Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if on_floor => {
                     return Stop::Blocked(next);
                 }
+                Transfer::Request(Outcome::Resume(coroutine, count, then)) => {
+                    self.switch(Some(coroutine), count, then)
+                }
+                Transfer::Request(Outcome::Yield(count, then)) => self.switch(None, count, then),
                 Transfer::Request(request) => self.grant(request),
             };
         }
@@ -213,6 +233,7 @@ impl<L: Language> Vm<L> {
         }
     }
 
+    #[inline]
     pub(super) fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
         let frame = self.frame_mut();
         (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
@@ -239,13 +260,13 @@ impl<L: Language> Vm<L> {
     }
 
     /// Hands results to the top frame, or to the resumer if there is none.
-    #[inline]
-    fn deliver(&mut self, first: usize) -> Transfer<L> {
+    #[inline(always)]
+    pub(super) fn deliver(&mut self, first: usize) -> Transfer<L> {
         let Some(frame) = self.thread.frames.last_mut() else {
             let ended = self.running();
-            let next = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
+            let first = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
             ended.thread.take();
-            return next;
+            return Transfer::Returned(first);
         };
         let (results, after, then) = (frame.results, frame.after, frame.then);
         if then.is_none() && after == After::Next {
@@ -291,13 +312,7 @@ impl<L: Language> Vm<L> {
 
     fn grant(&mut self, request: Outcome<L>) -> Transfer<L> {
         let granted = match request {
-            Outcome::Resume(coroutine, count, then) => {
-                self.wait(Link::WAITING, Count::OPEN, then).map(|()| self.resume(coroutine, count))
-            }
-            Outcome::Yield(count, then) => self
-                .wait(Link::NONE, Count::OPEN, then)
-                .map(|()| self.return_to_resumer(count, CoroutineStatus::Suspended)),
-            Outcome::Fail => Ok(self.return_to_resumer(1, CoroutineStatus::Failed)),
+            Outcome::Fail => Ok(Transfer::Returned(self.return_to_resumer(1, CoroutineStatus::Failed))),
             Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
                 let next = self.poll_and_judge(Some(self.top()));
                 next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Returned(self.top()))
@@ -306,25 +321,6 @@ impl<L: Language> Vm<L> {
             _ => unreachable!("the dispatch loop handles the other outcomes"),
         };
         granted.unwrap_or_else(Transfer::Raise)
-    }
-
-    fn resume(&mut self, coroutine: Gc<Coroutine<L>>, count: usize) -> Transfer<L> {
-        assert_eq!(
-            coroutine.status(),
-            CoroutineStatus::Suspended,
-            "only a suspended coroutine can be resumed"
-        );
-        let inherited = self.thread.nesting;
-        coroutine.resumer.set(self.running);
-        let first = self.switch_with(coroutine, count, CoroutineStatus::Normal);
-        (self.thread.nesting, self.thread.inherited) = (self.thread.nesting + inherited, inherited);
-        if self.thread.frames.is_empty() { self.call_value(0) } else { Transfer::Returned(first) }
-    }
-
-    fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> Transfer<L> {
-        let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
-        self.thread.nesting -= std::mem::take(&mut self.thread.inherited);
-        Transfer::Returned(self.switch_with(resumer, count, leaving_as))
     }
 
     /// Calls the language's interlude on top of the stack, if it has one now.

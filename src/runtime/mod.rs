@@ -25,6 +25,7 @@ mod report;
 mod run;
 pub(crate) mod splitting;
 mod stack;
+mod switching;
 mod target;
 mod vm;
 

@@ -157,6 +157,18 @@ impl<L: Language> Default for Thread<L> {
 }
 
 impl<L: Language> Thread<L> {
+    /// Field by field, which stays in registers where `mem::swap` goes through the stack (`coroutines`).
+    #[inline(always)]
+    pub(super) fn swap(&mut self, other: &mut Self) {
+        macro_rules! swap_all {
+            ($($field:ident),*) => {{
+                let Thread { $($field),* } = self;
+                $(std::mem::swap($field, &mut other.$field);)*
+            }};
+        }
+        swap_all!(stack, top, frames, nesting, inherited, unyielding, observation, observer_depth);
+    }
+
     /// The frames, outermost first. Those of compiled code are missing until
     /// [`Outcome::Inspect`](super::Outcome::Inspect) has had them written back.
     #[inline]

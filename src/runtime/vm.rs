@@ -49,6 +49,8 @@ pub struct Vm<L: Language> {
     pub(super) runs: Runs<L>,
     /// What the next dispatch loop does.
     pub(crate) pending: Option<Transfer<L>>,
+    /// Of the innermost dispatch loop.
+    pub(super) floor: Option<super::dispatch::Floor<L>>,
     /// What the next poll stops for.
     pub(super) interruption: Option<Transfer<L>>,
     /// Frames that compiled code has written back and no dispatch loop has taken yet, innermost first.
@@ -102,6 +104,7 @@ impl<L: Language> Vm<L> {
             running: None,
             runs: Runs::new(),
             pending: None,
+            floor: None,
             interruption: None,
             unwound: Vec::new(),
             unwinding: None,

@@ -5,7 +5,7 @@ use crate::heap::{Collection, Gc, Ref, Value};
 use crate::node::{After, Count, Language, Node, Slot, Slow, SlowPath};
 use crate::runtime::dispatch::Transfer;
 use crate::runtime::stack::Link;
-use crate::runtime::{Frame, Function, Target, Vm, Wrapper};
+use crate::runtime::{Coroutine, Frame, Function, Native, Outcome, Target, Vm, Wrapper};
 
 /// Copies field by field. One wide load would stall on the two narrow stores that wrote the value.
 ///
@@ -214,7 +214,27 @@ impl<L: Language> Vm<L> {
                 }
                 Flow::Stay
             }
+            Transfer::Request(Outcome::Resume(coroutine, count, then)) if !self.thread.is_observed() => {
+                self.switch_from_node(Some(coroutine), count, then)
+            }
+            Transfer::Request(Outcome::Yield(count, then))
+                if !self.thread.is_observed() && !self.is_on_floor() =>
+            {
+                self.switch_from_node(None, count, then)
+            }
             next => self.flow(next),
+        }
+    }
+
+    /// The interpreter goes on in the other coroutine, without a turn of the dispatch loop (`coroutines`).
+    #[inline(always)]
+    fn switch_from_node(&mut self, to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>) -> Flow {
+        match self.switch(to, count, then) {
+            Transfer::Interpret if !self.thread.is_observed() => Flow::Stay,
+            next => {
+                self.pending = Some(next);
+                Flow::Leave
+            }
         }
     }
 
