@@ -41,6 +41,12 @@ describeOnEachHost("compilation", ({ run }) => {
     assert.deepEqual(run("heating", { ...options, "osr-threshold": 100_000 }).find("opt done"), []);
   });
 
+  test("a metatable of strings that keeps changing is soon no longer relied on", () => {
+    const { find } = run("string-metatable", { "compile-only": "initial" });
+    assert.match(String(find("opt invalidated", "initial").length), /^[1-5]$/);
+    assert.equal(find("summary", "initial")[0].target.compiled, true);
+  });
+
   test("compile-only includes and excludes by fragment", () => {
     for (const [filter, name] of Object.entries({ "_loop,~short": "long_loop", "~loop": "straight" })) {
       const compiled = run("heating", { "compile-only": filter }).find("opt done");

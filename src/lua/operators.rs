@@ -352,6 +352,8 @@ pub fn set_metatable(vm: &mut Vm, value: Value, metatable: Option<Table>) {
         userdata.metatable.set(metatable);
         vm.heap.touch(userdata);
     } else {
+        let changes = &mut vm.language.string_metatable_changes;
+        *changes = changes.saturating_add(value.get::<Str>().is_some().into());
         let shared = &mut vm.language.type_metatables[Type::of(value.tag()) as usize];
         std::mem::replace(shared, metatable)
             .unwrap_or(vm.language.tables.no_metatable)

@@ -8,6 +8,8 @@ use crate::lua::{Function, Vm};
 
 /// Deeper class hierarchies are looked up each time.
 const MAX_DEPTH: usize = 16;
+/// Sandboxes take the metatable of strings away for a moment, and each time would invalidate all its users.
+const MAX_STRING_METATABLE_CHANGES: u8 = 4;
 
 /// The keys of watched tables that a lookup has relied on.
 #[derive(Default)]
@@ -130,7 +132,9 @@ pub fn for_get(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Op
 fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<(Watch, Entry)> {
     let mut watch = Watch::default();
     let Some(table) = Table::of(receiver) else {
-        let metatable = vm.language.metatable(receiver).filter(|_| receiver.get::<Str>().is_some())?;
+        let is_settled = vm.language.string_metatable_changes <= MAX_STRING_METATABLE_CHANGES;
+        let metatable =
+            vm.language.metatable(receiver).filter(|_| is_settled && receiver.get::<Str>().is_some())?;
         let methods = Table::of(watch.stable_field(vm, metatable, vm.language.key(Event::Index))?)?;
         let (_, value) = watch.inherited(vm, methods, key).filter(|found| found.0 == Action::Constant)?;
         return Some((watch, Entry { value, ..Entry::new(Action::StringMethod) }));
