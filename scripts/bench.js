@@ -9,7 +9,7 @@ import { speedChart, warmUpChart } from "./bench/charts.js";
 import { DEFAULT_ENGINES, ELAPSED_MARK, findEngine } from "./bench/engines.js";
 import { reportGoals } from "./bench/goals.js";
 import { report } from "./bench/report.js";
-import { warmUp } from "./bench/warm-up.js";
+import { WARM_UP_ENGINES, warmUp } from "./bench/warm-up.js";
 import { diff } from "./lib/diff.js";
 import { findLua, plainEnvironment } from "./lib/lua.js";
 import { capture, Failure, main, positiveInteger, probe } from "./lib/process.js";
@@ -54,12 +54,13 @@ function findReference(named) {
 
 /**
  * @param {string[] | undefined} chosen
+ * @param {string[]} defaults
  * @param {string | undefined} lua
  */
-function findEngines(chosen, lua) {
+function findEngines(chosen, defaults, lua) {
   /** @type {Engine[]} */
   const engines = [];
-  for (const label of new Set(["lua", ...(chosen ?? DEFAULT_ENGINES)])) {
+  for (const label of new Set(["lua", ...(chosen ?? defaults)])) {
     const found = findEngine(label, lua);
     if (typeof found !== "string") engines.push(found);
     else if (chosen?.includes(label)) throw new Failure(`${label} is missing: ${found}`);
@@ -140,7 +141,7 @@ await main(async () => {
   const benchmarks = positionals.length > 0 ? new Set(positionals.flatMap(named)) : all;
 
   console.log(`${os.cpus()[0]?.model}, ${os.availableParallelism()} cores; Node ${process.versions.node}`);
-  const engines = findEngines(values.engine, findReference(values.lua));
+  const engines = findEngines(values.engine, values["warm-up"] ? WARM_UP_ENGINES : DEFAULT_ENGINES, findReference(values.lua));
   if (values["warm-up"]) return fs.writeFileSync(callersPath(values["warm-up"]), warmUpChart(await warmUp(engines, settings.repeats)));
   const rows = [];
   for (const benchmark of benchmarks) {

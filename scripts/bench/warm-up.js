@@ -9,6 +9,9 @@ import { Failure } from "../lib/process.js";
 
 /** @typedef {{ label: string, times: number[] }} Curve The milliseconds at which each step ended. */
 
+/** Chromium's output comes only at its end, and wasmoon lacks the `math.frexp` that the job needs. */
+export const WARM_UP_ENGINES = ["luajit", "trufa", "trufa-node", "trufa-wasmtime"];
+
 /** @param {import("./engines.js").Engine} engine */
 async function stepTimes({ label, command: [program = "", ...flags] }) {
   const start = performance.now();
