@@ -4,3 +4,4 @@ mod command;
 mod host;
 mod lifecycle;
 mod optimizations;
+mod trees;
