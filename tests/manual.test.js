@@ -29,3 +29,18 @@ test("the guide's language compiles its loop and inlines its call, in a crate ou
   assert.match(stderr, /inline success +square/);
   assert.match(stderr, /opt done +total/);
 });
+
+// `cargo test` has built these.
+const EXAMPLES = {
+  embed: [/^opt done$/m, /^total 15000000$/m],
+  config: [/^shop is served at 10\.0\.0\.2:8002$/m, /^retries after 50 ms, times 2$/m],
+  game: [/^after 10 s: \d{3} bounces$/m],
+  handlers: [/^greet: hello, user 7$/m, /^hoard failed: not enough memory$/m, /^snoop failed: .*'io'/m, /^spin failed: timed out$/m],
+};
+
+for (const [name, lines] of Object.entries(EXAMPLES)) {
+  test(`the example ${name} runs`, () => {
+    const { stdout } = succeed([path.join(targetFolder, "release/examples", name)], root);
+    for (const line of lines) assert.match(stdout, line);
+  });
+}
