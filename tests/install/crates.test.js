@@ -14,7 +14,7 @@ import { emptyFolder, succeed } from "../support/install.js";
 
 const DEPENDENCY = `[dependencies]\ntrufa = { git = "${pathToFileURL(path.resolve(root)).href}" }\n`;
 const EXAMPLE = fs.readFileSync(path.join(root, "examples/embed.rs"), "utf8");
-const TOTAL = "total 15000000";
+const COMPILED_THEN_TOTAL = /^opt done$.*^total 15000000$/ms;
 
 /** Lua's deepest nestings, on a thread with Rust's default stack. */
 const DEEPEST = `fn main() {
@@ -48,7 +48,7 @@ test("the README's example runs compiled without wasmtime, and an unoptimized en
   const folder = folderFor(t);
   writeCrate(folder, "outside", DEPENDENCY, { "src/main.rs": EXAMPLE, "src/bin/deepest.rs": DEEPEST });
   const { stdout, stderr } = succeed(["cargo", "run", "--bin=outside"], folder);
-  assert.match(stdout, new RegExp(`^opt done$.*^${TOTAL}$`, "ms"));
+  assert.match(stdout, COMPILED_THEN_TOTAL);
   assert.doesNotMatch(stderr, /Compiling wasmtime v/);
   assert.equal(succeed(["cargo", "run", "--bin=deepest"], folder).stdout, "true\n".repeat(8));
 });
@@ -80,6 +80,5 @@ test("with the manual's link flags, the same example runs compiled in Chromium",
     engine.run();
     return logged;
   });
-  assert.ok(lines.includes("opt done"), lines.join("\n"));
-  assert.equal(lines.at(-1), TOTAL);
+  assert.match(lines.join("\n"), COMPILED_THEN_TOTAL);
 });
