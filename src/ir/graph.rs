@@ -109,6 +109,8 @@ pub struct Block {
     pub end: End,
     /// Rarely runs, so it belongs out of line.
     pub cold: bool,
+    /// If it ends in a branch, the recorder's [visit](FrameState::visit) that made that.
+    pub visit: u32,
 }
 
 /// One compilation's code. Blocks and instructions that the entry does not reach mean nothing.

@@ -105,9 +105,11 @@ pub struct FrameState {
     pub place: Place,
     /// Read only in the innermost frame, as are `objects`.
     pub reason: ExitReason,
-    /// Its node may have had an effect by the time one of its guards has passed: a helper that
-    /// could have refused has done its work.
-    pub precedes_effect: bool,
+    /// Which of the recorder's visits to a node made it.
+    pub visit: u32,
+    /// Whether it is still true once one of its guards has passed. It is not if a helper that could have
+    /// refused has done its work, or if it lies further along the side that fails.
+    pub is_reusable: bool,
     /// The three below, then a tag and a payload for each slot from `place.first` up.
     pub values: Vec<Val>,
     pub objects: Vec<VirtualObject>,

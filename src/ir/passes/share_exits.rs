@@ -13,7 +13,7 @@ pub fn share(graph: &mut Graph) {
             match graph[inst].op {
                 Op::Guard { expected, exit } if graph[exit].reason.is_speculative() => {
                     graph[inst].op = Op::Guard { expected, exit: reusable.unwrap_or(exit) };
-                    reusable = reusable.or((!graph[exit].precedes_effect).then_some(exit));
+                    reusable = reusable.or(graph[exit].is_reusable.then_some(exit));
                 }
                 Op::Guard { .. } => {}
                 op if !op.is_removable() => reusable = None,

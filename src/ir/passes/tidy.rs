@@ -21,7 +21,7 @@ pub fn tidy(graph: &mut Graph) -> bool {
         {
             let next = std::mem::take(&mut graph[next]);
             graph[block].insts.extend(next.insts);
-            graph[block].end = next.end;
+            (graph[block].end, graph[block].visit) = (next.end, next.visit);
         }
     }
     aliases.apply(graph);
@@ -54,6 +54,9 @@ fn shorten_end(graph: &mut Graph, block: BlockId) {
                 _ => return graph[block].end = End::Branch(condition, yes, no),
             };
             if let Some(exit) = exit {
+                // A later node's exit resumes beyond the branch, on the side that the guard refuses.
+                let is_own = graph[exit].visit == graph[block].visit;
+                graph[exit].is_reusable &= is_own;
                 graph.share_source(Some(condition));
                 graph.append(block, Op::Guard { expected, exit }, Type::Void, &[condition]);
                 graph.share_source(None);

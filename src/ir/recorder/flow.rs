@@ -28,6 +28,11 @@ impl Pending {
 }
 
 impl<L: Language> Recorder<'_, L> {
+    pub(super) fn end_in_branch(&mut self, condition: Val, yes: BlockId, no: BlockId) {
+        let block = &mut self.graph[self.block];
+        (block.end, block.visit) = (End::Branch(condition, yes, no), self.cursor.visit);
+    }
+
     /// Where the current node's jump goes.
     pub(super) fn destination(&self, node: &Node<L>) -> u32 {
         self.cursor.point.node.wrapping_add(node.jump_distance() as u32)
@@ -135,8 +140,15 @@ impl<L: Language> Recorder<'_, L> {
     #[inline(never)]
     fn record_node(&mut self, point: Point, edges: Vec<Edge>) -> Edges {
         self.join(edges);
-        let cursor =
-            Cursor { point, start: self.locals.clone(), states: Vec::new(), miss: None, has_written: false };
+        self.visits += 1;
+        let cursor = Cursor {
+            point,
+            visit: self.visits,
+            start: self.locals.clone(),
+            states: Vec::new(),
+            miss: None,
+            has_written: false,
+        };
         let outer = (std::mem::replace(&mut self.cursor, cursor), std::mem::take(&mut self.outgoing));
         self.has_assumed = false;
         self.note_source();
@@ -238,7 +250,7 @@ impl<L: Language> Recorder<'_, L> {
     /// Ends the current block with a branch, and gives its two new targets.
     pub(super) fn split(&mut self, condition: Val) -> (BlockId, BlockId) {
         let (yes, no) = (self.graph.add_block(), self.graph.add_block());
-        self.graph[self.block].end = End::Branch(condition, yes, no);
+        self.end_in_branch(condition, yes, no);
         (yes, no)
     }
 

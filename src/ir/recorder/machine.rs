@@ -2,7 +2,7 @@
 
 use super::{Boxed, Recorder, Top};
 use crate::heap::{Assumption, Gc, Kind, Object, Ref, Tag, Value};
-use crate::ir::{Access, End, ExitReason, Op, Type, Val, Width};
+use crate::ir::{Access, ExitReason, Op, Type, Val, Width};
 use crate::node::{
     Address, After, AliasClass, Arm, Binary, Compare, Count, Field, Helper, Integer, Language, Machine, Miss,
     Node, Sealed, Slot, SlowPath, Step, Unary,
@@ -296,7 +296,7 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
                 return if truth != 0 { Ok(()) } else { Err(Miss) };
             }
             let (passed, miss) = (self.graph.add_block(), self.miss_block());
-            self.graph[self.block].end = End::Branch(condition, passed, miss);
+            self.end_in_branch(condition, passed, miss);
             self.block = passed;
             Ok(())
         }

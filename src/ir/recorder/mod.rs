@@ -145,6 +145,8 @@ impl<L: Language> Copy for Activation<'_, L> {}
 /// The node that is being recorded.
 struct Cursor {
     point: Point,
+    /// Numbers the nodes as they are recorded, from 1.
+    visit: u32,
     /// The frame as it was when the node began, which is where its exits resume.
     start: Locals,
     states: Vec<StateId>,
@@ -184,6 +186,7 @@ pub(crate) struct Recorder<'a, L: Language> {
     inlined: Vec<&'a DecisionTree<Program<L>>>,
     /// Instructions in recordings of loops that were given up.
     abandoned: usize,
+    visits: u32,
     /// Calls that were recorded, for loops to ask whether they hold one.
     real_calls: usize,
     /// How deeply loops and inlined calls nest here.
@@ -218,6 +221,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         held: Vec::new(),
         cursor: Cursor {
             point: start,
+            visit: 0,
             start: locals.clone(),
             states: Vec::new(),
             miss: None,
@@ -236,6 +240,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         inlines_itself: false,
         inlined: Vec::new(),
         abandoned: 0,
+        visits: 0,
         real_calls: 0,
         depth: 0,
         random: request.vm.stress_seed() ^ u64::from(request.root.id),
@@ -318,7 +323,6 @@ impl<L: Language> Recorder<'_, L> {
         let mut values = Vec::with_capacity(FrameState::SLOTS + 2 * slots.len());
         values.extend([self.frame, varargs, open]);
         values.extend(slots.iter().flat_map(|value| [value.tag, value.bits]));
-        let precedes_effect = self.cursor.has_written;
         let place = Place {
             target: target.address(),
             node,
@@ -332,7 +336,8 @@ impl<L: Language> Recorder<'_, L> {
             parent,
             place,
             reason,
-            precedes_effect,
+            visit: self.cursor.visit,
+            is_reusable: !self.cursor.has_written,
             values,
             objects: Vec::new(),
         })
