@@ -46,9 +46,10 @@ pub(super) enum Form<L: Language> {
 impl<L: Language> Syntax<L> {
     fn new(form: Form<L>, children: impl IntoIterator<Item = Self>) -> Self {
         let children: Vec<Self> = children.into_iter().collect();
-        let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
+        let (depth, line) =
+            children.iter().map(|child| (child.depth + 1, child.line)).max().unwrap_or((1, 0));
         if depth > MAX_DEPTH {
-            return Syntax { depth: MAX_DEPTH, ..Syntax::new(Form::TooDeep, []) };
+            return Syntax { depth: MAX_DEPTH, line, ..Syntax::new(Form::TooDeep, []) };
         }
         let assigns = matches!(form, Form::Assign(_)) || children.iter().any(|child| child.assigns);
         Syntax { form, children, line: 0, assigns, depth }

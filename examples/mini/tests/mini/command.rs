@@ -136,6 +136,7 @@ fn limits_are_errors() {
         assert_fails(&opening.repeat(10_000), "1: nested too deeply");
     }
     assert_fails(&format!("1{};", "+ 1".repeat(10_000)), "1: nested too deeply");
+    assert_fails(&format!("fn f() {{\n\n1{}; }}", "|| 1".repeat(10_000)), "3: nested too deeply");
     assert_fails(&"let x = 1;".repeat(5000), "1: too many variables and operands");
     assert_fails("let x = 3; while true { x = x * x; }", "1: the product is too large");
     assert_fails("fn f() { return f(); }\nf();", "1: stack overflow");
