@@ -6,7 +6,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { root, targetFolder } from "../scripts/lib/paths.js";
 import { codeBlocks, writeCrate } from "./support/crates.js";
-import { emptyFolder, succeed } from "./support/install.js";
+import { folderFor, succeed } from "./support/install.js";
 
 test("the README's Rust example is examples/embed.rs", () => {
   const [shown] = codeBlocks("README.md", "rust");
@@ -14,8 +14,7 @@ test("the README's Rust example is examples/embed.rs", () => {
 });
 
 test("the guide's language compiles its loop and inlines its call, in a crate outside the checkout", (t) => {
-  const folder = emptyFolder();
-  t.after(() => fs.rmSync(folder, { recursive: true }));
+  const folder = folderFor(t);
   const page = "docs/your-language.md";
   writeCrate(folder, "tiny", codeBlocks(page, "toml")[0].replace('"PATH"', JSON.stringify(root)), {
     "src/main.rs": `#![deny(warnings)]\n${codeBlocks(page, "rust").join("\n")}`,

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import zlib from "node:zlib";
-import { playgroundTests } from "./support/playground.js";
+import { checkStopsSpinning, playgroundTests } from "./support/playground.js";
 
 const test = playgroundTests();
 const covered = [];
@@ -106,14 +106,7 @@ miniTest("Mini shows output and events as it runs, and Stop keeps them", async (
   await playground.write('fn spin() {}\nprint("spinning");\nwhile true { spin(); }');
   await playground.button("Run").click();
   await playground.output.getByText("spinning").waitFor();
-  await playground.moment("compiled main <loop@3>").waitFor();
-  await playground.button("Stop").click();
-  await playground.ended();
-  assert.match(await playground.status.textContent(), /^Stopped/);
-  assert.equal(await playground.output.textContent(), "spinning\n");
-  assert.equal(await playground.moment("compiled main <loop@3>").count(), 1);
-  await playground.run("print(6 * 7);");
-  assert.equal(await playground.output.textContent(), "42\n");
+  await checkStopsSpinning(playground, "print(6 * 7);");
 });
 
 miniTest("a Mini program that prints without end can be stopped, and keeps its profile", async (playground) => {

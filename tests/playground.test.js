@@ -6,7 +6,7 @@ import path from "node:path";
 import zlib from "node:zlib";
 import { root } from "../scripts/lib/paths.js";
 import { engineOn, withScratchFile } from "./support/engine.js";
-import { playgroundTests } from "./support/playground.js";
+import { checkStopsSpinning, playgroundTests } from "./support/playground.js";
 
 const test = playgroundTests();
 const native = engineOn("native");
@@ -36,14 +36,7 @@ function nativeEvents(flags) {
 test("Stop ends an endless loop, keeps its events, and leaves the page usable", async (playground) => {
   await playground.write("local function spin() end\nprint('spinning')\nwhile true do pcall(spin) end");
   await playground.page.keyboard.press("Control+Enter");
-  await playground.moment("compiled main <loop@3>").waitFor();
-  await playground.button("Stop").click();
-  await playground.ended();
-  assert.match(await playground.status.textContent(), /^Stopped/);
-  assert.equal(await playground.output.textContent(), "spinning\n");
-  assert.equal(await playground.moment("compiled main <loop@3>").count(), 1);
-  await playground.run("print(6 * 7)");
-  assert.equal(await playground.output.textContent(), "42\n");
+  await checkStopsSpinning(playground, "print(6 * 7)");
 });
 
 test("Stop ends even a loop that the engine cannot interrupt", async (playground) => {

@@ -10,7 +10,7 @@ import { root } from "../../scripts/lib/paths.js";
 import { serve } from "../../scripts/lib/server.js";
 import { WASM_TARGET, wasmEnvironment } from "../../scripts/lib/setup.js";
 import { codeBlocks, writeCrate } from "../support/crates.js";
-import { emptyFolder, succeed } from "../support/install.js";
+import { folderFor, succeed } from "../support/install.js";
 
 const DEPENDENCY = `[dependencies]\ntrufa = { git = "${pathToFileURL(path.resolve(root)).href}" }\n`;
 const EXAMPLE = fs.readFileSync(path.join(root, "examples/embed.rs"), "utf8");
@@ -37,12 +37,6 @@ const DEEPEST = `fn main() {
     };
     std::thread::spawn(run).join().unwrap();
 }`;
-
-function folderFor(t) {
-  const folder = emptyFolder();
-  t.after(() => fs.rmSync(folder, { recursive: true }));
-  return folder;
-}
 
 test("the README's example runs compiled without wasmtime, and an unoptimized engine fits a thread's stack", (t) => {
   const folder = folderFor(t);

@@ -11,6 +11,13 @@ export function emptyFolder() {
   return fs.mkdtempSync(path.join(os.tmpdir(), "trufa-install-"));
 }
 
+/** An empty folder that lasts as long as this test. */
+export function folderFor(t) {
+  const folder = emptyFolder();
+  t.after(() => fs.rmSync(folder, { recursive: true }));
+  return folder;
+}
+
 /** Runs a command that must succeed. Under `npm test`, npm's own variables would point it back at the checkout. */
 export function succeed([program, ...words], cwd, variables = process.env) {
   const env = Object.fromEntries(Object.entries(variables).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)));

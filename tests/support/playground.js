@@ -157,3 +157,15 @@ export function playgroundTests({ reloads = true } = {}) {
       assert.deepEqual(playground.faults.splice(0), []);
     });
 }
+
+/** Stops a running program that printed "spinning" and loops on line 3, then runs one that prints 42. */
+export async function checkStopsSpinning(playground, next) {
+  await playground.moment("compiled main <loop@3>").waitFor();
+  await playground.button("Stop").click();
+  await playground.ended();
+  assert.match(await playground.status.textContent(), /^Stopped/);
+  assert.equal(await playground.output.textContent(), "spinning\n");
+  assert.equal(await playground.moment("compiled main <loop@3>").count(), 1);
+  await playground.run(next);
+  assert.equal(await playground.output.textContent(), "42\n");
+}
