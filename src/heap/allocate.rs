@@ -77,6 +77,7 @@ impl Heap {
         let object = Ref::at(memory as usize);
         self.large.all.push(Large { object, layout });
         self.charge(bytes);
+        self.budget.spend_on_bytes(bytes);
         Ok(object)
     }
 

@@ -71,8 +71,8 @@ impl Heap {
     pub fn charge(&mut self, bytes: usize) {
         self.pace.young_bytes = self.pace.young_bytes.saturating_add(bytes);
         if self.pace.young_bytes > self.pace.trip_bytes {
-            self.forfeited_budget += (self.budget + 1).max(0) as u64;
-            self.budget = -1;
+            self.forfeited_budget += (self.budget.left() + 1).max(0) as u64;
+            self.budget.exhaust();
         }
     }
 
@@ -94,7 +94,10 @@ impl Heap {
     }
 
     fn old_bytes(&self) -> usize {
-        self.pages.live_bytes() + self.pace.unpaged_bytes
+        self.pages.live_bytes()
+            + self.pace.unpaged_bytes
+            + self.tracer.varying_bytes
+            + self.strings.old_bytes()
     }
 
     /// Whether polls collect.
@@ -155,6 +158,7 @@ impl Heap {
         (tracer.collection, tracer.work) = (collection, 0);
         if collection == Collection::Full {
             tracer.epoch ^= Header::EPOCH;
+            tracer.varying_bytes = 0;
             self.pages.unmark();
             self.remembered.clear();
         }

@@ -87,7 +87,8 @@ impl Heap {
     pub(crate) fn take_excess(&mut self) -> bool {
         let is_exceeded = self.is_exceeded();
         if is_exceeded {
-            (self.allowance.standing, self.budget) = (Standing::Settling, -1);
+            self.allowance.standing = Standing::Settling;
+            self.budget.exhaust();
         }
         is_exceeded
     }

@@ -7,6 +7,7 @@
 
 mod allocate;
 mod array;
+mod budget;
 mod collect;
 mod limit;
 mod object;
@@ -35,8 +36,7 @@ pub use value::{Tag, Value};
 /// One engine's objects.
 #[repr(C)]
 pub struct Heap {
-    /// Back edges and calls count this down, and poll when it is negative.
-    pub(crate) budget: i32,
+    pub(crate) budget: budget::Budget,
     /// Budget that was not spent, but dropped to bring a collection on.
     pub(crate) forfeited_budget: u64,
     pub(crate) pages: pages::Pages,
@@ -74,7 +74,7 @@ impl<T> Generations<T> {
 impl Heap {
     pub(crate) fn new() -> Heap {
         let mut heap = Heap {
-            budget: 0,
+            budget: Default::default(),
             forfeited_budget: 0,
             pages: Default::default(),
             large: Generations::new(),

@@ -83,6 +83,11 @@ pub(super) struct Interner {
 }
 
 impl Interner {
+    /// What the strings that have survived a collection take here. The set is at most half full.
+    pub(super) fn old_bytes(&self) -> usize {
+        (self.count - self.young.len()) * 2 * size_of::<(u32, Option<Gc<Str>>)>()
+    }
+
     /// The entry that holds this content, or the free one where it belongs.
     #[inline]
     fn probe(&self, hash: u32, matches: impl Fn(Gc<Str>) -> bool) -> usize {

@@ -18,6 +18,8 @@ pub struct Tracer {
     pub(super) waiting: FxHashMap<Ref, Vec<Ref>>,
     /// References looked at in this collection.
     pub(super) work: usize,
+    /// The sum of what [`Tracer::count_varying`] has been told of the objects that are old.
+    pub(super) varying_bytes: usize,
     pub(super) stack_maps: StackMaps,
 }
 
@@ -31,6 +33,7 @@ impl Tracer {
             revisits: Vec::new(),
             waiting: FxHashMap::default(),
             work: 0,
+            varying_bytes: 0,
             stack_maps: StackMaps::default(),
         }
     }
@@ -87,6 +90,16 @@ impl Tracer {
                 self.waiting.entry(key).or_default().push(value);
             }
             _ => self.value(value),
+        }
+    }
+
+    /// Counts memory outside the heap that changes while its object is old, which `outside_bytes`
+    /// would report only at the next full collection. `counted` is the object's last figure.
+    pub(crate) fn count_varying(&mut self, counted: &Cell<usize>, bytes: usize) {
+        let before = counted.replace(bytes);
+        self.varying_bytes += bytes;
+        if self.collection == Collection::Young {
+            self.varying_bytes -= before;
         }
     }
 

@@ -37,6 +37,16 @@ pub struct Dump<'a> {
     pub excerpt: Excerpt<'a>,
 }
 
+/// About the size of a function's dump. Many constants may name one long string, and each holds a copy.
+pub fn size_of(body: &Body, strip: bool) -> usize {
+    let origin = &body.prototype.origin;
+    let own = origin.span.len() + if strip { 0 } else { body.chunk.name.bytes().len() };
+    origin.constants.iter().fold(own, |size, (_, value)| match value {
+        Folded::String(bytes) => size.saturating_add(bytes.len()),
+        _ => size,
+    })
+}
+
 pub fn write(body: &Body, strip: bool) -> Vec<u8> {
     let (prototype, origin) = (&body.prototype, &body.prototype.origin);
     let text = &body.chunk.source.bytes()[origin.span.start as usize..origin.span.end as usize];

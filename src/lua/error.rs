@@ -80,7 +80,11 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
     vm.language.library.skips_handler = matches!(*error.0, Kind::Memory | Kind::InHandler);
     let (message, level) = match *error.0 {
         Kind::Value(value) => return value,
-        Kind::Memory => return vm.heap.intern(OUT_OF_MEMORY).into(),
+        Kind::Memory => {
+            // What was built before the refusal never reached the heap, which would have counted the work.
+            vm.check_bounds();
+            return vm.heap.intern(OUT_OF_MEMORY).into();
+        }
         Kind::InHandler => return vm.heap.intern(b"error in error handling").into(),
         Kind::Message(message, level) => (message, level),
         Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),

@@ -3,13 +3,17 @@
 use std::rc::Rc;
 
 use super::syntax::{self, Chunk, Excerpt, Prototype};
-use super::{Function, Lua, Vm, nodes};
+use super::{Function, Lua, Vm, nodes, work};
 use crate::heap::{Assumption, Gc, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
 use crate::node::Signature;
 use crate::runtime::Target;
 
 /// The longest chunk name that messages show, as in Lua 5.4.
 const MAX_SHOWN_NAME: usize = 59;
+
+/// The front end may hold as much as the memory limit, and at least this: a chunk needs several
+/// times more while it is compiled than afterwards.
+const MIN_FRONT_END_BYTES: usize = 16 << 20;
 
 /// What the functions of one source text share.
 pub struct LoadedChunk {
@@ -32,6 +36,10 @@ impl Object for LoadedChunk {
         tracer.object(this.source);
         this.strings.iter().for_each(|&string| tracer.object(string));
         this.written_once.iter().for_each(|&assumption| tracer.optional(assumption));
+    }
+
+    fn outside_bytes(&self) -> usize {
+        size_of_val(&self.strings[..]) + size_of_val(&self.written_once[..])
     }
 }
 
@@ -77,7 +85,10 @@ pub fn load_excerpt(
     name: &[u8],
     environment: Value,
 ) -> Result<Function, Vec<u8>> {
-    let chunk = syntax::compile(excerpt, &shown_name(name)).map_err(|error| error.message)?;
+    let max_bytes = vm.heap.limit().max(MIN_FRONT_END_BYTES);
+    vm.spend(work::for_slots(excerpt.text.len()));
+    let mut may_go_on = |steps, bytes| work::proceed(vm, steps).is_ok() && bytes <= max_bytes;
+    let chunk = syntax::compile(excerpt, &shown_name(name), &mut may_go_on).map_err(|error| error.message)?;
     instantiate(vm, &chunk, excerpt.text, name, environment)
         .map_err(|OutOfMemory| b"not enough memory".to_vec())
 }

@@ -16,6 +16,7 @@ mod syntax;
 mod table;
 mod text;
 mod userdata;
+mod work;
 
 pub use command::{CommandHost, run_command};
 

@@ -3,7 +3,7 @@
 use super::state::Event;
 use super::syntax::{Instruction, NameKind, Operand, Prototype, Register, UnaryOperator};
 use super::table::Table;
-use super::{Lua, Vm, operators};
+use super::{Lua, Vm, operators, work};
 use crate::heap::{Gc, Str, Value};
 use crate::node::After;
 use crate::runtime::{Frame, Thread};
@@ -198,11 +198,15 @@ pub fn global_name(vm: &mut Vm, function: Value) -> Option<Vec<u8>> {
         let all = std::iter::successors(table.entry_from(0), move |entry| table.entry_from(entry.0));
         all.filter_map(|(_, key, value)| Some((key.get::<Str>()?.bytes(), value)))
     };
-    entries(Table::of(vm.language.registry.named(vm, "_LOADED"))?).find_map(|(module, value)| {
+    let modules = Table::of(vm.language.registry.named(vm, "_LOADED"))?;
+    vm.spend(modules.end_position() as u32);
+    entries(modules).find_map(|(module, value)| {
         if value == function {
             return Some(module.to_vec());
         }
-        let (name, _) = entries(Table::of(value)?).find(|entry| entry.1 == function)?;
+        let table = Table::of(value)?;
+        work::proceed(vm, table.end_position() as u32).ok()?;
+        let (name, _) = entries(table).find(|entry| entry.1 == function)?;
         Some(if module == b"_G" { name.to_vec() } else { [module, b".", name].concat() })
     })
 }

@@ -10,11 +10,13 @@ use super::syntax::arithmetic::{self as numeric, float_to_int};
 use super::table::{Origin, Table};
 use super::text::number::{self, Number};
 use super::userdata::Userdata;
-use super::{Function, Lua, Vm, names};
+use super::{Function, Lua, Vm, names, work};
 use crate::heap::{Gc, Object, OutOfMemory, Str, Tag, Value, Variable};
 
 /// How long a chain of `__index`, `__newindex` or `__call` values may be, as in Lua 5.4.
 const MAX_CHAIN: usize = 2000;
+/// Following no more of a chain than this spends nothing.
+const FREE_LINKS: usize = 8;
 
 /// An operator's result, or the call that gives it.
 #[derive(Clone, Copy)]
@@ -48,10 +50,11 @@ pub fn as_exact_int(value: Value) -> Option<i64> {
 
 /// A number, or the one that a string spells.
 #[inline]
-pub fn to_number(value: Value) -> Option<Value> {
+pub fn to_number(vm: &Vm, value: Value) -> Option<Value> {
     if matches!(value.tag(), Tag::INT | Tag::FLOAT) {
         return Some(value);
     }
+    work::spend_on(vm, value);
     Some(match number::parse(value.get::<Str>()?.bytes())? {
         Number::Int(int) => Value::int(int),
         Number::Float(float) => Value::float(float),
@@ -73,16 +76,6 @@ pub fn write_text(out: &mut Vec<u8>, value: Value) -> bool {
 #[inline]
 pub fn is_text(value: Value) -> bool {
     matches!(value.tag(), Tag::STRING | Tag::LONG_STRING | Tag::INT | Tag::FLOAT)
-}
-
-/// Counts the reading of a long string as work, so that a loop of such steps still polls often.
-#[inline(always)]
-pub fn spend_on(vm: &mut Vm, value: Value) {
-    /// Far more than an iteration's worth, since most functions read only a part of their string.
-    const BYTES_PER_UNIT: usize = 1024;
-    if let Some(string) = value.get::<Str>().filter(|_| value.tag() == Tag::LONG_STRING) {
-        vm.spend((string.bytes().len() / BYTES_PER_UNIT) as u32);
-    }
 }
 
 /// Joins strings and numbers.
@@ -278,12 +271,15 @@ pub enum Reach {
 }
 
 #[inline(always)]
-pub fn follow(lua: &Lua, event: Event, mut object: Value, get: impl Fn(Table) -> Value) -> Reach {
-    for _ in 0..MAX_CHAIN {
+pub fn follow(vm: &Vm, event: Event, mut object: Value, get: impl Fn(Table) -> Value) -> Reach {
+    for links in 0..MAX_CHAIN {
+        if links > FREE_LINKS {
+            vm.spend(1);
+        }
         let found = Table::of(object).map(|table| (table, get(table)));
         let handler = match found {
             Some((_, value)) if !value.is_nil() => Value::NIL,
-            _ => lua.metamethod(object, event),
+            _ => vm.language.metamethod(object, event),
         };
         match handler.tag() {
             Tag::NIL => {
@@ -297,7 +293,8 @@ pub fn follow(lua: &Lua, event: Event, mut object: Value, get: impl Fn(Table) ->
 }
 
 pub fn index(vm: &Vm, object: Value, key: Value) -> Result<Answer, Error> {
-    match follow(&vm.language, Event::Index, object, |table| table.get(key)) {
+    work::spend_on(vm, key);
+    match follow(vm, Event::Index, object, |table| table.get(key)) {
         Reach::Table(_, value) => Ok(Answer::Value(value)),
         Reach::Handler(handler, owner) => Ok(Answer::Call(handler, owner, key)),
         Reach::Dead(value) => Err(Error::operand(vm, "index", value)),
@@ -307,7 +304,8 @@ pub fn index(vm: &Vm, object: Value, key: Value) -> Result<Answer, Error> {
 
 /// `object[key] = value`. Unless a call is needed, it is done.
 pub fn assign(vm: &mut Vm, object: Value, key: Value, value: Value, origin: Origin) -> Result<Answer, Error> {
-    match (follow(&vm.language, Event::NewIndex, object, |table| table.get(key)), key.get()) {
+    work::spend_on(vm, key);
+    match (follow(vm, Event::NewIndex, object, |table| table.get(key)), key.get()) {
         (Reach::Table(table, _), Some(name)) if origin == Origin::Source => {
             table.store_field(vm, name, value, origin)?
         }
@@ -334,6 +332,7 @@ pub fn insert_call_handler(vm: &mut Vm, at: usize) -> Result<(), Error> {
         if !vm.reserve(handlers.len() + 1) {
             return Err(Error::runtime("stack overflow"));
         }
+        vm.spend(1);
         handlers.push(handler);
         callee = handler;
     }

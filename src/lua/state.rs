@@ -236,6 +236,10 @@ impl Language for Lua {
         operators::insert_call_handler(vm, at)
     }
 
+    fn body_bytes(body: &Body) -> usize {
+        body.prototype.bytes
+    }
+
     fn repair(vm: &mut Vm, object: Ref) {
         if let Some(table) = object.downcast() {
             Table(table).forget_cleared_constants(vm);

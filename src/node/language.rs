@@ -32,6 +32,11 @@ pub trait Language: Trace + Sized + 'static {
     /// arguments at stack position `at`. Puts a function there, or refuses.
     fn make_callable(vm: &mut Vm<Self>, at: usize) -> Result<(), Self::Error>;
 
+    /// The memory that a function's body holds outside the heap, which counts against the limit.
+    fn body_bytes(_body: &Self::Body) -> usize {
+        0
+    }
+
     /// Finishes what an object's `clear_weak` could not do during the collection, such as
     /// breaking assumptions. See [`Survivors::ask_for_repair`].
     fn repair(_vm: &mut Vm<Self>, _object: Ref) {}

@@ -103,7 +103,7 @@ impl<L: Language> Vm<L> {
         // A split copy has no other root, if its site made a tail call.
         self.push(target);
         self.report_progress(target);
-        let is_undisturbed = self.heap.budget >= 0 || !self.poll().needs_interpreter;
+        let is_undisturbed = !self.heap.budget.is_spent() || !self.poll().needs_interpreter;
         self.pop();
         if is_undisturbed && self.try_grow_to(self.top() + 2 + slots as usize) {
             return Transfer::Call(function, Some(target), link);
@@ -193,6 +193,9 @@ pub(super) extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, a
 extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) -> i32 {
     if status >= 0 {
         vm.thread.top = function_under(frame) + status as usize;
+        if let Some(stop) = vm.due_stop() {
+            return vm.nest(function_under(frame), vm.thread.frames.len(), stop);
+        }
         vm.poll_after_return();
     }
     if status >= 0 || status == Status::UNWIND {

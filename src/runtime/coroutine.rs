@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Frame, Thread, Vm};
+use super::{Thread, Vm};
 use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
 use crate::node::Language;
 
@@ -29,6 +29,8 @@ pub struct Coroutine<L: Language> {
     pub(crate) resumer: Cell<Option<Gc<Coroutine<L>>>>,
     /// Of a run's root: whether a guest may have it, so that it cannot serve another run.
     pub(super) is_known: Cell<bool>,
+    /// What the heap counts for its stack and frames.
+    counted_bytes: Cell<usize>,
 }
 
 impl<L: Language> Coroutine<L> {
@@ -50,13 +52,10 @@ impl<L: Language> Object for Coroutine<L> {
     const TAG: Tag = Tag::COROUTINE;
 
     fn trace(this: Gc<Self>, tracer: &mut Tracer) {
-        this.thread.borrow_mut().trace(tracer);
+        let mut thread = this.thread.borrow_mut();
+        thread.trace(tracer);
+        tracer.count_varying(&this.counted_bytes, thread.bytes());
         tracer.optional(this.resumer.get());
-    }
-
-    fn outside_bytes(&self) -> usize {
-        let thread = self.thread.borrow();
-        size_of_val(thread.stack.as_slice()) + thread.frames.capacity() * size_of::<Frame<L>>()
     }
 }
 
@@ -68,6 +67,7 @@ impl<L: Language> Vm<L> {
             status: CoroutineStatus::Suspended.into(),
             resumer: None.into(),
             is_known: false.into(),
+            counted_bytes: 0.into(),
         };
         let coroutine = self.heap.allocate(coroutine);
         self.restart(coroutine, Some(function));

@@ -4,6 +4,7 @@
 //! that existed then. The compiled frames just above the floor are in no list. What needs them,
 //! such as a yield, is set aside while they write themselves back, and the next loop out goes on.
 
+use super::poll::cost_of;
 use super::run::Alarm;
 use super::stack::Link;
 use super::target::State;
@@ -91,7 +92,7 @@ impl<L: Language> Vm<L> {
                 Transfer::Returned(_) if on_floor && self.thread.frames.len() == floor.depth => {
                     return Stop::Returned;
                 }
-                Transfer::Returned(first) if self.heap.budget < 0 => {
+                Transfer::Returned(first) if self.heap.budget.is_spent() => {
                     self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))
                 }
                 Transfer::Returned(first) => self.deliver(first),
@@ -182,13 +183,13 @@ impl<L: Language> Vm<L> {
         if target.calls.replace(target.calls.get() + 1) == 0 {
             self.report_first_run(target);
         }
-        self.heap.budget -= 1;
-        if self.heap.budget < 0 { Transfer::Poll } else { Transfer::Interpret }
+        if self.spend(cost_of(target.nodes.len())) { Transfer::Poll } else { Transfer::Interpret }
     }
 
     #[inline(always)]
     pub(super) fn call_native(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
         self.thread.frames.push(Frame::new(target, function + 1, link));
+        self.heap.budget.tick();
         let native = target.native.expect("the target is native");
         if self.thread.is_observed() { self.start_observed_native(native) } else { self.run_native(native) }
     }
@@ -199,7 +200,7 @@ impl<L: Language> Vm<L> {
         let result = native(self);
         self.heap.allow_overdraft(false);
         match result {
-            Ok(Outcome::Return(count)) if self.heap.budget >= 0 && !self.thread.is_observed() => {
+            Ok(Outcome::Return(count)) if !self.heap.budget.is_spent() && !self.thread.is_observed() => {
                 self.return_from_native(count)
             }
             other => self.suspend_native(other),
@@ -215,6 +216,9 @@ impl<L: Language> Vm<L> {
 
     #[inline(never)]
     fn suspend_native(&mut self, result: NativeResult<L>) -> Transfer<L> {
+        if let Some(stop) = self.due_stop() {
+            return stop;
+        }
         match result {
             Ok(Outcome::Return(count)) if self.has_no_room() => {
                 self.thread.top -= count;
@@ -248,6 +252,7 @@ impl<L: Language> Vm<L> {
     /// wrappers that were inlined count all at once, at the next real call.
     #[cold]
     fn exceeded_nesting(&self) -> Option<Limit> {
+        self.spend_on_values(self.thread.frames.len());
         let unwinder = self.language.unwinder().map(|function| function.target);
         let handling = self.thread.frames.iter().skip_while(|frame| Some(frame.target) != unwinder);
         match handling.filter(|frame| frame.link.has(Link::WAITING)).count() as u32 {
@@ -279,7 +284,7 @@ impl<L: Language> Vm<L> {
             Some(then) => {
                 self.thread.stop_waiting(self.thread.frames.len() - 1);
                 // Native functions can call one another for ever.
-                self.heap.budget -= 1;
+                self.heap.budget.tick();
                 self.run_native(then)
             }
             None if after == After::Continuation => Transfer::Continue,

@@ -1,6 +1,7 @@
 //! Hot loops. Each gets a call target of its own, which is entered at a back edge.
 
 use super::dispatch::Transfer;
+use super::poll::cost_of;
 use super::target::{Role, State};
 use super::{CodeId, Target, Vm};
 use crate::events::{EventKind, Topic};
@@ -23,7 +24,8 @@ impl<L: Language> Vm<L> {
             (back_edge.data.get() as i32, (back_edge.data.get().wrapping_add(1) >> 32) as i32);
         let (owner, iterations) = (self.frame().target, (began - 1 - left).max(1) as u32);
         owner.profile.count_iterations(iterations);
-        self.spend(iterations);
+        let cost = cost_of(back_edge.jump_distance().unsigned_abs());
+        self.spend(iterations * cost);
         let entry = (self.options.jit && began > 0)
             .then(|| self.loop_entry(owner, owner.index_of(self.frame().node)));
         let has_code = entry.is_some_and(|entry| {
@@ -37,11 +39,11 @@ impl<L: Language> Vm<L> {
         let countdown = u64::from(if has_code && !entry.is_some_and(is_futile) {
             1
         } else {
-            BATCH.min(self.options.osr_threshold / 4).max(1)
+            (BATCH / cost).min(self.options.osr_threshold / 4).max(1)
         });
         back_edge.data.set(countdown << 32 | (countdown - 1));
         match entry {
-            _ if self.heap.budget < 0 => Transfer::Poll,
+            _ if self.heap.budget.is_spent() => Transfer::Poll,
             Some(entry) if has_code => Transfer::EnterLoop(entry),
             _ => Transfer::Interpret,
         }

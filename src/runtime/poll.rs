@@ -23,6 +23,13 @@ const STRESS_BUDGET_PER_WORK: f64 = 0.25;
 /// Under stress, about one in this many checks leaves compiled code.
 const STRESS_EXIT_PERIOD: u64 = 400;
 
+/// The units that running through this many nodes spends. Only long functions and loops spend several.
+#[inline]
+pub(super) fn cost_of(nodes: usize) -> u32 {
+    const NODES_PER_UNIT: usize = 256;
+    1 + (nodes / NODES_PER_UNIT) as u32
+}
+
 pub(super) struct Pacing {
     /// The budget that has been handed out so far.
     granted: u64,
@@ -82,9 +89,9 @@ impl<L: Language> Vm<L> {
     /// Counts work that a native function has done. If this returns true, it should soon
     /// return [`Outcome::Poll`](super::Outcome::Poll).
     #[inline]
-    pub fn spend(&mut self, units: u32) -> bool {
-        self.heap.budget = self.heap.budget.saturating_sub_unsigned(units).max(-1);
-        self.heap.budget < 0
+    pub fn spend(&self, units: u32) -> bool {
+        self.heap.budget.spend(units);
+        self.heap.budget.is_spent()
     }
 
     /// Collects garbage. All live values must be on the guest stack, below its top, or reachable
@@ -92,14 +99,14 @@ impl<L: Language> Vm<L> {
     pub fn collect(&mut self, collection: Collection) {
         self.collect_now(collection);
         if self.heap.has_doomed() {
-            self.heap.budget = -1;
+            self.heap.budget.exhaust();
         }
     }
 
     /// Collects if that is due, and fails if the heap is then over its limit. For an embedder that
     /// makes objects where no poll comes. Live values must be where [`Vm::collect`] finds them.
     pub fn make_room(&mut self) -> Result<(), OutOfMemory> {
-        if self.heap.budget < 0 {
+        if self.heap.budget.is_spent() {
             self.collect_due(None);
         }
         if self.heap.take_excess() { Err(OutOfMemory) } else { Ok(()) }
@@ -162,12 +169,13 @@ impl<L: Language> Vm<L> {
 
     /// The budget spent so far, which measures the work of both tiers.
     pub(super) fn spent(&self) -> u64 {
-        self.pacing.granted.saturating_add_signed(-i64::from(self.heap.budget))
+        self.pacing.granted.saturating_add_signed(-i64::from(self.heap.budget.left()))
     }
 
     /// Makes the next poll stop for this.
     pub(super) fn interrupt(&mut self, next: Transfer<L>) {
-        (self.interruption, self.heap.budget) = (Some(next), -1);
+        self.interruption = Some(next);
+        self.heap.budget.exhaust();
     }
 
     /// Everything below the stack's top must be live, and nothing above it.
@@ -196,10 +204,10 @@ impl<L: Language> Vm<L> {
             || self.heap.is_exceeded()
             || L::interlude(self).is_some();
         self.pacing.granted = self.spent() + budget as u64;
-        self.heap.budget = budget;
+        self.heap.budget.refill(budget);
         if needs_interpreter {
             self.pacing.granted -= budget as u64 + 1;
-            self.heap.budget = -1;
+            self.heap.budget.exhaust();
         }
         Polled {
             needs_interpreter,
@@ -212,15 +220,20 @@ impl<L: Language> Vm<L> {
     /// lie that the top frame is about to take, if it is not between nodes.
     #[inline(never)]
     pub(super) fn poll_and_judge(&mut self, results: Option<usize>) -> Option<Transfer<L>> {
-        let stop = self.poll().alarm.map(|alarm| Transfer::Stop(alarm, results));
-        stop.or_else(|| self.heap.take_excess().then(|| Transfer::Raise(L::limit_error(Limit::Memory))))
+        let alarm = self.poll().alarm;
+        // The collection that finds an excess can outlast a turn. A pause that came first would
+        // put the error off until the next poll, which would collect and pause again.
+        if matches!(alarm, None | Some(Alarm::Pause)) && self.heap.take_excess() {
+            return Some(Transfer::Raise(L::limit_error(Limit::Memory)));
+        }
+        alarm.map(|alarm| Transfer::Stop(alarm, results))
     }
 
     /// The way back up a recursion passes no back edge and no function's entry, and may allocate
     /// at every step. The stack's top must be the end of the results.
     #[inline(always)]
     pub(super) fn poll_after_return(&mut self) {
-        if self.heap.budget < 0 && !self.heap.is_exceeded() {
+        if self.heap.budget.is_spent() && !self.heap.is_exceeded() {
             self.poll();
         }
     }

@@ -138,7 +138,7 @@ impl<L: Language> Vm<L> {
 
     #[cold]
     pub(super) fn report_first_run(&mut self, target: Gc<Target<L>>) {
-        target.is_plain.set(!target.is_vararg && !matches!(target.state.get(), State::Compiled(_)));
+        target.is_plain.set(target.has_plain_entry() && !matches!(target.state.get(), State::Compiled(_)));
         self.report(Topic::Activity, target, |_| EventKind::FirstRun);
     }
 

@@ -206,7 +206,7 @@ impl<L: Language> Vm<L> {
                 };
                 match next {
                     // Compiled code has done it all, and the wrapper would only add its value.
-                    Transfer::Returned(_) if vm.thread.frames.len() == 1 && vm.heap.budget >= 0 => {
+                    Transfer::Returned(_) if vm.thread.frames.len() == 1 && !vm.heap.budget.is_spent() => {
                         vm.thread.stop_waiting(0);
                         vm.thread.frames.clear();
                         vm.set_at(callee - 1, wrapper.lead);
@@ -399,22 +399,73 @@ impl<L: Language> Vm<L> {
     #[inline]
     pub fn check_bounds(&mut self) {
         if !self.runs.bounds.is_empty() && self.alarm().is_some() {
-            self.heap.budget = -1;
+            self.heap.budget.exhaust();
         }
+    }
+
+    /// Whether the run has timed out or been cancelled. For a long step that cannot poll, and
+    /// [spends](Vm::spend) as it goes: the clock is read only now and then. If so, the step may give up
+    /// in any way. No guest code sees what a native function then gives, or a helper's miss.
+    #[inline(always)]
+    pub fn must_stop(&mut self) -> bool {
+        self.heap.budget.is_clock_due() && self.check_clock()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_clock(&mut self) -> bool {
+        let is_over = self.final_alarm().is_some();
+        if is_over {
+            self.heap.budget.exhaust();
+        } else {
+            self.heap.budget.note_clock();
+        }
+        is_over
+    }
+
+    /// Does work outside of a run, which asks [`Vm::must_stop`] and runs no guest code.
+    pub fn within_bounds<T>(
+        &mut self,
+        bounds: Bounds,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, Failure> {
+        self.runs.bounds.push(bounds);
+        let result = work(self);
+        let stop = self.due_stop();
+        self.runs.bounds.pop();
+        match stop {
+            None => Ok(result),
+            Some(Transfer::Stop(Alarm::Deadline, _)) => Err(Failure::TimedOut),
+            Some(_) => Err(Failure::Cancelled),
+        }
+    }
+
+    /// Ends a run whose time is up, at a place that is no poll. Code without loops passes few polls,
+    /// however long its steps take.
+    #[inline(always)]
+    pub(super) fn due_stop(&mut self) -> Option<Transfer<L>> {
+        if !self.heap.budget.is_spent() {
+            return None;
+        }
+        self.final_alarm().map(|alarm| Transfer::Stop(alarm, None))
+    }
+
+    /// An alarm after which the run cannot go on.
+    fn final_alarm(&mut self) -> Option<Alarm> {
+        self.alarm().filter(|&alarm| alarm != Alarm::Pause)
     }
 
     pub(super) fn alarm(&mut self) -> Option<Alarm> {
         let (can_pause, host, mut now) = (self.can_await(), &mut self.host, None);
         let mut has_passed =
             |time: Option<Duration>| time.is_some_and(|time| *now.get_or_insert_with(|| host.now()) >= time);
-        self.runs.bounds.iter().find_map(|bounds| {
+        let stop = self.runs.bounds.iter().find_map(|bounds| {
             if has_passed(bounds.deadline) {
-                Some(Alarm::Deadline)
-            } else if bounds.is_cancelled.as_ref().is_some_and(|is_cancelled| is_cancelled()) {
-                Some(Alarm::Cancellation)
-            } else {
-                (can_pause && has_passed(bounds.pause)).then_some(Alarm::Pause)
+                return Some(Alarm::Deadline);
             }
-        })
+            let is_cancelled = bounds.is_cancelled.as_ref().is_some_and(|is_cancelled| is_cancelled());
+            is_cancelled.then_some(Alarm::Cancellation)
+        });
+        stop.or_else(|| (can_pause && has_passed(self.runs.bounds[0].pause)).then_some(Alarm::Pause))
     }
 }

@@ -210,6 +210,11 @@ impl<L: Language> Thread<L> {
         is_reusable
     }
 
+    /// The memory of the stack and the frames.
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(self.stack.as_slice()) + self.frames.capacity() * size_of::<Frame<L>>()
+    }
+
     pub(crate) fn trace(&mut self, tracer: &mut Tracer) {
         // Frames that are waiting may use slots above the top when they go on.
         let needed = self.top + MAX_COMPILED_SLOTS;
@@ -416,16 +421,25 @@ impl<L: Language> Vm<L> {
         self.thread.top = self.thread.top.max(base + slots);
     }
 
+    /// Counts the copying of a list of values as work.
+    #[inline(always)]
+    pub(crate) fn spend_on_values(&self, count: usize) {
+        self.heap.budget.spend_on_bytes(count * size_of::<Value>());
+    }
+
     /// Moves the values from `from` to the top down to `to`.
     #[inline]
     pub(crate) fn move_down(&mut self, from: usize, to: usize) {
-        let Thread { stack, top, .. } = &mut self.thread;
-        match *top - from {
+        let top = self.thread.top;
+        match top - from {
             0 => {}
-            1 => stack[to] = stack[from],
-            _ => stack.copy_within(from..*top, to),
+            1 => self.thread.stack[to] = self.thread.stack[from],
+            count => {
+                self.thread.stack.copy_within(from..top, to);
+                self.spend_on_values(count);
+            }
         }
-        *top -= from - to;
+        self.thread.top = top - (from - to);
     }
 
     /// Pads with nils or truncates, so that the top is `end`.

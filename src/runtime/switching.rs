@@ -35,7 +35,7 @@ impl<L: Language> Vm<L> {
             return self.call_value(0);
         }
         // The native function that was waiting mostly returns at once, and its caller goes on.
-        while self.heap.budget >= 0 && !self.is_at_floor() {
+        while !self.heap.budget.is_spent() && !self.is_at_floor() {
             match self.deliver(first) {
                 Transfer::Returned(results) => first = results,
                 other => return other,

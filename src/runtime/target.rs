@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use std::rc::Rc;
 
 use super::compiled::{enter_interpreted, enter_native, enter_split};
+use super::poll::cost_of;
 use super::profile::Profile;
 use super::{CodeId, Function, Native, Vm};
 use crate::heap::{Assumption, Gc, Header, Kind, Object, Survivors, Trace, Tracer};
@@ -133,7 +134,12 @@ impl<L: Language> Target<L> {
         let interpreted = if self.is_split() { enter_split::<L> } else { enter_interpreted::<L> };
         self.entry.set(entry.unwrap_or(interpreted as usize));
         self.state.set(state);
-        self.is_plain.set(entry.is_none() && !self.is_vararg);
+        self.is_plain.set(entry.is_none() && self.has_plain_entry());
+    }
+
+    /// Whether a call moves no arguments and spends a single unit.
+    pub(super) fn has_plain_entry(&self) -> bool {
+        !self.is_vararg && cost_of(self.nodes.len()) == 1
     }
 
     /// The function's name in logs.
@@ -260,7 +266,13 @@ impl<L: Language> Object for Target<L> {
     }
 
     fn outside_bytes(&self) -> usize {
-        size_of_val::<[Node<L>]>(&self.nodes)
+        let own = size_of_val::<[Node<L>]>(&self.nodes);
+        // Split copies and loop entries share their function's tree.
+        let Some(tree) = self.tree.as_ref().filter(|_| matches!(self.role, Role::Function)) else {
+            return own;
+        };
+        let names = tree.signature.name.len();
+        own + size_of::<Tree<L>>() + size_of_val(&tree.notes[..]) + names + L::body_bytes(&tree.body)
     }
 }
 

@@ -244,9 +244,17 @@ impl Engine {
 
     /// On `false`, see [`Engine::take_failure`].
     #[wasm_bindgen(js_name = pushChunk)]
-    pub fn push_chunk(&self, source: &[u8], name: Option<String>, environment: Option<usize>) -> bool {
+    pub fn push_chunk(
+        &self,
+        source: &[u8],
+        name: Option<String>,
+        environment: Option<usize>,
+        deadline: f64,
+    ) -> bool {
         let name = name.as_ref().map_or(source, String::as_bytes);
-        let failure = self.with(|context| context.push_chunk(source, name, environment)).err();
+        let mut bounds = Bounds::default();
+        bounds.deadline = deadline.is_finite().then(|| duration(deadline));
+        let failure = self.with(|context| context.push_chunk(source, name, environment, bounds)).err();
         self.failure.replace(failure);
         self.failure.borrow().is_none()
     }

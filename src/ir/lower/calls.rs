@@ -7,6 +7,11 @@ use crate::ir::{
 };
 use crate::runtime::{CodeCells, Layout, MAX_NESTING, Status};
 
+/// Larger code spends several units of the budget at a time.
+const INSTRUCTIONS_PER_UNIT: u32 = 2048;
+/// A smaller function without calls spends nothing: its caller's unit covers it.
+const MAX_FREE_INSTRUCTIONS: u32 = 256;
+
 impl Lowering<'_> {
     fn load_cell(&mut self, offset: i32) -> Val {
         let cells = self.graph.constant(Type::Ptr, self.context.cells as u64);
@@ -20,7 +25,7 @@ impl Lowering<'_> {
     /// Gives what is left of the budget.
     fn spend(&mut self) -> Val {
         let budget = self.load_engine(Type::I32, Layout::BUDGET);
-        let left = self.add(budget, -1);
+        let left = self.add(budget, -1 - (self.size / INSTRUCTIONS_PER_UNIT) as i32);
         self.store_engine(Layout::BUDGET, left);
         left
     }
@@ -39,7 +44,8 @@ impl Lowering<'_> {
         }
         if let Some(parameters) = self.context.parameters {
             margins.extend((parameters > 0).then(|| self.add(Graph::ARGC, -(parameters as i32))));
-            margins.extend(self.may_recur.then(|| self.spend()));
+            let must_spend = self.may_recur || self.size > MAX_FREE_INSTRUCTIONS;
+            margins.extend(must_spend.then(|| self.spend()));
             if self.slots > parameters as i32 || self.context.is_vararg {
                 let mut end = self.add(Graph::FRAME, (self.slots + 1) * Value::SIZE);
                 if self.context.is_vararg {

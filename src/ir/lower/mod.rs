@@ -60,12 +60,15 @@ struct Lowering<'a> {
     room: Option<Val>,
     /// Whether the code could keep a program running without any loop.
     may_recur: bool,
+    /// The instructions before lowering, which bound the work between two polls.
+    size: u32,
 }
 
 #[inline(never)]
 pub fn lower(graph: &mut Graph, context: &Context) -> Result<Lowered, Bailout> {
     let cfg = Cfg::new(graph);
     let mut at_end: FxHashMap<BlockId, Stack> = FxHashMap::default();
+    let size = graph.size();
     let mut lowering = Lowering {
         graph,
         context,
@@ -76,6 +79,7 @@ pub fn lower(graph: &mut Graph, context: &Context) -> Result<Lowered, Bailout> {
         slots: 0,
         room: None,
         may_recur: false,
+        size,
     };
     for &block in &cfg.order[1..] {
         let mut incoming =

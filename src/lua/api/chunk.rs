@@ -2,6 +2,7 @@
 
 use super::stack::Stack;
 use super::{Call, Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table};
+use crate::runtime::Bounds;
 
 /// Source text, or what `string.dump` wrote. Like a saved file, it may start with a byte-order mark or `#!`.
 ///
@@ -72,7 +73,7 @@ impl<'lua, S: AsRef<[u8]>> Chunk<'lua, S> {
 
     /// Its function, to be called any number of times.
     pub fn into_function(self) -> Result<Function> {
-        let stack = self.compile(self.source.as_ref())?;
+        let stack = self.compile_within(self.source.as_ref(), Bounds::default())?;
         Ok(Function(stack.hold(stack.base)))
     }
 
@@ -83,12 +84,20 @@ impl<'lua, S: AsRef<[u8]>> Chunk<'lua, S> {
         }
     }
 
-    /// A stack whose only value is the function.
+    /// Compiles for a call, whose time-out and interrupter hold for this too.
     fn compile(&self, source: &[u8]) -> Result<Stack<'lua>> {
+        let bounds = self.lua.stack()?.bounds();
+        self.compile_within(source, bounds)
+    }
+
+    /// A stack whose only value is the function.
+    fn compile_within(&self, source: &[u8], bounds: Bounds) -> Result<Stack<'lua>> {
         let (stack, name) =
             (self.lua.stack()?, self.name.as_ref().map_or(self.source.as_ref(), String::as_bytes));
         let environment = self.environment.as_ref().map(|table| stack.push(table)).transpose()?;
-        stack.with(|context| context.push_chunk(source, name, environment)).map_err(Error::of_failure)?;
+        stack
+            .with(|context| context.push_chunk(source, name, environment, bounds))
+            .map_err(Error::of_failure)?;
         stack.with(|context| context.remove(stack.base..context.height() - 1));
         Ok(stack)
     }

@@ -9,7 +9,7 @@ use super::stack::Stack;
 use super::{AnyUserData, Coroutine, Error, Function, Lua, LuaString, Result, Table, Value};
 use crate::heap::{self, Str};
 use crate::lua::error::type_name;
-use crate::lua::operators::{as_exact_int, as_float, to_number, write_text};
+use crate::lua::operators::{as_exact_int, as_float, write_text};
 use crate::lua::state::Type;
 
 /// A type that becomes a Lua value.
@@ -115,7 +115,7 @@ impl Stack<'_> {
 
     #[inline]
     fn number(&self, index: usize) -> Result<heap::Value> {
-        to_number(self.at(index)).ok_or_else(|| self.wrong_type(index, "number"))
+        self.with(|context| context.number_at(index)).ok_or_else(|| self.wrong_type(index, "number"))
     }
 
     #[inline(never)]

@@ -7,6 +7,7 @@ use crate::lua::library::{chunks, new_string};
 use crate::lua::operators;
 use crate::lua::state::TABLE;
 use crate::lua::table::{Origin, Table};
+use crate::runtime::Bounds;
 
 /// A value on the stack.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,16 +124,26 @@ impl Context<'_> {
         self.push(self.at(index));
     }
 
+    /// The number at an index, or the one that a string there spells.
+    #[inline]
+    pub(crate) fn number_at(&self, index: usize) -> Option<Value> {
+        operators::to_number(self.0, self.at(index))
+    }
+
     /// Pushes the function of a chunk, which may start as a saved file does. Its `_ENV` is the
-    /// value at an index, or else the globals.
+    /// value at an index, or else the globals. The bounds are for compiling it.
     pub fn push_chunk(
         &mut self,
         source: &[u8],
         name: &[u8],
         environment: Option<usize>,
+        bounds: Bounds,
     ) -> Result<(), Failure> {
         let environment = environment.map_or(self.0.language.globals.into(), |index| self.at(index));
-        match self.0.within_limit(|vm| chunks::load_saved(vm, source, name, environment)) {
+        let loaded = self.0.within_bounds(bounds, |vm| {
+            vm.within_limit(|vm| chunks::load_saved(vm, source, name, environment))
+        });
+        match loaded.map_err(|reason| Failure::new(reason, Default::default(), Vec::new()))? {
             Ok(function) => self.push(function),
             Err(message) => return Err(Failure::of_loading(&message, name)),
         }

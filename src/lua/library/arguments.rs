@@ -3,9 +3,9 @@
 use super::{Outcome, new_string};
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::error::{Error, type_name};
-use crate::lua::operators::{self, as_exact_int, as_float, spend_on, to_number};
+use crate::lua::operators::{self, as_exact_int, as_float, to_number};
 use crate::lua::table::Table;
-use crate::lua::{Function, NativeResult, Vm};
+use crate::lua::{Function, NativeResult, Vm, work};
 
 /// Filling this many slots takes about as long as an iteration of a small loop.
 pub const VALUES_PER_UNIT: usize = 8;
@@ -92,7 +92,9 @@ impl Arguments for Vm {
     #[inline]
     fn check_string(&mut self, index: usize) -> Result<Gc<Str>, Error> {
         let string = self.argument(index).get().map_or_else(|| convert_to_string(self, index), Ok)?;
-        spend_on(self, string.into());
+        if !work::may_read(self, string.into()) {
+            return Err(work::given_up());
+        }
         Ok(string)
     }
 
@@ -168,13 +170,13 @@ impl Arguments for Vm {
 
 #[inline(never)]
 fn convert_to_int(vm: &Vm, index: usize) -> Result<i64, Error> {
-    let number = to_number(vm.argument(index)).ok_or_else(|| vm.wrong_type(index, "number"))?;
+    let number = to_number(vm, vm.argument(index)).ok_or_else(|| vm.wrong_type(index, "number"))?;
     as_exact_int(number).ok_or_else(|| Error::argument(index, "number has no integer representation"))
 }
 
 #[cold]
 fn convert_to_float(vm: &Vm, index: usize) -> Result<f64, Error> {
-    to_number(vm.argument(index)).and_then(as_float).ok_or_else(|| vm.wrong_type(index, "number"))
+    to_number(vm, vm.argument(index)).and_then(as_float).ok_or_else(|| vm.wrong_type(index, "number"))
 }
 
 #[cold]

@@ -8,7 +8,7 @@ use crate::lua::error::Error;
 use crate::lua::state::Event;
 use crate::lua::table::Table;
 use crate::lua::text::number::parse_in_base;
-use crate::lua::{NativeResult, Vm, names, operators};
+use crate::lua::{NativeResult, Vm, names, operators, work};
 use crate::node::Count;
 use crate::runtime::CallMode;
 
@@ -129,19 +129,22 @@ fn pairs(vm: &mut Vm) -> NativeResult {
 
 pub fn next(vm: &mut Vm) -> NativeResult {
     let table = vm.check_table(0)?;
+    work::spend_on(vm, vm.argument(1));
     let position =
         table.position_after(vm.argument(1)).ok_or_else(|| Error::runtime("invalid key to 'next'"))?;
-    match table.entry_from(position) {
+    match table.visit_from(vm, position) {
         Some((_, key, value)) => vm.give_all([key, value]),
         None => vm.give(Value::NIL),
     }
 }
 
 fn rawequal(vm: &mut Vm) -> NativeResult {
+    work::spend_on(vm, vm.argument(0));
     vm.give(Value::bool(operators::raw_equal(vm.check_any(0)?, vm.check_any(1)?)))
 }
 
 fn rawget(vm: &mut Vm) -> NativeResult {
+    work::spend_on(vm, vm.argument(1));
     vm.give(vm.check_table(0)?.get(vm.check_any(1)?))
 }
 
@@ -154,6 +157,7 @@ fn rawlen(vm: &mut Vm) -> NativeResult {
 
 fn rawset(vm: &mut Vm) -> NativeResult {
     let (table, key, value) = (vm.check_table(0)?, vm.check_any(1)?, vm.check_any(2)?);
+    work::spend_on(vm, key);
     table.set(vm, key, value)?;
     vm.give(table)
 }
@@ -173,13 +177,14 @@ fn select(vm: &mut Vm) -> NativeResult {
 
 fn tonumber(vm: &mut Vm) -> NativeResult {
     if vm.argument(1).is_nil() {
-        return vm.give(operators::to_number(vm.check_any(0)?).unwrap_or_default());
+        return vm.give(operators::to_number(vm, vm.check_any(0)?).unwrap_or_default());
     }
     let base = vm.check_int(1)?;
     let digits = vm.argument(0).get::<Str>().ok_or_else(|| vm.wrong_type(0, "string"))?;
     if !(2..=36).contains(&base) {
         return Err(Error::argument(1, "base out of range"));
     }
+    work::spend_on(vm, digits.into());
     vm.give(parse_in_base(digits.bytes(), base as u32).map_or(Value::NIL, Value::int))
 }
 

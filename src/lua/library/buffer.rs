@@ -9,6 +9,8 @@ use crate::lua::{NativeResult, Vm, operators};
 
 /// A larger allocation is not worth keeping for the next string.
 const MAX_REUSED_BYTES: usize = 1 << 20;
+/// What even a short buffer may grow by, while parked, before the heap learns of it.
+const MAX_UNCOUNTED_BYTES: usize = 4 << 10;
 /// Enough for any number in any format.
 pub const MAX_NUMBER_BYTES: usize = 512;
 
@@ -16,13 +18,17 @@ pub const MAX_NUMBER_BYTES: usize = 512;
 pub struct Buffer(pub Vec<u8>, usize);
 
 /// A buffer's bytes while its function waits for guest code.
-pub struct Parked(RefCell<Vec<u8>>);
+pub struct Parked {
+    bytes: RefCell<Vec<u8>>,
+    /// The heap measures an object when it is new. Past this length the bytes move to a new one.
+    room: usize,
+}
 
 impl Object for Parked {
     const KIND: Kind = Kind::of_language(14);
 
     fn outside_bytes(&self) -> usize {
-        self.0.borrow().len()
+        self.bytes.borrow().len()
     }
 }
 
@@ -49,7 +55,8 @@ impl Buffer {
 
     #[inline]
     pub fn reserve(&mut self, more: usize) -> Result<(), OutOfMemory> {
-        if more <= self.0.capacity() - self.0.len() { Ok(()) } else { self.grow(more) }
+        let room = self.0.capacity().min(self.max_length()).saturating_sub(self.0.len());
+        if more <= room { Ok(()) } else { self.grow(more) }
     }
 
     #[cold]
@@ -70,6 +77,10 @@ impl Buffer {
             _ => self.0.extend_from_slice(bytes),
         }
         Ok(())
+    }
+
+    pub fn append_all(&mut self, parts: &[&[u8]]) -> Result<(), OutOfMemory> {
+        parts.iter().try_for_each(|part| self.append(part))
     }
 
     /// Appends a string or a number, and says whether the value is one.
@@ -107,9 +118,10 @@ impl Buffer {
     #[inline]
     pub fn park(self, vm: &mut Vm, slot: usize) {
         match vm.argument(slot).get::<Parked>() {
-            Some(parked) => *parked.0.borrow_mut() = self.0,
-            None => {
-                let parked = vm.heap.allocate(Parked(self.0.into()));
+            Some(parked) if self.0.len() <= parked.room => *parked.bytes.borrow_mut() = self.0,
+            _ => {
+                let room = self.0.len() + self.0.len() / 8 + MAX_UNCOUNTED_BYTES;
+                let parked = vm.heap.allocate(Parked { bytes: self.0.into(), room });
                 vm.keep(slot, parked);
             }
         }
@@ -119,7 +131,7 @@ impl Buffer {
     #[inline]
     pub fn unpark(vm: &mut Vm, slot: usize) -> Buffer {
         match vm.argument(slot).get::<Parked>() {
-            Some(parked) => Buffer::of(vm, parked.0.take()),
+            Some(parked) => Buffer::of(vm, parked.bytes.take()),
             None => Buffer::new(vm),
         }
     }

@@ -11,7 +11,7 @@ use crate::lua::operators::{self, Answer, as_exact_int, to_number};
 use crate::lua::syntax::arithmetic::float_to_int;
 use crate::lua::table::Table;
 use crate::lua::text::random::Random;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 const FUNCTIONS: &Functions = &[
     ("math.abs", abs),
@@ -127,6 +127,7 @@ fn extreme<const IS_MAX: bool>(vm: &mut Vm) -> NativeResult {
 fn extreme_from<const IS_MAX: bool>(vm: &mut Vm, first: usize) -> NativeResult {
     for index in first..vm.count() {
         let (best, rival) = (vm.argument(0), vm.argument(index));
+        work::proceed_with(vm, rival)?;
         let (a, b) = if IS_MAX { (best, rival) } else { (rival, best) };
         match operators::less(&vm.language, a, b, false)?.0 {
             Answer::Value(wins) if wins.is_truthy() => vm.keep(0, rival),
@@ -145,7 +146,7 @@ fn extreme_from<const IS_MAX: bool>(vm: &mut Vm, first: usize) -> NativeResult {
 }
 
 fn tointeger(vm: &mut Vm) -> NativeResult {
-    vm.give(to_number(vm.check_any(0)?).and_then(as_exact_int).map_or(Value::NIL, Value::int))
+    vm.give(to_number(vm, vm.check_any(0)?).and_then(as_exact_int).map_or(Value::NIL, Value::int))
 }
 
 fn type_of(vm: &mut Vm) -> NativeResult {

@@ -174,15 +174,12 @@ pub(super) fn visible(slot: Value) -> Value {
     if matches!(value.tag(), Tag::NIL | Tag::MISSING | Tag::INTERNAL) { Value::NIL } else { value }
 }
 
-/// The stack positions of the to-be-closed variables in the frames from `first` up, outermost first.
+/// The stack positions of the to-be-closed variables in the frames from `first` up, innermost first.
 fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item = usize> {
-    let frames = thread.frames()[first..].iter();
+    let frames = thread.frames()[first..].iter().rev();
     frames.filter_map(|frame| Some((frame.base(), names::instruction_of(frame)?))).flat_map(
         |(base, (prototype, at))| {
-            let closing = prototype
-                .locals
-                .iter()
-                .filter(move |local| local.closes && (local.start..local.end).contains(&at));
+            let closing = prototype.locals_at(at).filter(|local| local.closes);
             closing.map(move |local| base + usize::from(local.slot))
         },
     )
@@ -191,7 +188,9 @@ fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item =
 /// The values that the frames from `first` up have yet to close, outermost first.
 pub(super) fn values_to_close(thread: &Thread<Lua>, first: usize) -> Vec<Value> {
     let slots = closing_positions(thread, first).filter_map(|position| thread.values().get(position));
-    slots.map(|&slot| visible(slot)).filter(|value| value.is_truthy()).collect()
+    let mut values: Vec<_> = slots.map(|&slot| visible(slot)).filter(|value| value.is_truthy()).collect();
+    values.reverse();
+    values
 }
 
 /// Those of all frames, which stay on the stack but must not close them again.

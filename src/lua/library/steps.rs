@@ -9,7 +9,7 @@ use crate::heap::Value;
 use crate::lua::error::Error;
 use crate::lua::operators::{self, Answer};
 use crate::lua::table::Origin;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 use crate::node::Count;
 use crate::runtime::CallMode;
 
@@ -51,6 +51,7 @@ pub fn settle(vm: &mut Vm, answer: Answer, then: Native) -> Step {
 /// Pushes `object[key]`.
 #[inline]
 pub fn get(vm: &mut Vm, object: Value, key: Value, then: Native) -> Step {
+    work::proceed(vm, 0)?;
     settle(vm, operators::index(vm, object, key)?, then)
 }
 

@@ -8,7 +8,7 @@ use crate::host::Stream;
 use crate::lua::error::Error;
 use crate::lua::state::{Event, Type};
 use crate::lua::text::format::write_address;
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::{NativeResult, Vm, operators, work};
 
 /// What `%p` shows.
 pub fn address_of(value: Value) -> Option<u64> {
@@ -77,6 +77,7 @@ fn print_from(vm: &mut Vm, first: usize) -> NativeResult {
 /// Gives the index of what it printed.
 fn print_top(vm: &mut Vm) -> Result<usize, Error> {
     let (text, index) = (pop_text(vm)?, vm.pop().bits() as usize);
+    work::proceed_with(vm, text.into())?;
     if index > 0 {
         io::write_standard(vm, Stream::STDOUT, b"\t");
     }

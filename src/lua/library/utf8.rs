@@ -7,7 +7,7 @@ use crate::heap::{OutOfMemory, Value};
 use crate::lua::error::Error;
 use crate::lua::table::Table;
 use crate::lua::text::utf8::{CHAR_PATTERN, MAX_CODE, decode, encode, is_continuation};
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 const INVALID: &str = "invalid UTF-8 code";
 const MAX_SEQUENCE_BYTES: usize = 6;
@@ -47,6 +47,7 @@ fn char(vm: &mut Vm) -> NativeResult {
     let mut out = Buffer::new(vm);
     out.reserve(vm.count() * MAX_SEQUENCE_BYTES)?;
     for index in 0..vm.count() {
+        work::proceed(vm, 1)?;
         let code = u32::try_from(vm.check_int(index)?).ok().filter(|&code| code <= MAX_CODE);
         encode(&mut out.0, code.ok_or_else(|| Error::argument(index, "value out of range"))?);
     }

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::{Outcome, io};
 use crate::host::Stream;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 pub fn warn(vm: &mut Vm) -> NativeResult {
     let pieces: Vec<_> =
@@ -20,6 +20,9 @@ pub fn warn(vm: &mut Vm) -> NativeResult {
 pub fn emit(vm: &mut Vm, pieces: &[&[u8]]) {
     if vm.language.library.warns {
         for piece in [&b"Lua warning: "[..]].iter().chain(pieces).chain([&&b"\n"[..]]) {
+            if work::proceed(vm, 1 + work::for_bytes(piece.len())).is_err() {
+                return;
+            }
             io::write_standard(vm, Stream::STDERR, piece);
         }
     }

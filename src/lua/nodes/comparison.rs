@@ -8,7 +8,7 @@ use crate::lua::error::Error;
 use crate::lua::operators::{self, Answer};
 use crate::lua::state::{Event, TABLE, USERDATA};
 use crate::lua::syntax::Instruction;
-use crate::lua::{Lua, Node, Vm};
+use crate::lua::{Lua, Node, Vm, work};
 use crate::node::{Arm, Binary, Compare, Effects, Helper, Machine, Miss, Slow};
 
 pub const STRING: Arm = Arm::new(2, "String");
@@ -83,7 +83,9 @@ fn equal_ints<M: Machine<Lua>>(m: &mut M, node: &Node, a: M::Value, b: M::Value)
 }
 
 const EQUAL: Helper<Lua, 2> = Helper::new("equal", Effects::READS, |vm, [a, b]| {
-    operators::spend_on(vm, a);
+    if a.tag() == b.tag() && !work::may_read(vm, a) {
+        return Value::MISSING;
+    }
     match operators::equal(&vm.language, a, b) {
         Answer::Value(truth) => truth,
         Answer::Call(..) => Value::MISSING,
@@ -199,7 +201,9 @@ pub fn less<M: Machine<Lua>>(m: &mut M, node: &Node, (or_equal, form): (bool, Fo
 #[inline(never)]
 fn rare_less<M: Machine<Lua>>(m: &mut M, node: &Node, or_equal: bool, form: Form) -> Step<M> {
     const LESS: Helper<Lua, 3> = Helper::new("less", Effects::PURE, |vm, [a, b, or_equal]| {
-        operators::spend_on(vm, a);
+        if !work::may_read(vm, a) {
+            return Value::MISSING;
+        }
         operators::raw_less(a, b, or_equal.is_truthy()).map_or(Value::MISSING, Value::bool)
     });
     let (a, b) = operands(m, node, form);

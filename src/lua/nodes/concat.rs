@@ -24,8 +24,8 @@ const JOIN: Helper<Lua, PER_CALL> =
     Helper::new("join", Effects::READS.writing(crate::lua::table::layout::SCRATCH), |vm, last| {
         let mut pieces = std::mem::take(&mut vm.language.pieces);
         pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));
-        let joined =
-            pieces.iter().all(|&piece| operators::is_text(piece)).then(|| operators::join(vm, &pieces).ok());
+        let can_join = pieces.iter().all(|&piece| operators::is_text(piece)) && !vm.must_stop();
+        let joined = can_join.then(|| operators::join(vm, &pieces).ok());
         pieces.clear();
         vm.language.pieces = pieces;
         joined.flatten().map_or(Value::MISSING, Value::from)

@@ -109,7 +109,7 @@ pub fn expect_handler<M: Machine<Lua>>(
 #[inline(never)]
 fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
     const FIELD: Helper<Lua, 2> = Helper::new("field", Effects::READS, |vm, [receiver, key]| {
-        match operators::follow(&vm.language, Event::Index, receiver, |table| table.field(key.cast())) {
+        match operators::follow(vm, Event::Index, receiver, |table| table.field(key.cast())) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }

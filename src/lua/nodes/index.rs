@@ -8,7 +8,7 @@ use crate::lua::error::Error;
 use crate::lua::operators::{self, Answer, Reach};
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Origin, Table, layout};
-use crate::lua::{Lua, Node, Vm};
+use crate::lua::{Lua, Node, Vm, work};
 use crate::node::{AliasClass, Arm, Binary, Compare, Effects, Field, Helper, Machine, Miss, Slow};
 
 pub const ARRAY: Arm = Arm::new(0, "Array");
@@ -93,7 +93,10 @@ pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), M
 #[inline(always)]
 pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     const INDEX: Helper<Lua, 2> = Helper::new("index", Effects::READS, |vm, [receiver, key]| {
-        match operators::follow(&vm.language, Event::Index, receiver, |table| table.get(key)) {
+        if !work::may_read(vm, key) {
+            return Value::MISSING;
+        }
+        match operators::follow(vm, Event::Index, receiver, |table| table.get(key)) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }
@@ -141,10 +144,11 @@ pub fn find_handler<M: Machine<Lua>>(
 ) -> Result<(M::Value, M::Value), Miss> {
     const FIND: Helper<Lua, 3> =
         Helper::new("handler", Effects::READS.writing(layout::SCRATCH), |vm, [receiver, key, event]| {
+            if !work::may_read(vm, key) {
+                return Value::MISSING;
+            }
             let Reach::Handler(handler, owner) =
-                operators::follow(&vm.language, Event::ALL[event.bits() as usize], receiver, |table| {
-                    table.get(key)
-                })
+                operators::follow(vm, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
             else {
                 return Value::MISSING;
             };
@@ -167,7 +171,7 @@ pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
 pub fn store(vm: &mut Vm, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
     let table = match Table::of(receiver) {
         Some(table) if table.metatable(&vm.language).is_none() => table,
-        _ => match operators::follow(&vm.language, Event::NewIndex, receiver, |table| table.get(key)) {
+        _ => match operators::follow(vm, Event::NewIndex, receiver, |table| table.get(key)) {
             Reach::Table(table, _) => table,
             _ => return Value::MISSING,
         },
@@ -182,7 +186,7 @@ pub fn raw_store(vm: &mut Vm, table: Table, key: Value, value: Value, origin: Or
             !table.is_watched(&vm.language, key.cast())
                 && table.store_field(vm, key.cast(), value, origin).is_ok()
         }
-        _ => table.set(vm, key, value).is_ok(),
+        _ => work::may_read(vm, key) && table.set(vm, key, value).is_ok(),
     };
     if stored { Value::NIL } else { Value::MISSING }
 }

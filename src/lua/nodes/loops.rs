@@ -10,7 +10,7 @@ use crate::heap::{Tag, Value};
 use crate::lua::error::{Error, type_name};
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Table, layout};
-use crate::lua::{Function, Lua, Node, Vm, operators};
+use crate::lua::{Function, Lua, Node, Vm, operators, work};
 use crate::node::{After, Arm, Binary, Compare, Count, Effects, Helper, Machine, Miss, Slow};
 
 pub const UP: Arm = Arm::new(0, "Up");
@@ -25,8 +25,8 @@ pub const CALL: Arm = Arm::new(3, "Call");
 pub const INHERITED: Arm = Arm::new(4, "Inherited");
 
 /// The last index of an integer loop, or nil if it has none.
-fn last_index(start: i64, limit: Value, step: i64) -> Option<Value> {
-    let limit = operators::to_number(limit)?;
+fn last_index(vm: &Vm, start: i64, limit: Value, step: i64) -> Option<Value> {
+    let limit = operators::to_number(vm, limit)?;
     // As in Lua 5.4.8, NaN counts as lower than every integer.
     let limit = match limit.as_float().map(|float| float.max(f64::NEG_INFINITY)) {
         None => limit.bits() as i64,
@@ -78,12 +78,18 @@ fn enter_by_ones<M: Machine<Lua>>(
 
 #[inline(always)]
 pub fn prepare<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    const LAST: Helper<Lua, 3> = Helper::new("last index", Effects::PURE, |_, [start, limit, step]| {
+    const LAST: Helper<Lua, 3> = Helper::new("last index", Effects::PURE, |vm, [start, limit, step]| {
+        if !work::may_read(vm, limit) {
+            return Value::MISSING;
+        }
         let step = Some(step.bits() as i64).filter(|&step| step != 0);
-        step.and_then(|step| last_index(start.bits() as i64, limit, step)).unwrap_or(Value::MISSING)
+        step.and_then(|step| last_index(vm, start.bits() as i64, limit, step)).unwrap_or(Value::MISSING)
     });
-    const TO_FLOAT: Helper<Lua, 1> = Helper::new("to float", Effects::PURE, |_, [value]| {
-        operators::to_number(value).and_then(operators::as_float).map_or(Value::MISSING, Value::float)
+    const TO_FLOAT: Helper<Lua, 1> = Helper::new("to float", Effects::PURE, |vm, [value]| {
+        if !work::may_read(vm, value) {
+            return Value::MISSING;
+        }
+        operators::to_number(vm, value).and_then(operators::as_float).map_or(Value::MISSING, Value::float)
     });
     let state = [m.get(node.a.slot()), m.get(node.a.slot() + 1), m.get(node.a.slot() + 2)];
     attempt!(m, node, UP, enter_by_ones(m, node, state, 1));
@@ -133,7 +139,7 @@ fn refuse(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     Err(
         match parts
             .into_iter()
-            .find(|&(offset, _)| !steps_by_zero && operators::to_number(value(offset)).is_none())
+            .find(|&(offset, _)| !steps_by_zero && operators::to_number(vm, value(offset)).is_none())
         {
             Some((offset, part)) => {
                 let found = type_name(&vm.language, value(offset));
@@ -250,7 +256,7 @@ pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::Value) -> Step<M> {
     const IS_ABSENT: Helper<Lua, 2> = Helper::new("is absent", Effects::READS, |vm, [table, index]| {
-        let found = operators::follow(&vm.language, Event::Index, table, |table| table.get(index));
+        let found = operators::follow(vm, Event::Index, table, |table| table.get(index));
         Value::bool(matches!(found, operators::Reach::Table(_, value) if value.is_nil()))
     });
     let nil = m.value(Value::NIL);
@@ -270,11 +276,16 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
     /// Leaves the next key and value in the scratch object, and gives the new cursor.
     const ADVANCE: Helper<Lua, 3> =
         Helper::new("next", Effects::READS.writing(layout::SCRATCH), |vm, [table, cursor, control]| {
+            work::spend_on(vm, control);
+            if vm.must_stop() {
+                return Value::MISSING;
+            }
             let table = Table(table.cast());
             let position =
                 if cursor.bits() == 0 { table.position_after(control) } else { Some(cursor.bits() as usize) };
             let Some(position) = position else { return Value::MISSING };
-            let (position, key, value) = table.entry_from(position).unwrap_or((0, Value::NIL, Value::NIL));
+            let (position, key, value) =
+                table.visit_from(vm, position).unwrap_or((0, Value::NIL, Value::NIL));
             vm.language.scratch.0.iter().zip([key, value]).for_each(|(cell, value)| cell.set(value));
             Value::int(position as i64)
         });

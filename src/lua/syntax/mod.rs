@@ -10,6 +10,7 @@ mod codegen;
 mod excerpt;
 mod fold;
 mod lexer;
+mod meter;
 mod parser;
 mod prototype;
 mod scopes;
@@ -21,6 +22,8 @@ mod token;
 pub use excerpt::{Excerpt, Folded, Form, without_comments};
 pub use prototype::*;
 
+use meter::Meter;
+
 /// Keeps offsets, lines and node numbers within 32 bits.
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 
@@ -31,14 +34,30 @@ pub struct SyntaxError {
     pub message: Vec<u8>,
 }
 
+impl SyntaxError {
+    #[cold]
+    fn exhausted() -> SyntaxError {
+        SyntaxError { message: super::error::OUT_OF_MEMORY.to_vec() }
+    }
+}
+
 /// Compiles a text without byte order mark or `#!` line. Messages call it `chunk_name`.
-pub fn compile(excerpt: &Excerpt, chunk_name: &str) -> Result<Chunk, SyntaxError> {
+///
+/// Now and then it tells `may_go_on` how many steps it has taken since, and about how many bytes it
+/// holds, those of the nodes to come included. A refusal gives the error `not enough memory`.
+pub fn compile(
+    excerpt: &Excerpt,
+    chunk_name: &str,
+    may_go_on: &mut dyn FnMut(u32, usize) -> bool,
+) -> Result<Chunk, SyntaxError> {
     let source = excerpt.text;
     if source.len() > MAX_SOURCE_BYTES {
         return Err(SyntaxError { message: format!("{chunk_name}: chunk is too large").into_bytes() });
     }
-    let (ast, symbols) = parser::parse(excerpt, chunk_name)?;
-    codegen::generate(&ast, &symbols, excerpt.is_stripped).map_err(|offset| {
+    let mut meter = Meter::new(may_go_on);
+    let (ast, symbols) = parser::parse(excerpt, chunk_name, &mut meter)?;
+    codegen::generate(&ast, &symbols, excerpt.is_stripped, meter).map_err(|offset| {
+        let Some(offset) = offset else { return SyntaxError::exhausted() };
         lexer::Lexer::new(source, chunk_name)
             .error_at_offset("function or expression needs too many registers", offset)
     })

@@ -58,6 +58,34 @@ pub struct Prototype {
     pub origin: Origin,
     /// It comes from a stripped dump, so guests must not see its variables' names or its notes' lines.
     pub is_stripped: bool,
+    /// About the memory that it holds, without its children's.
+    pub bytes: usize,
+}
+
+impl Prototype {
+    /// The locals in scope at an instruction, innermost first. The time is bounded by the frame's size.
+    pub fn locals_at(&self, at: Label) -> impl Iterator<Item = &Local> {
+        let latest = self.locals[..self.locals.partition_point(|local| local.start <= at)].last();
+        let around = std::iter::successors(latest, |local| Some(&self.locals[local.outer? as usize]));
+        around.filter(move |local| at < local.end)
+    }
+
+    /// The memory of its lists, without the names that they point to.
+    pub fn list_bytes(&self) -> usize {
+        size_of_val(&self.instructions[..])
+            + size_of_val(&self.notes[..])
+            + size_of_val(&self.locals[..])
+            + size_of_val(&self.operand_names[..])
+    }
+
+    /// All of the memory that it holds, without its children's.
+    pub fn measure(&self) -> usize {
+        let locals = self.locals.iter().map(|local| local.name.len());
+        let upvalues = self.upvalues.iter().map(|upvalue| size_of::<Upvalue>() + upvalue.name.len());
+        let constants = self.origin.constants.iter().map(|constant| size_of_val(constant) + constant.0.len());
+        let named = locals.sum::<usize>() + upvalues.sum::<usize>() + constants.sum::<usize>();
+        size_of::<Prototype>() + self.list_bytes() + self.name.as_ref().map_or(0, String::len) + named
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +111,8 @@ pub struct Local {
     /// The variable is `<close>`, or the fourth slot of a generic `for`.
     pub closes: bool,
     pub captured: Option<VariableId>,
+    /// The index of the local in the slot beneath.
+    pub outer: Option<u32>,
 }
 
 #[derive(Debug)]

@@ -20,14 +20,19 @@ impl Symbol {
     }
 }
 
+/// Beside its text: its places here, and in the later tables by symbol.
+const BYTES_PER_SYMBOL: usize = 96;
+
 pub struct Symbols {
     texts: Vec<Rc<[u8]>>,
     by_text: FxHashMap<Rc<[u8]>, Symbol>,
+    /// The memory of the symbols that are new since this was last taken.
+    pub new_bytes: usize,
 }
 
 impl Symbols {
     pub fn new() -> Self {
-        let mut symbols = Symbols { texts: Vec::new(), by_text: FxHashMap::default() };
+        let mut symbols = Symbols { texts: Vec::new(), by_text: FxHashMap::default(), new_bytes: 0 };
         // In the order of the constants of `Symbol`.
         for text in ["_ENV", "self", "(for state)", "integer index", "?"] {
             symbols.intern(text.as_bytes());
@@ -40,6 +45,7 @@ impl Symbols {
             return symbol;
         }
         let symbol = Symbol(self.texts.len() as u32);
+        self.new_bytes += BYTES_PER_SYMBOL + text.len();
         let text: Rc<[u8]> = text.into();
         self.texts.push(text.clone());
         self.by_text.insert(text, symbol);

@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::Vm;
+use crate::lua::{Vm, work};
 
 const FIRST_CAPACITY: usize = 4;
 const MAX_TRIMMED: usize = 64;
@@ -136,7 +136,10 @@ impl Table {
         // Holes must not count, or keys that double would double the array each time.
         let capacity = match capacity_for(self.items().len()) {
             0 => 0,
-            _ => capacity_for(self.items().iter().filter(|item| !item.get().is_nil()).count()),
+            _ => {
+                vm.spend(work::for_slots(self.items().len()));
+                capacity_for(self.items().iter().filter(|item| !item.get().is_nil()).count())
+            }
         };
         self.grow_array(vm, capacity)?;
         Ok((1..=capacity as i64).contains(&added))

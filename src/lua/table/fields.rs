@@ -9,7 +9,7 @@ use super::layout::COMPILED_METATABLE;
 use super::trace::mode_flags;
 use crate::heap::{Assumption, Gc, Heap, OutOfMemory, Shape, Str, Value};
 use crate::lua::state::Event;
-use crate::lua::{Lua, Vm, names};
+use crate::lua::{Lua, Vm, names, work};
 
 /// Each shared shape lists all of its keys, so longer chains would cost quadratic memory.
 pub const MAX_SHARED_KEYS: u32 = 64;
@@ -72,6 +72,7 @@ impl Table {
             if self.is_compiled_metatable() {
                 vm.break_assumption(vm.language.no_late_mode, || "a late __mode".into());
             }
+            work::spend_on(vm, value);
             self.0.header().flags.set(mode_flags(value));
         } else if key == vm.language.key(Event::Equal) {
             vm.break_assumption(vm.language.no_eq, || "the first __eq".into());

@@ -21,7 +21,7 @@ pub use storage::{TableData, Tables};
 
 use super::error::Error;
 use super::syntax::arithmetic::float_to_int;
-use super::{Lua, Vm};
+use super::{Lua, Vm, work};
 use crate::heap::{Gc, OutOfMemory, Ref, Str, Tag, Value};
 
 /// A Lua table. Its methods are raw: they know no metamethods.
@@ -135,6 +135,23 @@ impl Table {
         let after_slots = after_array + slots.len();
         let (index, entry) = self.hash_part()?.live_entry_from(position.saturating_sub(after_slots))?;
         Some((after_slots + index + 1, entry.key(), entry.value()))
+    }
+
+    /// As [`Table::entry_from`], and counts the empty positions that it passes as work.
+    #[inline]
+    pub fn visit_from(self, vm: &Vm, position: usize) -> Option<(usize, Value, Value)> {
+        let entry = self.entry_from(position);
+        let end = entry.map_or_else(|| self.end_position(), |entry| entry.0);
+        let units = work::for_slots(end.saturating_sub(position));
+        if units > 0 {
+            vm.spend(units);
+        }
+        entry
+    }
+
+    /// The position after all entries.
+    pub fn end_position(self) -> usize {
+        self.capacity() + self.slots().len() + self.hash_part().map_or(0, |part| part.entries().len())
     }
 
     /// The position after a key's entry, for `next`. Nil gives the first; `None` means no such key.

@@ -199,17 +199,6 @@ impl Iterator for Reader<'_> {
     }
 }
 
-/// `string.packsize`.
-pub fn packed_size(format: &[u8]) -> Result<usize, Error> {
-    Reader::new(format).try_fold(0usize, |total, item| {
-        let item = item?;
-        if matches!(item.kind, Kind::String(Framing::Counted | Framing::ZeroTerminated)) {
-            return Err(Error::VariableLength);
-        }
-        total.checked_add(item.fixed_size(total)).filter(|&total| total <= MAX_SIZE).ok_or(Error::TooLarge)
-    })
-}
-
 /// One option of a format. The writers align to `out.len()`, so `out` holds the packed data alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Item {
@@ -225,6 +214,14 @@ impl Item {
     /// A short format can ask for 2 GiB, so callers check this against their memory limit before writing.
     pub fn fixed_size(&self, offset: usize) -> usize {
         self.padding(offset) + self.size
+    }
+
+    /// The size of a format for `string.packsize`, if it is `total` before this item.
+    pub fn add_size(&self, total: usize) -> Result<usize, Error> {
+        if matches!(self.kind, Kind::String(Framing::Counted | Framing::ZeroTerminated)) {
+            return Err(Error::VariableLength);
+        }
+        total.checked_add(self.fixed_size(total)).filter(|&total| total <= MAX_SIZE).ok_or(Error::TooLarge)
     }
 
     pub fn write_padding(&self, out: &mut Vec<u8>) {
@@ -347,6 +344,10 @@ mod tests {
             value = item?.read(data, &mut offset)?.or(value);
         }
         Ok((value, offset))
+    }
+
+    fn packed_size(format: &[u8]) -> Result<usize, Error> {
+        Reader::new(format).try_fold(0, |total, item| item?.add_size(total))
     }
 
     #[test]

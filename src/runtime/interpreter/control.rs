@@ -40,6 +40,7 @@ impl<L: Language> Interpreter<'_, L> {
         count.fixed().unwrap_or_else(|| {
             let count = self.vm.thread.top - self.position(first);
             node.profile_open_count(count);
+            self.vm.spend_on_values(count);
             count
         })
     }
@@ -59,10 +60,10 @@ impl<L: Language> Interpreter<'_, L> {
     #[inline(always)]
     fn can_start(&mut self, target: Gc<Target<L>>, base: usize) -> bool {
         target.profile.count_call();
-        self.vm.heap.budget -= 1;
+        self.vm.heap.budget.tick();
         !target.profile.is_hot()
             && base + target.slots as usize <= self.vm.thread.stack.len()
-            && self.vm.heap.budget >= 0
+            && !self.vm.heap.budget.is_spent()
     }
 
     #[inline(always)]
@@ -148,7 +149,7 @@ impl<L: Language> Interpreter<'_, L> {
             }
         }
         self.vm.thread.top = position + count;
-        if !frame.link.has(Link::DIRECT) || self.vm.heap.budget < 0 {
+        if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
             self.vm.pending = Some(Transfer::Returned(position));
             return Flow::Leave;
         }
@@ -166,7 +167,7 @@ impl<L: Language> Interpreter<'_, L> {
         let countdown = node.data.get().wrapping_sub(1);
         node.data.set(countdown);
         self.node = self.node.wrapping_byte_offset(node.jump as isize);
-        if countdown as i32 | self.vm.heap.budget >= 0 {
+        if countdown as i32 | self.vm.heap.budget.left() >= 0 {
             return Flow::Stay;
         }
         self.top_frame().node = self.node;
@@ -262,6 +263,9 @@ impl<L: Language> Vm<L> {
     #[inline(never)]
     pub(super) fn run_slow_path(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Flow {
         self.frame_mut().node = node;
+        if let Some(stop) = self.due_stop() {
+            return self.flow(stop);
+        }
         let mut result = slow(self, node);
         if result.is_err() && self.heap.take_refusal() {
             self.collect_within_node();
@@ -309,6 +313,7 @@ impl<L: Language> Vm<L> {
         let count = count.fixed().unwrap_or(varargs.len());
         // A node that takes open values may move them up into its scratch slots.
         self.grow_to(to + count + Slot::SCRATCH);
+        self.spend_on_values(count);
         let stack = &mut self.thread.stack;
         for (offset, from) in (varargs.start..).take(count).enumerate() {
             stack[to + offset] = if from < varargs.end { stack[from] } else { Value::NIL };

@@ -22,11 +22,11 @@ export class EmbeddedLua implements Lua {
   }
 
   run(source: string | Uint8Array, options?: RunOptions): Promise<unknown[]> {
-    return this.#bridge.runs.run(() => this.#pushChunk(source, options?.name), options);
+    return this.#bridge.runs.run((deadline) => this.#pushChunk(source, options?.name, deadline), options);
   }
 
   runSync(source: string | Uint8Array, options?: RunOptions): unknown[] {
-    return this.#bridge.runs.runSync(() => this.#pushChunk(source, options?.name), options);
+    return this.#bridge.runs.runSync((deadline) => this.#pushChunk(source, options?.name, deadline), options);
   }
 
   call(fn: string | LuaFunction, args: unknown[] = [], options?: RunOptions): Promise<unknown[]> {
@@ -41,7 +41,7 @@ export class EmbeddedLua implements Lua {
     const bridge = this.#bridge;
     return bridge.enter((base) => {
       pushValues(bridge, [env]);
-      this.#pushChunk(source, name, env === undefined ? undefined : base);
+      this.#pushChunk(source, name, Infinity, env === undefined ? undefined : base);
       return bridge.handles.of(base + 1, Kind.Function) as LuaFunction;
     });
   }
@@ -100,12 +100,12 @@ export class EmbeddedLua implements Lua {
     }
   }
 
-  #pushChunk(source: string | Uint8Array, name?: string, environment?: number): void {
+  #pushChunk(source: string | Uint8Array, name: string | undefined, deadline: number, environment?: number): void {
     const { engine, runs } = this.#bridge;
     if (typeof source !== "string" && !isBytes(source)) throw new TypeError("the source must be a string or a Uint8Array");
     const bytes = typeof source === "string" ? encoder.encode(checkText(source)) : source;
     const chunkName = name === undefined || /^[=@]/.test(checkName(name)) ? name : `@${name}`;
-    if (!engine.pushChunk(bytes, chunkName, environment)) throw runs.takeFailure(0);
+    if (!engine.pushChunk(bytes, chunkName, environment, deadline)) throw runs.takeFailure(0);
   }
 
   /** Gives its index. */

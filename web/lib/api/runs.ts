@@ -12,6 +12,8 @@ import type { LuaValue, RunOptions } from "./types.js";
 /** A longer delay makes a timer fire at once. */
 const MAX_TIMER_MILLISECONDS = 2 ** 31 - 1;
 
+/** Pushes a function and its arguments. Compiling a source text gives up at the deadline. */
+type PushCall = (deadline: number) => void;
 type Settled = { result: unknown } | { error: unknown };
 type RawFailure = [kind: 0 | 1 | 2 | 3, message: string, frames: [name: string, source: string, line: number][]];
 
@@ -59,15 +61,14 @@ export class Runs {
     return this.run(() => pushValues(this.#bridge, [callee, ...args]), options);
   }
 
-  /** `pushCall` pushes a function and its arguments. */
-  runSync(pushCall: () => void, options: RunOptions = {}): unknown[] {
+  runSync(pushCall: PushCall, options: RunOptions = {}): unknown[] {
     return this.#bridge.enter((base) => {
       const run = this.#start(base, pushCall, options);
       return this.#advance(run, base, Infinity) as unknown[];
     });
   }
 
-  async run(pushCall: () => void, options: RunOptions = {}): Promise<unknown[]> {
+  async run(pushCall: PushCall, options: RunOptions = {}): Promise<unknown[]> {
     const bridge = this.#bridge;
     if (bridge.isReporting) await Promise.resolve();
     const run = bridge.enter((base) => this.#start(base, pushCall, options));
@@ -138,12 +139,12 @@ export class Runs {
     if (fault) throw fault.error;
   }
 
-  #start(base: number, pushCall: () => void, options: RunOptions): Run {
+  #start(base: number, pushCall: PushCall, options: RunOptions): Run {
     const deadline = deadlineOf(options);
     const { signal } = options;
     if (signal && typeof signal.addEventListener !== "function") throw new TypeError("signal must be an AbortSignal");
     if (signal?.aborted) throw new LuaError("interrupted", "aborted", { cause: signal.reason });
-    pushCall();
+    pushCall(deadline);
     return { number: this.#bridge.engine.start(base), deadline, options };
   }
 

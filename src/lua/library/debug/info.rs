@@ -7,7 +7,7 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::new_string;
 use crate::lua::names::{self, Name};
 use crate::lua::table::Table;
-use crate::lua::{Function, NativeResult, Vm};
+use crate::lua::{Function, NativeResult, Vm, work};
 
 /// A function, and what its frame adds if it is running.
 struct Activation {
@@ -59,6 +59,7 @@ fn describe(vm: &mut Vm, activation: Activation) -> NativeResult {
     let Activation { function, line, name, is_tail_call, transfers } = activation;
     let prototype = function.target.get().body().map(|body| &body.prototype);
     for option in vm.optional_bytes(index)?.unwrap_or(b"flnSrtu") {
+        work::proceed(vm, 1)?;
         let fields: &[(&str, Value)] = match option {
             b'S' => &source_fields(vm, function)?,
             b'l' => &[("currentline", Value::int(line.map_or(-1, i64::from)))],
@@ -104,6 +105,7 @@ fn active_lines(vm: &mut Vm, function: Function) -> Result<Value, OutOfMemory> {
     let Some(body) = function.target.get().body() else { return Ok(Value::NIL) };
     let lines = Table::new(vm);
     let notes = if body.prototype.is_stripped { &[][..] } else { &body.prototype.notes };
+    vm.spend(notes.len() as u32);
     notes.iter().try_for_each(|note| lines.set_item(vm, note.line.into(), Value::bool(true)))?;
     Ok(lines.into())
 }

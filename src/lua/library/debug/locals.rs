@@ -9,7 +9,7 @@ use crate::lua::library::protect::visible;
 use crate::lua::library::{Coroutine, new_string};
 use crate::lua::syntax::Instruction;
 use crate::lua::table::Table;
-use crate::lua::{Function, Lua, NativeResult, Vm, names};
+use crate::lua::{Function, Lua, NativeResult, Vm, names, work};
 use crate::runtime::{Frame, Thread};
 
 const TEMPORARY: &str = "(temporary)";
@@ -28,9 +28,8 @@ fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'
             .map(|position| ("(vararg)", position));
     }
     let place = names::instruction_of(frame);
-    let declared = place.and_then(|(prototype, at)| {
-        prototype.locals.iter().filter(|local| (local.start..local.end).contains(&at)).nth(slot)
-    });
+    let declared = place
+        .and_then(|(prototype, at)| prototype.locals_at(at).find(|local| usize::from(local.slot) == slot));
     if let Some(local) = declared {
         let name = if names::is_stripped(frame) { TEMPORARY } else { &local.name };
         return Some((name, frame.base() + usize::from(local.slot)));
@@ -65,6 +64,8 @@ fn check_local<'a>(vm: &mut Vm) -> Result<(Coroutine, Option<Local<'a>>), Error>
     let (level, number) = (vm.check_int(first)?, vm.check_int(first + 1)?);
     let index =
         find_level(vm, coroutine, level).ok_or_else(|| Error::argument(first, "level out of range"))?;
+    let length = vm.with_thread(coroutine, |thread| thread.frames()[index].target().nodes().len());
+    vm.spend(work::for_slots(length));
     let (local, is_half_built) = vm.with_thread(coroutine, |thread| {
         let local = locate(thread, index, number).filter(|local| local.1 < thread.values().len());
         (local, local.is_some_and(|local| awaits_fields(&thread.frames()[index], local.1)))

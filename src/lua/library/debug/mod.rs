@@ -16,7 +16,7 @@ use super::{Coroutine, Functions, Native, Outcome, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
 use crate::lua::table::Table;
 use crate::lua::userdata::Userdata;
-use crate::lua::{NativeResult, Vm, names, operators};
+use crate::lua::{NativeResult, Vm, names, operators, work};
 use crate::runtime::CoroutineStatus;
 
 /// What `setcstacklimit`, which does nothing in Lua 5.4 either, reports.
@@ -51,6 +51,7 @@ pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
 /// Goes on once the running coroutine's frame at this level is visible, and its caller too.
 pub(super) fn reveal(vm: &Vm, level: i64, then: Native) -> Outcome {
     let (frames, level) = (vm.thread().frames().len(), usize::try_from(level).unwrap_or(0));
+    vm.spend(work::for_slots(level.min(frames)));
     // Hidden frames lie between the levels. Writing frames back can only push them deeper.
     let depth =
         names::frame_at(vm.thread(), level).map_or(frames.saturating_add(level), |index| frames - index);
@@ -73,7 +74,10 @@ fn reveal_in_subject(vm: &mut Vm, level: i64, then: Native) -> NativeResult {
 
 /// The index of the frame at a level.
 fn find_level(vm: &mut Vm, coroutine: Coroutine, level: i64) -> Option<usize> {
-    vm.with_thread(coroutine, |thread| names::frame_at(thread, usize::try_from(level).ok()?))
+    let level = usize::try_from(level).ok()?;
+    let frames = vm.with_thread(coroutine, |thread| thread.frames().len());
+    vm.spend(work::for_slots(level.min(frames)));
+    vm.with_thread(coroutine, |thread| names::frame_at(thread, level))
 }
 
 /// The index, from 0, of what a guest counts from 1.

@@ -4,7 +4,8 @@ use super::{reveal_in_subject, subject};
 use crate::heap::{Gc, OutOfMemory, Str};
 use crate::lua::library::Coroutine;
 use crate::lua::library::arguments::Arguments;
-use crate::lua::{NativeResult, Vm, names, operators};
+use crate::lua::library::buffer::Buffer;
+use crate::lua::{NativeResult, Vm, names, operators, work};
 
 /// A long traceback shows this many levels from each end, as in Lua 5.4.
 const FIRST_LEVELS: usize = 10;
@@ -31,20 +32,22 @@ pub fn traceback_from(
     level: usize,
     message: Option<&[u8]>,
 ) -> Result<Gc<Str>, OutOfMemory> {
+    let depth = vm.with_thread(coroutine, |thread| thread.frames().len());
+    vm.spend(work::for_slots(depth));
     let frames: Vec<usize> = vm.with_thread(coroutine, |thread| names::levels(thread).skip(level).collect());
-    let mut out = b"stack traceback:".to_vec();
+    let mut out = Buffer::of(vm, b"stack traceback:".to_vec());
     let mut rest = &frames[..];
     // Lua 5.4 counts one level fewer than it skips.
     if let Some(skipped @ 1..) = frames.len().checked_sub(FIRST_LEVELS + LAST_LEVELS + 1) {
-        frames[..FIRST_LEVELS].iter().for_each(|&index| write_frame(vm, &mut out, coroutine, index));
-        out.extend(format!("\n\t...\t(skipping {skipped} levels)").bytes());
+        frames[..FIRST_LEVELS].iter().try_for_each(|&index| write_frame(vm, &mut out, coroutine, index))?;
+        out.append(format!("\n\t...\t(skipping {skipped} levels)").as_bytes())?;
         rest = &frames[frames.len() - LAST_LEVELS..];
     }
-    rest.iter().for_each(|&index| write_frame(vm, &mut out, coroutine, index));
-    vm.heap.join(&[message.unwrap_or_default(), if message.is_some() { b"\n" } else { b"" }, &out])
+    rest.iter().try_for_each(|&index| write_frame(vm, &mut out, coroutine, index))?;
+    vm.heap.join(&[message.unwrap_or_default(), if message.is_some() { b"\n" } else { b"" }, &out.0])
 }
 
-fn write_frame(vm: &mut Vm, out: &mut Vec<u8>, coroutine: Coroutine, index: usize) {
+fn write_frame(vm: &mut Vm, out: &mut Buffer, coroutine: Coroutine, index: usize) -> Result<(), OutOfMemory> {
     let (function, place, called_as, is_tail_call) = vm.with_thread(coroutine, |thread| {
         let frame = &thread.frames()[index];
         (
@@ -61,8 +64,6 @@ fn write_frame(vm: &mut Vm, out: &mut Vec<u8>, coroutine: Coroutine, index: usiz
         (.., Some(signature)) => format!("function <{}:{}>", signature.source, signature.line).into(),
         _ => "?".into(),
     };
-    out.extend([b"\n\t", place.as_deref().unwrap_or("[C]: ").as_bytes(), b"in ", &name].concat());
-    if is_tail_call {
-        out.extend_from_slice(b"\n\t(...tail calls...)");
-    }
+    let tail_calls: &[u8] = if is_tail_call { b"\n\t(...tail calls...)" } else { b"" };
+    out.append_all(&[b"\n\t", place.as_deref().unwrap_or("[C]: ").as_bytes(), b"in ", &name, tail_calls])
 }

@@ -99,15 +99,22 @@ pub fn new_handle(vm: &mut Vm, id: FileId) -> Value {
     handle
 }
 
-/// The userdata for a stream that has just been opened.
-pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
+/// Takes in a stream that has just been opened.
+pub fn add(vm: &mut Vm, stream: Stream, is_writable: bool) -> FileId {
+    vm.spend(super::SYSTEM_CALL_UNITS);
     let open = &mut vm.language.library.files.open;
     let index = open.iter().position(Option::is_none).unwrap_or(open.len());
     open.resize_with(open.len().max(index + 1), || None);
     open[index] = Some(File::new(stream, is_writable));
+    FileId(index)
+}
+
+/// The userdata for a stream that has just been opened.
+pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
+    let id = add(vm, stream, is_writable);
     // So that forgotten files are collected before the host runs out of them.
     vm.heap.charge(BUFFER_BYTES);
-    new_handle(vm, FileId(index))
+    new_handle(vm, id)
 }
 
 /// `None` if the value is no file, and `Some(None)` if it is a closed one.
@@ -118,6 +125,11 @@ pub fn id_of(value: Value) -> Option<Option<FileId>> {
 
 pub fn close(vm: &mut Vm, handle: Gc<Userdata>, id: FileId) -> Result<Option<ExitStatus>, HostError> {
     handle.payload.downcast_ref::<Handle>().inspect(|handle| handle.0.set(None));
+    remove(vm, id)
+}
+
+/// Closes a file that no userdata names.
+pub fn remove(vm: &mut Vm, id: FileId) -> Result<Option<ExitStatus>, HostError> {
     let result = channel(vm, id).close();
     vm.language.library.files.open[id.0] = None;
     result

@@ -18,9 +18,12 @@ use crate::host::{ExitStatus, HostError, OpenMode, Pipe, SeekFrom, Stream};
 use crate::lua::error::Error;
 use crate::lua::table::Table;
 use crate::lua::text::{format, number};
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::{NativeResult, Vm, operators, work};
 
 const TYPE_NAME: &str = "FILE*";
+
+/// What a request to the system counts as. One that takes a millisecond then still polls often.
+pub(super) const SYSTEM_CALL_UNITS: u32 = 500;
 
 const FUNCTIONS: &Functions = &[
     ("io.close", close_default),
@@ -67,6 +70,7 @@ pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
 
 /// Returns nil, a message and the error's number.
 pub(super) fn give_host_error(vm: &mut Vm, error: &HostError, path: Option<&[u8]>) -> NativeResult {
+    vm.spend(SYSTEM_CALL_UNITS);
     let prefix = path.map(|path| [path, b": "].concat()).unwrap_or_default();
     let message = vm.heap.join(&[&prefix, error.message().as_bytes()])?;
     vm.give_all([Value::NIL, message.into(), Value::int(error.code().into())])
@@ -74,6 +78,7 @@ pub(super) fn give_host_error(vm: &mut Vm, error: &HostError, path: Option<&[u8]
 
 /// Returns true, or the error.
 pub(super) fn give_success(vm: &mut Vm, result: Result<(), HostError>, path: Option<&[u8]>) -> NativeResult {
+    vm.spend(SYSTEM_CALL_UNITS);
     match result {
         Ok(()) => vm.give(Value::bool(true)),
         Err(error) => give_host_error(vm, &error, path),
@@ -81,6 +86,7 @@ pub(super) fn give_success(vm: &mut Vm, result: Result<(), HostError>, path: Opt
 }
 
 pub(super) fn give_exit_status(vm: &mut Vm, status: ExitStatus) -> NativeResult {
+    vm.check_bounds();
     let (how, code): (&[u8], _) = match status {
         ExitStatus::Exited(code) => (b"exit", code),
         ExitStatus::Signaled(signal) => (b"signal", signal),
@@ -270,6 +276,7 @@ fn setvbuf(vm: &mut Vm) -> NativeResult {
 /// Writes the arguments from `first` up.
 fn write(vm: &mut Vm, handle: Value, id: FileId, first: usize) -> NativeResult {
     for index in first..vm.count() {
+        work::proceed_with(vm, vm.argument(index))?;
         let result = match vm.argument(index).get::<Str>() {
             Some(string) => channel(vm, id).write(string.bytes()),
             None => write_number(vm, id, index)?,

@@ -1,6 +1,6 @@
 //! Reading by formats, and the iterators of `lines`.
 
-use super::file::{BUFFER_BYTES, Channel, File};
+use super::file::{BUFFER_BYTES, Channel};
 use super::files::{self, FileId, channel};
 use super::give_host_error;
 use crate::heap::{OutOfMemory, Tag, Value};
@@ -10,7 +10,7 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::{Outcome, interrupt};
 use crate::lua::text::number::{self, Number};
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 /// Both as in Lua 5.4.
 const MAX_NUMERAL_BYTES: usize = 200;
@@ -49,9 +49,17 @@ impl Failure {
     }
 }
 
+/// The file, for reading its next piece. A stream may be endless.
+#[inline]
+fn next_piece(vm: &mut Vm, id: FileId) -> Result<Channel<'_>, Error> {
+    work::proceed(vm, 1)?;
+    Ok(channel(vm, id))
+}
+
 /// Appends up to `limit` bytes.
-fn read_bytes(channel: &mut Channel, out: &mut Buffer, mut limit: u64) -> Result<(), Failure> {
+fn read_bytes(vm: &mut Vm, id: FileId, out: &mut Buffer, mut limit: u64) -> Result<(), Failure> {
     while limit > 0 {
+        let mut channel = next_piece(vm, id)?;
         let bytes = channel.peek()?;
         let count = bytes.len().min(limit.min(BUFFER_BYTES as u64) as usize);
         if count == 0 {
@@ -59,14 +67,16 @@ fn read_bytes(channel: &mut Channel, out: &mut Buffer, mut limit: u64) -> Result
         }
         out.append(&bytes[..count])?;
         channel.consume(count);
+        vm.spend(work::for_bytes(count));
         limit -= count as u64;
     }
     Ok(())
 }
 
 /// Appends a line, and says whether there was one.
-fn read_line(channel: &mut Channel, out: &mut Buffer, keeps_break: bool) -> Result<bool, Failure> {
+fn read_line(vm: &mut Vm, id: FileId, out: &mut Buffer, keeps_break: bool) -> Result<bool, Failure> {
     loop {
+        let mut channel = next_piece(vm, id)?;
         let bytes = channel.peek()?;
         if let Some(end) = memchr::memchr(b'\n', bytes) {
             out.append(&bytes[..end + usize::from(keeps_break)])?;
@@ -79,7 +89,15 @@ fn read_line(channel: &mut Channel, out: &mut Buffer, keeps_break: bool) -> Resu
         }
         out.append(bytes)?;
         channel.consume(count);
+        vm.spend(work::for_bytes(count));
     }
+}
+
+fn skip_blanks(vm: &mut Vm, id: FileId) -> Result<(), Failure> {
+    while matches!(next_piece(vm, id)?.peek()?, [b' ' | b'\t'..=b'\r', ..]) {
+        channel(vm, id).consume(1);
+    }
+    Ok(())
 }
 
 /// Takes the longest text that could begin a numeral.
@@ -112,9 +130,6 @@ impl Numeral<'_, '_> {
     }
 
     fn read(mut self) -> Result<Option<Number>, HostError> {
-        while matches!(self.channel.peek()?, [b' ' | b'\t'..=b'\r', ..]) {
-            self.channel.consume(1);
-        }
         self.take_one_of(b"+-")?;
         let has_zero = self.take_one_of(b"0")?;
         let is_hex = has_zero && self.take_one_of(b"xX")?;
@@ -156,14 +171,15 @@ fn check_format(vm: &mut Vm, index: usize) -> Result<Format, Error> {
 /// Nil if there is no such thing to read.
 fn read_value(vm: &mut Vm, id: FileId, format: Format) -> Result<Value, Failure> {
     let mut out = Buffer::new(vm);
-    let channel = &mut channel(vm, id);
     let is_found = match format {
-        Format::Bytes(0) => !channel.peek()?.is_empty(),
-        Format::Bytes(count) => read_bytes(channel, &mut out, count).map(|()| !out.0.is_empty())?,
-        Format::Line { keeps_break } => read_line(channel, &mut out, keeps_break)?,
-        Format::All => read_bytes(channel, &mut out, u64::MAX).map(|()| true)?,
+        Format::Bytes(0) => !next_piece(vm, id)?.peek()?.is_empty(),
+        Format::Bytes(count) => read_bytes(vm, id, &mut out, count).map(|()| !out.0.is_empty())?,
+        Format::Line { keeps_break } => read_line(vm, id, &mut out, keeps_break)?,
+        Format::All => read_bytes(vm, id, &mut out, u64::MAX).map(|()| true)?,
         Format::Number => {
-            let number = Numeral { channel, text: &mut out.0, is_too_long: false }.read()?;
+            skip_blanks(vm, id)?;
+            let number =
+                Numeral { channel: &mut channel(vm, id), text: &mut out.0, is_too_long: false }.read()?;
             out.release(vm);
             return Ok(match number {
                 Some(Number::Int(int)) => Value::int(int),
@@ -227,11 +243,11 @@ fn step(vm: &mut Vm) -> NativeResult {
 pub fn read_whole(vm: &mut Vm, stream: Stream) -> Result<Vec<u8>, HostError> {
     let mut out = Buffer::of(vm, Vec::new());
     let result = if stream == Stream::STDIN {
-        read_bytes(&mut channel(vm, FileId::of(stream)), &mut out, u64::MAX)
+        read_bytes(vm, FileId::of(stream), &mut out, u64::MAX)
     } else {
-        let mut channel = Channel { file: &mut File::new(stream, false), host: &mut *vm.host };
-        let result = read_bytes(&mut channel, &mut out, u64::MAX);
-        channel.close()?;
+        let id = files::add(vm, stream, false);
+        let result = read_bytes(vm, id, &mut out, u64::MAX);
+        files::remove(vm, id)?;
         result
     };
     result.map(|()| out.0).map_err(Failure::into_host_error)
@@ -241,5 +257,5 @@ pub fn read_whole(vm: &mut Vm, stream: Stream) -> Result<Vec<u8>, HostError> {
 pub fn prompt_for_line(vm: &mut Vm, prompt_on: Stream, prompt: &[u8]) -> Option<Vec<u8>> {
     files::write_standard(vm, prompt_on, prompt);
     let mut line = Buffer::of(vm, Vec::new());
-    read_line(&mut channel(vm, FileId::of(Stream::STDIN)), &mut line, false).ok()?.then_some(line.0)
+    read_line(vm, FileId::of(Stream::STDIN), &mut line, false).ok()?.then_some(line.0)
 }

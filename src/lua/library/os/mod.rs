@@ -111,6 +111,7 @@ fn setlocale(vm: &mut Vm) -> NativeResult {
 }
 
 fn tmpname(vm: &mut Vm) -> NativeResult {
+    vm.spend(io::SYSTEM_CALL_UNITS);
     let name =
         vm.host.temporary_name().map_err(|_| Error::library("unable to generate a unique filename"))?;
     vm.give_bytes(&name)

@@ -1,6 +1,9 @@
 //! The conversions of C99's `strftime`, in the C locale.
 
 use super::calendar::Date;
+use crate::lua::error::Error;
+use crate::lua::library::buffer::Buffer;
+use crate::lua::{Vm, work};
 
 const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const MONTHS: [&str; 12] = [
@@ -18,27 +21,27 @@ const MONTHS: [&str; 12] = [
     "December",
 ];
 
-/// Formats a date. The error is the rest of the format after a `%` that starts no conversion.
-pub fn format<'a>(mut format: &'a [u8], date: &Date) -> Result<Vec<u8>, &'a [u8]> {
-    let mut out = Vec::new();
+/// Appends a date in a format. An error blames the first argument.
+pub fn write(vm: &mut Vm, out: &mut Buffer, mut format: &[u8], date: &Date) -> Result<(), Error> {
     while let Some(percent) = memchr::memchr(b'%', format) {
-        out.extend_from_slice(&format[..percent]);
+        work::proceed(vm, 1)?;
+        out.append(&format[..percent])?;
         let specifier = &format[percent + 1..];
+        let invalid = || Error::argument(0, [b"invalid conversion specifier '%", specifier, b"'"].concat());
         // The C locale has no alternative forms, so `E` and `O` change nothing.
         let (letter, rest) = match specifier {
             [b'E', letter, rest @ ..] if b"cCxXyY".contains(letter) => (*letter, rest),
             [b'O', letter, rest @ ..] if b"deHImMSuUVwWy".contains(letter) => (*letter, rest),
             [letter, rest @ ..] => (*letter, rest),
-            [] => return Err(specifier),
+            [] => return Err(invalid()),
         };
         match shorthand(letter) {
-            Some(long) => out.extend(self::format(long.as_bytes(), date)?),
-            None => out.extend(convert(letter, date).ok_or(specifier)?.bytes()),
+            Some(long) => write(vm, out, long.as_bytes(), date)?,
+            None => out.append(convert(letter, date).ok_or_else(invalid)?.as_bytes())?,
         }
         format = rest;
     }
-    out.extend_from_slice(format);
-    Ok(out)
+    Ok(out.append(format)?)
 }
 
 fn shorthand(letter: u8) -> Option<&'static str> {

@@ -6,6 +6,7 @@ use crate::heap::Value;
 use crate::host::{Host, LocalZone};
 use crate::lua::error::Error;
 use crate::lua::library::arguments::Arguments;
+use crate::lua::library::buffer::Buffer;
 use crate::lua::library::steps::{get, set};
 use crate::lua::operators::{as_exact_int, to_number};
 use crate::lua::table::Table;
@@ -61,8 +62,9 @@ pub fn date(vm: &mut Vm) -> NativeResult {
             .try_for_each(|(name, value)| table.set_named(vm, name, value))?;
         return vm.give(table);
     }
-    let invalid = |rest: &[u8]| Error::argument(0, [b"invalid conversion specifier '%", rest, b"'"].concat());
-    vm.give_bytes(&strftime::format(format, &date).map_err(invalid)?)
+    let mut out = Buffer::new(vm);
+    strftime::write(vm, &mut out, format, &date)?;
+    out.give(vm)
 }
 
 pub fn time(vm: &mut Vm) -> NativeResult {
@@ -115,7 +117,7 @@ fn check_field(vm: &Vm, field: usize, default: Option<i64>, origin: i64) -> Resu
     if value.is_nil() {
         return default.ok_or_else(|| problem("missing in date table"));
     }
-    let number = to_number(value).and_then(as_exact_int).ok_or_else(|| problem("is not an integer"))?;
+    let number = to_number(vm, value).and_then(as_exact_int).ok_or_else(|| problem("is not an integer"))?;
     i32::try_from(number.saturating_sub(origin)).map(|_| number).map_err(|_| problem("is out-of-bound"))
 }
 

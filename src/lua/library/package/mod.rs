@@ -59,7 +59,8 @@ fn searchpath(vm: &mut Vm) -> NativeResult {
     let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
     let (separator, replacement) =
         (vm.optional_bytes(2)?.unwrap_or(b"."), vm.optional_bytes(3)?.unwrap_or(b"/"));
-    match path::search(vm, &path::replace(vm, name, separator, replacement)?, templates)? {
+    let name = path::replace(vm, name, separator, replacement)?;
+    match path::search(vm, &name, templates)? {
         Ok(file) => vm.give_bytes(&file),
         Err(tried) => vm.give_failure(&tried),
     }
@@ -97,7 +98,8 @@ fn search_files(
         return Err(Error::library(format!("'package.{field}' must be a string")));
     }
     let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
-    let file = match path::search(vm, &path::replace(vm, module, b".", b"/")?, templates)? {
+    let module = path::replace(vm, module, b".", b"/")?;
+    let file = match path::search(vm, &module, templates)? {
         Ok(file) => file,
         Err(tried) => return vm.give_bytes(&tried),
     };

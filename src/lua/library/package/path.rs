@@ -1,10 +1,11 @@
 //! Search paths: their defaults, and finding a file in one.
 
-use crate::heap::OutOfMemory;
 use crate::host::OpenMode;
-use crate::lua::Vm;
+use crate::lua::error::Error;
 use crate::lua::library::NO_ENVIRONMENT;
 use crate::lua::library::buffer::Buffer;
+use crate::lua::library::io::SYSTEM_CALL_UNITS;
+use crate::lua::{Vm, work};
 
 /// `package.config`.
 pub const CONFIG: &[u8] = b"/\n;\n?\n!\n-\n";
@@ -52,11 +53,11 @@ fn from_environment(vm: &mut Vm, name: &str, default: &[u8]) -> Vec<u8> {
 }
 
 /// An empty `old` matches nowhere.
-pub fn replace(vm: &Vm, text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, OutOfMemory> {
+pub fn replace(vm: &mut Vm, text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, Error> {
     let (mut out, mut copied) = (Buffer::of(vm, Vec::new()), 0);
     for at in memchr::memmem::find_iter(text, old).take_while(|_| !old.is_empty()) {
-        out.append(&text[copied..at])?;
-        out.append(new)?;
+        work::proceed(vm, 1 + work::for_bytes(new.len()))?;
+        out.append_all(&[&text[copied..at], new])?;
         copied = at + old.len();
     }
     out.append(&text[copied..])?;
@@ -64,14 +65,18 @@ pub fn replace(vm: &Vm, text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, 
 }
 
 /// The first file that can be opened, or else the message that lists them all.
-pub fn search(vm: &mut Vm, name: &[u8], templates: &[u8]) -> Result<Result<Vec<u8>, Vec<u8>>, OutOfMemory> {
+pub fn search(vm: &mut Vm, name: &[u8], templates: &[u8]) -> Result<Result<Vec<u8>, Vec<u8>>, Error> {
     let files = replace(vm, templates, b"?", name)?;
+    let mut tried = Buffer::of(vm, Vec::new());
     for file in files.split(|&byte| byte == b';') {
+        work::proceed(vm, SYSTEM_CALL_UNITS + work::for_bytes(file.len()))?;
         if let Ok(stream) = vm.host.open(file, OpenMode::READ) {
             // Nothing was written, so nothing can be lost.
             let _ = vm.host.close(stream);
             return Ok(Ok(file.into()));
         }
+        let separator: &[u8] = if tried.0.is_empty() { b"" } else { b"\n\t" };
+        tried.append_all(&[separator, b"no file '", file, b"'"])?;
     }
-    Ok(Err([b"no file '", &*replace(vm, &files, b";", b"'\n\tno file '")?, b"'"].concat()))
+    Ok(Err(tried.0))
 }

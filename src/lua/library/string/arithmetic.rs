@@ -21,7 +21,7 @@ pub const METAMETHODS: &Functions = &[
 ];
 
 fn binary(vm: &mut Vm, operator: Arithmetic) -> NativeResult {
-    let Some((a, b)) = to_number(vm.argument(0)).zip(to_number(vm.argument(1))) else {
+    let Some((a, b)) = to_number(vm, vm.argument(0)).zip(to_number(vm, vm.argument(1))) else {
         return defer(vm, operators::event_of(operator));
     };
     wait!(settle(vm, operators::arithmetic(vm, operator, a, b)?, return_top));
@@ -29,7 +29,7 @@ fn binary(vm: &mut Vm, operator: Arithmetic) -> NativeResult {
 }
 
 fn negate(vm: &mut Vm) -> NativeResult {
-    let Some(number) = to_number(vm.argument(0)) else { return defer(vm, Event::Negate) };
+    let Some(number) = to_number(vm, vm.argument(0)) else { return defer(vm, Event::Negate) };
     wait!(settle(vm, operators::unary(vm, Event::Negate, number)?, return_top));
     return_top(vm)
 }

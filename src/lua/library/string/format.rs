@@ -8,7 +8,7 @@ use crate::lua::library::steps::call;
 use crate::lua::library::text::{address_of, pop_text, to_text};
 use crate::lua::state::Event;
 use crate::lua::text::format::{self as pieces, Directive, Kind};
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 pub fn format(vm: &mut Vm) -> NativeResult {
     let out = Buffer::new(vm);
@@ -27,6 +27,7 @@ fn blame(error: pieces::Error, index: usize) -> Error {
 fn format_from(vm: &mut Vm, mut out: Buffer, mut offset: usize, mut index: usize) -> NativeResult {
     let format = vm.check_bytes(0)?;
     loop {
+        work::proceed_with(vm, vm.argument(index))?;
         out.reserve(format.len() - offset + MAX_NUMBER_BYTES)?;
         let Some(at) = pieces::copy_literal(&mut out.0, format, offset) else { return out.give(vm) };
         let &value = vm.arguments().get(index).ok_or_else(|| Error::argument(index, "no value"))?;

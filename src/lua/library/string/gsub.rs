@@ -9,7 +9,7 @@ use crate::lua::library::buffer::Buffer;
 use crate::lua::library::steps::{call_top, get};
 use crate::lua::state::{TABLE, Type};
 use crate::lua::text::pattern::{Outcome as Found, Search, split_anchor};
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::{NativeResult, Vm, operators, work};
 
 const SUBJECT: usize = 0;
 const PATTERN: usize = 1;
@@ -132,9 +132,12 @@ fn go_on(vm: &mut Vm, mut progress: Progress) -> NativeResult {
             if let Some(template) = replacement.get::<Str>() {
                 progress.cut_match(subject)?;
                 let max_length = progress.out.max_length();
+                let before = progress.out.0.len();
                 found
                     .expand(&mut progress.out.0, subject, template.bytes(), max_length)
                     .map_err(into_error)?;
+                searcher.count_reading(template.bytes());
+                searcher.count_reading(&progress.out.0[before..]);
             } else if replacement.tag() == Tag::FUNCTION {
                 vm.push(replacement);
                 break call_top(push_captures(vm, subject, found.values())?, 1, after_call);
@@ -142,7 +145,11 @@ fn go_on(vm: &mut Vm, mut progress: Progress) -> NativeResult {
                 let key = capture_value(vm, subject, found.values().next().expect("a match has a value"))?;
                 match get(vm, replacement, key, after_call)? {
                     Some(call) => break call,
-                    None => progress.replace(subject, vm.pop())?,
+                    None => {
+                        let value = vm.pop();
+                        work::spend_on(vm, value);
+                        progress.replace(subject, value)?;
+                    }
                 }
             }
         };

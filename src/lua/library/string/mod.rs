@@ -14,7 +14,7 @@ use super::{Functions, Outcome, new_library};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::error::Error;
 use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, dump, operators};
+use crate::lua::{NativeResult, Vm, dump, operators, work};
 
 /// `rep` builds this much at most, and the string is made of copies of that.
 const REPEATED_BLOCK_BYTES: usize = 1 << 16;
@@ -72,6 +72,7 @@ fn char(vm: &mut Vm) -> NativeResult {
     let mut out = Buffer::new(vm);
     out.reserve(vm.count())?;
     for index in 0..vm.count() {
+        work::proceed(vm, 1)?;
         out.0.push(
             u8::try_from(vm.check_int(index)?).map_err(|_| Error::argument(index, "value out of range"))?,
         );
@@ -82,7 +83,13 @@ fn char(vm: &mut Vm) -> NativeResult {
 fn dump(vm: &mut Vm) -> NativeResult {
     let body = vm.check_function(0)?.target.get().body();
     let body = body.ok_or_else(|| Error::library("unable to dump given function"))?;
-    vm.give_bytes(&dump::write(body, vm.argument(1).is_truthy()))
+    let strip = vm.argument(1).is_truthy();
+    let size = dump::size_of(body, strip);
+    if size > vm.heap.limit().min(Str::MAX_LENGTH) {
+        return Err(OutOfMemory.into());
+    }
+    vm.spend(work::for_slots(size));
+    vm.give_bytes(&dump::write(body, strip))
 }
 
 fn len(vm: &mut Vm) -> NativeResult {

@@ -7,7 +7,7 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::{Outcome, new_string};
 use crate::lua::text::pack::{self as items, Blame, Kind, Reader};
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 /// `index` is that of the value being packed, or of the data being unpacked.
 fn blame(error: items::Error, index: usize) -> Error {
@@ -23,9 +23,11 @@ pub fn pack(vm: &mut Vm) -> NativeResult {
     // Lua 5.4 calls the first missing value nil.
     vm.push(Value::NIL);
     for item in Reader::new(format) {
+        work::proceed(vm, 1)?;
         let item = item.map_err(|error| blame(error, index))?;
         let size = item.fixed_size(out.0.len());
         out.reserve(size)?;
+        vm.spend(work::for_bytes(size));
         match item.kind {
             Kind::Padding => {
                 item.write_padding(&mut out.0);
@@ -47,7 +49,11 @@ pub fn pack(vm: &mut Vm) -> NativeResult {
 }
 
 pub fn packsize(vm: &mut Vm) -> NativeResult {
-    let size = items::packed_size(vm.check_bytes(0)?).map_err(|error| blame(error, 0))?;
+    let mut size = 0;
+    for item in Reader::new(vm.check_bytes(0)?) {
+        work::proceed(vm, 1)?;
+        size = item.and_then(|item| item.add_size(size)).map_err(|error| blame(error, 0))?;
+    }
     vm.give(Value::int(size as i64))
 }
 
@@ -58,6 +64,7 @@ pub fn unpack(vm: &mut Vm) -> NativeResult {
         return Err(Error::argument(2, "initial position out of string"));
     }
     for item in Reader::new(format) {
+        work::proceed(vm, 1)?;
         let value =
             match item.and_then(|item| item.read(data, &mut offset)).map_err(|error| blame(error, 1))? {
                 None => continue,

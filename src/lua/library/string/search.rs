@@ -55,12 +55,21 @@ impl Searcher {
     /// Starts the search, or goes on with it. If it pauses, the body must poll and come back.
     #[inline]
     pub fn search(&mut self, subject: &[u8], pattern: &[u8], search: Search) -> Result<Found<'_>, Error> {
+        if !self.is_paused {
+            self.count_reading(pattern);
+        }
         let found = match self.is_paused {
             true => self.matcher.resume(subject, &mut self.budget),
             false => self.matcher.search(subject, pattern, search, &mut self.budget),
         };
         self.is_paused = matches!(found, Ok(Found::Paused));
         found.map_err(into_error)
+    }
+
+    /// Counts a pass over a pattern or a replacement.
+    #[inline]
+    pub fn count_reading(&mut self, text: &[u8]) {
+        self.budget = self.budget.saturating_sub(text.len() / pattern::BYTES_PER_STEP);
     }
 
     /// Whether it is time for a poll between two searches.

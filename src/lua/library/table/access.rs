@@ -49,7 +49,8 @@ pub fn with_length(vm: &mut Vm, then: Native) -> NativeResult {
 
 #[inline]
 pub fn pop_length(vm: &mut Vm) -> Result<i64, Error> {
-    to_number(vm.pop())
+    let length = vm.pop();
+    to_number(vm, length)
         .and_then(as_exact_int)
         .ok_or_else(|| Error::library("object length is not an integer"))
 }

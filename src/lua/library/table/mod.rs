@@ -17,7 +17,7 @@ use crate::heap::{OutOfMemory, Value};
 use crate::lua::error::Error;
 use crate::lua::state::Type;
 use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 const FUNCTIONS: &Functions = &[
     ("table.concat", concat),
@@ -93,7 +93,6 @@ fn concat(vm: &mut Vm) -> NativeResult {
         if first > last {
             return vm.give_bytes(b"");
         }
-        vm.spend(u32::try_from(last.abs_diff(first)).unwrap_or(u32::MAX));
         let out = Buffer::new(vm);
         join(vm, out, first, last, Value::MISSING)
     }
@@ -116,6 +115,8 @@ fn concat(vm: &mut Vm) -> NativeResult {
                     item = vm.pop();
                 }
             }
+            work::proceed(vm, 1 + work::for_bytes(separator.len()))?;
+            work::spend_on(vm, item);
             if !out.append_text(item)? {
                 let kind = Type::of(item.tag()).name();
                 return Err(Error::library(format!(

@@ -8,7 +8,7 @@ use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top
 use crate::lua::library::{Native, Outcome};
 use crate::lua::operators;
 use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 /// The slots of its own that a function has under a run's.
 pub const OWN_SLOTS: usize = 5;
@@ -192,11 +192,13 @@ fn move_in_order(vm: &mut Vm) -> NativeResult {
     let (source, destination) = (vm.argument(0), vm.argument(destination_index(vm)));
     let (from, last, to) = (vm.check_int(1)?, vm.check_int(2)?, vm.check_int(3)?);
     let count = last - from + 1;
-    // The array bounds this loop, so it need not poll.
     if let Some((source, destination)) =
         dense(vm, source, last).zip(plain(vm, destination)).filter(|_| from >= 1)
     {
         for step in 0..count {
+            if (step as usize).is_multiple_of(VALUES_PER_UNIT) {
+                work::proceed(vm, 1)?;
+            }
             let offset = if backward { count - 1 - step } else { step };
             destination.set_item(vm, to + offset, source.item(from + offset))?;
         }

@@ -15,7 +15,7 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::call;
 use crate::lua::operators::{self, Answer};
 use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::{NativeResult, Vm, work};
 
 const LIST: usize = 0;
 const ORDER: usize = 1;
@@ -31,6 +31,13 @@ const SLOTS: usize = SORTER + 6;
 const MIN_RANDOM_RANGE: i64 = 100;
 /// A partition is lopsided if one side is this many times the other.
 const LOPSIDED: i64 = 128;
+
+/// [`sort_uniform`] cannot stop, so it takes only what it sorts in about a tenth of a second.
+const MAX_UNIFORM_NUMBERS: usize = 1 << 21;
+const MAX_UNIFORM_STRINGS: usize = 1 << 17;
+const MAX_UNIFORM_STRING_BYTES: usize = 256;
+/// It also takes the parts of a longer list, if they have at least this many items.
+const MIN_UNIFORM_PART: i64 = 1 << 10;
 
 pub fn sort(vm: &mut Vm) -> NativeResult {
     check_list(vm, LIST, Needs::ALL)?;
@@ -66,8 +73,7 @@ fn copy_out(vm: &mut Vm) -> NativeResult {
 
 fn start(vm: &mut Vm) -> NativeResult {
     let (table, length) = (vm.check_table(ITEMS)?, vm.kept_int(LENGTH));
-    if vm.argument(ORDER).is_nil() && table.items().get(..length as usize).and_then(sort_uniform).is_some() {
-        vm.spend(length as u32);
+    if sort_at_once(vm, table, 1, length) {
         return finish(vm);
     }
     vm.resize_frame(SLOTS);
@@ -89,6 +95,17 @@ fn copy_back(vm: &mut Vm) -> NativeResult {
     Ok(Outcome::Return(0))
 }
 
+/// Sorts the items from `low` to `high` without questions if it can, and says whether it has.
+#[inline(never)]
+fn sort_at_once(vm: &Vm, table: Table, low: i64, high: i64) -> bool {
+    let items = table.items().get(low as usize - 1..high as usize).filter(|_| vm.argument(ORDER).is_nil());
+    let is_sorted = items.and_then(sort_uniform).is_some();
+    if is_sorted {
+        vm.spend((high - low) as u32);
+    }
+    is_sorted
+}
+
 /// Sorts items of one type whose equals cannot be told apart, if that is what they are.
 fn sort_uniform(items: &[Cell<Value>]) -> Option<()> {
     fn sort_as<T>(
@@ -107,7 +124,9 @@ fn sort_uniform(items: &[Cell<Value>]) -> Option<()> {
         Some(())
     }
     let is_ordinary = |float: &f64| !float.is_nan() && float.to_bits() != (-0.0_f64).to_bits();
+    let is_brief = |string: &Gc<Str>| string.bytes().len() <= MAX_UNIFORM_STRING_BYTES;
     match items[0].get().tag() {
+        _ if items.len() > MAX_UNIFORM_NUMBERS => None,
         Tag::INT => sort_as(items, Value::as_int, i64::cmp, Value::int),
         Tag::FLOAT => {
             // Floats then order as integers do, and share their sort. It is its own inverse.
@@ -115,7 +134,13 @@ fn sort_uniform(items: &[Cell<Value>]) -> Option<()> {
             let key = |item: Value| item.as_float().filter(is_ordinary).map(|it| flip(it.to_bits() as i64));
             sort_as(items, key, i64::cmp, |key| Value::float(f64::from_bits(flip(key) as u64)))
         }
-        _ => sort_as(items, Value::get, |a: &Gc<Str>, b| a.bytes().cmp(b.bytes()), Value::from),
+        _ if items.len() > MAX_UNIFORM_STRINGS => None,
+        _ => sort_as(
+            items,
+            |item| item.get().filter(is_brief),
+            |a: &Gc<Str>, b| a.bytes().cmp(b.bytes()),
+            Value::from,
+        ),
     }
 }
 
@@ -128,6 +153,7 @@ fn ask(vm: &mut Vm, mut sorter: Sorter, mut question: Question) -> NativeResult 
     let order = vm.argument(ORDER);
     while let Some((a, b)) = question {
         let answer = if order.is_nil() {
+            work::spend_on(vm, a);
             operators::less(&vm.language, a, b, false)?.0
         } else {
             Answer::Call(order, a, b)
@@ -216,7 +242,9 @@ impl Sorter {
     /// Starts on the current range or, if there is nothing to do in it, on one that waits.
     #[inline]
     fn begin_range(&mut self, vm: &mut Vm) -> Question {
-        while self.low >= self.high {
+        while self.low >= self.high
+            || self.high - self.low >= MIN_UNIFORM_PART && sort_at_once(vm, self.table, self.low, self.high)
+        {
             if vm.count() == SLOTS {
                 return None;
             }

@@ -10,7 +10,7 @@ use crate::heap::{Tag, Value};
 use crate::lua::library::protect::Catcher;
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Origin, Table, TableData, layout};
-use crate::lua::{Function, Lua, Node, Vm, operators};
+use crate::lua::{Function, Lua, Node, Vm, operators, work};
 use crate::node::{After, Compare, Effects, Helper, Machine, Miss};
 
 /// Longer argument lists are left to the library, since a frame may not have slots for them.
@@ -85,8 +85,8 @@ fn give_iterator<M: Machine<Lua>>(
 const PAIRS_HANDLER: Helper<Lua, 1> =
     Helper::new("__pairs", Effects::READS, |vm, [table]| vm.language.metamethod(table, Event::Pairs));
 
-const RAW_GET: Helper<Lua, 2> = Helper::new("rawget", Effects::READS, |_, [table, key]| {
-    Table::of(table).map_or(Value::MISSING, |table| table.get(key))
+const RAW_GET: Helper<Lua, 2> = Helper::new("rawget", Effects::READS, |vm, [table, key]| {
+    Table::of(table).filter(|_| work::may_read(vm, key)).map_or(Value::MISSING, |table| table.get(key))
 });
 
 const RAW_SET: Helper<Lua, 3> = Helper::new("rawset", layout::STORING, |vm, [table, key, value]| {
@@ -95,8 +95,9 @@ const RAW_SET: Helper<Lua, 3> = Helper::new("rawset", layout::STORING, |vm, [tab
     if stored { table } else { Value::MISSING }
 });
 
-const RAW_EQUAL: Helper<Lua, 2> =
-    Helper::new("rawequal", Effects::PURE, |_, [a, b]| Value::bool(operators::raw_equal(a, b)));
+const RAW_EQUAL: Helper<Lua, 2> = Helper::new("rawequal", Effects::PURE, |vm, [a, b]| {
+    if work::may_read(vm, a) { Value::bool(operators::raw_equal(a, b)) } else { Value::MISSING }
+});
 
 const GET_METATABLE: Helper<Lua, 1> = Helper::new("getmetatable", Effects::READS, |vm, [value]| {
     let Some(metatable) = vm.language.metatable(value) else { return Value::NIL };

@@ -51,6 +51,9 @@ const SUB: Helper<Lua, 3> = Helper::new("sub", Effects::READS, |vm, [string, fir
     else {
         return Value::MISSING;
     };
+    if vm.must_stop() {
+        return Value::MISSING;
+    }
     vm.heap.string(slice(string.bytes(), first, last)).map_or(Value::MISSING, Value::from)
 });
 

@@ -12,9 +12,10 @@ const MAX_SLOTS: usize = 254;
 /// stays invisible to line hooks.
 pub const NEXT_LINE: u32 = 0;
 
-pub struct OutOfSlots;
+/// The function needs too many slots, or the meter has refused.
+pub struct OutOfRoom;
 
-pub type Emitted<T = ()> = Result<T, OutOfSlots>;
+pub type Emitted<T = ()> = Result<T, OutOfRoom>;
 
 /// A place to jump to. Jumps hold its number until `finish`.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +98,7 @@ impl Builder {
     pub fn ensure(&mut self, count: u8) -> Emitted {
         let size = usize::from(self.top) + usize::from(count);
         if size > MAX_SLOTS {
-            return Err(OutOfSlots);
+            return Err(OutOfRoom);
         }
         self.prototype.frame_size = self.prototype.frame_size.max(size as u8);
         Ok(())
@@ -186,8 +187,9 @@ impl Builder {
     pub fn start_local(&mut self, name: Box<str>, closes: bool, captured: Option<VariableId>) {
         let (slot, start) = (self.level(), self.here());
         self.producers.clear();
+        let outer = self.scope.last().map(|&index| index as u32);
         self.scope.push(self.prototype.locals.len());
-        self.prototype.locals.push(Local { name, slot, start, end: start, closes, captured });
+        self.prototype.locals.push(Local { name, slot, start, end: start, closes, captured, outer });
     }
 
     /// Ends the locals from slot `level` up, without closing any.
@@ -224,6 +226,9 @@ impl Builder {
                 *to = further;
             }
         }
+        instructions.shrink_to_fit();
+        notes.shrink_to_fit();
+        self.prototype.operand_names.shrink_to_fit();
         self.prototype
     }
 }

@@ -11,6 +11,7 @@ use crate::lua::syntax::prototype::{Arithmetic, Count, Instruction, Operand, Reg
 
 impl Generator<'_> {
     pub(super) fn evaluate(&mut self, id: ExpressionId, result: Register) -> Emitted {
+        self.step()?;
         match self.ast[id].kind {
             Kind::Index { .. } | Kind::Call { .. } | Kind::Arithmetic { .. } | Kind::Compare { .. } => {
                 self.chain(id, result)
@@ -85,6 +86,7 @@ impl Generator<'_> {
 
     /// One operation on the value of the previous link. Frees the temporaries from `base` up.
     fn link(&mut self, id: ExpressionId, left: Deferred, base: Register, result: Register) -> Emitted {
+        self.step()?;
         match self.ast[id].kind {
             Kind::Index { key, .. } => {
                 let key = self.defer(key)?;

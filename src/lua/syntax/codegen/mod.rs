@@ -15,13 +15,24 @@ mod tables;
 
 use std::rc::Rc;
 
-use self::builder::{Builder, Emitted, OutOfSlots, Target};
+use self::builder::{Builder, Emitted, OutOfRoom, Target};
 use super::ast::{Ast, ExpressionId, Function, Literal};
+use super::meter::{Exhausted, Meter};
 use super::prototype::{Chunk, Constant, MAX_SHORT_STRING, Prototype, StringId, Upvalue};
 use super::symbols::{Symbol, Symbols};
 
-/// Fails, with an offset in the source, only if a function needs too many slots.
-pub fn generate(ast: &Ast, symbols: &Symbols, is_stripped: bool) -> Result<Chunk, u32> {
+/// What an instruction's node will take, with its note.
+const BYTES_PER_NODE: usize = 48;
+/// What a function's call target will take, without its nodes.
+const BYTES_PER_TARGET: usize = 512;
+
+/// Fails with an offset in the source if a function needs too many slots, and with none if the meter refuses.
+pub fn generate<'a>(
+    ast: &'a Ast,
+    symbols: &'a Symbols,
+    is_stripped: bool,
+    meter: Meter<'a>,
+) -> Result<Chunk, Option<u32>> {
     let mut generator = Generator {
         ast,
         symbols,
@@ -34,9 +45,13 @@ pub fn generate(ast: &Ast, symbols: &Symbols, is_stripped: bool) -> Result<Chunk
         breaks: Vec::new(),
         links: Vec::new(),
         offset: 0,
+        meter,
+        metered_bytes: 0,
     };
     for function in &ast.functions {
-        let prototype = generator.function(function).map_err(|OutOfSlots| generator.offset)?;
+        let prototype = generator
+            .function(function)
+            .map_err(|OutOfRoom| (!generator.meter.has_refused()).then_some(generator.offset))?;
         generator.prototypes.push(Rc::new(Prototype { is_stripped, ..prototype }));
     }
     let main = generator.prototypes.pop().expect("the main function comes last");
@@ -61,6 +76,9 @@ struct Generator<'a> {
     links: Vec<ExpressionId>,
     /// Where in the source to report running out of slots.
     offset: u32,
+    meter: Meter<'a>,
+    /// What the meter has been told of the function in `code`.
+    metered_bytes: usize,
 }
 
 /// A target of `break` or `goto`, and how many slots the locals take there.
@@ -82,7 +100,7 @@ impl Generator<'_> {
             let name = self.symbols.name(variable.name).into();
             Upvalue { name, source, variable: variable.captured.expect("an upvalue is captured") }
         });
-        Ok(Prototype {
+        let mut prototype = Prototype {
             name: function.name.map(|name| self.symbols.name(name)),
             first_line: function.first_line,
             last_line: function.last_line,
@@ -91,11 +109,29 @@ impl Generator<'_> {
             upvalues: upvalues.collect(),
             origin: function.origin.clone(),
             ..std::mem::take(&mut self.code).finish()
-        })
+        };
+        prototype.bytes = prototype.measure();
+        self.report(prototype.bytes + prototype.instructions.len() * BYTES_PER_NODE + BYTES_PER_TARGET)?;
+        self.metered_bytes = 0;
+        Ok(prototype)
+    }
+
+    /// Counts a step, and what has been emitted since the last.
+    #[inline(never)]
+    fn step(&mut self) -> Emitted {
+        let prototype = &self.code.prototype;
+        self.report(prototype.list_bytes() + prototype.instructions.len() * BYTES_PER_NODE)
+    }
+
+    /// Tells the meter what the current function takes by now.
+    fn report(&mut self, bytes: usize) -> Emitted {
+        let before = std::mem::replace(&mut self.metered_bytes, bytes);
+        self.meter.step(bytes.saturating_sub(before)).map_err(|Exhausted| OutOfRoom)
     }
 
     fn string(&mut self, symbol: Symbol) -> StringId {
         *self.string_ids[symbol.index()].get_or_insert_with(|| {
+            self.meter.add(self.symbols[symbol].len());
             self.strings.push(Box::from(&*self.symbols[symbol]));
             self.strings.len() as StringId - 1
         })

@@ -22,6 +22,7 @@ impl Generator<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) -> Emitted {
+        self.step()?;
         let lists = &self.ast.lists;
         match *statement {
             Statement::Call(call) => self.push_multiple(call, Count::Fixed(0))?,
@@ -105,6 +106,7 @@ impl Generator<'_> {
     fn if_statement(&mut self, arms: &[Arm], otherwise: Option<Block>) -> Emitted {
         let end = self.code.target();
         for (index, arm) in arms.iter().enumerate() {
+            self.step()?;
             if let Some(exit) = self.plain_exit(arm) {
                 self.branch(arm.condition, true, exit.target)?;
                 continue;

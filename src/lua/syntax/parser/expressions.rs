@@ -55,7 +55,7 @@ fn prefix(token: &Token) -> Option<UnaryOperator> {
     }
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     pub(super) fn expression(&mut self) -> Parsed<ExpressionId> {
         self.expression_above(0)
     }

@@ -1,10 +1,12 @@
 //! Function bodies, the statements that declare functions, and the names that functions get.
 
 use super::{Parsed, Parser};
+use crate::lua::syntax::SyntaxError;
 use crate::lua::syntax::ast::{
     Attribute, Block, Declaration, Declarations, ExpressionId, Function, FunctionId, Kind, Literal, Statement,
 };
 use crate::lua::syntax::excerpt::{Excerpt, Folded, Form, Origin};
+use crate::lua::syntax::meter::Exhausted;
 use crate::lua::syntax::scopes::FreeVariables;
 use crate::lua::syntax::symbols::Symbol;
 use crate::lua::syntax::token::{Keyword, Token};
@@ -18,7 +20,7 @@ struct Text {
     line: u32,
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     pub(super) fn outermost_function(&mut self, excerpt: &Excerpt) -> Parsed<()> {
         if excerpt.form == Form::Main {
             self.scopes.allow_varargs();
@@ -88,6 +90,13 @@ impl Parser<'_> {
         let is_vararg = self.scopes.is_vararg();
         let FreeVariables { upvalues, constants } =
             self.scopes.leave_function().map_err(|violation| self.violated(&violation))?;
+        self.meter.add(size_of::<Function>() + size_of_val(&upvalues[..]));
+        for &constant in &constants {
+            let name = self.scopes.variable(constant).name;
+            // The prototype gets a copy.
+            let bytes = 2 * (size_of::<(Box<str>, Folded)>() + self.lexer.symbols[name].len());
+            self.meter.step(bytes).map_err(|Exhausted| SyntaxError::exhausted())?;
+        }
         let constants = constants.into_iter().filter_map(|variable| self.folded(variable)).collect();
         let origin = Origin { form: text.form, span: text.start..text.end, line: text.line, constants };
         let function =

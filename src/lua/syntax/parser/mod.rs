@@ -11,6 +11,7 @@ use super::SyntaxError;
 use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind, Literal};
 use super::excerpt::{Excerpt, Folded};
 use super::lexer::Lexer;
+use super::meter::{Exhausted, Meter};
 use super::scopes::{Scopes, Violation};
 use super::symbols::{Symbol, Symbols};
 use super::token::{Lexeme, Token};
@@ -18,10 +19,13 @@ use super::token::{Lexeme, Token};
 /// Lua's limit on nested statements and expressions.
 const MAX_DEPTH: u32 = 200;
 
+/// At most what a token adds to the tree's lists, variables and labels.
+const BYTES_PER_TOKEN: usize = 12;
+
 /// The error is boxed to keep the recursive frames small.
 type Parsed<T> = Result<T, Box<SyntaxError>>;
 
-pub fn parse(excerpt: &Excerpt, chunk_name: &str) -> Result<(Ast, Symbols), SyntaxError> {
+pub fn parse(excerpt: &Excerpt, chunk_name: &str, meter: &mut Meter) -> Result<(Ast, Symbols), SyntaxError> {
     let mut lexer = Lexer::new(excerpt.text, chunk_name);
     lexer.line = excerpt.line;
     let scopes = scopes_around(excerpt, &mut lexer.symbols);
@@ -34,6 +38,7 @@ pub fn parse(excerpt: &Excerpt, chunk_name: &str) -> Result<(Ast, Symbols), Synt
         depth: 0,
         scopes,
         ast: Ast::default(),
+        meter,
     };
     parser.outermost_function(excerpt).map_err(|error| *error)?;
     parser.ast.resolution = parser.scopes.resolution;
@@ -55,7 +60,7 @@ fn scopes_around(excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
     Scopes::new(&upvalues, &constants.collect::<Vec<_>>(), excerpt.first_line)
 }
 
-struct Parser<'a> {
+struct Parser<'a, 'm> {
     lexer: Lexer<'a>,
     current: Lexeme,
     ahead: Option<Lexeme>,
@@ -64,15 +69,18 @@ struct Parser<'a> {
     depth: u32,
     scopes: Scopes,
     ast: Ast,
+    meter: &'a mut Meter<'m>,
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     fn line(&self) -> u32 {
         self.lexer.line
     }
 
     #[inline(never)]
     fn advance(&mut self) -> Parsed<()> {
+        let bytes = BYTES_PER_TOKEN + std::mem::take(&mut self.lexer.symbols.new_bytes);
+        self.meter.step(bytes).map_err(|Exhausted| SyntaxError::exhausted())?;
         self.last_line = self.line();
         self.current = match self.ahead.take() {
             Some(lexeme) => lexeme,
@@ -131,6 +139,7 @@ impl Parser<'_> {
     }
 
     fn add(&mut self, kind: Kind) -> ExpressionId {
+        self.meter.add(size_of::<Expression>());
         self.ast.add(Expression {
             kind,
             line: self.last_line,

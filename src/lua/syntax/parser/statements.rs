@@ -7,7 +7,7 @@ use crate::lua::syntax::ast::{
 use crate::lua::syntax::symbols::Symbol;
 use crate::lua::syntax::token::{Keyword, Token};
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     fn at_block_end(&self) -> bool {
         use Keyword::{Else, Elseif, End, Until};
         matches!(self.current.token, Token::Eof | Token::Keyword(Else | Elseif | End | Until))
@@ -34,6 +34,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn push(&mut self, statement: Statement) -> Parsed<()> {
+        // It is copied once its block ends.
+        self.meter.add(2 * size_of::<Statement>());
         self.ast.statements.push(statement);
         Ok(())
     }

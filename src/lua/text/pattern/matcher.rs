@@ -8,16 +8,13 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 
 use super::program::{Op, Program, Step};
-use super::{Capture, Error, MAX_CAPTURES, MAX_DEPTH, Match};
+use super::{BYTES_PER_STEP, Capture, Error, MAX_CAPTURES, MAX_DEPTH, Match};
 
 /// Enough that the patterns of a hand-written lexer seldom collide.
 const CACHE_SLOTS: usize = 128;
 
 /// Longer patterns share one slot of their own, which bounds the memory that the cache keeps.
 const MAX_CACHED_LENGTH: usize = 128;
-
-/// Scanning this many bytes costs about as much as one step.
-const BYTES_PER_STEP: usize = 8;
 
 /// Where a search may match.
 #[derive(Clone, Copy, Debug, Default)]

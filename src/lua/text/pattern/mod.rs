@@ -13,6 +13,9 @@ pub use matcher::{Matcher, Outcome, Search};
 
 pub const MAX_CAPTURES: usize = 32;
 
+/// Scanning this many bytes costs about as much as one step.
+pub const BYTES_PER_STEP: usize = 8;
+
 /// How deep Lua lets its matcher recurse. Scripts can see the limit, so it holds here too.
 const MAX_DEPTH: usize = 200;
 
@@ -133,9 +136,12 @@ pub fn split_anchor(pattern: &[u8]) -> (bool, &[u8]) {
 
 /// Whether `string.find` takes the pattern as plain text. A lone `)` passes, though matching it is an error.
 pub fn is_plain(pattern: &[u8]) -> bool {
-    !pattern
-        .iter()
-        .any(|byte| matches!(byte, b'^' | b'$' | b'*' | b'+' | b'?' | b'.' | b'(' | b'[' | b'%' | b'-'))
+    !pattern.iter().any(|&byte| is_special(byte))
+}
+
+#[inline]
+fn is_special(byte: u8) -> bool {
+    matches!(byte, b'^' | b'$' | b'*' | b'+' | b'?' | b'.' | b'(' | b'[' | b'%' | b'-')
 }
 
 /// The offset of the first `needle` at or after `start`, in linear time.

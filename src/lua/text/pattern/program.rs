@@ -4,7 +4,7 @@
 //! last step. Patterns have no alternation, so the state of every capture at each step is known here.
 
 use super::set::{Scan, Set};
-use super::{Error, MAX_CAPTURES, MAX_DEPTH};
+use super::{Error, MAX_CAPTURES, MAX_DEPTH, is_special};
 
 /// Bounds the memory of a program, which the guest's limit does not count. Unlike Lua, a match that gets
 /// through this many items fails as too complex; a run of literal text is one item.
@@ -201,7 +201,10 @@ impl Parser<'_> {
         if let (Some((start, end)), Some(step)) = (&mut self.run, self.steps.last_mut())
             && *end == at
         {
-            *end += 1;
+            // The last plain byte may have a suffix, so it is left for the next item.
+            let plain = self.pattern[self.at..].iter().take_while(|&&byte| !is_special(byte) && byte != b')');
+            self.at += plain.count().saturating_sub(1);
+            *end = self.at;
             step.op = Op::Literal { start: *start, end: *end };
         } else {
             self.push(Op::One, set);
