@@ -5,6 +5,7 @@ mod awaiting;
 mod errors;
 mod functions;
 mod limits;
+mod runaways;
 mod scopes;
 #[cfg(feature = "serde")]
 mod serde;

@@ -94,6 +94,22 @@ export default {
     assert.deepEqual(await other, ["done"]);
   }),
 
+  "a script that fills its memory gets the error soon, however long a collection takes": async () => {
+    for (const megabytes of [20, 32, 64]) {
+      await scenario({ memoryLimit: megabytes << 20 }, async (lua) => {
+        await failure(lua.run("local t = {} for i = 1, 1e9 do t[i] = {i} end", { timeoutMs: 30_000 }), "memory");
+      })();
+    }
+  },
+
+  "the limits hold while a run's own source is compiled": scenario({ memoryLimit: LIMIT }, async (lua) => {
+    const source = "f{}".repeat(1e6);
+    await failure(lua.run(source), "memory");
+    await failure(lua.run(source, { timeoutMs: 0 }), "interrupted", /timed out/);
+    await failure(() => lua.runSync(source, { timeoutMs: 0 }), "interrupted", /timed out/);
+    await checkUsable(lua);
+  }),
+
   "garbage does not count toward the limit": scenario({ memoryLimit: LIMIT }, async (lua) => {
     const source = `for i = 1, 20 do local s = ('x'):rep(3e6) end
       local half = ('x'):rep(1e6) for i = 1, 20 do local s = half .. half .. i end
