@@ -6,16 +6,15 @@ import { playgroundTests } from "./support/playground.js";
 const test = playgroundTests({ reloads: false });
 const covered = [];
 
-test("the page opens on the first example, and has none that is not tested below", async ({ page }) => {
-  const list = page.getByRole("combobox", { name: "Example" });
-  assert.deepEqual(await list.locator("option:not([hidden])").allTextContents(), covered);
-  assert.equal(await list.locator("option:checked").textContent(), covered[0]);
+test("the page opens on the first example, and has none that is not tested below", async (playground) => {
+  assert.deepEqual(await playground.listed("Lua examples"), covered);
+  assert.equal(await playground.chosen(), covered[0]);
 });
 
 function example(title, output, check) {
   covered.push(title);
   test(title, async (playground) => {
-    await playground.chooseExample(title);
+    await playground.choose(title);
     await playground.run();
     assert.equal(await playground.output.textContent(), output);
     await check(playground);

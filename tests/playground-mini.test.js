@@ -23,7 +23,7 @@ function miniTest(name, body) {
 function example(title, output, check) {
   covered.push(title);
   miniTest(title, async (playground) => {
-    await playground.chooseExample(title);
+    await playground.choose(title);
     await playground.run();
     assert.equal(await playground.output.textContent(), output);
     await check(playground);
@@ -32,10 +32,9 @@ function example(title, output, check) {
 
 const namesOf = (cards) => cards.map((card) => card.split(" | ")[0]);
 
-miniTest("Mini opens on its first example, and has none that is not tested below", async ({ page }) => {
-  const list = page.getByRole("combobox", { name: "Example" });
-  assert.deepEqual(await list.locator("option:not([hidden])").allTextContents(), covered);
-  assert.equal(await list.locator("option:checked").textContent(), covered[0]);
+miniTest("Mini opens on its first example, and has none that is not tested below", async (playground) => {
+  assert.deepEqual(await playground.listed("Mini examples"), covered);
+  assert.equal(await playground.chosen(), covered[0]);
 });
 
 example("An overflow", "20! = 2432902008176640000\n21! = 51090942171709440000\n", async (playground) => {

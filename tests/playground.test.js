@@ -3,10 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import zlib from "node:zlib";
 import { root } from "../scripts/lib/paths.js";
 import { engineOn, withScratchFile } from "./support/engine.js";
-import { checkStopsSpinning, playgroundTests } from "./support/playground.js";
+import { checkStopsSpinning, linkTo, playgroundTests } from "./support/playground.js";
 
 const test = playgroundTests();
 const native = engineOn("native");
@@ -23,7 +22,6 @@ for i = 1, 9000 do hot(i) end
 print("done")`;
 
 const elementsOf = ({ page }) => page.locator("*").count();
-const linkTo = (draft, version = 1) => `#v${version}.${zlib.deflateSync(JSON.stringify(draft)).toString("base64url")}`;
 
 function nativeEvents(flags) {
   return withScratchFile((file) => {

@@ -5,10 +5,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import readline from "node:readline";
 import { after, before, test } from "node:test";
+import zlib from "node:zlib";
 import { commandFor } from "../../scripts/lib/paths.js";
 import { launchChromium } from "../../scripts/lib/browser.js";
 
 export const SERVE = [...commandFor("trufa", "node"), "--playground"];
+
+export const linkTo = (draft, version = 1) => `#v${version}.${zlib.deflateSync(JSON.stringify(draft)).toString("base64url")}`;
 
 /** Starts a command that prints the page's address. `stop` ends it with its children. */
 export async function serve([program, ...words] = SERVE, options = {}) {
@@ -32,6 +35,9 @@ export class Playground {
     this.tree = page.getByRole("region", { name: "Inlining tree", exact: true });
     this.editor = page.getByRole("textbox", { name: "Source" });
     this.language = page.getByRole("combobox", { name: "Language" });
+    this.programs = page.getByRole("combobox", { name: "Program or example" });
+    this.saveStatus = page.locator("#save-status");
+    this.dialog = page.getByRole("dialog");
     this.panel = page.getByRole("tabpanel");
     this.details = this.timeline.getByRole("group", { name: "Details" });
     this.status = page.locator("#status");
@@ -52,9 +58,14 @@ export class Playground {
   }
 
   async visit(url) {
-    // Going straight to another fragment of the same address would load nothing.
-    if (url.includes("#")) await this.page.goto("about:blank");
+    // Going straight to the same address would be a reload, and to another fragment of it would load nothing.
+    await this.page.goto("about:blank");
     await this.page.goto(url);
+    await this.page.locator("#run:enabled").waitFor();
+  }
+
+  async reload() {
+    await this.page.reload();
     await this.page.locator("#run:enabled").waitFor();
   }
 
@@ -79,8 +90,49 @@ export class Playground {
     await this.language.selectOption({ label });
   }
 
-  async chooseExample(label) {
-    await this.page.getByRole("combobox", { name: "Example" }).selectOption({ label });
+  /** Opens an example, or one of the user's programs. */
+  async choose(label) {
+    await this.programs.selectOption({ label });
+  }
+
+  chosen() {
+    return this.programs.locator("option:checked").textContent();
+  }
+
+  listed(group) {
+    return this.programs.locator(`optgroup[label="${group}"] option`).allTextContents();
+  }
+
+  ownPrograms() {
+    return this.listed("Your programs");
+  }
+
+  async rename(name) {
+    await this.button("Rename").click();
+    await this.dialog.getByLabel("Name", { exact: true }).fill(name);
+    await this.page.keyboard.press("Enter");
+    await this.page.locator("dialog").waitFor({ state: "detached" });
+  }
+
+  async delete() {
+    await this.button("Delete").click();
+    await this.dialog.getByRole("button", { name: "Delete" }).click();
+    await this.page.locator("dialog").waitFor({ state: "detached" });
+  }
+
+  async chooseInliner(name) {
+    await this.button("Settings").click();
+    await this.page.getByLabel("Inliner").selectOption(name);
+    await this.page.keyboard.press("Escape");
+  }
+
+  /** The language, the lines that the editor has drawn, and the settings that the form marks as changed. */
+  async draft() {
+    const lines = await this.editor.locator(".cm-line").allTextContents();
+    const settings = await this.page.locator("#settings .changed [name]").evaluateAll((inputs) =>
+      inputs.map((it) => [it.name, { checkbox: it.checked, number: it.valueAsNumber }[it.type] ?? it.value]),
+    );
+    return { language: await this.language.inputValue(), source: lines.join("\n"), settings: Object.fromEntries(settings) };
   }
 
   async chooseCompilation(start) {

@@ -21,8 +21,8 @@ const jobs = new Jobs(results);
 async function open(files: File[]): Promise<void> {
   const [source, events] = [files.find((file) => workbench.isSource(file)), files.find((file) => !workbench.isSource(file))];
   if (source) {
-    await workbench.loadSource(source);
     clearNotice();
+    await workbench.loadSource(source);
     results.linkEditor(source.name);
     if ([...results.recording.lanes.values()].some(({ target }) => results.isInEditor(target.source.file))) results.pacer.now();
     else void jobs.clear(workbench.program.language);
@@ -61,7 +61,8 @@ for (const type of ["dragover", "dragleave", "drop"] as const) {
   addEventListener(type, onDrag, true);
 }
 
-addEventListener("hashchange", () => {
+// A link was followed, or Back or Forward pressed.
+addEventListener("popstate", () => {
   clearNotice();
   void workbench.restore();
 });

@@ -1,11 +1,15 @@
-// The program being worked on: its language, text and settings, the examples, and how it is kept and shared.
+// The program being worked on: its language, text and settings, and how it is opened, kept and shared.
 
+import { blankTemplate, examplesOf, exampleTemplate, headingOf, linkTemplate, menuGroups, REFUSALS, type Template } from "./catalog.ts";
 import type { Example, Language, Program } from "./languages/language.ts";
-import type { Draft } from "./state/draft.ts";
+import { type Draft, isSameDraft } from "./state/draft.ts";
+import { Library } from "./state/library.ts";
 import { decodeLink, encodeLink } from "./state/link.ts";
-import { loadDraft, saveDraft } from "./state/storage.ts";
+import { type OwnProgram, ProgramStorage, UNREADABLE } from "./state/storage.ts";
+import { catchUpAfterReload, forgetOpen, recallOpen, rememberOpen, showLink } from "./state/tab.ts";
+import { askName, confirmDeletion } from "./views/dialog.ts";
 import { byId, phrase, redraw } from "./views/dom.ts";
-import { Editor } from "./views/editor.ts";
+import { Editor, type Snapshot } from "./views/editor.ts";
 import { notify } from "./views/notice.ts";
 import { ProgramMenus } from "./views/program-menus.ts";
 import { SettingsForm } from "./views/settings.ts";
@@ -25,54 +29,73 @@ export class Workbench {
   readonly #listeners: Listeners;
   readonly #form = new SettingsForm(byId("settings"), byId("settings-count"), () => this.#keep());
   readonly #menus: ProgramMenus;
+  readonly #library: Library;
+  /** The editor as each of the user's programs left it, by key, so that each has its own undo. */
+  readonly #snapshots = new Map<string, Snapshot>();
   #language: Language;
-  #canSave = true;
+  /** What is open while none of the user's programs is. */
+  #template: Template;
 
   constructor(languages: [Language, ...Language[]], listeners: Listeners) {
-    [this.#languages, this.#language, this.#listeners] = [languages, languages[0], listeners];
-    this.editor = new Editor(byId("editor"), { onEdit: () => this.#keep(), onCursor: listeners.onCursor });
-    this.#menus = new ProgramMenus(byId("examples"), languages, {
-      // The user's own text stays, since it may have been pasted before its language was chosen.
-      onLanguage: (language) => this.#choose(language, this.#example ? language.examples[0] : this.#draft),
-      onExample: (example) => this.#choose(this.#language, example),
+    this.#languages = languages;
+    this.#listeners = listeners;
+    this.#language = languages[0];
+    this.#template = blankTemplate(languages[0]);
+    this.#library = new Library(new ProgramStorage(languages.map(({ id }) => id)), {
+      onCopy: (original, copy) => notify(`“${original.name}” was changed in another tab, so this tab's version is now “${copy.name}”.`, "news"),
+      onRefusal: (refusal) => notify(REFUSALS[refusal]),
     });
+    this.editor = new Editor(byId("editor"), { onEdit: () => this.#keep(), onCursor: listeners.onCursor });
+    this.#menus = new ProgramMenus(languages, {
+      onLanguage: (language) => this.#changeLanguage(language),
+      onChoose: (key) => this.#choose(this.#find(key) ?? this.#fallback()),
+      onNew: () => this.#startBlank(),
+      onRename: () => void this.#rename(),
+      onDelete: () => void this.#delete(),
+    });
+    catchUpAfterReload();
+    addEventListener("storage", (event) => this.#receive(event));
+    addEventListener("pageshow", () => this.#show());
+    addEventListener("beforeunload", (event) => this.#warnIfUnsaved(event));
   }
 
   get program(): Program {
     return { ...this.#draft, fileName: this.#language.fileName };
   }
 
-  /** Loads the link in the address, or else the saved draft, or else the first example. Runs nothing. */
+  /** Opens what this tab had open, or else the link in the address, or else the fallback. Runs nothing. */
   async restore(): Promise<void> {
-    const sources = [() => (location.hash.length > 1 ? decodeLink(location.hash) : undefined), loadDraft];
-    for (const source of sources) {
-      try {
-        const draft = await source();
-        if (!draft) continue;
-        const language = this.#languages.find(({ id }) => id === draft.language);
-        if (language) return this.#replace(language, draft);
-        notify(`That program is in “${draft.language}”, which this playground cannot run.`);
-      } catch (error) {
-        notify((error as Error).message);
-      }
+    const fault = this.#library.list().find((program) => program.fault)?.fault;
+    if (fault) notify(`The saved program cannot be restored: ${fault}. The menu keeps what was stored, as “${UNREADABLE}”.`);
+    const recalled = this.#find(recallOpen());
+    if (recalled || !location.hash) return this.#choose(recalled ?? this.#fallback());
+    forgetOpen();
+    try {
+      this.#replace(linkTemplate(await decodeLink(location.hash)));
+    } catch (error) {
+      notify((error as Error).message);
+      this.#replace(this.#fallback());
     }
-    const [first] = this.#languages;
-    this.#replace(first, first.examples[0]);
   }
 
   isSource(file: File): boolean {
     return this.#languageOf(file) !== undefined;
   }
 
+  /** The file becomes one of the user's programs, unless it is one already. It takes the settings in force. */
   async loadSource(file: File): Promise<void> {
-    this.editor.load(await file.text());
-    this.#setLanguage(this.#languageOf(file) ?? this.#language);
+    const source = await file.text();
+    const draft = { ...this.#draft, language: (this.#languageOf(file) ?? this.#language).id, source };
+    const known = this.#library.list().find((program) => program.name.startsWith(file.name) && isSameDraft(program.draft, draft));
+    this.#load(known ?? { ...blankTemplate(this.#language), draft });
+    if (!known) this.#library.add(file.name, draft);
     this.droppedName = file.name;
-    this.#keep();
+    this.#remember();
+    this.#show();
   }
 
   async share(): Promise<void> {
-    history.replaceState(null, "", await encodeLink(this.#draft));
+    showLink(await encodeLink(this.#draft));
     try {
       await navigator.clipboard.writeText(location.href);
       notify("Link copied. It carries the source and the settings.", "news");
@@ -85,7 +108,7 @@ export class Workbench {
     return { language: this.#language.id, source: this.editor.text, settings: this.#form.settings };
   }
 
-  /** The example that the editor holds, if it holds one. */
+  /** The example whose text the editor holds, if there is one. */
   get #example(): Example | undefined {
     const { text } = this.editor;
     return this.#language.examples.find(({ source }) => source === text);
@@ -95,38 +118,111 @@ export class Workbench {
     return this.#languages.find(({ fileName }) => name.endsWith(fileName.slice(fileName.lastIndexOf("."))));
   }
 
+  #find(key: string | undefined): OwnProgram | Template | undefined {
+    if (key === undefined) return undefined;
+    return this.#languages.flatMap(examplesOf).find((example) => example.key === key) ?? this.#library.find(key);
+  }
+
+  /** The program that was saved last, or else the first example. */
+  #fallback(): OwnProgram | Template {
+    const [first] = this.#languages;
+    return this.#library.latest() ?? exampleTemplate(first, first.examples[0]);
+  }
+
   #setLanguage(language: Language): void {
     this.#language = language;
     this.editor.setHighlighting(language.highlighting);
   }
 
-  #choose(language: Language, content: Example | Draft): void {
-    this.#replace(language, content);
-    this.#keep();
-  }
-
-  #replace(language: Language, { source, settings = {} }: Example | Draft): void {
+  /** The user's own text stays, since it may have been pasted before its language was chosen. */
+  #changeLanguage(language: Language): void {
+    if (this.#example) return this.#choose(exampleTemplate(language, language.examples[0]));
     this.#setLanguage(language);
-    this.editor.load(source);
-    this.#form.settings = settings;
     this.droppedName = undefined;
-    this.#listeners.onReplace(this.#showLesson());
+    this.#keep();
+    this.#listeners.onReplace(undefined);
   }
 
-  /** A link that was only opened does not overwrite the saved draft. One that was edited is out of date. */
+  #startBlank(): void {
+    this.#choose(blankTemplate(this.#language));
+    this.editor.focus();
+  }
+
+  async #rename(): Promise<void> {
+    const asked = this.#library.current;
+    const name = asked && (await askName(asked.name));
+    const program = this.#library.current;
+    if (!name || program?.key !== asked.key) return;
+    this.#library.rename(program, name);
+    this.#remember();
+    this.#show();
+  }
+
+  async #delete(): Promise<void> {
+    const program = this.#library.current;
+    if (!program || !(await confirmDeletion(program.name))) return;
+    if (this.#library.remove(program)) this.#choose(this.#fallback());
+    else notify(`“${program.name}” was not deleted, since another tab has just changed it.`);
+  }
+
+  #choose(chosen: OwnProgram | Template): void {
+    this.#replace(chosen);
+    this.#remember();
+  }
+
+  #replace(chosen: OwnProgram | Template): void {
+    this.#load(chosen);
+    this.#show();
+    this.#listeners.onReplace(this.#example);
+  }
+
+  /** Puts a program in the editor. It saves nothing: only an edit does. */
+  #load(chosen: OwnProgram | Template): void {
+    const { draft } = chosen;
+    const language = this.#languages.find(({ id }) => id === draft.language);
+    if (!language) throw new Error(`That program is in “${draft.language}”, which this playground cannot run.`);
+    const leaving = this.#library.current;
+    if (leaving) this.#snapshots.set(leaving.key, this.editor.snapshot);
+    const isOwn = "revision" in chosen;
+    this.#library.open(isOwn ? chosen : undefined);
+    if (!isOwn) this.#template = chosen;
+    this.editor.load(draft.source, isOwn ? this.#snapshots.get(chosen.key) : undefined);
+    this.#setLanguage(language);
+    this.#form.settings = draft.settings;
+    this.droppedName = undefined;
+  }
+
+  /** Saves at once, so that nothing is left to do when the page closes. */
   #keep(): void {
-    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
-    const couldSave = this.#canSave;
-    this.#canSave = saveDraft(this.#draft);
-    if (couldSave && !this.#canSave) notify("The browser refuses to save your program, so it will not survive a reload.");
-    this.#showLesson();
+    const { current } = this.#library;
+    if (current) this.#library.edit(current, this.#draft);
+    else this.#library.add(this.#template.editedName, this.#draft);
+    this.#remember();
+    this.#show();
   }
 
-  #showLesson(): Example | undefined {
-    const [example, { name, command }] = [this.#example, this.#language];
-    const lesson = example?.lesson ?? `Your own ${name}. A function is compiled once it is hot, so call it a few thousand times. You can also drop a file from \`${command} --events=FILE\` on this page.`;
-    this.#menus.show(this.#language, example);
+  #receive(event: StorageEvent): void {
+    const key = this.#library.current?.key;
+    this.#library.receive(event);
+    if (this.#library.current?.key !== key) this.#remember();
+    this.#show();
+  }
+
+  #warnIfUnsaved(event: BeforeUnloadEvent): void {
+    this.#library.flush();
+    if (this.#library.hasUnsaved) event.preventDefault();
+  }
+
+  #remember(): void {
+    rememberOpen((this.#library.current ?? this.#template).key ?? "");
+  }
+
+  #show(): void {
+    const { current } = this.#library;
+    const heading = current ? headingOf(current, this.#library.stateOf(current)) : this.#template;
+    this.#menus.show(this.#language, menuGroups(this.#library, this.#languages), heading);
+    const { name, command } = this.#language;
+    const lesson = this.#example?.lesson ?? `Your own ${name}. A function is compiled once it is hot, so call it a few thousand times. You can also drop a file from \`${command} --events=FILE\` on this page.`;
     redraw(byId("lesson"), phrase(lesson.split("`").map((part, index) => (index % 2 === 1 ? { code: part } : part))));
-    return example;
   }
 }

@@ -20,3 +20,8 @@ export function checkDraft(value: unknown): Draft {
   if (!result.success) throw new Error(describeIssue(result.issues));
   return result.output;
 }
+
+export function isSameDraft(a: Draft, b: Draft): boolean {
+  const options = Object.keys({ ...a.settings, ...b.settings });
+  return a.language === b.language && a.source === b.source && options.every((key) => a.settings[key] === b.settings[key]);
+}

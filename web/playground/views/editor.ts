@@ -21,17 +21,20 @@ interface Listeners {
   onCursor(): void;
 }
 
+/** A text with its cursor and its undo history. */
+export type Snapshot = EditorState;
+
 export class Editor {
   readonly #view: EditorView;
+  readonly #extensions: Extension;
   readonly #highlighting = new Compartment();
   #baseline = EditorState.create().doc;
   /** From the baseline to the text as it is now. */
   #changes: ChangeDesc | undefined;
-  #isLoading = false;
   #shownNotes = "";
 
   constructor(parent: HTMLElement, listeners: Listeners) {
-    const extensions = [
+    this.#extensions = [
       lineNotes,
       lineNumbers(),
       history(),
@@ -48,11 +51,11 @@ export class Editor {
       EditorView.contentAttributes.of({ "aria-label": "Source" }),
       EditorView.updateListener.of(({ docChanged, selectionSet, changes }) => {
         if (docChanged) this.#changes = this.#changes?.composeDesc(changes) ?? changes;
-        if (docChanged && !this.#isLoading) listeners.onEdit();
+        if (docChanged) listeners.onEdit();
         if (selectionSet && this.#view.hasFocus) listeners.onCursor();
       }),
     ];
-    this.#view = new EditorView({ parent, extensions });
+    this.#view = new EditorView({ parent, extensions: this.#extensions });
   }
 
   get text(): string {
@@ -63,13 +66,20 @@ export class Editor {
     this.#view.dispatch({ effects: this.#highlighting.reconfigure(highlighting) });
   }
 
-  /** Undo brings the former text back. */
-  load(text: string): void {
-    const { state } = this.#view;
-    this.#isLoading = true;
-    this.#view.dispatch({ changes: { from: 0, to: state.doc.length, insert: text }, selection: { anchor: 0 }, scrollIntoView: true });
-    this.#isLoading = false;
+  get snapshot(): Snapshot {
+    return this.#view.state;
+  }
+
+  /** Undo never reaches the former text. It goes on from `earlier`, if that is a snapshot of this text. */
+  load(text: string, earlier?: Snapshot): void {
+    const fresh = EditorState.create({ doc: text, extensions: this.#extensions });
+    this.#view.setState(earlier?.doc.eq(fresh.doc) ? earlier : fresh);
+    this.#view.dispatch({ scrollIntoView: true });
     this.setBaseline();
+  }
+
+  focus(): void {
+    this.#view.focus();
   }
 
   /** Takes the present text for the one that events refer to. */

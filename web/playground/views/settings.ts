@@ -22,8 +22,9 @@ export class SettingsForm {
       h("fieldset", {}, h("legend", {}, title), controls.map((control) => this.#add(control))),
     );
     const reset = () => {
+      const wasChanged = Object.keys(this.#settings).length > 0;
       this.settings = {};
-      onChange();
+      if (wasChanged) onChange();
     };
     element.append(...groups, h("footer", {}, "Changes apply from the next run.", h("button", { click: reset }, "Restore defaults")));
   }
@@ -33,11 +34,18 @@ export class SettingsForm {
   }
 
   set settings(settings: Settings) {
-    this.#settings = settings;
-    for (const { control, row, input } of this.#fields) {
+    for (const { control, input } of this.#fields) {
       const value = settings[control.key] ?? control.initial;
       if (typeof value === "boolean") (input as HTMLInputElement).checked = value;
       else input.value = String(value);
+    }
+    this.#adopt(settings);
+  }
+
+  /** Leaves the fields' values alone, since the user may be typing in one. */
+  #adopt(settings: Settings): void {
+    this.#settings = settings;
+    for (const { control, row } of this.#fields) {
       row.hidden = control.inliners?.includes(String(settings.inliningPolicy ?? "tree")) === false;
       row.classList.toggle("changed", control.key in settings);
     }
@@ -54,18 +62,19 @@ export class SettingsForm {
     input.name = key;
     const flag = `--${key.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     const field = { control, input, row: h("label", { title: `${flag}, by default ${initial}` }, h("span", {}, label), input) };
-    input.addEventListener("change", () => this.#take(field));
+    input.addEventListener("input", () => this.#take(field));
+    input.addEventListener("change", () => input.reportValidity());
     this.#fields.push(field);
     return field.row;
   }
 
-  /** The browser says what is wrong with a value, and the last good one stays in force. */
+  /** Takes a value as it is typed, so that a reload loses none. While it is wrong, the last good one stays in force. */
   #take({ control, input }: Field): void {
-    if (!input.reportValidity()) return;
+    if (!input.validity.valid) return;
     let value: Value = input.value;
     if (input instanceof HTMLInputElement) value = input.type === "checkbox" ? input.checked : input.valueAsNumber;
     const { [control.key]: _, ...others } = this.#settings;
-    this.settings = value === control.initial ? others : { ...others, [control.key]: value };
+    this.#adopt(value === control.initial ? others : { ...others, [control.key]: value });
     this.#onChange();
   }
 }
