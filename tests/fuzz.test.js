@@ -14,6 +14,7 @@ const COUNT = 200;
 test("generated programs give Lua's results on every tier", { skip: !lua && !process.env.CI && "needs lua5.4" }, async () => {
   const { totals, failures } = await campaign({ lua, hosts: HOSTS, first: 100, count: COUNT, batch: 20 });
   assert.deepEqual(failures, []);
+  for (const [feature, count] of Object.entries(totals.uses)) assert.ok(count > 0, `no program used ${feature}`);
   for (const host of HOSTS) {
     const { compiled, inlined, deoptimized } = totals[host];
     assert.ok(compiled > COUNT * 0.9 && inlined > COUNT / 4 && deoptimized > COUNT / 2, JSON.stringify(totals));

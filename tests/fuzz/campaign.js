@@ -5,6 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { Failure, quote } from "../../scripts/lib/process.js";
 import { engines, runBatch, writeBatch } from "./compare.js";
+import { USES } from "./features.js";
 import { generate } from "./program.js";
 import { Random } from "./random.js";
 import { shrink } from "./text.js";
@@ -39,7 +40,8 @@ async function reduce(reference, engine, file, programs) {
 export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "trufa-fuzz-"));
   const reference = [lua, "-e", "is_reference = true"];
-  const totals = { programs: 0, ...Object.fromEntries(hosts.map((host) => [host, { compiled: 0, inlined: 0, deoptimized: 0 }])) };
+  const uses = Object.fromEntries(USES.map((feature) => [feature, 0]));
+  const totals = { programs: 0, uses, ...Object.fromEntries(hosts.map((host) => [host, { compiled: 0, inlined: 0, deoptimized: 0 }])) };
   const [failures, skipped] = [[], []];
   let next = first;
 
@@ -59,6 +61,7 @@ export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs =
     const programs = Array.from({ length: end - start }, (_, index) => [start + index, generate(start + index)]);
     const file = path.join(folder, `batch-${start}.lua`);
     const expected = await consult(file, programs);
+    for (const feature of USES) uses[feature] += expected.logs.filter((log) => log.includes(`used ${feature}\n`)).length;
     for (const engine of engines(new Random(Math.floor(start / batch)), hosts)) {
       const { lines, logs, problem } = await runBatch(engine.words, file);
       for (const [milestone, pattern] of engine.name in totals ? Object.entries(MILESTONES) : []) {

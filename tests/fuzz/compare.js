@@ -9,6 +9,7 @@ import { capture } from "../../scripts/lib/process.js";
 const DRIVER = fs.readFileSync(new URL("driver.lua", import.meta.url), "utf8");
 /** Natively. Node reserves far more address space than it uses, and Wasm has a limit of its own. */
 const MEMORY_CAP = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"];
+const NATIVE_HOSTS = new Set(["native", "checked"]);
 
 /** Options under which a short program compiles, recompiles and inlines. */
 function engineFlags(random) {
@@ -29,13 +30,13 @@ function engineFlags(random) {
     "splitting-policy": random.pick(["size", "polymorphism"]),
     "call-profile-width": random.between(1, 4),
     // The rest is compiled within these, where it is inlined.
-    "compile-only": random.pick(["f1,f2,f3,main", "f1,f2,f3,g,function", "f1,f2,f3"]),
+    "compile-only": random.pick(["f1,f2,f3,main,again", "f1,f2,f3,g,function", "f1,f2,f3"]),
   };
   const always = ["--compilation-exceptions-are-fatal", "--trace-compilation"];
   return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];
 }
 
-export const onHost = (host, flags) => [...(host === "native" ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
+export const onHost = (host, flags) => [...(NATIVE_HOSTS.has(host) ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
 
 /** The engines to compare with the reference, each with options of its own. */
 export function engines(random, hosts) {

@@ -7,9 +7,10 @@ import { campaign } from "./campaign.js";
 
 const REPORT_EVERY = 2000;
 
-function describe({ programs, ...hosts }) {
+function describe({ programs, uses, ...hosts }) {
   const reached = Object.entries(hosts).map(([host, it]) => `${host}: ${it.compiled} compiled, ${it.inlined} inlined, ${it.deoptimized} deoptimized`);
-  return `${programs} programs; ${reached.join("; ")}`;
+  const used = Object.entries(uses).map(([feature, count]) => `${count} ${feature}`);
+  return `${programs} programs; ${reached.join("; ")}; used: ${used.join(", ")}`;
 }
 
 await main(async () => {

@@ -1,6 +1,7 @@
 // A program that ends, gets hot, and then breaks its speculations. `driver.lua` gives it `H`.
 
 import * as e from "./expressions.js";
+import { chooseFeatures, needsCensus } from "./features.js";
 import { Random } from "./random.js";
 import { ROUNDS, Scope } from "./scope.js";
 import { statementsIn, upset } from "./statements.js";
@@ -26,6 +27,16 @@ function V.__concat(v, n) return vector(v.x * n) end function V.__call(v, n) ret
 function V.__lt(v, w) return v.x < w.x end function V.__le(v, w) return v.x <= w.x end
 `;
 
+/**
+ * Between rounds, no frame holds a dead temporary, so a full collection leaves just what is reachable. A suspended
+ * coroutine may hold some, so it ends first. What a finalizer brings back takes a second collection.
+ */
+const CENSUS = `local CENSUS = {}
+local function census() if JOB then coroutine.close(JOB) end JOB = nil
+  collectgarbage() if CENSUS.finalized then CENSUS.finalized() collectgarbage() end
+  if CENSUS.cleared then CENSUS.cleared() end end
+`;
+
 function aFunction(outer, name) {
   const { random } = outer;
   const s = outer.body({ hasVarargs: random.chance(30) });
@@ -42,17 +53,22 @@ function aFunction(outer, name) {
 
 export function generate(seed) {
   const random = new Random(seed);
-  const s = new Scope(random);
+  const features = chooseFeatures(random, seed);
+  const s = new Scope(random, features);
   const functions = Array.from({ length: random.between(1, 3) }, (_, index) => aFunction(s, `f${index + 1}`));
   const late = s.lateRound();
   const a = random.pick(["i % 10", "i", "i / 2", `i > ${late} and i / 4 or i`]);
   const t = random.pick(["T1", "{x = i}", "i % 3 == 0 and T2 or {x = i}", `i > ${late} and T1 or {i, x = 1}`, "setmetatable({}, META)"]);
   const upsets = separated(Array.from({ length: random.below(3) }, () => upset(s)), "\n");
   const start = random.pick(["main()", "local step = coroutine.wrap(main) repeat local v = step(1) H(v) until v == main"]);
-  return fixed`${PRELUDE}${functions}local function main() for i = 1, ${ROUNDS} do I = i
+  const hasCensus = needsCensus(features);
+  const preludes = [PRELUDE, hasCensus ? CENSUS : "", ...features.map((feature) => feature.prelude)];
+  const census = hasCensus ? statement`if i == ${s.lateRound()} or i == ${ROUNDS} then census() end` : "";
+  return fixed`${preludes}${functions}local function main() for i = 1, ${ROUNDS} do I = i
 ${upsets}
 ${statement`round(pcall(f${functions.length}, ${a}, ${t}, i))`}
 ${statement`inspect(KEPT, T1, T2, T1.o, T2.o, CELL.box, U, G, i % 8 == 0 and LATER)`}
+${census}
 end return main end
 ${start}
 `;

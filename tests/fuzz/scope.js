@@ -23,8 +23,10 @@ export class Scope {
   total = { cost: 0 };
   names = { count: 0 };
 
-  constructor(random) {
+  /** `features` are the program's choice from `features.js`. */
+  constructor(random, features) {
     this.random = random;
+    this.features = features;
   }
 
   inner(changes = {}) {

@@ -1,6 +1,7 @@
-// Statements. Every loop is bounded, and no function reaches itself.
+// Statements. Every loop is bounded, and no function reaches itself, but for the rings of `features.js`.
 
 import * as e from "./expressions.js";
+import { featureStatement } from "./features.js";
 import { fixed, separated, statement } from "./text.js";
 
 /** Each breaks something that compiled code may have taken for granted. */
@@ -36,6 +37,11 @@ function declare(s, kind, value) {
   return statement`local ${name} = ${value}`;
 }
 
+/** Lua makes no code of `x = x`, so its line hook misses what another engine's may see. */
+function assign(name, value) {
+  return String(value) === name ? statement`H(${value})` : statement`${name} = ${value}`;
+}
+
 function simple(s) {
   const { random } = s;
   const target = () => random.pick(s.tables);
@@ -44,9 +50,9 @@ function simple(s) {
     [6, () => declare(s, "numbers", e.aNumber(s))],
     [6, () => declare(s, "tables", random.chance(60) ? e.aConstructor(s, 2) : e.aTable(s, 2))],
     [2, () => declare(s, "anything", fixed`select(-1, nil, ${e.values(s)})`)],
-    [5, () => statement`${random.pick(s.numbers)} = ${e.aNumber(s)}`],
+    [5, () => assign(random.pick(s.numbers), e.aNumber(s))],
     [1, () => statement`${random.pick(s.numbers)}, ${random.pick(s.anything.slice(1).concat("_"))} = ${e.aNumber(s, 1)}, ${e.values(s)}`],
-    [2, () => statement`${random.pick(s.tables.filter((name) => name !== "T2"))} = ${e.aTable(s, 1)}`],
+    [2, () => assign(random.pick(s.tables.filter((name) => name !== "T2")), e.aTable(s, 1))],
     [6, () => statement`${target()}.${e.field(s)} = ${random.chance(88) ? e.aNumber(s) : "nil"}`],
     [4, () => statement`${target()}[${e.key(s)}] = ${random.chance(88) ? e.aNumber(s) : "nil"}`],
     [3, () => statement`${target()}.o = ${random.chance(70) ? e.aConstructor(s, 1) : e.aTable(s, 1)}`],
@@ -111,6 +117,7 @@ function generator(s, depth, name) {
 
 function compound(s, depth) {
   const { random } = s;
+  if (s.features.length > 0 && random.chance(45)) return featureStatement(s, (scope) => block(scope, depth, 1));
   const [name, other] = [s.fresh("i"), s.fresh("v")];
   const range = () => random.pick(["1, 3", "1, I % 4", "3, 1, -1", "0, 5, 2", `1, I == ${s.lateRound()} and 9 or 2`]);
   return random.choose([
