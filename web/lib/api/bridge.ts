@@ -1,71 +1,54 @@
-// One engine's state on the JavaScript side, and the guard on every way into it.
+// What the parts of one embedded engine may ask of each other.
+//
+// Calls cross the boundary in both directions: converting a value makes a handle, calling a handle starts a run,
+// and a run converts its results. So each part knows only these interfaces, and embedding.ts joins the parts.
 
 import type { Engine } from "../trufa/engine.js";
-import { Foreigners } from "./foreign.js";
-import { Handles } from "./handles.js";
-import { embeddedHost, type Platform } from "./host.js";
 import type { Instance } from "./instance.js";
-import { Runs } from "./runs.js";
-import type { LuaOptions } from "./types.js";
+import type { LuaFunction, LuaValue, RunOptions } from "./types.js";
 
-export class Bridge {
+export interface Bridge {
   readonly engine: Engine;
   readonly instance: Instance;
-  readonly handles = new Handles(this);
-  readonly foreigners = new Foreigners(this);
-  readonly runs = new Runs(this);
-  isClosed = false;
+  readonly handles: HandleTable;
+  readonly foreigners: ForeignTable;
+  readonly runs: Runner;
+  readonly isClosed: boolean;
+  /** Whether it has neither closed nor crashed. */
+  readonly isUsable: boolean;
   /** Whether the engine is in the midst of calling `stdout` or `onEvent`. */
-  isReporting = false;
-
-  constructor(instance: Instance, platform: Platform, options: LuaOptions, settings: [string, string][]) {
-    const { libs, stdout, onEvent } = options;
-    const system = libs?.some((name) => name === "io" || name === "os") ? platform.system?.() : undefined;
-    const output = this.#reporting(stdout?.bind(options) ?? platform.output("stdout"));
-    const host = embeddedHost(output, this.#reporting(platform.output("stderr")), system);
-    this.instance = instance;
-    try {
-      this.engine = new instance.Engine(host, settings, libs, onEvent && this.#reporting(onEvent.bind(options)));
-    } catch (error) {
-      throw typeof error === "string" ? new TypeError(error) : error;
-    }
-  }
-
+  readonly isReporting: boolean;
   /** Runs `action` with the stack's height, to which the stack then goes back. */
-  enter<Result>(action: (base: number) => Result): Result {
-    this.check();
-    const base = this.engine.height();
-    try {
-      return action(base);
-    } catch (error) {
-      if (error instanceof WebAssembly.RuntimeError) this.instance.crash ??= error;
-      throw error;
-    } finally {
-      if (!this.instance.crash) this.engine.truncate(base);
-    }
-  }
+  enter<Result>(action: (base: number) => Result): Result;
+}
 
-  get isUsable(): boolean {
-    return !this.isClosed && !this.instance.crash;
-  }
+/** Lua's values within JavaScript. */
+export interface HandleTable {
+  /** The handle of a value on the stack. */
+  of(index: number, kind: number): LuaValue;
+  /** Pushes a handle's value, and says whether it is a handle. Another engine's function is not. */
+  push(value: object): boolean;
+  release(handle: LuaValue): void;
+  builtin(number: number): LuaFunction;
+}
 
-  check(): void {
-    if (this.isClosed) throw new Error("the Lua engine is closed");
-    if (this.instance.crash) throw new Error("the Lua engine has crashed: create another", { cause: this.instance.crash });
-    if (this.isReporting) throw new Error("the Lua engine cannot be used from within stdout or onEvent");
-  }
+/** JavaScript's values within Lua. */
+export interface ForeignTable {
+  push(value: object, isLive: boolean): void;
+}
 
-  /** Nothing may be thrown through the engine, so a callback's error is kept for its run. */
-  #reporting<Report>(callback: (report: Report) => void): (report: Report) => void {
-    return (report) => {
-      this.isReporting = true;
-      try {
-        callback(report);
-      } catch (error) {
-        this.runs.fault ??= { error };
-      } finally {
-        this.isReporting = false;
-      }
-    };
-  }
+/** What the engine keeps in a function or a userdata. */
+export interface ForeignValue {
+  readonly value: object;
+  /** The engine calls this with the arguments on its stack. It gives a count of results or a `Reply`. */
+  invoke(first: number): number;
+}
+
+export interface Runner {
+  call(callee: unknown, args: unknown[], options?: RunOptions): Promise<unknown[]>;
+  callSync(callee: unknown, args: unknown[], options?: RunOptions): unknown[];
+  /** Notes the promise that the running host function has returned. */
+  awaitPromise(promise: PromiseLike<unknown>): void;
+  /** Pushes what a host function has thrown, and says whether there was memory for that. */
+  pushError(error: unknown): boolean;
 }

@@ -1,6 +1,6 @@
 // From options to an engine.
 
-import { Bridge } from "./bridge.js";
+import { Embedding } from "./embedding.js";
 import type { Platform } from "./host.js";
 import { instanceOf } from "./instance.js";
 import { EmbeddedLua } from "./lua.js";
@@ -42,7 +42,7 @@ export async function createOn(platform: Platform, options: LuaOptions): Promise
   const { wasm = new URL("../trufa/engine_bg.wasm", import.meta.url), memoryLimit, modules, libs } = options;
   const instance = await instanceOf(wasm, platform.fetchBytes);
   const withPackage = modules && libs ? { ...options, libs: [...libs, "package"] } : options;
-  const bridge = new Bridge(instance, platform, withPackage, settingsOf(options));
+  const bridge = new Embedding(instance, platform, withPackage, settingsOf(options));
   const lua = new EmbeddedLua(bridge);
   if (modules) addModules(lua, modules);
   if (memoryLimit === undefined) return lua;

@@ -1,6 +1,6 @@
 // JavaScript's functions and objects within Lua. Each is one Lua value for as long as Lua keeps it.
 
-import type { Bridge } from "./bridge.js";
+import type { Bridge, ForeignTable, ForeignValue } from "./bridge.js";
 import { Reply } from "./codes.js";
 import { outOfMemory } from "./error.js";
 import { readValues } from "./from-lua.js";
@@ -8,8 +8,7 @@ import { Multiple } from "./markers.js";
 import { isThenable, OPAQUE_METATABLE, PROXY_METATABLE } from "./proxy.js";
 import { pushValues } from "./to-lua.js";
 
-/** What the engine keeps in a function or a userdata. */
-export class Foreign {
+class Foreign implements ForeignValue {
   readonly value: object;
   readonly #bridge: Bridge;
   readonly #isLive: boolean;
@@ -20,7 +19,6 @@ export class Foreign {
     this.#isLive = isLive;
   }
 
-  /** The engine calls this with the arguments on its stack. It gives a count of results or a `Reply`. */
   invoke(first: number): number {
     const bridge = this.#bridge;
     try {
@@ -43,7 +41,7 @@ export function pushResults(bridge: Bridge, result: unknown): number {
   return values.length;
 }
 
-export class Foreigners {
+export class Foreigners implements ForeignTable {
   readonly #bridge: Bridge;
   /** Even, and never used again. The odd number after it is for the value's live form. */
   readonly #numbers = new WeakMap<object, number>();

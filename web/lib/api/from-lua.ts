@@ -1,8 +1,7 @@
 // Values on the engine's stack as JavaScript values.
 
-import type { Bridge } from "./bridge.js";
+import type { Bridge, ForeignValue } from "./bridge.js";
 import { Form, Kind } from "./codes.js";
-import type { Foreign } from "./foreign.js";
 
 type Collection = unknown[] | Map<unknown, unknown> | Record<string, unknown>;
 
@@ -24,7 +23,7 @@ function read(bridge: Bridge, index: number, kind: number): unknown {
   if (kind === Kind.Number) return engine.number(index);
   if (kind === Kind.Scalar) return engine.scalar(index);
   if (kind <= Kind.True) return kind === Kind.Nil ? undefined : kind === Kind.True;
-  return (engine.foreign(index) as Foreign | undefined)?.value ?? bridge.handles.of(index, kind);
+  return (engine.foreign(index) as ForeignValue | undefined)?.value ?? bridge.handles.of(index, kind);
 }
 
 /** It leaves every table on the stack while it works, and needs no recursion. */

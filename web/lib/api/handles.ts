@@ -1,6 +1,6 @@
 // Live handles to Lua's values. A value has one handle at a time.
 
-import type { Bridge } from "./bridge.js";
+import type { Bridge, HandleTable } from "./bridge.js";
 import { Builtin, Kind } from "./codes.js";
 import { readValues } from "./from-lua.js";
 import type { LuaCoroutine, LuaFunction, LuaTable, LuaValue, RunOptions } from "./types.js";
@@ -22,7 +22,7 @@ export function isHandle(value: object): boolean {
   return heldBy.has(value);
 }
 
-export class Handles {
+export class Handles implements HandleTable {
   readonly #bridge: Bridge;
   readonly #byIdentity = new Map<number, Held>();
   readonly #collected = new FinalizationRegistry<Held>((held) => this.#release(held));
@@ -32,7 +32,6 @@ export class Handles {
     this.#bridge = bridge;
   }
 
-  /** The handle of a value on the stack. */
   of(index: number, kind: number): LuaValue {
     const bridge = this.#bridge;
     const identity = bridge.engine.identity(index);
@@ -46,7 +45,6 @@ export class Handles {
     return handle;
   }
 
-  /** Pushes a handle's value, and says whether it is a handle. Another engine's function is not. */
   push(value: object): boolean {
     const held = heldBy.get(value);
     if (!held || (held.owner !== this && typeof value === "function")) return false;

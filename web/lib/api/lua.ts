@@ -1,7 +1,7 @@
 // The `Lua` interface, on an engine.
 
-import type { Bridge } from "./bridge.js";
 import { Builtin, Kind } from "./codes.js";
+import type { Embedding } from "./embedding.js";
 import { LuaError, outOfMemory } from "./error.js";
 import { readValues } from "./from-lua.js";
 import { DISPOSE, isHandle } from "./handles.js";
@@ -15,9 +15,9 @@ const FINALIZER_MILLISECONDS = 1000;
 const encoder = new TextEncoder();
 
 export class EmbeddedLua implements Lua {
-  readonly #bridge: Bridge;
+  readonly #bridge: Embedding;
 
-  constructor(bridge: Bridge) {
+  constructor(bridge: Embedding) {
     this.#bridge = bridge;
   }
 

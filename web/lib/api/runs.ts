@@ -1,6 +1,6 @@
 // Driving runs: their turns, their waits, their limits and their errors.
 
-import type { Bridge } from "./bridge.js";
+import type { Bridge, Runner } from "./bridge.js";
 import { FAILURE_KINDS, Kind, Status } from "./codes.js";
 import { LuaError } from "./error.js";
 import { pushResults } from "./foreign.js";
@@ -36,7 +36,7 @@ function deadlineOf({ timeoutMs }: RunOptions): number {
   return performance.now() + timeoutMs;
 }
 
-export class Runs {
+export class Runs implements Runner {
   readonly #bridge: Bridge;
   /** The innermost run that is going on. */
   #current: Run | undefined;
@@ -89,7 +89,6 @@ export class Runs {
     }
   }
 
-  /** Notes the promise that the running host function has returned. */
   awaitPromise(promise: PromiseLike<unknown>): void {
     // Handled even if the run cannot wait, or is stopped first.
     (this.#current as Run).awaited = Promise.resolve(promise).then(
@@ -98,7 +97,6 @@ export class Runs {
     );
   }
 
-  /** Pushes what a host function has thrown, and says whether there was memory for that. */
   pushError(error: unknown, run = this.#current): boolean {
     const isError = error instanceof Error || Object.prototype.toString.call(error) === "[object Error]";
     let value = error;

@@ -1,0 +1,70 @@
+// One engine's state on the JavaScript side, and the guard on every way into it.
+
+import type { Engine } from "../trufa/engine.js";
+import type { Bridge } from "./bridge.js";
+import { Foreigners } from "./foreign.js";
+import { Handles } from "./handles.js";
+import { embeddedHost, type Platform } from "./host.js";
+import type { Instance } from "./instance.js";
+import { Runs } from "./runs.js";
+import type { LuaOptions } from "./types.js";
+
+export class Embedding implements Bridge {
+  readonly engine: Engine;
+  readonly instance: Instance;
+  readonly handles = new Handles(this);
+  readonly foreigners = new Foreigners(this);
+  readonly runs = new Runs(this);
+  isClosed = false;
+  isReporting = false;
+
+  constructor(instance: Instance, platform: Platform, options: LuaOptions, settings: [string, string][]) {
+    const { libs, stdout, onEvent } = options;
+    const system = libs?.some((name) => name === "io" || name === "os") ? platform.system?.() : undefined;
+    const output = this.#reporting(stdout?.bind(options) ?? platform.output("stdout"));
+    const host = embeddedHost(output, this.#reporting(platform.output("stderr")), system);
+    this.instance = instance;
+    try {
+      this.engine = new instance.Engine(host, settings, libs, onEvent && this.#reporting(onEvent.bind(options)));
+    } catch (error) {
+      throw typeof error === "string" ? new TypeError(error) : error;
+    }
+  }
+
+  enter<Result>(action: (base: number) => Result): Result {
+    this.check();
+    const base = this.engine.height();
+    try {
+      return action(base);
+    } catch (error) {
+      if (error instanceof WebAssembly.RuntimeError) this.instance.crash ??= error;
+      throw error;
+    } finally {
+      if (!this.instance.crash) this.engine.truncate(base);
+    }
+  }
+
+  get isUsable(): boolean {
+    return !this.isClosed && !this.instance.crash;
+  }
+
+  check(): void {
+    if (this.isClosed) throw new Error("the Lua engine is closed");
+    if (this.instance.crash) throw new Error("the Lua engine has crashed: create another", { cause: this.instance.crash });
+    if (this.isReporting) throw new Error("the Lua engine cannot be used from within stdout or onEvent");
+  }
+
+  /** Nothing may be thrown through the engine, so a callback's error is kept for its run. */
+  #reporting<Report>(callback: (report: Report) => void): (report: Report) => void {
+    return (report) => {
+      this.isReporting = true;
+      try {
+        callback(report);
+      } catch (error) {
+        this.runs.fault ??= { error };
+      } finally {
+        this.isReporting = false;
+      }
+    };
+  }
+}
