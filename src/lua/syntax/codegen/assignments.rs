@@ -93,7 +93,11 @@ impl Generator<'_> {
         base: Register,
         line: u32,
     ) -> Emitted {
-        if let Destination::Variable(Place::Slot(slot), _) = destination {
+        // `function f` stores on its first line, which a line hook must see.
+        let has_own_line = matches!(self.ast[value].kind, Kind::Function { line: last, .. } if last != line);
+        if let Destination::Variable(Place::Slot(slot), _) = destination
+            && !has_own_line
+        {
             return self.evaluate(value, slot);
         }
         let value = self.defer(value)?;

@@ -38,6 +38,8 @@ pub struct Builder {
     producers: Vec<(Register, Label)>,
     /// Producers whose value is on its way to a target.
     carried: Vec<(Target, Register, Label)>,
+    /// The positions of the decided jumps, in order.
+    decided: Vec<Label>,
     is_unreachable: bool,
 }
 
@@ -171,6 +173,13 @@ impl Builder {
         );
     }
 
+    /// A jump in the place of a test that Lua would run, although its outcome is known. Line hooks must
+    /// see it, so no other jump is threaded through it.
+    pub fn decided_jump(&mut self, target: Target, line: u32) {
+        self.decided.push(self.here());
+        self.jump(target, line);
+    }
+
     /// Jumps with the value that the last instruction put in `result`, a local or the top slot.
     pub fn jump_with(&mut self, result: Register, target: Target, line: u32) -> Emitted {
         let top = self.top;
@@ -220,6 +229,7 @@ impl Builder {
             let Some(to) = destination(&mut earlier[at]) else { continue };
             *to = self.targets[*to as usize].position.expect("the parser resolved every jump");
             if may_thread
+                && self.decided.binary_search(to).is_err()
                 && let Some(distance) = (*to as usize).checked_sub(at + 1)
                 && let Instruction::Jump { to: further } = later[distance]
             {

@@ -15,7 +15,7 @@ impl Generator<'_> {
             (id, when) = (operand, !when);
         }
         match self.ast[id].kind {
-            Kind::Literal(literal) if literal.is_true() == when => self.code.jump(to, line),
+            Kind::Literal(literal) if literal.is_true() == when => self.code.decided_jump(to, line),
             Kind::Literal(_) => {}
             Kind::Compare { left, .. } => {
                 let left = self.defer(left)?;
@@ -53,8 +53,12 @@ impl Generator<'_> {
         let right = self.defer(right)?;
         let literals = self.ast.literal(left.expression).zip(self.ast.literal(right.expression));
         match literals.and_then(|(left, right)| fold::comparison(operator, left, right)) {
-            Some(outcome) if outcome == when => self.code.jump(to, line),
-            Some(_) => {}
+            Some(outcome) if outcome == when => self.code.decided_jump(to, line),
+            Some(_) => {
+                let next = self.code.target();
+                self.code.decided_jump(next, line);
+                self.code.bind(next);
+            }
             None => {
                 let instruction = self.comparison(operator, left, right, when, to)?;
                 self.code.consume(instruction, line, base);

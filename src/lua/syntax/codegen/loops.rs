@@ -3,7 +3,7 @@
 use super::builder::{Emitted, Target};
 use super::{Exit, Generator};
 use crate::lua::syntax::ast::{
-    Block, Declarations, ExpressionId, GENERIC_FOR_STATE, Loop, NUMERIC_FOR_STATE,
+    Block, Declarations, ExpressionId, GENERIC_FOR_STATE, Literal, Loop, NUMERIC_FOR_STATE,
 };
 use crate::lua::syntax::prototype::Instruction;
 
@@ -38,13 +38,16 @@ impl Generator<'_> {
         let (level, line) = (self.code.level(), self.ast[condition].line);
         let (head, exit) = (self.code.loop_head(), self.enter_loop());
         self.statements(body)?;
-        let finished = self.code.target();
-        self.branch(condition, true, finished)?;
-        if self.code.closing_slot(level, self.code.level()).is_none() {
-            self.code.end_locals(level);
+        // `until true` makes a block that `break` can leave, and has no test for a line hook to see.
+        if !self.ast.literal(condition).is_some_and(Literal::is_true) {
+            let finished = self.code.target();
+            self.branch(condition, true, finished)?;
+            if self.code.closing_slot(level, self.code.level()).is_none() {
+                self.code.end_locals(level);
+            }
+            self.leave(Exit { target: head, level }, line);
+            self.code.bind(finished);
         }
-        self.leave(Exit { target: head, level }, line);
-        self.code.bind(finished);
         self.end_scope(level, line);
         self.leave_loop(exit);
         Ok(())
