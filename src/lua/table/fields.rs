@@ -111,7 +111,7 @@ impl Table {
         }
     }
 
-    /// Caches forget a weak field's value when it dies, but not if a finalizer revives it.
+    /// A collection has cleared weak fields, from whose values caches may have drawn conclusions.
     pub fn forget_cleared_constants(self, vm: &mut Vm) {
         for slot in 0..self.shape().slot_count() {
             if self.slots()[slot as usize].get().is_nil() && !self.shape().varies(slot) {

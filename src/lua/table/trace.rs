@@ -1,5 +1,7 @@
 //! What a table keeps alive, and what a weak one forgets.
 
+use std::cell::Cell;
+
 use super::layout::{WEAK_KEYS, WEAK_VALUES};
 use super::{Table, TableData};
 use crate::heap::{Gc, Kind, Object, Str, Survivors, Tag, Tracer, Value};
@@ -77,7 +79,10 @@ impl Object for TableData {
         let table = Table(this);
         let weak_values = table.weakness() & WEAK_VALUES != 0;
         if weak_values {
-            if !survivors.is_final() && table.slots().iter().any(|value| !survivors.has_value(value.get())) {
+            let loses_constant = |(slot, value): (u32, &Cell<Value>)| {
+                !survivors.has_value(value.get()) && !table.shape().varies(slot)
+            };
+            if (0..).zip(table.slots()).any(loses_constant) {
                 survivors.ask_for_repair(this);
             }
             for value in
