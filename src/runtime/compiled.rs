@@ -60,7 +60,7 @@ impl<L: Language> Vm<L> {
         target: Gc<Target<L>>,
         link: Link,
     ) -> Transfer<L> {
-        if self.registers.room <= 0 || self.thread.is_observed() {
+        if self.registers.room <= 0 || !self.may_run_compiled(function + 1) {
             return self.push_frame(function, target, link);
         }
         let depth = self.thread.frames.len();
@@ -116,7 +116,7 @@ impl<L: Language> Vm<L> {
         let State::Compiled(id) = entry.state.get() else { return Transfer::Interpret };
         let (base, code) = (self.frame().base(), &self.codes[id]);
         if self.registers.room < code.cells.frame_bytes.get()
-            || self.thread.is_observed()
+            || !self.may_run_compiled(base)
             || !self.try_grow_to(base + code.slots as usize + 1)
         {
             return Transfer::Interpret;

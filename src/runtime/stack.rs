@@ -358,6 +358,13 @@ impl<L: Language> Vm<L> {
         fits
     }
 
+    /// Whether compiled code may start in a frame at `base`. An exit from it grows the stack whatever
+    /// the limit, so the last frames are left to the interpreter, which raises the overflow.
+    #[inline(always)]
+    pub(crate) fn may_run_compiled(&self, base: usize) -> bool {
+        base < MAX_SLOTS - MAX_COMPILED_SLOTS && !self.thread.is_observed()
+    }
+
     /// Makes room for a frame that ends at `end`.
     #[inline(always)]
     pub(crate) fn ensure_slots(&mut self, end: usize) -> Result<(), L::Error> {
