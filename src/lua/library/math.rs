@@ -8,7 +8,7 @@ use super::{Functions, new_library};
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::lua::error::Error;
 use crate::lua::operators::{self, Answer, as_exact_int, to_number};
-use crate::lua::syntax::arithmetic::float_to_int;
+use crate::lua::syntax::arithmetic::{exp, float_to_int, pow};
 use crate::lua::table::Table;
 use crate::lua::text::random::Random;
 use crate::lua::{NativeResult, Vm, work};
@@ -21,7 +21,7 @@ const FUNCTIONS: &Functions = &[
     ("math.ceil", |vm| round(vm, f64::ceil)),
     ("math.cos", |vm| apply(vm, f64::cos)),
     ("math.deg", |vm| apply(vm, |x| x * (180.0 / PI))),
-    ("math.exp", |vm| apply(vm, f64::exp)),
+    ("math.exp", |vm| apply(vm, exp)),
     ("math.floor", |vm| round(vm, f64::floor)),
     ("math.fmod", fmod),
     ("math.log", log),
@@ -41,7 +41,7 @@ const FUNCTIONS: &Functions = &[
     ("math.frexp", frexp),
     ("math.ldexp", ldexp),
     ("math.log10", |vm| apply(vm, f64::log10)),
-    ("math.pow", |vm| vm.give(Value::float(vm.check_float(0)?.powf(vm.check_float(1)?)))),
+    ("math.pow", |vm| vm.give(Value::float(pow(vm.check_float(0)?, vm.check_float(1)?)))),
     ("math.sinh", |vm| apply(vm, f64::sinh)),
     ("math.tanh", |vm| apply(vm, f64::tanh)),
 ];

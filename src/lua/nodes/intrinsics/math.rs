@@ -5,6 +5,7 @@ use super::results::{give, give_float, give_int};
 use super::{FLOAT, INT, Intrinsic};
 use crate::attempt;
 use crate::heap::{Tag, Value};
+use crate::lua::syntax::arithmetic::exp;
 use crate::lua::{Lua, Node};
 use crate::node::{Binary, Compare, Effects, Helper, Machine, Miss, Unary};
 
@@ -93,7 +94,7 @@ fn of_float<M: Machine<Lua>>(
     }
     const SIN: Helper<Lua, 1> = Helper::new("sin", Effects::PURE, |_, value| apply(f64::sin, value));
     const COS: Helper<Lua, 1> = Helper::new("cos", Effects::PURE, |_, value| apply(f64::cos, value));
-    const EXP: Helper<Lua, 1> = Helper::new("exp", Effects::PURE, |_, value| apply(f64::exp, value));
+    const EXP: Helper<Lua, 1> = Helper::new("exp", Effects::PURE, |_, value| apply(exp, value));
     let float = m.expect_number(argument.0, argument.1)?;
     let helper = match intrinsic {
         Intrinsic::Sin => &SIN,
