@@ -11,17 +11,25 @@ pub struct Effects {
     pub(crate) varies: bool,
     /// One bit per alias class.
     pub(crate) writes: u32,
+    /// Whether a guest could tell that it has run.
+    pub(crate) is_visible: bool,
 }
 
 impl Effects {
     /// The result depends on the arguments alone.
-    pub const PURE: Effects = Effects { varies: false, writes: 0 };
+    pub const PURE: Effects = Effects { varies: false, writes: 0, is_visible: false };
     /// Reads mutable memory or allocates, but changes nothing that exists.
-    pub const READS: Effects = Effects { varies: true, writes: 0 };
+    pub const READS: Effects = Effects { varies: true, writes: 0, is_visible: false };
 
     /// Also writes memory of this class.
     pub const fn writing(self, class: AliasClass) -> Effects {
-        Effects { varies: true, writes: self.writes | 1 << class.0 }
+        Effects { is_visible: true, ..self.using_scratch(class) }
+    }
+
+    /// Also writes memory of this class, but only for the calling node to read back. That is no effect
+    /// that a guest can see, so guards may follow it.
+    pub const fn using_scratch(self, class: AliasClass) -> Effects {
+        Effects { varies: true, writes: self.writes | 1 << class.0, ..self }
     }
 
     pub(crate) const fn writes(self, class: AliasClass) -> bool {

@@ -59,6 +59,7 @@ impl<L: Language> Recorder<'_, L> {
             self.exit(ExitReason::LoopEnd);
             return Ok(());
         }
+        self.note_call();
         let argc = self.resolve(node, function + 1, arguments);
         let mut call = Call { function: self.index_of(function), argc, results, after, wrapping: None };
         if let Some(Wrapper { target, kept, mode, lead, then }) = wrapper {
@@ -313,8 +314,7 @@ impl<L: Language> Recorder<'_, L> {
             is_tail_call,
             only: None,
         };
-        let waiting =
-            std::mem::replace(&mut self.locals, Locals { slots, top: Top::Closed, is_taken: false });
+        let waiting = std::mem::replace(&mut self.locals, Locals::new(slots));
         let earlier_returns = self.returns.len();
         self.path.push(site);
         self.record_activation(0);

@@ -140,10 +140,12 @@ impl<L: Language> Recorder<'_, L> {
     #[inline(never)]
     fn record_node(&mut self, point: Point, edges: Vec<Edge>) -> Edges {
         self.join(edges);
+        self.locals.effects = Default::default();
         self.visits += 1;
         let cursor = Cursor {
             point,
             visit: self.visits,
+            first_inst: self.graph.insts.len(),
             start: self.locals.clone(),
             states: Vec::new(),
             miss: None,
@@ -266,6 +268,9 @@ impl<L: Language> Recorder<'_, L> {
     ) -> Step<L, Self> {
         let (before, outer) = (self.locals.clone(), self.cursor.miss.take());
         let outcome = body(self);
+        if outcome.is_err() {
+            self.check_miss(None);
+        }
         if let Some(miss) = std::mem::replace(&mut self.cursor.miss, outer) {
             if outcome.is_err() {
                 self.graph[self.block].end = End::Jump(miss, Vec::new());
@@ -290,6 +295,7 @@ impl<L: Language> Recorder<'_, L> {
         for (block, truth) in [(yes, true), (no, false)] {
             (self.block, self.locals) = (block, before.clone());
             if body(self, truth).is_err() {
+                self.check_miss(None);
                 let miss = self.miss_block();
                 self.graph[self.block].end = End::Jump(miss, Vec::new());
             }

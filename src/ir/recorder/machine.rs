@@ -61,6 +61,9 @@ impl<L: Language> Recorder<'_, L> {
             Op::Helper { name: helper.name, shim, function: helper.run as usize, effects: helper.effects };
         let bits =
             self.emit(op, Type::I64, arguments.map(|argument| [argument.tag, argument.bits]).as_flattened());
+        if helper.effects.is_visible {
+            self.note_visible_helper(bits);
+        }
         Boxed::new(self.emit(Op::HelperTag, Type::I32, &[bits]), bits)
     }
 
@@ -165,6 +168,7 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
         fn set(&mut self, slot: Slot, value: Held) {
             let index = self.index_of(slot);
+            self.note_slot_set(index);
             self.resize_slots(self.locals.slots.len().max(index + 1));
             self.locals.slots[index] = self.boxed(value);
         }
@@ -262,16 +266,19 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             self.hold(tag, bits)
         }
         fn store_int<T: Integer>(&mut self, to: Val, field: Field<T>, value: Val) {
+            self.note_store(to);
             let narrow = self.unary(Unary::Narrow, Type::I32, value);
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, narrow]);
         }
         fn store_pointer(&mut self, to: Val, field: Field<Address>, value: Val) {
+            self.note_store(to);
             if let Some(target) = self.known(value).filter(|_| self.graph[to].op.is_allocation()) {
                 self.new_functions.insert(to, target);
             }
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value]);
         }
         fn store(&mut self, to: Val, field: Field<Value>, value: Held) {
+            self.note_store(to);
             let value = self.boxed(value);
             self.emit(Op::Store(access(field, 0)), Type::Void, &[to, value.bits]);
             self.emit(Op::Store(access(field, Value::TAG_OFFSET)), Type::Void, &[to, value.tag]);
@@ -292,6 +299,7 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
 
         fn guard(&mut self, condition: Val) -> Result<(), Miss> {
+            self.check_miss(Some(condition));
             if let Some(truth) = self.graph.bits_of(condition) {
                 return if truth != 0 { Ok(()) } else { Err(Miss) };
             }

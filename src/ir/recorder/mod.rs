@@ -5,6 +5,7 @@
 //! analysis. Recording reads the heap, and so runs on the guest's thread.
 
 mod calls;
+mod effects;
 mod flow;
 mod loops;
 mod machine;
@@ -93,6 +94,13 @@ struct Locals {
     top: Top,
     /// Whether the current node has taken the open values.
     is_taken: bool,
+    effects: effects::NodeEffects,
+}
+
+impl Locals {
+    fn new(slots: Vec<Boxed>) -> Locals {
+        Locals { slots, top: Top::Closed, is_taken: false, effects: Default::default() }
+    }
 }
 
 /// A way into a node: a block that has not ended yet.
@@ -147,6 +155,8 @@ struct Cursor {
     point: Point,
     /// Numbers the nodes as they are recorded, from 1.
     visit: u32,
+    /// The index of its first instruction.
+    first_inst: usize,
     /// The frame as it was when the node began, which is where its exits resume.
     start: Locals,
     states: Vec<StateId>,
@@ -201,7 +211,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
     let block = graph.add_block();
     graph[Graph::ENTRY].end = End::Jump(block, Vec::new());
     let (target, only) = (request.root.owner(), request.root.loop_range());
-    let locals = Locals { slots: Vec::new(), top: Top::Closed, is_taken: false };
+    let locals = Locals::new(Vec::new());
     let start = Point { node: only.map_or(0, |range| range.header), is_continuation: false, top: 0 };
     let mut recorder = Recorder {
         request,
@@ -222,6 +232,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         cursor: Cursor {
             point: start,
             visit: 0,
+            first_inst: 0,
             start: locals.clone(),
             states: Vec::new(),
             miss: None,
@@ -345,6 +356,7 @@ impl<L: Language> Recorder<'_, L> {
 
     /// The state from which the interpreter runs the current node again.
     fn node_state(&mut self, reason: ExitReason) -> StateId {
+        self.check_exit();
         let reason =
             if reason.is_speculative() && !self.request.speculates { ExitReason::SlowPath } else { reason };
         if let Some(&known) = self.cursor.states.iter().find(|&&state| self.graph[state].reason == reason) {

@@ -14,14 +14,14 @@ const PER_CALL: usize = 4;
 
 /// Keeps operands for `JOIN`, since a helper takes only a few.
 const GATHER: Helper<Lua, PER_CALL> =
-    Helper::new("gather", Effects::READS.writing(crate::lua::table::layout::SCRATCH), |vm, pieces| {
+    Helper::new("gather", Effects::READS.using_scratch(crate::lua::table::layout::SCRATCH), |vm, pieces| {
         vm.language.pieces.extend(pieces);
         Value::NIL
     });
 
 /// Joins what was gathered and its own operands, which end at the first `MISSING`.
 const JOIN: Helper<Lua, PER_CALL> =
-    Helper::new("join", Effects::READS.writing(crate::lua::table::layout::SCRATCH), |vm, last| {
+    Helper::new("join", Effects::READS.using_scratch(crate::lua::table::layout::SCRATCH), |vm, last| {
         let mut pieces = std::mem::take(&mut vm.language.pieces);
         pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));
         let can_join = pieces.iter().all(|&piece| operators::is_text(piece)) && !vm.must_stop();

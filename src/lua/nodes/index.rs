@@ -143,7 +143,7 @@ pub fn find_handler<M: Machine<Lua>>(
     key: M::Value,
 ) -> Result<(M::Value, M::Value), Miss> {
     const FIND: Helper<Lua, 3> =
-        Helper::new("handler", Effects::READS.writing(layout::SCRATCH), |vm, [receiver, key, event]| {
+        Helper::new("handler", Effects::READS.using_scratch(layout::SCRATCH), |vm, [receiver, key, event]| {
             if !work::may_read(vm, key) {
                 return Value::MISSING;
             }
