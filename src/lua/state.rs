@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::error::{self, Error};
 use super::load::{Body, LoadedChunk};
 use super::nodes::{self, Entry, Op};
-use super::table::{Table, TableData, Tables};
+use super::table::{Table, TableData, Tables, Traversals};
 use super::userdata::Userdata;
 use super::{Function, Node, Vm, embed, library, operators};
 use crate::events::FailedGuard;
@@ -100,6 +100,7 @@ pub struct Lua {
     pub globals: Table,
     pub registry: Table,
     pub tables: Tables,
+    pub traversals: Traversals,
     events: Vec<Gc<Str>>,
     /// By tag number.
     pub type_names: Gc<Directory<18>>,
@@ -146,6 +147,7 @@ impl Lua {
             globals: tables.empty(heap),
             registry: tables.empty(heap),
             tables,
+            traversals: Traversals::default(),
             events: Event::ALL.iter().map(|event| heap.intern(event.key().as_bytes())).collect(),
             type_names: heap.allocate(type_names),
             characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),

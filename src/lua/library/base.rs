@@ -132,8 +132,8 @@ pub fn next(vm: &mut Vm) -> NativeResult {
     work::spend_on(vm, vm.argument(1));
     let position =
         table.position_after(vm.argument(1)).ok_or_else(|| Error::runtime("invalid key to 'next'"))?;
-    match table.visit_from(vm, position) {
-        Some((_, key, value)) => vm.give_all([key, value]),
+    match table.next(vm, vm.argument(1), position) {
+        Some((key, value)) => vm.give_all([key, value]),
         None => vm.give(Value::NIL),
     }
 }

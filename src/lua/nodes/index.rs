@@ -142,8 +142,10 @@ pub fn find_handler<M: Machine<Lua>>(
     receiver: M::Value,
     key: M::Value,
 ) -> Result<(M::Value, M::Value), Miss> {
-    const FIND: Helper<Lua, 3> =
-        Helper::new("handler", Effects::READS.using_scratch(layout::SCRATCH), |vm, [receiver, key, event]| {
+    const FIND: Helper<Lua, 3> = Helper::new(
+        "handler",
+        Effects::READS.using_scratch(layout::SCRATCH),
+        |vm, [receiver, key, event]| {
             if !work::may_read(vm, key) {
                 return Value::MISSING;
             }
@@ -154,7 +156,8 @@ pub fn find_handler<M: Machine<Lua>>(
             };
             vm.language.scratch.0[0].set(owner);
             handler
-        });
+        },
+    );
     let event = m.value(Value::int(event as i64));
     let handler = m.helper(&FIND, [receiver, key, event]);
     Ok((m.expect(handler, Tag::FUNCTION)?, scratch(m, 0)))

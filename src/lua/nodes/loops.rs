@@ -1,7 +1,7 @@
 //! Jumps and loops. The loop's state is in the slots from the node's `a` up.
 //!
 //! An integer loop keeps its index, its last index and its step. A traversal by `next` keeps its
-//! position in the payload of the nil that is its fourth slot.
+//! [`Cursor`] in the payload of the nil that is its fourth slot.
 
 use super::arithmetic::{FLOAT, INT};
 use super::{Step, calls, index, lua, variables};
@@ -9,7 +9,7 @@ use crate::attempt;
 use crate::heap::{Tag, Value};
 use crate::lua::error::{Error, type_name};
 use crate::lua::state::{Event, TABLE};
-use crate::lua::table::{Table, layout};
+use crate::lua::table::{Cursor, Table, layout};
 use crate::lua::{Function, Lua, Node, Vm, operators, work};
 use crate::node::{After, Arm, Binary, Compare, Count, Effects, Helper, Machine, Miss, Slow};
 
@@ -275,19 +275,22 @@ fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::
 fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) -> Step<M> {
     /// Leaves the next key and value in the scratch object, and gives the new cursor.
     const ADVANCE: Helper<Lua, 3> =
-        Helper::new("next", Effects::READS.writing(layout::SCRATCH), |vm, [table, cursor, control]| {
+        Helper::new("next", Effects::READS.using_scratch(layout::SCRATCH), |vm, [table, cursor, control]| {
             work::spend_on(vm, control);
             if vm.must_stop() {
                 return Value::MISSING;
             }
             let table = Table(table.cast());
-            let position =
-                if cursor.bits() == 0 { table.position_after(control) } else { Some(cursor.bits() as usize) };
-            let Some(position) = position else { return Value::MISSING };
-            let (position, key, value) =
-                table.visit_from(vm, position).unwrap_or((0, Value::NIL, Value::NIL));
-            vm.language.scratch.0.iter().zip([key, value]).for_each(|(cell, value)| cell.set(value));
-            Value::int(position as i64)
+            let mut cursor = Cursor(cursor.bits());
+            if cursor.0 == 0 {
+                let Some(position) = table.position_after(control) else { return Value::MISSING };
+                cursor = Cursor(position as u64);
+            }
+            let (cursor, key, value) =
+                table.advance(vm, cursor).unwrap_or((Cursor(0), Value::NIL, Value::NIL));
+            vm.language.scratch.0[0].set(key);
+            vm.language.scratch.0[1].set(value);
+            Value::int(cursor.0 as i64)
         });
     attempt!(m, node, ARRAY, {
         let ((table, position), zero) = (expect_cursor(m, node)?, m.int(0));

@@ -28,6 +28,7 @@ impl Table {
         vm.heap.barrier(self, value);
         if value.is_nil() {
             self.trim_briefly(vm)?;
+            self.match_border_after_removal(&mut vm.heap)?;
         } else if index > length {
             self.set_length(index);
         }
@@ -50,14 +51,14 @@ impl Table {
         self.set_length(self.items().len() - nils);
         match self.hash_part() {
             None if self.ends_in_nil() => return self.rebuild_hash(&mut vm.heap, &[], 0),
-            Some(part) if part.entries().is_empty() && !self.ends_in_nil() => self.drop_hash(),
+            Some(part) if part.is_needless() && !self.ends_in_nil() => self.drop_hash(),
             _ => {}
         }
         Ok(())
     }
 
     #[inline]
-    fn ends_in_nil(self) -> bool {
+    pub(super) fn ends_in_nil(self) -> bool {
         self.items().last().is_some_and(|item| item.get().is_nil())
     }
 
@@ -75,7 +76,7 @@ impl Table {
         }
         // A queue leaves nils behind it, and must not make the array grow for ever.
         if self.items().iter().filter(|item| !item.get().is_nil()).count() >= capacity / 4 {
-            self.grow_array(vm, (2 * capacity).max(FIRST_CAPACITY))?;
+            self.outgrow_array(vm, (2 * capacity).max(FIRST_CAPACITY))?;
         } else {
             let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));
             let entries: Vec<_> = entries.filter(|entry| !entry.1.is_nil()).collect();
@@ -84,6 +85,13 @@ impl Table {
             self.set_length(0);
         }
         self.set_item(vm, index, value)
+    }
+
+    /// Replaces an array that has become too small.
+    fn outgrow_array(self, vm: &mut Vm, capacity: usize) -> Result<(), OutOfMemory> {
+        self.grow_array(vm, capacity)?;
+        self.forget_constructor_size();
+        Ok(())
     }
 
     /// Makes the array hold the indices up to `capacity`, if it does not yet.
@@ -141,11 +149,13 @@ impl Table {
                 capacity_for(self.items().iter().filter(|item| !item.get().is_nil()).count())
             }
         };
-        self.grow_array(vm, capacity)?;
+        if capacity > self.capacity() {
+            self.outgrow_array(vm, capacity)?;
+        }
         Ok((1..=capacity as i64).contains(&added))
     }
 
-    /// Stores values at the indices after `stored`, all in the array.
+    /// Stores the items of a constructor at the indices after `stored`, all in the array.
     pub fn set_items(self, vm: &mut Vm, stored: usize, values: &[Value]) -> Result<(), OutOfMemory> {
         let end = stored + values.len();
         self.grow_array(vm, end)?;
@@ -153,36 +163,6 @@ impl Table {
         self.set_length(end.max(self.items().len()));
         self.trim();
         vm.heap.touch(self);
-        Ok(())
-    }
-
-    /// A border: what `#` gives without a metamethod.
-    #[inline]
-    pub fn length(self) -> i64 {
-        let length = self.items().len();
-        match self.hash_part() {
-            Some(_) if self.ends_in_nil() => self.border_between(0, length as i64),
-            Some(_) if length == self.capacity() => self.hashed_border(length as i64),
-            _ => length as i64,
-        }
-    }
-
-    fn hashed_border(self, mut present: i64) -> i64 {
-        let mut absent = present + 1;
-        while !self.item(absent).is_nil() {
-            if absent == i64::MAX {
-                return absent;
-            }
-            (present, absent) = (absent, absent.saturating_mul(2));
-        }
-        self.border_between(present, absent)
-    }
-
-    fn border_between(self, mut present: i64, mut absent: i64) -> i64 {
-        while absent - present > 1 {
-            let middle = present + (absent - present) / 2;
-            *(if self.item(middle).is_nil() { &mut absent } else { &mut present }) = middle;
-        }
-        present
+        self.match_constructor_border(&mut vm.heap, end)
     }
 }

@@ -52,6 +52,8 @@ pub struct HashData {
     capacity: u32,
     /// No earlier entry is live, so emptying a table by `next` does not rescan what it has removed.
     first_live: Cell<u32>,
+    /// See `border`. `END` stands for none.
+    listed_items: Cell<u32>,
 }
 
 impl Object for HashData {
@@ -82,9 +84,8 @@ impl HashPart {
             u32::try_from(room).ok().and_then(u32::checked_next_power_of_two).ok_or(OutOfMemory)?;
         let bytes =
             (capacity as usize).checked_mul(size_of::<Entry>() + size_of::<u32>()).ok_or(OutOfMemory)?;
-        let part = HashPart(
-            heap.allocate_with_tail(HashData { used: 0.into(), capacity, first_live: 0.into() }, bytes)?,
-        );
+        let data = HashData { used: 0.into(), capacity, first_live: 0.into(), listed_items: END.into() };
+        let part = HashPart(heap.allocate_with_tail(data, bytes)?);
         // SAFETY: the buckets lie inside the new object.
         unsafe { part.bucket(0).write_bytes(0xff, capacity as usize) };
         Ok(part)
@@ -145,6 +146,21 @@ impl HashPart {
             self.0.first_live.set(found.unwrap_or(entries.len()) as u32);
         }
         found.map(|index| (index, &entries[index]))
+    }
+
+    #[inline]
+    pub(super) fn listed_items(self) -> Option<u32> {
+        Some(self.0.listed_items.get()).filter(|&listed| listed != END)
+    }
+
+    pub(super) fn set_listed_items(self, listed: Option<u32>) {
+        self.0.listed_items.set(listed.unwrap_or(END));
+    }
+
+    /// Whether it holds nothing at all.
+    #[inline]
+    pub(super) fn is_needless(self) -> bool {
+        self.entries().is_empty() && self.listed_items().is_none()
     }
 
     fn is_full(self) -> bool {

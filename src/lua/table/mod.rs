@@ -8,6 +8,7 @@
 //! is a border. Setting a slot to nil keeps the shape.
 
 mod array;
+mod border;
 mod fields;
 mod hash;
 pub mod layout;
@@ -15,9 +16,11 @@ mod storage;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod traversal;
 
 pub use fields::{MAX_SHARED_KEYS, Origin};
 pub use storage::{TableData, Tables};
+pub use traversal::{Cursor, Traversals};
 
 use super::error::Error;
 use super::syntax::arithmetic::float_to_int;
@@ -113,59 +116,5 @@ impl Table {
     pub fn set_named(self, vm: &mut Vm, name: &str, value: impl Into<Value>) -> Result<(), OutOfMemory> {
         let key = vm.heap.intern(name.as_bytes());
         self.store_field(vm, key, value.into(), Origin::Source)
-    }
-
-    /// The first entry at or after a position, with the position after it. Positions run through
-    /// the array, the slots and the hash part, and only adding a key changes them.
-    #[inline]
-    pub fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
-        let (items, slots, after_array) = (self.items(), self.slots(), self.capacity());
-        if let Some(index) = (position..items.len()).find(|&index| !items[index].get().is_nil()) {
-            return Some((index + 1, Value::int(index as i64 + 1), items[index].get()));
-        }
-        if let Some(slot) =
-            (position.saturating_sub(after_array)..slots.len()).find(|&slot| !slots[slot].get().is_nil())
-        {
-            return Some((
-                after_array + slot + 1,
-                self.shape().key_of(slot as u32).into(),
-                slots[slot].get(),
-            ));
-        }
-        let after_slots = after_array + slots.len();
-        let (index, entry) = self.hash_part()?.live_entry_from(position.saturating_sub(after_slots))?;
-        Some((after_slots + index + 1, entry.key(), entry.value()))
-    }
-
-    /// As [`Table::entry_from`], and counts the empty positions that it passes as work.
-    #[inline]
-    pub fn visit_from(self, vm: &Vm, position: usize) -> Option<(usize, Value, Value)> {
-        let entry = self.entry_from(position);
-        let end = entry.map_or_else(|| self.end_position(), |entry| entry.0);
-        let units = work::for_slots(end.saturating_sub(position));
-        if units > 0 {
-            vm.spend(units);
-        }
-        entry
-    }
-
-    /// The position after all entries.
-    pub fn end_position(self) -> usize {
-        self.capacity() + self.slots().len() + self.hash_part().map_or(0, |part| part.entries().len())
-    }
-
-    /// The position after a key's entry, for `next`. Nil gives the first; `None` means no such key.
-    pub fn position_after(self, key: Value) -> Option<usize> {
-        let key = normalized(key);
-        if key.is_nil() {
-            return Some(0);
-        }
-        if key.tag() == Tag::INT && key.bits().wrapping_sub(1) < self.capacity() as u64 {
-            return Some(key.bits() as usize);
-        }
-        match short_string(key).and_then(|key| self.shape().slot_of(key)) {
-            Some(slot) => Some(self.capacity() + slot as usize + 1),
-            None => Some(self.capacity() + self.slots().len() + self.hash_part()?.position_of(key)? + 1),
-        }
     }
 }

@@ -129,7 +129,12 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn capacity(self) -> usize {
-        header_before(self.0.array.get()).count.get() as usize
+        self.array_header().count.get() as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn array_header(&self) -> &Header {
+        header_before(self.0.array.get())
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Table constructors, and reading and writing entries.
 
 use super::Generator;
-use super::builder::Emitted;
+use super::builder::{Emitted, NEXT_LINE};
 use super::operands::{Deferred, Place};
 use crate::lua::syntax::ast::{ExpressionId, Field, Literal};
 use crate::lua::syntax::prototype::{Count, Instruction, MAX_TEMPLATE_KEYS, Register, StringId};
@@ -109,9 +109,17 @@ impl Generator<'_> {
             self.store_items(table, stored, Count::Open, last_line);
         } else if waiting > 0 {
             self.store_items(table, stored, Count::Fixed(waiting), last_line);
+        } else if fields.iter().any(|field| self.may_have_index(field)) {
+            // Storing the items also settles which border `#` gives.
+            self.store_items(table, stored, Count::Fixed(0), NEXT_LINE);
         }
         self.code.hand_over(table);
         Ok(())
+    }
+
+    /// Whether the field has a key of its own that may be an integer.
+    fn may_have_index(&self, field: &Field) -> bool {
+        field.key.is_some_and(|key| !matches!(self.ast.literal(key), Some(Literal::String(_))))
     }
 
     /// Emits the `NewTable`, and returns how many leading fields have their keys laid out.
