@@ -167,6 +167,8 @@ pub enum Op {
     },
     /// `() -> Ptr`: this many uninitialized bytes of heap. Never collects.
     Allocate(u32),
+    /// `()`: counts this many bytes of removed allocations toward the next collection.
+    Charge(u32),
     /// `(object: Ptr, tag: I32)`: tells the collector that a value with this tag was stored.
     Barrier,
     /// `(tag, payload, …) -> I64`: runs a slow path. Never collects, raises or calls guest code.

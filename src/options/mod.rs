@@ -115,6 +115,8 @@ choices! {
         Deopt = "deopt",
         /// Collects garbage at seeded moments.
         Gc = "gc",
+        /// Both `Gc` and `Compile`, so that collections meet compiled frames.
+        GcCompile = "gc-compile",
     }
 }
 
@@ -294,7 +296,7 @@ options! {
     /// Add the listings of `print-ir` to the events, without logging them.
     event_listings: bool = false;
 
-    /// Make rare events common; `compile` and `deopt` also compile early and synchronously.
+    /// Make rare events common; all but `gc` also compile early and synchronously.
     stress: Stress = Stress::Off;
     /// The seed that replays a stress run.
     stress_seed: u32 = 1;
@@ -316,7 +318,7 @@ impl Options {
     /// Selects a stress mode, along with the thresholds that it implies. Later changes override those.
     pub fn set_stress(&mut self, stress: Stress) {
         self.stress = stress;
-        if matches!(stress, Stress::Compile | Stress::Deopt) {
+        if matches!(stress, Stress::Compile | Stress::Deopt | Stress::GcCompile) {
             self.background_compilation = false;
             self.threshold_growth = 0;
             self.compilation_threshold = STRESS_THRESHOLD;

@@ -15,9 +15,9 @@ use crate::options::{Options, Stress};
 
 /// About a tenth of a millisecond of a tight loop, and long enough for a poll's cost to vanish.
 const BUDGET: i32 = 20_000;
-/// What a whole budget counts as toward the next collection, so that a loop whose allocations
-/// were all removed still lets finalizers run.
-const BYTES_PER_BUDGET: usize = 256;
+/// An allocation that the optimizer removed counts toward the next collection at this fraction of its
+/// size. A loop that allocates until the collector has run must end, but those collections free little.
+const REMOVED_BYTES_DIVISOR: usize = 8;
 /// Under stress, a collection is followed by this many units of budget per unit of its work.
 const STRESS_BUDGET_PER_WORK: f64 = 0.25;
 /// Under stress, about one in this many checks leaves compiled code.
@@ -181,8 +181,10 @@ impl<L: Language> Vm<L> {
     /// Everything below the stack's top must be live, and nothing above it.
     #[inline(never)]
     pub(super) fn poll(&mut self) -> Polled {
-        self.heap.advance_clock(BYTES_PER_BUDGET);
-        let is_stressed = self.options.stress == Stress::Gc && self.heap.is_automatic();
+        let removed_bytes = std::mem::take(&mut self.registers.removed_bytes);
+        self.heap.advance_clock(removed_bytes as usize / REMOVED_BYTES_DIVISOR);
+        let is_stressed =
+            matches!(self.options.stress, Stress::Gc | Stress::GcCompile) && self.heap.is_automatic();
         let extra = if next_random(&mut self.pacing.random).is_multiple_of(8) {
             Collection::Full
         } else {

@@ -27,6 +27,8 @@ pub(crate) struct Registers {
     pub callee: usize,
     /// Nodes to go until the next stress exit.
     pub stress: i32,
+    /// The size of the allocations that compiled code has left out since the last poll.
+    pub removed_bytes: u32,
     /// A helper's arguments, and in the first its result.
     pub helper: [Value; MAX_HELPER_ARGUMENTS],
 }
@@ -60,6 +62,7 @@ impl Layout {
     pub const CALL_STATUS: i32 = offset_of!(Head, registers.call_status) as i32;
     pub const CALLEE: i32 = offset_of!(Head, registers.callee) as i32;
     pub const STRESS: i32 = offset_of!(Head, registers.stress) as i32;
+    pub const REMOVED_BYTES: i32 = offset_of!(Head, registers.removed_bytes) as i32;
     pub const HELPER: i32 = offset_of!(Head, registers.helper) as i32;
     pub const HEAP: i32 = offset_of!(Head, heap) as i32;
     pub const BUDGET: i32 = offset_of!(Head, heap.budget) as i32;

@@ -94,6 +94,7 @@ impl<L: Language> Vm<L> {
             call_status: 0,
             callee: 0,
             stress: 0,
+            removed_bytes: 0,
             helper: [Value::NIL; MAX_HELPER_ARGUMENTS],
         };
         Box::new(Vm {

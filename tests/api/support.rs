@@ -15,7 +15,7 @@ pub fn stressed(stress: Stress) -> Builder {
 
 /// An engine that interprets, one that compiles at once, one that also exits, and one that collects often.
 pub fn engines() -> impl Iterator<Item = Lua> {
-    [Stress::Off, Stress::Compile, Stress::Deopt, Stress::Gc]
+    [Stress::Off, Stress::Compile, Stress::Deopt, Stress::Gc, Stress::GcCompile]
         .into_iter()
         .map(|stress| stressed(stress).build().unwrap())
 }

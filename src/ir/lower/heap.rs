@@ -32,6 +32,12 @@ impl Lowering<'_> {
         self.block = done;
     }
 
+    pub(super) fn lower_charge(&mut self, bytes: u32) {
+        let before = self.load_engine(Type::I32, Layout::REMOVED_BYTES);
+        let after = self.add(before, bytes as i32);
+        self.store_engine(Layout::REMOVED_BYTES, after);
+    }
+
     /// Few objects are watched, so that is tested first.
     pub(super) fn lower_barrier(&mut self, object: Val, tag: Val) {
         let color = Access { width: Width::Byte, ..Access::engine(Header::COLOR_OFFSET) };

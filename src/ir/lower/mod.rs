@@ -156,6 +156,7 @@ impl Lowering<'_> {
             }
             Op::SetSlot(position) => self.set_slot(args[0], position, args[1], args[2]),
             Op::Allocate(bytes) => self.lower_allocation(value, bytes),
+            Op::Charge(bytes) => self.lower_charge(bytes),
             Op::Barrier => self.lower_barrier(args[0], args[1]),
             Op::Helper { name, shim, function, effects } => {
                 self.lower_helper(value, HostFunction { name, address: shim }, function, effects)

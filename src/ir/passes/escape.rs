@@ -1,5 +1,6 @@
 //! Escape analysis. An object that only its own loads and stores, other such objects and frame
 //! states refer to is not allocated: its fields become values, and an exit builds it if it must.
+//! Its bytes still count toward the next collection, as a program may allocate to bring one on.
 //!
 //! The graph is walked on the bet that every allocation can go, and again without those that
 //! escaped, until a walk succeeds. Nothing is changed before then.
@@ -330,10 +331,17 @@ impl Walk<'_> {
                 Err(block) => graph[block].end = End::Exit(id),
             }
         }
-        self.cfg
-            .order
-            .iter()
-            .for_each(|&block| graph[block].insts.retain(|inst| !self.removed.contains(inst)));
+        for &block in &self.cfg.order {
+            let removed_bytes = |inst: &Val| match graph[*inst].op {
+                Op::Allocate(bytes) if self.removed.contains(inst) => bytes,
+                _ => 0,
+            };
+            let bytes = graph[block].insts.iter().map(removed_bytes).sum();
+            graph[block].insts.retain(|inst| !self.removed.contains(inst));
+            if bytes > 0 {
+                graph.emit(block, Op::Charge(bytes), Type::Void, &[]);
+            }
+        }
         for (value, (allocation, offset)) in self.pointers {
             graph[value].op = Op::Virtual { allocation, offset };
             graph[value].args.clear();

@@ -15,7 +15,7 @@ pub fn share(graph: &mut Graph) {
                     graph[inst].op = Op::Guard { expected, exit: reusable.unwrap_or(exit) };
                     reusable = reusable.or(graph[exit].is_reusable.then_some(exit));
                 }
-                Op::Guard { .. } => {}
+                Op::Guard { .. } | Op::Charge(_) => {}
                 op if !op.is_removable() => reusable = None,
                 _ => {}
             }

@@ -120,8 +120,8 @@ export interface EngineOptions {
   events?: string;
   /** Add the listings of `print-ir` to the events, without logging them. */
   eventListings?: boolean;
-  /** Make rare events common; `compile` and `deopt` also compile early and synchronously. Default: off. */
-  stress?: "off" | "compile" | "deopt" | "gc";
+  /** Make rare events common; all but `gc` also compile early and synchronously. Default: off. */
+  stress?: "off" | "compile" | "deopt" | "gc" | "gc-compile";
   /** The seed that replays a stress run. Default: 1. */
   stressSeed?: number;
 }
