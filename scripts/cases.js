@@ -5,14 +5,14 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { diff } from "./lib/diff.js";
 import { plainEnvironment } from "./lib/lua.js";
-import { commandFor, HOSTS, isBuilt, root } from "./lib/paths.js";
+import { commandFor, HOSTS_AND_CHECKED, isBuilt, root } from "./lib/paths.js";
 import { capture, Failure, main, positiveInteger, quote } from "./lib/process.js";
-import { choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
+import { buildCommand, choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
 
 const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
   NAME               run the cases whose folder/name contains it, such as tiers/ or mini/
-  --host HOST        native, node or wasmtime (default: all)
-  --mode MODE        no-jit, default, compile, deopt or gc (default: all)
+  --host HOST        ${HOSTS_AND_CHECKED.join(", ")} (default: all)
+  --mode MODE        ${Object.keys(MODES).join(", ")} (default: all)
   --jobs COUNT       runs at a time (default: 2)
   --timeout SECONDS  for each run (default: 120)
   --memory MB        the address space of a native run, on Linux (default: 4096)
@@ -23,6 +23,7 @@ const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
 const LIMITS = { group: "limits", modes: ["no-jit", "default"] };
 /** Their subject is compiled code, so a silent fallback to the interpreter must not pass. */
 const COMPILED_GROUPS = ["tiers", "mini"];
+const COMPILING_MODES = ["compile", "gc-compile"];
 
 /**
  * @typedef {object} Case
@@ -52,7 +53,7 @@ function parseOptions(words) {
   });
   return {
     names: positionals,
-    hosts: choose("host", values.host, HOSTS),
+    hosts: choose("host", values.host, HOSTS_AND_CHECKED),
     modes: choose("mode", values.mode, Object.keys(MODES)),
     jobs: positiveInteger("jobs", values.jobs),
     timeoutSeconds: positiveInteger("timeout", values.timeout),
@@ -103,7 +104,7 @@ function planRuns({ names, hosts, modes }) {
   if (runs.length === 0) throw new Failure("none of these cases runs on these hosts in these modes");
   const commands = new Map(runs.map((run) => [`${run.language} ${run.host}`, run]));
   const unbuilt = [...commands.values()].find(({ language, host }) => !isBuilt(language, host));
-  if (unbuilt) throw new Failure(`${unbuilt.language} is not built for ${unbuilt.host}: run \`npm run build\``);
+  if (unbuilt) throw new Failure(`${unbuilt.language} is not built for ${unbuilt.host}: run \`${buildCommand(unbuilt.host)}\``);
   return runs;
 }
 
@@ -122,7 +123,7 @@ async function check(run, { engineFlags, megabytes, timeoutSeconds, verbose }) {
     return false;
   }
 
-  const mustCompile = run.mode === "compile" && COMPILED_GROUPS.includes(run.group);
+  const mustCompile = COMPILING_MODES.includes(run.mode) && COMPILED_GROUPS.includes(run.group);
   const flags = ["--compilation-exceptions-are-fatal", ...(MODES[run.mode] ?? []), ...(mustCompile ? ["--stats"] : [])];
   const command = [...commandFor(run.language, run.host), ...flags, ...engineFlags, base];
   const capped = withMemoryCap(command, run.host, megabytes);

@@ -4,14 +4,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { plainEnvironment } from "./lib/lua.js";
-import { commandFor, HOSTS, isBuilt } from "./lib/paths.js";
+import { commandFor, HOSTS, HOSTS_AND_CHECKED, isBuilt } from "./lib/paths.js";
 import { capture, Failure, main, positiveInteger, quote } from "./lib/process.js";
-import { choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
+import { buildCommand, choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
 
 const USAGE = `usage: npm run suite -- FOLDER [NAME...] [OPTION...] [-- ENGINE-FLAG...]
   FOLDER             testes/ of Lua 5.4.8
   NAME               run only these files, such as gc or strings
-  --host HOST        ${HOSTS.join(", ")} (default: all)
+  --host HOST        ${HOSTS_AND_CHECKED.join(", ")} (default: all but checked)
   --mode MODE        ${Object.keys(MODES).join(", ")} (default: default and compile)
   --timeout SECONDS  for each run (default: 300)
   --memory MB        the address space of a native run, on Linux (default: 4096)
@@ -42,7 +42,7 @@ function parseOptions(words) {
   return {
     folder,
     names: names.length > 0 ? names.map((name) => path.basename(name, ".lua")) : FILES,
-    hosts: choose("host", values.host, HOSTS),
+    hosts: choose("host", values.host ?? HOSTS, HOSTS_AND_CHECKED),
     modes: choose("mode", values.mode ?? ["default", "compile"], Object.keys(MODES)),
     timeoutSeconds: positiveInteger("timeout", values.timeout),
     megabytes: positiveInteger("memory", values.memory),
@@ -64,7 +64,7 @@ await main(async () => {
     if (!fs.existsSync(path.join(cwd, `${name}.lua`))) throw new Failure(`${cwd} has no ${name}.lua`);
   }
   const unbuilt = hosts.find((host) => !isBuilt("trufa", host));
-  if (unbuilt) throw new Failure(`trufa is not built for ${unbuilt}: run \`npm run build\``);
+  if (unbuilt) throw new Failure(`trufa is not built for ${unbuilt}: run \`${buildCommand(unbuilt)}\``);
 
   const runs = hosts.flatMap((host) => modes.flatMap((mode) => names.map((name) => ({ host, mode, name }))));
   let failed = 0;

@@ -2,14 +2,9 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { buildGuest, buildNative, buildPlayground, buildWasm } from "./lib/build.js";
+import { buildChecked, buildGuest, buildNative, buildPlayground, buildWasm, CHECKED_RELEASE } from "./lib/build.js";
 import { root } from "./lib/paths.js";
 import { Failure, main, run } from "./lib/process.js";
-
-/** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
-const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
-  ["debug-assertions", "overflow-checks"].map((check) => `--config=profile.release.package.${name}.${check}=true`),
-);
 
 function testRust() {
   try {
@@ -22,10 +17,10 @@ function testRust() {
 
 function testCases() {
   run([process.execPath, "scripts/cases.js"]);
-  // The policies are the same code on every host, so the faster host tries them all.
+  // The policies are the same code on every host, so only the checked build tries them all.
   for (const policy of ["tree", "greedy", "graph", "off"]) {
     for (const splitting of ["--splitting=false", "--splitting-policy=size"]) {
-      const selection = ["--host", "native", "--mode", "compile"];
+      const selection = ["--host", "checked", "--mode", "compile"];
       run([process.execPath, "scripts/cases.js", ...selection, "--", `--inlining-policy=${policy}`, splitting]);
     }
   }
@@ -38,6 +33,7 @@ function testNode() {
 
 await main(() => {
   buildNative();
+  buildChecked();
   buildWasm();
   buildPlayground();
   const failed = [];

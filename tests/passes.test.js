@@ -1,11 +1,11 @@
 // Each optimization on a few lines of Lua: a case where it fires, and one where it must not.
-// The passes are the same on every host, so only the native command runs.
+// The passes are the same on every host, so only the checked build runs, which verifies each of their results.
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { engineOn, listings } from "./support/engine.js";
 
-const { execute } = engineOn("native");
+const { execute } = engineOn("checked");
 
 const ALLOCATION = /= allocate/;
 const CALL = /= call slot/;

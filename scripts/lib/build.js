@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { targetFolder, wasmFolder } from "./paths.js";
+import { commandFor, targetFolder, wasmFolder } from "./paths.js";
 import { run } from "./process.js";
 import { modifiedAt, runPackage, WASM_TARGET, wasmEnvironment } from "./setup.js";
 
@@ -11,6 +11,10 @@ const wasmTargetFolder = path.join(targetFolder, "web");
 
 /** Cargo's options for anything that it builds as Wasm. */
 export const FOR_WASM = [`--target=${WASM_TARGET}`, `--target-dir=${wasmTargetFolder}`];
+
+/** @type {import("./paths.js").Language[]} */
+const LANGUAGES = ["trufa", "mini"];
+const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default-features"];
 
 /**
  * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
@@ -23,9 +27,38 @@ const WASM_MODULES = [
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 
+/** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
+export const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
+  ["debug-assertions", "overflow-checks"].map((check) => `--config=profile.release.package.${name}.${check}=true`),
+);
+
+/**
+ * Builds the native commands with debug assertions, beside the real ones.
+ * @param {{ alone?: boolean }} [options] `alone` leaves out the wasmtime host.
+ */
+export function buildChecked({ alone = false } = {}) {
+  const real = LANGUAGES.map((language) => commandFor(language, "native")[0] ?? "");
+  // Cargo links each command into its usual place, from which the real one must not vanish.
+  const kept = real.filter((file) => fs.existsSync(file));
+  for (const file of kept) fs.renameSync(file, `${file}.kept`);
+  try {
+    const packages = alone ? WITHOUT_WASMTIME : [];
+    const env = alone ? process.env : buildGuest();
+    run(["cargo", "build", "--release", ...packages, "--features=trufa/serde", ...CHECKED_RELEASE], { env });
+    for (const language of LANGUAGES) {
+      const [built = ""] = commandFor(language, "native");
+      const [checked = ""] = commandFor(language, "checked");
+      fs.rmSync(checked, { force: true });
+      fs.renameSync(built, checked);
+    }
+  } finally {
+    for (const file of kept) fs.renameSync(`${file}.kept`, file);
+  }
+}
+
 /** Builds the native commands without the wasmtime host, in half the time and with no Wasm target. */
 export function buildNativeAlone() {
-  run(["cargo", "build", "--release", "--package=trufa-cli", "--package=mini", "--no-default-features"]);
+  run(["cargo", "build", "--release", ...WITHOUT_WASMTIME]);
 }
 
 export function buildNative() {

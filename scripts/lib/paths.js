@@ -10,10 +10,22 @@ export const targetFolder = path.resolve(root, process.env.CARGO_TARGET_DIR ?? "
 
 /** @typedef {"trufa" | "mini"} Language */
 /** @typedef {Language | "package"} WasmModule A language's command, or the engine of the package's API. */
-/** @typedef {"native" | "node" | "wasmtime"} HostName */
+/** @typedef {"native" | "node" | "wasmtime" | "checked"} HostName */
 
 /** @type {HostName[]} */
 export const HOSTS = ["native", "node", "wasmtime"];
+
+/**
+ * `checked` is the native command with debug assertions. It verifies the IR after each pass, checks
+ * the rules that nodes must keep, and poisons dead objects.
+ * @type {HostName[]}
+ */
+export const HOSTS_AND_CHECKED = [...HOSTS, "checked"];
+
+/** @param {HostName} host */
+export function isNative(host) {
+  return host === "native" || host === "checked";
+}
 
 /**
  * The words that start a language's command on a host.
@@ -23,8 +35,9 @@ export const HOSTS = ["native", "node", "wasmtime"];
  */
 export function commandFor(language, host) {
   if (host === "node") return [process.execPath, path.join(root, "web/bin", `${language}.js`)];
-  const program = path.join(targetFolder, "release", language + (process.platform === "win32" ? ".exe" : ""));
-  return host === "native" ? [program] : [program, "--host=wasmtime"];
+  const name = host === "checked" ? `${language}-checked` : language;
+  const program = path.join(targetFolder, "release", name + (process.platform === "win32" ? ".exe" : ""));
+  return isNative(host) ? [program] : [program, "--host=wasmtime"];
 }
 
 /**
@@ -43,5 +56,5 @@ export function isBuilt(language, host) {
   if (host === "node") return fs.existsSync(wasmFolder(language));
   const [program = "", ...flags] = commandFor(language, host);
   // Only running the command tells a quick build from a whole one. That also fills wasmtime's cache.
-  return host === "native" ? fs.existsSync(program) : spawnSync(program, [...flags, "-E", "-v"]).status === 0;
+  return isNative(host) ? fs.existsSync(program) : spawnSync(program, [...flags, "-E", "-v"]).status === 0;
 }

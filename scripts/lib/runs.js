@@ -1,5 +1,6 @@
 // What the runners of the cases and of the official suite share.
 
+import { isNative } from "./paths.js";
 import { Failure } from "./process.js";
 
 /** @type {Record<string, string[]>} */
@@ -9,6 +10,7 @@ export const MODES = {
   compile: ["--stress=compile"],
   deopt: ["--stress=deopt"],
   gc: ["--stress=gc"],
+  "gc-compile": ["--stress=gc-compile"],
 };
 
 const MAX_STDERR_LINES = 25;
@@ -34,7 +36,7 @@ export function choose(option, given, choices) {
  */
 export function withMemoryCap(command, host, megabytes) {
   // Wasm engines reserve gigabytes for each memory, which is bounded anyway.
-  if (host !== "native" || process.platform !== "linux") return command;
+  if (!isNative(host) || process.platform !== "linux") return command;
   return ["sh", "-c", 'ulimit -v "$0"; exec "$@"', String(megabytes * 1024), ...command];
 }
 
@@ -46,4 +48,12 @@ export function excerpt(stderr) {
   const lines = stderr.split("\n").filter(Boolean);
   if (lines.length > MAX_STDERR_LINES) lines.splice(MAX_STDERR_LINES - 10, lines.length - MAX_STDERR_LINES + 1, "…");
   return lines.map((line) => `stderr: ${line}`);
+}
+
+/**
+ * What builds a host's commands.
+ * @param {import("./paths.js").HostName} host
+ */
+export function buildCommand(host) {
+  return host === "checked" ? "npm run build:checked" : "npm run build";
 }
