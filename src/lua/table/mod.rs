@@ -24,7 +24,7 @@ pub use traversal::{Cursor, Traversals};
 
 use super::error::Error;
 use super::syntax::arithmetic::float_to_int;
-use super::{Lua, Vm, work};
+use super::{Lua, Vm};
 use crate::heap::{Gc, OutOfMemory, Ref, Str, Tag, Value};
 
 /// A Lua table. Its methods are raw: they know no metamethods.
