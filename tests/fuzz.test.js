@@ -8,7 +8,7 @@ import { generate } from "./fuzz/program.js";
 import { shrink } from "./fuzz/text.js";
 
 const lua = findLua();
-const HOSTS = ["native", "node"];
+const HOSTS = ["native", "node", "checked"];
 const COUNT = 200;
 
 test("generated programs give Lua's results on every tier", { skip: !lua && !process.env.CI && "needs lua5.4" }, async () => {

@@ -3,18 +3,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import { plainEnvironment } from "../../scripts/lib/lua.js";
-import { commandFor } from "../../scripts/lib/paths.js";
+import { commandFor, isNative } from "../../scripts/lib/paths.js";
 import { capture } from "../../scripts/lib/process.js";
 
 const DRIVER = fs.readFileSync(new URL("driver.lua", import.meta.url), "utf8");
 /** Natively. Node reserves far more address space than it uses, and Wasm has a limit of its own. */
 const MEMORY_CAP = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"];
-const NATIVE_HOSTS = new Set(["native", "checked"]);
 
 /** Options under which a short program compiles, recompiles and inlines. */
 function engineFlags(random) {
   const flags = {
-    stress: random.pick(["off", "compile", "deopt", "gc"]),
+    stress: random.pick(["off", "compile", "deopt", "gc", "gc-compile"]),
     "stress-seed": random.below(1 << 30),
     "compilation-threshold": random.between(8, 20),
     "osr-threshold": random.pick([12, 40, 1000]),
@@ -36,7 +35,7 @@ function engineFlags(random) {
   return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];
 }
 
-export const onHost = (host, flags) => [...(NATIVE_HOSTS.has(host) ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
+export const onHost = (host, flags) => [...(isNative(host) ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
 
 /** The engines to compare with the reference, each with options of its own. */
 export function engines(random, hosts) {
