@@ -6,17 +6,38 @@
 //! nodes with [`nodes!`] over [`node::Machine`], and runs on a [`runtime::Vm`].
 #![warn(missing_docs)]
 
-mod backend;
-pub mod events;
+// Each of these uses only those before it, as docs/architecture.md describes.
+mod base;
+
 pub mod heap;
 pub mod host;
+pub mod options;
+
 pub mod inlining;
+
+pub mod events;
+
+mod abi;
+
 mod ir;
+
+mod backend;
+
+mod compiler;
+
+mod vm;
+
+mod builder;
+mod jit;
+
+mod exec;
+
+// What a language's author needs of those.
+pub mod node;
+pub mod runtime;
+
 #[cfg(feature = "lua")]
 pub mod lua;
-pub mod node;
-pub mod options;
-pub mod runtime;
 
 #[cfg(feature = "lua")]
 pub use lua::api::*;

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Counters, NodeInfo, Position, Size, TargetInfo};
+use super::{NodeInfo, Position, Size, TargetInfo};
+use crate::base::Cost;
 use crate::inlining::Refusal;
 use crate::inlining::graph::{Acceptance, Shape};
-use crate::node::Cost;
 
 /// Something that happened to a call target.
 #[derive(Clone, Debug, PartialEq)]
@@ -479,4 +479,22 @@ pub struct Summary {
     pub counters: Counters,
     /// Whether compiling it has been given up.
     pub is_disabled: bool,
+}
+
+/// A profile's numbers at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Interpreted calls.
+    pub calls: u32,
+    /// The calls at which the target may be compiled.
+    pub call_threshold: u32,
+    /// Interpreted calls plus loop iterations.
+    pub work: u32,
+    /// The work at which the target may be compiled.
+    pub work_threshold: u32,
+    /// How often its code was invalidated.
+    pub invalidations: u32,
+    /// How often one of its nodes was replaced.
+    pub replacements: u32,
 }

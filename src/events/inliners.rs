@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{Counters, EventKind, Frame, GraphVerdict, GreedySite, InlineDecision, Log, TargetInfo, Topic};
+use crate::base::Cost;
 use crate::inlining::graph::Verdict;
 use crate::inlining::greedy::{Candidate, Round};
 use crate::inlining::{CallGraph, DecisionTree};
-use crate::node::Cost;
 
 impl Log {
     /// Reports the tree that a compilation follows, whichever inliner made it.

@@ -14,12 +14,11 @@ mod tests;
 mod text;
 
 pub use event::{
-    Cause, Compilation, Event, EventKind, Exit, FailedGuard, Frame, GraphVerdict, GreedySite, InlineDecision,
-    Listing, NodeState, Stage, Summary, Topic,
+    Cause, Compilation, Counters, Event, EventKind, Exit, FailedGuard, Frame, GraphVerdict, GreedySite,
+    InlineDecision, Listing, NodeState, Stage, Summary, Topic,
 };
 pub use json::JSON_HEADER;
 pub use log::Listener;
 pub(crate) use log::Log;
 
 pub use crate::inlining::{NodeInfo, Position, Size, TargetInfo};
-pub use crate::runtime::profile::Counters;

@@ -2,10 +2,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::*;
+use crate::base::Cost;
 use crate::inlining::graph::{self, Binding, Candidate, Recording};
 use crate::inlining::mock::Program;
 use crate::inlining::{Decision, Refusal, greedy};
-use crate::node::Cost;
 use crate::options::Options;
 
 const NOW: Duration = Duration::from_micros(1500);

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Collection, Gc, Heap, Kind, Object, Roots, Survivors, Tracer, Value};
-use crate::runtime::next_random;
+use crate::base::next_random;
 
 type Link = Cell<Option<Gc<Thing>>>;
 

@@ -1,7 +1,7 @@
 //! A program for tests, whose targets and sites are indices.
 
 use super::{CallGraph, NodeInfo, Position, Refusal, Size, TargetInfo, TreeNode};
-use crate::node::Cost;
+use crate::base::Cost;
 
 #[derive(Default)]
 pub struct Program {

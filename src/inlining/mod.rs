@@ -9,13 +9,16 @@ pub mod greedy;
 pub(crate) mod mock;
 mod program;
 mod refusal;
+pub(crate) mod splitting;
 mod tree;
 mod walk;
 
-pub use program::{CallGraph, NodeInfo, Position, Size, TargetInfo, TreeNode};
+pub use program::{CallGraph, NodeInfo, Size, TargetInfo, TreeNode};
 pub use refusal::Refusal;
 pub use tree::{Decision, DecisionTree};
 pub use walk::{Visit, Walk};
+
+pub use crate::base::Position;
 
 /// Sorts `(key, index)` pairs by descending key, then by index. All rankings share it, as each
 /// instantiation of a sort costs kilobytes.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::Hash;
 
 use super::Refusal;
-use crate::node::Cost;
+use crate::base::{Cost, Position};
 
 /// Call targets and the direct call sites between them. Answers must not change while an inliner runs.
 #[allow(unused_variables)]
@@ -128,29 +128,6 @@ impl<S> TreeNode<S> {
     /// A node with these fields.
     pub fn new(parent: Option<u32>, cost: Cost, sites: Vec<S>) -> Self {
         Self { parent, cost, sites }
-    }
-}
-
-/// A line of source text. It displays as `sim.lua:20`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Position {
-    /// The source's name.
-    pub file: String,
-    /// The line, from 1.
-    pub line: u32,
-}
-
-impl Position {
-    /// A line of the named source.
-    pub fn new(file: &str, line: u32) -> Self {
-        Self { file: file.to_owned(), line }
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
     }
 }
 

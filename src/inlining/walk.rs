@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::{CallGraph, Decision, DecisionTree, TreeNode};
-use crate::node::Cost;
+use crate::base::Cost;
 
 /// A node met by a [`Walk`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,8 @@
 
 use smallvec::smallvec;
 
-use super::{Binary, BlockId, Compare, Graph, Inst, Op, Type, Unary, Val, eval};
+use super::{BlockId, Graph, Inst, Op, Type, Val};
+use crate::base::{Binary, Compare, Unary, eval};
 
 impl Graph {
     /// Adds an instruction to a block, unless it folds to a value that exists.

@@ -1,14 +1,12 @@
-//! One SSA IR for both back ends: how it is recorded, optimized, checked and lowered.
+//! One SSA IR for both back ends: how it is optimized, checked and lowered. It knows no language.
 
 mod cfg;
-pub(crate) mod eval;
 mod fold;
 mod graph;
 mod lower;
 mod op;
 mod passes;
 mod print;
-mod recorder;
 mod sources;
 mod state;
 mod verify;
@@ -17,10 +15,8 @@ pub(crate) use cfg::Cfg;
 pub(crate) use graph::{BlockId, End, Graph, Inst, StateId, Val};
 pub(crate) use lower::{Context, ExitPlan, ExitTable, Lowered, Source, lower};
 pub(crate) use op::{Access, HostFunction, Op, Type, Width};
-pub use op::{Binary, Compare, Unary};
 pub(crate) use passes::optimize;
 pub(crate) use print::{listing, print};
-pub(crate) use recorder::{Recorded, RemainingCall, Request, record};
 pub(crate) use state::{ExitReason, FrameState, Place, Resume, VirtualObject};
 pub(crate) use verify::verify;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Graph, Val};
-use crate::events::Position;
+use crate::base::Position;
 
 /// Instructions are numbered as they are made, so runs of them share a line. Each entry is a run's
 /// first number and its line.

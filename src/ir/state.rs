@@ -1,8 +1,7 @@
 //! Frame states: what the interpreter needs to go on from a point in compiled code.
 
 use super::{Access, StateId, Val};
-use crate::node::{After, Count};
-use crate::runtime::CallMode;
+use crate::abi::{After, CallMode, Count};
 
 /// Why compiled code leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

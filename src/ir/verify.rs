@@ -5,7 +5,8 @@
 //! - operands have the types that their operation takes;
 //! - each state can resume: its frames adjoin, and it describes every removed allocation in it.
 
-use super::{BlockId, Cfg, End, Graph, Op, StateId, Type, Unary, Val};
+use super::{BlockId, Cfg, End, Graph, Op, StateId, Type, Val};
+use crate::base::Unary;
 
 struct Verifier<'a> {
     graph: &'a Graph,

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use super::syntax::{self, Chunk, Excerpt, Prototype};
-use super::{Function, Lua, Vm, nodes, work};
+use super::syntax::{Chunk, Excerpt, Prototype};
+use super::{Function, Lua, Vm, nodes, syntax, work};
 use crate::heap::{Assumption, Gc, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
-use crate::node::Signature;
-use crate::runtime::Target;
+use crate::vm::{Signature, Target};
 
 /// The longest chunk name that messages show, as in Lua 5.4.
 const MAX_SHOWN_NAME: usize = 59;

@@ -22,7 +22,7 @@ pub use command::{CommandHost, run_command};
 
 use state::Lua;
 
-type Vm = crate::runtime::Vm<Lua>;
-type Function = crate::heap::Gc<crate::runtime::Function<Lua>>;
-type Node = crate::node::Node<Lua>;
-type NativeResult = crate::runtime::NativeResult<Lua>;
+type Vm = crate::vm::Vm<Lua>;
+type Function = crate::heap::Gc<crate::vm::Function<Lua>>;
+type Node = crate::vm::Node<Lua>;
+type NativeResult = crate::vm::NativeResult<Lua>;

@@ -4,9 +4,9 @@ use super::state::Event;
 use super::syntax::{Instruction, NameKind, Operand, Prototype, Register, UnaryOperator};
 use super::table::Table;
 use super::{Lua, Vm, operators, work};
+use crate::abi::After;
 use crate::heap::{Gc, Str, Value};
-use crate::node::After;
-use crate::runtime::{Frame, Thread};
+use crate::vm::{Frame, Thread};
 
 /// How the source refers to a value.
 pub struct Name {

@@ -2,18 +2,17 @@
 
 use std::cell::Cell;
 
-use super::error::{self, Error};
+use super::error::Error;
 use super::load::{Body, LoadedChunk};
-use super::nodes::{self, Entry, Op};
+use super::nodes::{Entry, Op};
 use super::table::{Table, TableData, Tables, Traversals};
 use super::userdata::Userdata;
-use super::{Function, Node, Vm, embed, library, operators};
+use super::{Function, Node, Vm, embed, error, library, nodes, operators};
 use crate::events::FailedGuard;
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Value};
 use crate::host::Host;
-use crate::node::{Language, Limit};
 use crate::options::Options;
-use crate::runtime::{Frame, Moment, Stepping};
+use crate::vm::{Frame, Language, Limit, Moment, Stepping};
 
 pub const TABLE: Tag = Tag::of_language(0);
 pub const USERDATA: Tag = Tag::of_language(1);

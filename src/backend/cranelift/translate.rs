@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::backend::BackendError;
-use crate::ir::{Binary, BlockId, Cfg, Compare, End, Graph, Op, Type, Unary, Val, Width};
+use crate::base::{Binary, Compare, Unary};
+use crate::ir::{BlockId, Cfg, End, Graph, Op, Type, Val, Width};
 
 /// Aligned and never trapping, but neither movable nor in an alias region: Cranelift must assume
 /// that every store and call changes all of memory.

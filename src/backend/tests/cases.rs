@@ -1,9 +1,10 @@
 //! What every back end must do.
 
-use super::graphs::{self, Builder, REACH, TYPES, access, comparisons, corners, truncate};
-use super::reference;
+use super::graphs::{Builder, REACH, TYPES, access, comparisons, corners, truncate};
+use super::{graphs, reference};
 use crate::backend::{Backend, BackendError, Executable, FACTORY};
-use crate::ir::{Binary, Compare, End, Graph, Op, Type, Width};
+use crate::base::{Binary, Compare};
+use crate::ir::{End, Graph, Op, Type, Width};
 
 const RANDOM_GRAPHS: u64 = 300;
 

@@ -1,9 +1,7 @@
 //! Graphs for tests: a small builder, long chains of guards, and seeded random graphs.
 
-use crate::ir::{
-    Access, Binary, BlockId, Cfg, Compare, End, Graph, HostFunction, Op, Type, Unary, Val, Width,
-};
-use crate::node::AliasClass;
+use crate::base::{AliasClass, Binary, Compare, Unary};
+use crate::ir::{Access, BlockId, Cfg, End, Graph, HostFunction, Op, Type, Val, Width};
 
 /// A test's `vm` points to the middle of its memory, which has this many bytes on either side.
 pub const REACH: i32 = 128;

@@ -1,7 +1,8 @@
 //! A direct evaluator for lowered graphs, to compare compiled code with.
 
 use super::graphs::{stir, truncate};
-use crate::ir::{Access, Binary, Compare, End, Graph, Op, Type, Unary, Val, Width};
+use crate::base::{Binary, Compare, Unary};
+use crate::ir::{Access, End, Graph, Op, Type, Val, Width};
 
 /// Runs a graph whose only callee is [`stir`].
 ///

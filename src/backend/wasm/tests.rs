@@ -7,7 +7,8 @@ use super::emit::{Module, emit};
 use super::{Host, Wasm, lock};
 use crate::backend::tests::graphs::{self, Builder};
 use crate::backend::{Backend, BackendError};
-use crate::ir::{Binary, Compare, End, Graph, Op, Type, Unary};
+use crate::base::{Binary, Compare, Unary};
+use crate::ir::{End, Graph, Op, Type};
 
 const TRAMPOLINE: usize = 1;
 

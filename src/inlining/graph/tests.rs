@@ -1,6 +1,6 @@
 use super::*;
+use crate::base::Cost;
 use crate::inlining::mock::Program;
-use crate::node::Cost;
 use crate::options::{GraphDecision, GraphWeight};
 
 /// IR nodes that the pretend recorder makes of each tree node.

@@ -1,8 +1,8 @@
 use std::ops::ControlFlow;
 
 use super::*;
+use crate::base::Cost;
 use crate::inlining::mock::Program;
-use crate::node::Cost;
 use crate::options::Options;
 
 fn explore(program: &Program, root: usize) -> DecisionTree<Program> {

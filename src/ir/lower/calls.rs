@@ -1,11 +1,10 @@
 //! The prologue, calls and polls.
 
 use super::{Lowering, Stack};
+use crate::abi::{CodeCells, Layout, MAX_NESTING, Status};
+use crate::base::{Binary, Compare};
 use crate::heap::Value;
-use crate::ir::{
-    Access, Binary, Compare, End, FrameState, Graph, HostFunction, Op, Resume, StateId, Type, Val,
-};
-use crate::runtime::{CodeCells, Layout, MAX_NESTING, Status};
+use crate::ir::{Access, End, FrameState, Graph, HostFunction, Op, Resume, StateId, Type, Val};
 
 /// Larger code spends several units of the budget at a time.
 const INSTRUCTIONS_PER_UNIT: u32 = 2048;

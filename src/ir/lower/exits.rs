@@ -6,8 +6,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use crate::ir::{Access, BlockId, End, ExitReason, Op, Place, StateId, Type, Unary, Val};
-use crate::runtime::{Layout, Status};
+use crate::abi::{Layout, Status};
+use crate::base::Unary;
+use crate::ir::{Access, BlockId, End, ExitReason, Op, Place, StateId, Type, Val};
 
 /// Where a value is after an exit.
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,10 @@
 //! Allocation, barriers and helpers.
 
 use super::{Lowering, Stack};
+use crate::abi::Layout;
+use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Header, Heap, Tag, Value, pages};
-use crate::ir::{Access, Binary, Compare, Graph, HostFunction, Op, Type, Val, Width};
-use crate::node::{AliasClass, Effects};
-use crate::runtime::Layout;
+use crate::ir::{Access, Graph, HostFunction, Op, Type, Val, Width};
 
 impl Lowering<'_> {
     fn offset(&mut self, pointer: Val, bytes: i64) -> Val {

@@ -8,13 +8,12 @@ mod spills;
 
 use rustc_hash::FxHashMap;
 
-pub use exits::{ExitPlan, ExitTable, Source};
-
-use super::{
-    Access, Bailout, Binary, BlockId, Cfg, Compare, End, Graph, HostFunction, Op, Type, Unary, Val, passes,
-};
+use super::{Access, Bailout, BlockId, Cfg, End, Graph, HostFunction, Op, Type, Val, passes};
+use crate::abi::{Layout, MAX_COMPILED_SLOTS, MAX_EXIT_VALUES};
+use crate::base::{Binary, Compare, Unary};
 use crate::heap::{StackMap, StackMaps, Value};
-use crate::runtime::{Layout, MAX_COMPILED_SLOTS, MAX_EXIT_VALUES};
+
+pub use exits::{ExitPlan, ExitTable, Source};
 
 /// What lowering needs to know of the engine and of the code's place in it.
 #[derive(Clone, Copy, Debug)]

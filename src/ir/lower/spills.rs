@@ -1,8 +1,9 @@
 //! Where a collection may happen, shows it the references that a frame state holds.
 
 use super::Lowering;
+use crate::base::Unary;
 use crate::heap::{StackMap, StackMaps, Tag, Value};
-use crate::ir::{Access, FrameState, Op, Resume, StateId, Type, Unary, Val};
+use crate::ir::{Access, FrameState, Op, Resume, StateId, Type, Val};
 
 /// A value that may be a reference, and the slot where the interpreter would keep it.
 struct Root {

@@ -10,9 +10,8 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::aliases::Aliases;
-use crate::ir::{
-    Access, BlockId, Cfg, Compare, End, FrameState, Graph, Op, StateId, Type, Unary, Val, VirtualObject,
-};
+use crate::base::{Compare, Unary};
+use crate::ir::{Access, BlockId, Cfg, End, FrameState, Graph, Op, StateId, Type, Val, VirtualObject};
 
 /// Each failed walk rules something out, but chains of objects could take one walk per link.
 const MAX_WALKS: usize = 12;

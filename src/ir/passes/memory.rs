@@ -1,7 +1,7 @@
 //! What is known of memory at one point, for removing loads, stores and barriers.
 
+use crate::base::AliasClass;
 use crate::ir::{Access, BlockId, Cfg, Graph, Op, Type, Val};
-use crate::node::AliasClass;
 
 /// Bounds the cost of each load and store. The oldest knowledge goes first.
 const MAX_KNOWN: usize = 160;

@@ -10,7 +10,7 @@ mod simplify;
 mod tidy;
 
 use super::{Bailout, Graph, verify};
-use crate::events::Position;
+use crate::base::Position;
 
 /// Runs a pass. Debug builds verify its result, and name it if that is at fault.
 // V8 optimizes a whole function for one hot loop, and takes far longer over a large one.

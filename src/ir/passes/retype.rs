@@ -2,7 +2,8 @@
 //! are only ever used as floats, so that they stay out of the integer registers.
 
 use super::aliases::Aliases;
-use crate::ir::{Cfg, End, Graph, Op, Type, Unary, Val};
+use crate::base::Unary;
+use crate::ir::{Cfg, End, Graph, Op, Type, Val};
 
 /// Groups values that flow into each other through parameters.
 struct Groups(Vec<Val>);

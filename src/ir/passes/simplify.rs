@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::aliases::Aliases;
 use super::memory::{Known, Memory};
+use crate::base::{AliasClass, Binary, Compare, Unary};
 use crate::heap::Tag;
-use crate::ir::{Access, Binary, BlockId, Cfg, Compare, End, Graph, Inst, Op, StateId, Type, Unary, Val};
-use crate::node::AliasClass;
+use crate::ir::{Access, BlockId, Cfg, End, Graph, Inst, Op, StateId, Type, Val};
 
 /// Values, each valid in the blocks that one block dominates.
 type Scoped = SmallVec<[(BlockId, Val); 1]>;

@@ -2,7 +2,7 @@
 
 use super::stack::Stack;
 use super::{Call, Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table};
-use crate::runtime::Bounds;
+use crate::vm::Bounds;
 
 /// Source text, or what `string.dump` wrote. Like a saved file, it may start with a byte-order mark or `#!`.
 ///

@@ -4,7 +4,7 @@ use super::stack::Handle;
 use super::{Call, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
 use crate::lua::embed::Builtin;
 use crate::lua::library;
-use crate::runtime::CoroutineStatus as Status;
+use crate::vm::CoroutineStatus as Status;
 
 /// A Lua coroutine.
 ///

@@ -12,7 +12,7 @@ use super::shared::Litter;
 use super::stack::Stack;
 use super::{Error, FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Result, callback};
 use crate::lua::embed::Status;
-use crate::runtime::{Bounds, Failure};
+use crate::vm::{Bounds, Failure};
 
 /// How long a call runs before it lets the executor's other tasks have a turn.
 const TURN: Duration = Duration::from_millis(10);

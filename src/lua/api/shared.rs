@@ -23,7 +23,7 @@ use super::{Error, Result};
 use crate::heap::Heap;
 use crate::lua::Vm;
 use crate::lua::embed::{Builtin, Context, Engine};
-use crate::runtime::{Bounds, Failure};
+use crate::vm::{Bounds, Failure};
 
 /// Finalizers get this long when an engine closes, unless its time-out is shorter.
 const CLOSING_TIME: Duration = Duration::from_secs(1);

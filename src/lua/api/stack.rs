@@ -7,7 +7,7 @@ use super::shared::{Litter, Lock};
 use super::{Error, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, Result};
 use crate::heap;
 use crate::lua::embed::{Builtin, Context, Status};
-use crate::runtime::Bounds;
+use crate::vm::Bounds;
 
 /// Indices count from the bottom. Dropping it pops what has been pushed since it was made.
 pub struct Stack<'a> {

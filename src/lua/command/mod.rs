@@ -9,12 +9,12 @@ mod session;
 pub use host::CommandHost;
 use invocation::{Action, Invocation, Refusal, VERSION};
 
-use super::library::{self, Grants, io};
-use super::table::Table;
-use super::{Lua, Vm};
 use crate::heap::{OutOfMemory, Value};
 use crate::host::{Host, Stream};
-use crate::runtime::{Bounds, Failure};
+use crate::lua::library::{Grants, io};
+use crate::lua::table::Table;
+use crate::lua::{Lua, Vm, library};
+use crate::vm::{Bounds, Failure};
 
 const PREFIX: &[u8] = b"trufa: ";
 const FAILED: i32 = 1;

@@ -4,16 +4,16 @@ use std::cell::RefCell;
 
 use super::invocation::Action;
 use super::{FAILED, PREFIX, interactive, report};
+use crate::abi::{CallMode, Count};
 use crate::heap::Value;
 use crate::lua::error::Error;
 use crate::lua::library::chunks::{self, Loaded};
-use crate::lua::library::{self, MAIN_COROUTINE, debug, protect};
+use crate::lua::library::{MAIN_COROUTINE, debug, protect};
 use crate::lua::state::{Event, Type};
 use crate::lua::table::Table;
 use crate::lua::userdata::Userdata;
-use crate::lua::{Function, Lua, NativeResult, Vm, operators};
-use crate::node::Count;
-use crate::runtime::{CallMode, Native, Outcome};
+use crate::lua::{Function, Lua, NativeResult, Vm, library, operators};
+use crate::vm::{Native, Outcome};
 
 // The session's captures.
 const ACTIONS: usize = 0;

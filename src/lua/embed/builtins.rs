@@ -1,9 +1,9 @@
 //! What a binding's handles need, whichever libraries are open.
 
 use super::Context;
-use crate::lua::library::{self, coroutine, steps};
-use crate::lua::{Lua, operators};
-use crate::runtime::Native;
+use crate::lua::library::{coroutine, steps};
+use crate::lua::{Lua, library, operators};
+use crate::vm::Native;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {

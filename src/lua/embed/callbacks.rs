@@ -9,7 +9,7 @@ use crate::lua::library::{blame_caller, io, steps};
 use crate::lua::table::Table;
 use crate::lua::userdata::Userdata;
 use crate::lua::{Function, NativeResult, Vm, operators};
-use crate::runtime::Outcome;
+use crate::vm::Outcome;
 
 /// A function of the embedder's.
 pub trait Callback: Any + Send {

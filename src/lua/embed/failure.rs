@@ -2,11 +2,12 @@
 
 use crate::heap::{Str, Value};
 use crate::lua::error::OUT_OF_MEMORY;
-use crate::lua::library::{self, Coroutine};
+use crate::lua::library::Coroutine;
 use crate::lua::load::shown_name;
 use crate::lua::state::{Event, Type};
-use crate::lua::{NativeResult, Vm, names, operators};
-use crate::runtime::{self, Outcome, Run};
+use crate::lua::{NativeResult, Vm, library, names, operators};
+use crate::runtime;
+use crate::vm::{Outcome, Run};
 
 /// A stack that has overflowed has far more, and they are all alike.
 const MAX_FRAMES: usize = 200;

@@ -7,7 +7,8 @@ use super::{Context, Reply};
 use crate::heap::{Collection, Value};
 use crate::lua::library::io;
 use crate::lua::library::protect::Catcher;
-use crate::runtime::{self, Bounds, Progress, Run};
+use crate::runtime;
+use crate::vm::{Bounds, Progress, Run};
 
 /// How far a run has come. One that has returned or failed is over.
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use crate::lua::library::{chunks, new_string};
 use crate::lua::operators;
 use crate::lua::state::TABLE;
 use crate::lua::table::{Origin, Table};
-use crate::runtime::Bounds;
+use crate::vm::Bounds;
 
 /// A value on the stack.
 #[derive(Clone, Copy, Debug, PartialEq)]

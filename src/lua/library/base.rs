@@ -3,14 +3,13 @@
 use super::arguments::Arguments;
 use super::steps::{get, return_nothing};
 use super::{Functions, Outcome, add_functions, chunks, collector, debug, protect, text, warnings};
+use crate::abi::{CallMode, Count};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::error::Error;
 use crate::lua::state::Event;
 use crate::lua::table::Table;
 use crate::lua::text::number::parse_in_base;
 use crate::lua::{NativeResult, Vm, names, operators, work};
-use crate::node::Count;
-use crate::runtime::CallMode;
 
 const FUNCTIONS: &Functions = &[
     ("assert", assert),

@@ -5,12 +5,11 @@ use super::buffer::Buffer;
 use super::protect::{Catcher, KEPT};
 use super::steps::return_all;
 use super::{Outcome, io};
+use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
 use crate::lua::error::Error;
 use crate::lua::{Function, NativeResult, Vm, dump, load, names, operators};
-use crate::node::Count;
-use crate::runtime::CallMode;
 
 const BINARY_MARK: u8 = 0x1b;
 const ANY_MODE: &[u8] = b"bt";

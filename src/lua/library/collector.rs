@@ -4,13 +4,13 @@ use super::arguments::Arguments;
 use super::protect::Catcher;
 use super::steps::call;
 use super::{Coroutine, Native, Outcome, warnings};
+use crate::abi::Count;
 use crate::heap::{Collection, Str, Value};
 use crate::lua::state::Event;
 use crate::lua::table::{Table, TableData};
 use crate::lua::userdata::Userdata;
 use crate::lua::{Function, NativeResult, Vm, names};
-use crate::node::Count;
-use crate::runtime::CoroutineStatus;
+use crate::vm::CoroutineStatus;
 
 /// The least that a step counts for, as in Lua 5.4.
 const BASIC_STEP_KILOBYTES: u64 = 8;

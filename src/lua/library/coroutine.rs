@@ -9,7 +9,7 @@ use crate::heap::{OutOfMemory, Value};
 use crate::lua::error::{Error, is_out_of_memory};
 use crate::lua::table::Table;
 use crate::lua::{NativeResult, Vm};
-use crate::runtime::CoroutineStatus::{Failed, Normal, Running, Suspended};
+use crate::vm::CoroutineStatus::{Failed, Normal, Running, Suspended};
 
 const FUNCTIONS: &Functions = &[
     ("coroutine.close", close),

@@ -38,9 +38,9 @@ use super::text::random::Random;
 use super::{Function, Lua, Vm};
 use crate::heap::{OutOfMemory, Trace, Tracer, Value};
 
-type Native = crate::runtime::Native<Lua>;
-type Outcome = crate::runtime::Outcome<Lua>;
-pub type Coroutine = crate::heap::Gc<crate::runtime::Coroutine<Lua>>;
+type Native = crate::vm::Native<Lua>;
+type Outcome = crate::vm::Outcome<Lua>;
+pub type Coroutine = crate::heap::Gc<crate::vm::Coroutine<Lua>>;
 
 /// The registry's index of the main coroutine, as in Lua 5.4.
 pub const MAIN_COROUTINE: i64 = 1;

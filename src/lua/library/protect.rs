@@ -6,11 +6,11 @@
 use super::arguments::Arguments;
 use super::steps::call;
 use super::{Native, Outcome, chunks, collector, coroutine};
+use crate::abi::{CallMode, Count};
 use crate::heap::{Tag, Value, Variable};
 use crate::lua::state::Event;
 use crate::lua::{Function, Lua, NativeResult, Vm, names};
-use crate::node::Count;
-use crate::runtime::{CallMode, Frame, Thread, Wrapper};
+use crate::vm::{Frame, Thread, Wrapper};
 
 const GUARD: usize = 0;
 /// The first of the catcher's own slots.

@@ -5,13 +5,12 @@
 
 use super::arguments::Arguments;
 use super::{Native, Outcome};
+use crate::abi::{CallMode, Count};
 use crate::heap::Value;
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer};
+use crate::lua::operators::Answer;
 use crate::lua::table::Origin;
-use crate::lua::{NativeResult, Vm, work};
-use crate::node::Count;
-use crate::runtime::CallMode;
+use crate::lua::{NativeResult, Vm, operators, work};
 
 /// `None` if the step is done.
 pub type Step = Result<Option<Outcome>, Error>;

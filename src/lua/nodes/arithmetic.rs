@@ -2,6 +2,7 @@
 
 use super::{Step, comparison, metamethod};
 use crate::attempt;
+use crate::base::{Binary, Compare, Effects, Unary};
 use crate::heap::{Tag, Value};
 use crate::lua::error::Error;
 use crate::lua::state::Event;
@@ -9,7 +10,7 @@ use crate::lua::syntax::Arithmetic::{self, *};
 use crate::lua::syntax::Instruction;
 use crate::lua::syntax::arithmetic::{float_mod, float_pow};
 use crate::lua::{Lua, Node, Vm, names, operators};
-use crate::node::{Arm, Binary, Compare, Effects, Helper, Machine, Slow, Unary};
+use crate::vm::{Arm, Helper, Machine, Slow};
 
 pub const INT: Arm = Arm::new(0, "Int");
 pub const FLOAT: Arm = Arm::new(1, "Float");

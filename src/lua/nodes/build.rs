@@ -2,13 +2,12 @@
 
 use super::arithmetic::Form;
 use super::{Op, arithmetic_op, less_op};
+use crate::abi::Count;
 use crate::heap::Value;
-use crate::lua::Lua;
 use crate::lua::load::Body;
-use crate::lua::syntax::{
-    self, Constant, Instruction, Operand, Register, StringId, UnaryOperator, VariableId,
-};
-use crate::node::{Count, NodeSpec, Slot, TreeSpec};
+use crate::lua::syntax::{Constant, Instruction, Operand, Register, StringId, UnaryOperator, VariableId};
+use crate::lua::{Lua, syntax};
+use crate::vm::{NodeSpec, Slot, TreeSpec};
 
 pub fn build(body: &Body) -> TreeSpec<Lua> {
     let mut tree = TreeSpec::default();

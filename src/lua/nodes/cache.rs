@@ -6,7 +6,7 @@ use super::intrinsics::Intrinsic;
 use crate::heap::{Assumption, Gc, Shape, Survivors, Tag, Tracer, Value};
 use crate::lua::table::{Table, TableData, layout};
 use crate::lua::{Lua, Node, Vm};
-use crate::node::{Arm, Cache, Machine, Miss};
+use crate::vm::{Arm, Cache, Machine, Miss};
 
 /// More than this many cases cost more to test than to look up.
 const MAX_ENTRIES: usize = 6;

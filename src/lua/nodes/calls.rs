@@ -3,12 +3,14 @@
 
 use super::variables::CONTENT;
 use super::{Op, Step, intrinsics, metamethod};
+use crate::abi::{After, Count};
 use crate::attempt;
+use crate::base::Effects;
 use crate::heap::{Tag, Value, Variable};
 use crate::lua::error::Error;
 use crate::lua::state::Event;
 use crate::lua::{Lua, Node, Vm, names};
-use crate::node::{After, Arm, Count, Effects, Helper, Machine, Miss, Slow};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const FUNCTION: Arm = Arm::new(0, "Function");
 /// A value that acts through its metamethod.

@@ -3,13 +3,14 @@
 use super::arithmetic::{FLOAT, FLOAT_INT, Form, INT, INT_FLOAT, current_operands, operands};
 use super::{Step, cache, lua, metamethod};
 use crate::attempt;
+use crate::base::{Binary, Compare, Effects};
 use crate::heap::{Tag, Value};
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer};
+use crate::lua::operators::Answer;
 use crate::lua::state::{Event, TABLE, USERDATA};
 use crate::lua::syntax::Instruction;
-use crate::lua::{Lua, Node, Vm, work};
-use crate::node::{Arm, Binary, Compare, Effects, Helper, Machine, Miss, Slow};
+use crate::lua::{Lua, Node, Vm, operators, work};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const STRING: Arm = Arm::new(2, "String");
 pub const IDENTITY: Arm = Arm::new(3, "Identity");

@@ -2,11 +2,12 @@
 
 use super::{Step, metamethod};
 use crate::attempt;
+use crate::base::Effects;
 use crate::heap::{Tag, Value};
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer};
-use crate::lua::{Lua, Node, Vm};
-use crate::node::{Arm, Effects, Helper, Machine, Slow};
+use crate::lua::operators::Answer;
+use crate::lua::{Lua, Node, Vm, operators};
+use crate::vm::{Arm, Helper, Machine, Slow};
 
 pub const TEXT: Arm = Arm::new(0, "Text");
 

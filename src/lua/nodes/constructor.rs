@@ -1,17 +1,18 @@
 //! Table constructors. A site watches its first few tables, and makes room for the fields that
 //! they went on to gain.
 
-use super::cache::{self, Action, Entry};
+use super::cache::{Action, Entry};
 use super::variables::body_of;
-use super::{Step, index, lua};
+use super::{Step, cache, index, lua};
 use crate::attempt;
+use crate::base::Compare;
 use crate::heap::{Gc, Header, Kind, Object, Value};
 use crate::lua::error::Error;
 use crate::lua::state::TABLE;
 use crate::lua::syntax::Instruction;
 use crate::lua::table::{Origin, Table, TableData, layout};
 use crate::lua::{Lua, Node, Vm, names};
-use crate::node::{Arm, Compare, Helper, Machine, Miss, Slow};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const INLINE: Arm = Arm::new(0, "Inline");
 pub const BULK: Arm = Arm::new(1, "Bulk");

@@ -1,16 +1,16 @@
 //! Reading a field with a constant name: `t.x`, a global, or a method.
 
-use super::cache::{self, Action, Entry};
-use super::variables;
-use super::{Op, Step, index, lookup, metamethod};
+use super::cache::{Action, Entry};
+use super::{Op, Step, cache, index, lookup, metamethod, variables};
 use crate::attempt;
+use crate::base::Effects;
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer, Reach};
+use crate::lua::operators::{Answer, Reach};
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Table, layout};
-use crate::lua::{Lua, Node, Vm};
-use crate::node::{Arm, Effects, Helper, Machine, Miss, Slow};
+use crate::lua::{Lua, Node, Vm, operators};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 #[inline(always)]
 pub fn of_slot<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {

@@ -1,16 +1,16 @@
 //! Writing a field with a constant name.
 
-use super::cache::{self, Action, Entry};
-use super::variables;
-use super::{Step, comparison, field_get, index, lookup, metamethod};
+use super::cache::{Action, Entry};
+use super::{Step, cache, comparison, field_get, index, lookup, metamethod, variables};
 use crate::attempt;
+use crate::base::Compare;
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer};
+use crate::lua::operators::Answer;
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Origin, Table, layout};
-use crate::lua::{Lua, Node, Vm};
-use crate::node::{Arm, Compare, Helper, Machine, Miss, Slow};
+use crate::lua::{Lua, Node, Vm, operators};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 #[inline(always)]
 pub fn of_slot<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {

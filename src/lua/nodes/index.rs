@@ -3,13 +3,14 @@
 use super::arithmetic::current_operands;
 use super::{Op, Step, cache, metamethod};
 use crate::attempt;
+use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Str, Tag, Value};
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer, Reach};
+use crate::lua::operators::{Answer, Reach};
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Origin, Table, layout};
-use crate::lua::{Lua, Node, Vm, work};
-use crate::node::{AliasClass, Arm, Binary, Compare, Effects, Field, Helper, Machine, Miss, Slow};
+use crate::lua::{Lua, Node, Vm, operators, work};
+use crate::vm::{Arm, Field, Helper, Machine, Miss, Slow};
 
 pub const ARRAY: Arm = Arm::new(0, "Array");
 /// A nil in or beyond the array.

@@ -5,13 +5,15 @@
 
 use super::arithmetic::{FLOAT, INT};
 use super::{Step, calls, index, lua, variables};
+use crate::abi::{After, Count};
 use crate::attempt;
+use crate::base::{Binary, Compare, Effects};
 use crate::heap::{Tag, Value};
 use crate::lua::error::{Error, type_name};
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Cursor, Table, layout};
 use crate::lua::{Function, Lua, Node, Vm, operators, work};
-use crate::node::{After, Arm, Binary, Compare, Count, Effects, Helper, Machine, Miss, Slow};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const UP: Arm = Arm::new(0, "Up");
 pub const DOWN: Arm = Arm::new(2, "Down");

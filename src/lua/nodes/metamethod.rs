@@ -1,17 +1,18 @@
 //! Calling metamethods from nodes. The call is made in the node's scratch slots.
 
-use super::cache::{self, Action, Entry};
+use super::cache::{Action, Entry};
 use super::lookup::Watch;
-use super::{Step, comparison};
+use super::{Step, cache, comparison};
+use crate::abi::{After, CallMode, Count};
 use crate::attempt;
+use crate::base::Effects;
 use crate::heap::{Tag, Value};
 use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer};
+use crate::lua::operators::Answer;
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::Table;
-use crate::lua::{Lua, NativeResult, Node, Vm};
-use crate::node::{After, Arm, Count, Effects, Helper, Machine, Miss, Slow, SlowPath};
-use crate::runtime::{CallMode, Outcome};
+use crate::lua::{Lua, NativeResult, Node, Vm, operators};
+use crate::vm::{Arm, Helper, Machine, Miss, Outcome, Slow, SlowPath};
 
 /// One result goes to the node's continuation; without any, the next node follows.
 fn after(results: usize) -> After {

@@ -8,8 +8,7 @@ use crate::lua::state::Type;
 use crate::lua::syntax::{Instruction, Operand, Register};
 use crate::lua::table::Table;
 use crate::lua::{Function, Lua, Node, Vm, names, operators};
-use crate::node::Arm;
-use crate::runtime::Frame;
+use crate::vm::{Arm, Frame};
 
 /// A description names at most this many keys of a table, and shows this many bytes of a string.
 const MAX_KEYS: u32 = 6;

@@ -25,14 +25,16 @@ pub use intrinsics::mark_intrinsics;
 pub use misses::explain_miss;
 pub use stepping::stepping;
 
-use super::Lua;
-use super::syntax::Arithmetic::{self, *};
-use crate::node::{Arm, Machine, basic};
 use arithmetic::Form::{self, *};
 use arithmetic::{FLOAT, FLOAT_INT, INT, INT_FLOAT};
 use metamethod::{jump_on_result, store_result};
 
-type Step<M> = crate::node::Step<Lua, M>;
+use crate::builder::basic;
+use crate::lua::Lua;
+use crate::lua::syntax::Arithmetic::{self, *};
+use crate::vm::{Arm, Machine};
+
+type Step<M> = crate::vm::Step<Lua, M>;
 
 const NUMBERS: [Arm; 6] = [INT, FLOAT, INT_FLOAT, FLOAT_INT, arithmetic::VARIABLE, comparison::OTHER];
 const CALLS: [Arm; 6] = [

@@ -1,11 +1,11 @@
 //! How nodes run under a hook, which must see the calls that specializations leave out.
 
 use super::Op;
+use crate::abi::{After, Count};
 use crate::heap::{Tag, Value};
 use crate::lua::error::Error;
 use crate::lua::{Lua, Node, Vm};
-use crate::node::{After, Count, Slow};
-use crate::runtime::Stepping;
+use crate::vm::{Slow, Stepping};
 
 pub fn stepping(node: &Node) -> Stepping<Lua> {
     match node.op {

@@ -4,13 +4,13 @@ use std::mem::offset_of;
 
 use super::{Step, lua};
 use crate::attempt;
+use crate::base::AliasClass;
 use crate::heap::{Assumption, Gc, Object, Tag, Value, Variable};
 use crate::lua::error::Error;
 use crate::lua::load::Body;
 use crate::lua::syntax::Capture;
 use crate::lua::{Lua, Node, Vm, operators};
-use crate::node::{AliasClass, Field, Machine, Slot, Slow};
-use crate::runtime::{Function, Target};
+use crate::vm::{Field, Function, Machine, Slot, Slow, Target};
 
 pub const CONTENT: Field<Value> = Field::of_object(offset_of!(Variable, value), AliasClass::CELL);
 

@@ -3,8 +3,9 @@
 use std::mem::offset_of;
 
 use super::TableData;
+use crate::base::{AliasClass, Effects};
 use crate::heap::{Gc, Header, Value};
-use crate::node::{Address, AliasClass, Effects, Field};
+use crate::vm::{Address, Field};
 
 /// Everything in the table object itself; offsets tell the fields apart.
 const HEAD: AliasClass = AliasClass::of_language(0);

@@ -7,9 +7,8 @@ use super::code::{Body, Hint, Import, Instruction, Memory, memory, plain};
 use super::placement::Placement;
 use super::structure::{Placed, Scope};
 use crate::backend::BackendError;
-use crate::ir::{
-    Access, Binary, BlockId, Compare, End, Graph, HostFunction, Inst, Op, Type, Unary, Val, Width,
-};
+use crate::base::{Binary, Compare, Unary};
+use crate::ir::{Access, BlockId, End, Graph, HostFunction, Inst, Op, Type, Val, Width};
 
 type Outcome = Result<(), BackendError>;
 

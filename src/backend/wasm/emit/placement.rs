@@ -2,7 +2,8 @@
 //! operand stack.
 
 use super::structure::Placed;
-use crate::ir::{Graph, Op, Unary, Val};
+use crate::base::Unary;
+use crate::ir::{Graph, Op, Val};
 
 /// Bounds the operand stack, and the recursion that emits an expression.
 const MAX_EXPRESSION_DEPTH: u8 = 12;

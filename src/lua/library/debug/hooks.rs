@@ -8,7 +8,7 @@ use crate::lua::state::Event;
 use crate::lua::syntax::{Count, Instruction};
 use crate::lua::table::Table;
 use crate::lua::{Lua, NativeResult, Vm, names, operators};
-use crate::runtime::{Moment, Thread};
+use crate::vm::{Moment, Thread};
 
 /// The registry's table of hook functions by coroutine, as in Lua 5.4.
 const HOOKS: &str = "_HOOKKEY";

@@ -10,7 +10,7 @@ use crate::lua::library::{Coroutine, new_string};
 use crate::lua::syntax::Instruction;
 use crate::lua::table::Table;
 use crate::lua::{Function, Lua, NativeResult, Vm, names, work};
-use crate::runtime::{Frame, Thread};
+use crate::vm::{Frame, Thread};
 
 const TEMPORARY: &str = "(temporary)";
 const NATIVE_SLOT: &str = "(C temporary)";

@@ -17,7 +17,7 @@ use crate::heap::{Gc, OutOfMemory, Value};
 use crate::lua::table::Table;
 use crate::lua::userdata::Userdata;
 use crate::lua::{NativeResult, Vm, names, operators, work};
-use crate::runtime::CoroutineStatus;
+use crate::vm::CoroutineStatus;
 
 /// What `setcstacklimit`, which does nothing in Lua 5.4 either, reports.
 const NESTING_LIMIT: i64 = 200;

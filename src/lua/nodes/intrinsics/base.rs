@@ -1,17 +1,19 @@
 //! Intrinsics of the base library.
 
-use super::super::cache::{self, Entry};
-use super::super::lookup::Watch;
-use super::super::{Op, Step, index, lua};
 use super::results::{by_helper, conclude, directory_entry, give, give_arguments, give_int};
 use super::{COMMON, Intrinsic, OTHER};
+use crate::abi::After;
 use crate::attempt;
+use crate::base::{Compare, Effects};
 use crate::heap::{Tag, Value};
 use crate::lua::library::protect::Catcher;
+use crate::lua::nodes::cache::{self, Entry};
+use crate::lua::nodes::lookup::Watch;
+use crate::lua::nodes::{Op, Step, index, lua};
 use crate::lua::state::{Event, TABLE};
 use crate::lua::table::{Origin, Table, TableData, layout};
 use crate::lua::{Function, Lua, Node, Vm, operators, work};
-use crate::node::{After, Compare, Effects, Helper, Machine, Miss};
+use crate::vm::{Helper, Machine, Miss};
 
 /// Longer argument lists are left to the library, since a frame may not have slots for them.
 const MAX_ARGUMENTS: usize = 200;

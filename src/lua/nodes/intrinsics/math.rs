@@ -1,13 +1,14 @@
 //! Intrinsics of the `math` library.
 
-use super::super::Step;
 use super::results::{give, give_float, give_int};
 use super::{FLOAT, INT, Intrinsic};
 use crate::attempt;
+use crate::base::{Binary, Compare, Effects, Unary};
 use crate::heap::{Tag, Value};
+use crate::lua::nodes::Step;
 use crate::lua::syntax::arithmetic::exp;
 use crate::lua::{Lua, Node};
-use crate::node::{Binary, Compare, Effects, Helper, Machine, Miss, Unary};
+use crate::vm::{Helper, Machine, Miss};
 
 #[inline(always)]
 pub fn run<M: Machine<Lua>>(

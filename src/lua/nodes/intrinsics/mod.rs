@@ -13,7 +13,7 @@ use crate::attempt;
 use crate::heap::{Tag, Value};
 use crate::lua::table::Table;
 use crate::lua::{Function, Lua, Node, Vm};
-use crate::node::{Arm, Machine, Miss};
+use crate::vm::{Arm, Machine, Miss};
 
 macro_rules! intrinsics {
     ($($name:ident $module:literal $field:literal)*) => {

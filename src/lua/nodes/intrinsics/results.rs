@@ -1,9 +1,11 @@
 //! Ending an intrinsic's call with its results.
 
-use super::super::{Op, Step, variables};
+use crate::abi::Count;
+use crate::base::{AliasClass, Binary};
 use crate::heap::{Header, Tag};
+use crate::lua::nodes::{Op, Step, variables};
 use crate::lua::{Lua, Node};
-use crate::node::{AliasClass, Binary, Count, Field, Helper, Machine};
+use crate::vm::{Field, Helper, Machine};
 
 /// Ends the call with the values that are in the slots from the function's up.
 #[inline(always)]

@@ -1,13 +1,14 @@
 //! Intrinsics of the `string` library.
 
-use super::super::{Step, index, lua};
 use super::results::{by_helper, directory_entry, give, give_int};
 use super::{COMMON, Intrinsic, OTHER};
 use crate::attempt;
+use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Str, Value};
 use crate::lua::library::string::slice;
+use crate::lua::nodes::{Step, index, lua};
 use crate::lua::{Lua, Node};
-use crate::node::{AliasClass, Binary, Compare, Effects, Field, Helper, Machine, Miss};
+use crate::vm::{Field, Helper, Machine, Miss};
 
 #[inline(always)]
 pub fn run<M: Machine<Lua>>(

@@ -1,15 +1,15 @@
 //! Intrinsics of the `table` library.
 
-use super::super::{Step, index};
 use super::results::{by_helper, conclude};
 use super::{COMMON, Intrinsic, OTHER};
 use crate::attempt;
 use crate::heap::Value;
 use crate::lua::library::table::plain;
+use crate::lua::nodes::{Step, index};
 use crate::lua::state::TABLE;
 use crate::lua::table::layout;
 use crate::lua::{Lua, Node};
-use crate::node::{Helper, Machine, Miss};
+use crate::vm::{Helper, Machine, Miss};
 
 #[inline(always)]
 pub fn run<M: Machine<Lua>>(

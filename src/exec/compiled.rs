@@ -1,0 +1,219 @@
+//! The boundary with compiled code: calling it, and the functions that it calls.
+#![allow(unsafe_code)]
+
+use super::dispatch::Stop;
+use crate::abi::{EntryPoints, Layout, Link, Status};
+use crate::heap::{Gc, Ref, Value};
+use crate::vm::{CodeId, Floor, Frame, Language, State, Target, Transfer, Vm};
+
+/// The host stack that a nested dispatch loop takes, generously.
+const NESTED_LOOP_BYTES: i32 = 1536;
+
+type Entry<L> = extern "C" fn(*mut Vm<L>, u32, u32) -> i32;
+
+pub(super) fn entry_points<L: Language>() -> EntryPoints {
+    EntryPoints {
+        interpreted: enter_interpreted::<L> as *const () as usize,
+        split: enter_split::<L> as *const () as usize,
+        native: enter_native::<L> as *const () as usize,
+        layout: Layout {
+            finish_call: finish_call::<L> as *const () as usize,
+            poll: poll::<L> as *const () as usize,
+            nesting: std::mem::offset_of!(Vm<L>, thread.nesting) as i32,
+        },
+    }
+}
+
+/// The position of the function whose frame starts this many bytes up the stack.
+fn function_under(frame: u32) -> usize {
+    frame as usize / Value::SIZE as usize - 1
+}
+
+impl<L: Language> Vm<L> {
+    #[inline(always)]
+    fn enter(&mut self, target: Gc<Target<L>>, base: usize, argc: usize) -> i32 {
+        // SAFETY: a compiled target's cell holds an entry of this type, which the engine keeps
+        // until no activation is left. The code accesses the engine only through the pointer.
+        let entry: Entry<L> = unsafe { std::mem::transmute(target.entry.get()) };
+        let room = self.registers.room;
+        self.stats.entered += 1;
+        let status = entry(self, (base * Value::SIZE as usize) as u32, argc as u32);
+        self.registers.room = room;
+        status
+    }
+
+    #[inline]
+    pub(super) fn call_compiled(
+        &mut self,
+        function: usize,
+        target: Gc<Target<L>>,
+        link: Link,
+    ) -> Transfer<L> {
+        if self.registers.room <= 0 || !self.may_run_compiled(function + 1) {
+            return self.push_frame(function, target, link);
+        }
+        let depth = self.thread.frames.len();
+        let status = self.enter(target, function + 1, self.top() - function - 1);
+        self.interpret_status(status, function, depth, link)
+    }
+
+    #[inline]
+    fn interpret_status(&mut self, status: i32, function: usize, depth: usize, link: Link) -> Transfer<L> {
+        match status {
+            0.. => {
+                self.thread.top = function + status as usize;
+                Transfer::Returned(function)
+            }
+            Status::TAIL_CALL => {
+                self.thread.top = function + 1 + self.registers.argc as usize;
+                let split = Some(self.registers.callee)
+                    .filter(|&address| address != 0)
+                    .map(|address| Ref::at(address).cast());
+                Transfer::Call(function, split, link.with(Link::TAIL))
+            }
+            Status::REFUSED => self.supply(self.registers.code, function, link),
+            _ => {
+                let next = self.take_exit();
+                self.adopt_unwound(next, depth, link)
+            }
+        }
+    }
+
+    /// Supplies what a prologue found short. If that cannot be done, the call is interpreted.
+    #[inline(never)]
+    fn supply(&mut self, code: CodeId, function: usize, link: Link) -> Transfer<L> {
+        let (target, slots, frame_bytes) =
+            (self.codes[code].target, self.codes[code].slots, self.codes[code].cells.frame_bytes.get());
+        self.thread.top = function + 1 + self.registers.argc as usize;
+        self.resize_to(self.top().max(function + 1 + target.parameters as usize));
+        if self.registers.room < frame_bytes {
+            self.registers.room = 0;
+        }
+        // A split copy has no other root, if its site made a tail call.
+        self.push(target);
+        self.report_progress(target);
+        let is_undisturbed = !self.heap.budget.is_spent() || !self.poll().needs_interpreter;
+        self.pop();
+        if is_undisturbed && self.try_grow_to(self.top() + 2 + slots as usize) {
+            return Transfer::Call(function, Some(target), link);
+        }
+        self.push_frame(function, target, link)
+    }
+
+    /// Goes on in a loop entry. The top frame becomes compiled code's, and comes back by an exit.
+    pub(super) fn enter_loop(&mut self, entry: Gc<Target<L>>) -> Transfer<L> {
+        let State::Compiled(id) = entry.state.get() else { return Transfer::Interpret };
+        let (base, code) = (self.frame().base(), &self.codes[id]);
+        if self.registers.room < code.cells.frame_bytes.get()
+            || !self.may_run_compiled(base)
+            || !self.try_grow_to(base + code.slots as usize + 1)
+        {
+            return Transfer::Interpret;
+        }
+        let frame = self.thread.frames.pop().expect("the loop's frame is on top");
+        let (depth, spent) = (self.thread.frames.len(), self.spent());
+        self.enter(entry, base, frame.varargs as usize);
+        let next = self.take_exit();
+        self.review_loop_run(id, self.spent().saturating_sub(spent), self.unwinding.is_some());
+        self.adopt_unwound(next, depth, frame.link)
+    }
+
+    /// Runs a dispatch loop for compiled code that has made a call, and gives the call's status.
+    fn nest(&mut self, function: usize, depth: usize, next: Transfer<L>) -> i32 {
+        let (floor, room) = (Floor { coroutine: self.running(), depth, nested: true }, self.registers.room);
+        self.registers.room -= NESTED_LOOP_BYTES;
+        let stop = self.dispatch(&floor, next);
+        self.registers.room = room;
+        match stop {
+            Stop::Returned => self.result_count(function),
+            Stop::Blocked(next) => {
+                (self.pending, self.unwinding) = (Some(next), Some((depth, self.running())));
+                self.switch_to(Some(floor.coroutine));
+                Status::UNWIND
+            }
+        }
+    }
+
+    /// Compiled code reads a first result without asking whether there is one.
+    #[inline(always)]
+    fn result_count(&mut self, function: usize) -> i32 {
+        let count = self.top() - function;
+        if count == 0 {
+            self.set_at(function, Value::NIL);
+        }
+        count as i32
+    }
+
+    #[inline(always)]
+    fn call_for_compiled(
+        &mut self,
+        frame: u32,
+        argc: u32,
+        start: impl FnOnce(&mut Self, usize) -> Transfer<L>,
+    ) -> i32 {
+        let (function, depth) = (function_under(frame), self.thread.frames.len());
+        self.thread.top = function + 1 + argc as usize;
+        match start(self, function) {
+            Transfer::Returned(_) if self.thread.frames.len() == depth => self.result_count(function),
+            next => self.nest(function, depth, next),
+        }
+    }
+}
+
+/// The entry of a function without code.
+extern "C" fn enter_interpreted<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
+    vm.call_for_compiled(frame, argc, |_, function| Transfer::Call(function, None, Link::NONE))
+}
+
+/// The entry of a split copy without code. The function does not lead to it, so the caller names it.
+extern "C" fn enter_split<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
+    vm.call_for_compiled(frame, argc, |vm, function| {
+        Transfer::Call(function, Some(Ref::at(vm.registers.callee).cast()), Link::NONE)
+    })
+}
+
+extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
+    vm.call_for_compiled(frame, argc, |vm, function| {
+        vm.call_native(function, vm.target_at(function), Link::NONE)
+    })
+}
+
+/// Takes a call that gave an unusual status as far as it can go with its caller still compiled.
+extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) -> i32 {
+    if status >= 0 {
+        vm.thread.top = function_under(frame) + status as usize;
+        if let Some(stop) = vm.due_stop() {
+            return vm.nest(function_under(frame), vm.thread.frames.len(), stop);
+        }
+        vm.poll_after_return();
+    }
+    if status >= 0 || status == Status::UNWIND {
+        return status;
+    }
+    let (function, mut depth) = (function_under(frame), vm.thread.frames.len());
+    let next = match vm.unwinding {
+        Some((floor, _)) => {
+            let (written_back, next) = (vm.unwound.len(), vm.take_exit());
+            // Unless the callee had inlined something that catches the error, the caller must follow.
+            if !matches!(next, Transfer::Raise(_))
+                || !vm.unwound[written_back..].iter().any(Frame::is_protected)
+            {
+                vm.pending = Some(next);
+                return Status::UNWIND;
+            }
+            depth = floor;
+            vm.adopt_unwound(next, depth, Link::NONE)
+        }
+        None => vm.interpret_status(status, function, depth, Link::NONE),
+    };
+    vm.nest(function, depth, next)
+}
+
+/// Polls in place, with the live values spilled below `top`. Says whether the code must leave.
+extern "C" fn poll<L: Language>(vm: &mut Vm<L>, top: u32, code: CodeId) -> i32 {
+    vm.thread.top = top as usize / Value::SIZE as usize;
+    vm.report_progress(vm.codes[code].target);
+    let polled = vm.poll();
+    vm.consider_reentry(code);
+    (polled.needs_interpreter || polled.changed_fields || vm.codes[code].is_stale()).into()
+}

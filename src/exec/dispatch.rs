@@ -1,0 +1,294 @@
+//! The dispatch loop: whatever moves control between frames, tiers and coroutines.
+//!
+//! Compiled code that calls uncompiled code starts a nested loop, whose *floor* is the frames
+//! that existed then. The compiled frames just above the floor are in no list. What needs them,
+//! such as a yield, is set aside while they write themselves back, and the next loop out goes on.
+
+use super::interpreter;
+use crate::abi::{After, Count, Link, MAX_NESTING};
+use crate::heap::Gc;
+use crate::vm::{
+    CoroutineStatus, Floor, Frame, Function, Language, Limit, Native, NativeResult, Outcome, State, Target,
+    Transfer, Vm, cost_of,
+};
+
+/// What an error handler may add once the limit is reached.
+const HANDLER_NESTING: u32 = 20;
+
+/// How a dispatch loop ends.
+pub(super) enum Stop<L: Language> {
+    /// The results are on the stack, in their function's place.
+    Returned,
+    /// This cannot be done above the floor.
+    Blocked(Transfer<L>),
+}
+
+impl<L: Language> Vm<L> {
+    pub(super) fn dispatch(&mut self, floor: &Floor<L>, next: Transfer<L>) -> Stop<L> {
+        let outer = self.floor.replace(*floor);
+        let stop = self.take_turns(floor, next);
+        self.floor = outer;
+        stop
+    }
+
+    #[inline(always)]
+    fn take_turns(&mut self, floor: &Floor<L>, mut next: Transfer<L>) -> Stop<L> {
+        loop {
+            let on_floor = self.running == Some(floor.coroutine);
+            let hides_frames = on_floor && floor.nested;
+            next = match next {
+                Transfer::Interpret if self.thread.is_observed() => self.interpret_observed(),
+                Transfer::Continue if self.thread.is_observed() => interpreter::step(self, true),
+                Transfer::Interpret => interpreter::run(self, false),
+                Transfer::Continue => interpreter::run(self, true),
+                Transfer::Poll => self.poll_between_nodes(),
+                Transfer::EnterLoop(entry) => self.enter_loop(entry),
+                Transfer::Call(function, target, link) => self.call(function, target, link),
+                Transfer::Returned(_) if on_floor && self.thread.frames.len() == floor.depth => {
+                    return Stop::Returned;
+                }
+                Transfer::Returned(first) if self.heap.budget.is_spent() => {
+                    self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))
+                }
+                Transfer::Returned(first) => self.deliver(first),
+                Transfer::Raise(_) if hides_frames && !self.is_protected_above(floor.depth) => {
+                    return Stop::Blocked(next);
+                }
+                Transfer::Raise(error) => self.raise(error),
+                Transfer::Request(Outcome::Inspect(levels, then)) => {
+                    let visible = self.thread.frames.len().saturating_sub(floor.depth);
+                    if floor.nested && (levels == usize::MAX || on_floor && visible <= levels) {
+                        return Stop::Blocked(next);
+                    }
+                    self.run_native(then)
+                }
+                Transfer::Request(Outcome::Halt(_)) | Transfer::Wait | Transfer::Stop(..) => {
+                    return Stop::Blocked(next);
+                }
+                Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if on_floor => {
+                    return Stop::Blocked(next);
+                }
+                Transfer::Request(Outcome::Resume(coroutine, count, then)) => {
+                    self.switch(Some(coroutine), count, then)
+                }
+                Transfer::Request(Outcome::Yield(count, then)) => self.switch(None, count, then),
+                Transfer::Request(request) => self.grant(request),
+            };
+        }
+    }
+
+    fn is_protected_above(&self, depth: usize) -> bool {
+        self.thread.frames[depth..].iter().rev().any(Frame::is_protected)
+    }
+
+    /// Calls whatever value lies at the position.
+    pub(super) fn call_value(&mut self, at: usize) -> Transfer<L> {
+        while self.at(at).get::<Function<L>>().is_none() {
+            if let Err(error) = L::make_callable(self, at) {
+                return Transfer::Raise(error);
+            }
+        }
+        Transfer::Call(at, None, Link::NONE)
+    }
+
+    #[inline(always)]
+    pub(super) fn target_at(&self, function: usize) -> Gc<Target<L>> {
+        self.at(function).get::<Function<L>>().expect("only functions are called").target
+    }
+
+    #[inline]
+    pub(super) fn call(&mut self, function: usize, target: Option<Gc<Target<L>>>, link: Link) -> Transfer<L> {
+        let target = target.unwrap_or_else(|| self.target_at(function));
+        match target.state.get() {
+            State::Native => self.call_native(function, target, link),
+            State::Compiled(_) => self.call_compiled(function, target, link),
+            _ => {
+                target.profile.count_call();
+                self.call_counted(function, target, link)
+            }
+        }
+    }
+
+    /// Goes on with an interpreted call that the profile has counted.
+    pub(super) fn call_counted(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
+        if target.profile.is_hot() && self.consider_compiling(target) {
+            return self.call_compiled(function, target, link);
+        }
+        self.push_frame(function, target, link)
+    }
+
+    pub(super) fn push_frame(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
+        let (parameters, mut frame) = (target.parameters as usize, Frame::new(target, function + 1, link));
+        self.resize_to(self.top().max(function + 1 + parameters));
+        if target.is_vararg {
+            (frame.base, frame.varargs) =
+                (self.top() as u32 + 1, (self.top() - function - 1 - parameters) as u32);
+        }
+        if let Err(error) = self.ensure_slots(frame.base() + target.slots as usize) {
+            return Transfer::Raise(error);
+        }
+        if target.is_vararg {
+            // The function and its parameters move above the further arguments.
+            let stack = &mut self.thread.stack;
+            for offset in 0..=parameters {
+                stack[frame.base() - 1 + offset] = std::mem::take(&mut stack[function + offset]);
+            }
+        }
+        self.thread.frames.push(frame);
+        if target.calls.replace(target.calls.get() + 1) == 0 {
+            self.report_first_run(target);
+        }
+        if self.spend(cost_of(target.nodes.len())) { Transfer::Poll } else { Transfer::Interpret }
+    }
+
+    #[inline(always)]
+    pub(super) fn call_native(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
+        self.thread.frames.push(Frame::new(target, function + 1, link));
+        self.heap.budget.tick();
+        let native = target.native.expect("the target is native");
+        if self.thread.is_observed() { self.start_observed_native(native) } else { self.run_native(native) }
+    }
+
+    #[inline(always)]
+    pub(super) fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
+        self.heap.allow_overdraft(true);
+        let result = native(self);
+        self.heap.allow_overdraft(false);
+        match result {
+            Ok(Outcome::Return(count)) if !self.heap.budget.is_spent() && !self.thread.is_observed() => {
+                self.return_from_native(count)
+            }
+            other => self.suspend_native(other),
+        }
+    }
+
+    #[inline(always)]
+    fn return_from_native(&mut self, count: usize) -> Transfer<L> {
+        let results = self.thread.frames.pop().expect("the native frame is on top").base() - 1;
+        self.move_down(self.top() - count, results);
+        Transfer::Returned(results)
+    }
+
+    #[inline(never)]
+    fn suspend_native(&mut self, result: NativeResult<L>) -> Transfer<L> {
+        if let Some(stop) = self.due_stop() {
+            return stop;
+        }
+        match result {
+            Ok(Outcome::Return(count)) if self.has_no_room() => {
+                self.thread.top -= count;
+                Transfer::Raise(L::limit_error(Limit::Memory))
+            }
+            Ok(Outcome::Return(count)) => {
+                let observer = self.thread.is_observed().then(|| self.observe_return(count)).flatten();
+                observer.unwrap_or_else(|| self.return_from_native(count))
+            }
+            Ok(Outcome::Call { arguments, results, mode, then }) => match self.wait(mode.0, results, then) {
+                Ok(()) => self.call_value(self.top() - arguments - 1),
+                Err(error) => Transfer::Raise(error),
+            },
+            Ok(request) => Transfer::Request(request),
+            Err(error) => Transfer::Raise(error),
+        }
+    }
+
+    #[inline]
+    pub(super) fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
+        let frame = self.frame_mut();
+        (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
+        self.thread.start_waiting(link);
+        match link.has(Link::WAITING) && self.thread.nesting >= MAX_NESTING {
+            true => self.exceeded_nesting().map_or(Ok(()), |limit| Err(L::limit_error(limit))),
+            false => Ok(()),
+        }
+    }
+
+    /// Only an error's handler may go past the limit. The count can also jump past it, since
+    /// wrappers that were inlined count all at once, at the next real call.
+    #[cold]
+    fn exceeded_nesting(&self) -> Option<Limit> {
+        self.spend_on_values(self.thread.frames.len());
+        let unwinder = self.language.unwinder().map(|function| function.target);
+        let handling = self.thread.frames.iter().skip_while(|frame| Some(frame.target) != unwinder);
+        match handling.filter(|frame| frame.link.has(Link::WAITING)).count() as u32 {
+            waiting if waiting == 0 || self.thread.nesting == MAX_NESTING => Some(Limit::Nesting),
+            waiting if waiting.min(self.thread.nesting - MAX_NESTING) >= HANDLER_NESTING => {
+                Some(Limit::Handler)
+            }
+            _ => None,
+        }
+    }
+
+    /// Hands results to the top frame, or to the resumer if there is none.
+    #[inline(always)]
+    pub(super) fn deliver(&mut self, first: usize) -> Transfer<L> {
+        let Some(frame) = self.thread.frames.last_mut() else {
+            let ended = self.running();
+            let first = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
+            ended.thread.take();
+            return Transfer::Returned(first);
+        };
+        let (results, after, then) = (frame.results, frame.after, frame.then);
+        if then.is_none() && after == After::Next {
+            frame.node = frame.node.wrapping_add(1);
+        }
+        if let Some(count) = results.fixed() {
+            self.resize_to(first + count);
+        }
+        match then {
+            Some(then) => {
+                self.thread.stop_waiting(self.thread.frames.len() - 1);
+                // Native functions can call one another for ever.
+                self.heap.budget.tick();
+                self.run_native(then)
+            }
+            None if after == After::Continuation => Transfer::Continue,
+            None if after == After::Return => {
+                let first = match self.observe_passing_on(first) {
+                    Ok(first) => first,
+                    Err(observer) => return observer,
+                };
+                let results = self.thread.frames.pop().expect("the frame is on top").result_position();
+                self.move_down(first, results);
+                Transfer::Returned(results)
+            }
+            None => Transfer::Interpret,
+        }
+    }
+
+    fn raise(&mut self, error: L::Error) -> Transfer<L> {
+        if self.thread.frames.last().is_some_and(|frame| frame.target.native.is_none()) {
+            self.cover_frame();
+        }
+        let value = L::error_value(self, error);
+        let Some(unwinder) = self.language.unwinder() else {
+            self.push(value);
+            return Transfer::Request(Outcome::Fail);
+        };
+        self.push(unwinder);
+        self.push(value);
+        Transfer::Call(self.top() - 2, None, Link::NONE)
+    }
+
+    fn grant(&mut self, request: Outcome<L>) -> Transfer<L> {
+        let granted = match request {
+            Outcome::Fail => Ok(Transfer::Returned(self.return_to_resumer(1, CoroutineStatus::Failed))),
+            Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
+                let next = self.poll_and_judge(Some(self.top()));
+                next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Returned(self.top()))
+            }),
+            Outcome::Await(then) => self.wait(Link::NONE, Count::OPEN, then).map(|()| Transfer::Wait),
+            _ => unreachable!("the dispatch loop handles the other outcomes"),
+        };
+        granted.unwrap_or_else(Transfer::Raise)
+    }
+
+    /// Calls the language's interlude on top of the stack, if it has one now.
+    pub(super) fn start_interlude(&mut self) -> Option<Transfer<L>> {
+        let function = L::interlude(self)?;
+        let frame = self.frame_mut();
+        (frame.results, frame.after) = (Count::exactly(0), After::Again);
+        self.push(function);
+        Some(Transfer::Call(self.top() - 1, None, Link::NONE))
+    }
+}

@@ -1,0 +1,333 @@
+//! Calls, returns and back edges in the interpreter. The common cases stay in its loop.
+
+use super::{Flow, Interpreter};
+use crate::abi::{After, Count, Link};
+use crate::heap::{Collection, Gc, Ref, Value};
+use crate::vm::{
+    Coroutine, Frame, Function, Language, Native, Node, Outcome, Slot, Slow, SlowPath, Target, Transfer, Vm,
+    Wrapper,
+};
+
+/// Copies field by field. One wide load would stall on the two narrow stores that wrote the value.
+///
+/// # Safety
+/// Both must point into the stack.
+#[inline(always)]
+unsafe fn copy(from: *const Value, to: *mut Value) {
+    // SAFETY: the caller's promise.
+    unsafe { ((*to).bits, (*to).tag) = ((*from).bits, (*from).tag) }
+}
+
+impl<L: Language> Interpreter<'_, L> {
+    #[inline(always)]
+    fn top_frame(&mut self) -> &mut Frame<L> {
+        // SAFETY: the interpreter runs only while there is a frame.
+        unsafe { self.vm.thread.frames.last_mut().unwrap_unchecked() }
+    }
+
+    /// Picks up wherever the engine has left off.
+    #[inline(always)]
+    fn go_on(&mut self, flow: Flow) -> Flow {
+        if flow == Flow::Stay {
+            let &mut Frame { node, target, base, .. } = self.top_frame();
+            (self.node, self.target, self.frame) =
+                (node, target, self.vm.registers.stack.wrapping_add(base as usize));
+        }
+        flow
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, node: &Node<L>, first: *mut Value, count: Count) -> usize {
+        count.fixed().unwrap_or_else(|| {
+            let count = self.vm.thread.top - self.position(first);
+            node.profile_open_count(count);
+            self.vm.spend_on_values(count);
+            count
+        })
+    }
+
+    /// The target to call, counted in the node's profile.
+    #[inline(always)]
+    fn callee(&mut self, node: &Node<L>, function: *mut Value) -> Gc<Target<L>> {
+        // SAFETY: the slot lies in the frame, and the node has checked that it holds a function.
+        let callee = Ref::at(unsafe { (*function).bits } as usize).cast::<Function<L>>().target;
+        match node.calls.first().and_then(|call| call.hit(callee)) {
+            Some(target) => target,
+            None => self.vm.profile_call(self.target, node, callee),
+        }
+    }
+
+    /// Counts a call to a plain target, and says whether it can start without the engine's help.
+    #[inline(always)]
+    fn can_start(&mut self, target: Gc<Target<L>>, base: usize) -> bool {
+        target.profile.count_call();
+        self.vm.heap.budget.tick();
+        !target.profile.is_hot()
+            && base + target.slots as usize <= self.vm.thread.stack.len()
+            && !self.vm.heap.budget.is_spent()
+    }
+
+    #[inline(always)]
+    fn start(&mut self, target: Gc<Target<L>>, frame: *mut Value, argc: usize) -> Flow {
+        for missing in argc..target.parameters as usize {
+            // SAFETY: `can_start` has found room for the frame.
+            unsafe { frame.add(missing).write(Value::NIL) };
+        }
+        target.calls.set(target.calls.get() + 1);
+        (self.node, self.frame, self.target) = (target.nodes.as_ptr(), frame, target);
+        Flow::Stay
+    }
+
+    #[inline(always)]
+    pub(super) fn call_function(
+        &mut self,
+        node: &Node<L>,
+        function: Slot,
+        arguments: Count,
+        results: Count,
+        after: After,
+    ) -> Flow {
+        let (function, frame) = (self.slot(function), self.slot(function + 1));
+        let (argc, target, base) =
+            (self.count(node, frame, arguments), self.callee(node, function), self.position(frame));
+        let caller = self.top_frame();
+        (caller.node, caller.results, caller.after) = (node, results, after);
+        let link = if after == After::Next { Link::DIRECT } else { Link::NONE };
+        let is_plain = target.is_plain.get();
+        if is_plain && self.can_start(target, base) {
+            self.vm.thread.frames.push(Frame::new(target, base, link));
+            return self.start(target, frame, argc);
+        }
+        self.vm.thread.top = base + argc;
+        let flow = self.vm.call_from_node(base - 1, target, link, is_plain);
+        self.go_on(flow)
+    }
+
+    #[inline(always)]
+    pub(super) fn call_wrapped(
+        &mut self,
+        node: &Node<L>,
+        wrapper: &Wrapper<L>,
+        function: Slot,
+        arguments: usize,
+        results: Count,
+        after: After,
+    ) -> Flow {
+        let callee = self.slot(function + 1 + wrapper.kept);
+        let (target, at) = (self.callee(node, callee), self.position(callee));
+        let caller = self.top_frame();
+        (caller.node, caller.results, caller.after) = (node, results, after);
+        self.vm.thread.top = at + 1 + arguments;
+        self.vm.thread.frames.push(Frame::new(wrapper.target, at - wrapper.kept, Link::NONE));
+        let waited = self.vm.wait(wrapper.mode.0, Count::OPEN, wrapper.then);
+        self.vm.flow(waited.map_or_else(Transfer::Raise, |()| Transfer::Call(at, Some(target), Link::NONE)))
+    }
+
+    #[inline(always)]
+    pub(super) fn replace_frame(&mut self, node: &Node<L>, function: Slot, arguments: Count) -> Flow {
+        let argc = self.count(node, self.slot(function + 1), arguments);
+        let target = self.callee(node, self.slot(function));
+        let from = self.position(self.slot(function));
+        self.vm.thread.top = from + 1 + argc;
+        self.top_frame().node = node;
+        let flow = self.vm.tail_call_from_node(from, Some(target));
+        self.go_on(flow)
+    }
+
+    #[inline(always)]
+    pub(super) fn return_values(&mut self, node: &Node<L>, first: Slot, results: Count) -> Flow {
+        let first = self.slot(first);
+        let count = self.count(node, first, results);
+        // SAFETY: the interpreter runs only while there is a frame.
+        let frame = unsafe { self.vm.thread.frames.pop().unwrap_unchecked() };
+        let position = frame.result_position();
+        let to = self.vm.registers.stack.wrapping_add(position);
+        // SAFETY: the results lie in the stack, above where they go.
+        unsafe {
+            match count {
+                1 => copy(first, to),
+                _ => (0..count).for_each(|index| copy(first.add(index), to.add(index))),
+            }
+        }
+        self.vm.thread.top = position + count;
+        if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
+            self.vm.pending = Some(Transfer::Returned(position));
+            return Flow::Leave;
+        }
+        for missing in count..self.top_frame().results.fixed().unwrap_or(0) {
+            // SAFETY: the results that the caller wants lie in its frame.
+            unsafe { to.add(missing).write(Value::NIL) };
+        }
+        self.go_on(Flow::Stay);
+        self.node = self.node.wrapping_add(1);
+        Flow::Stay
+    }
+
+    #[inline(always)]
+    pub(super) fn back_edge(&mut self, node: &Node<L>) -> Flow {
+        let countdown = node.data.get().wrapping_sub(1);
+        node.data.set(countdown);
+        self.node = self.node.wrapping_byte_offset(node.jump as isize);
+        if countdown as i32 | self.vm.heap.budget.left() >= 0 {
+            return Flow::Stay;
+        }
+        self.top_frame().node = self.node;
+        let next = self.vm.report_loop(node);
+        self.vm.flow(next)
+    }
+
+    #[inline(always)]
+    pub(super) fn slow_path(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Flow {
+        let flow = self.vm.run_slow_path(node, slow);
+        self.go_on(flow)
+    }
+}
+
+impl<L: Language> Vm<L> {
+    #[inline(always)]
+    fn flow(&mut self, next: Transfer<L>) -> Flow {
+        if matches!(next, Transfer::Interpret) {
+            return Flow::Stay;
+        }
+        self.pending = Some(next);
+        Flow::Leave
+    }
+
+    #[inline(never)]
+    fn call_from_node(
+        &mut self,
+        function: usize,
+        target: Gc<Target<L>>,
+        link: Link,
+        is_counted: bool,
+    ) -> Flow {
+        let depth = self.thread.frames.len();
+        let next = if is_counted {
+            self.call_counted(function, target, link)
+        } else {
+            self.call(function, Some(target), link)
+        };
+        match next {
+            Transfer::Returned(first) if link.has(Link::DIRECT) && self.thread.frames.len() == depth => {
+                let caller = self.frame_mut();
+                caller.node = caller.node.wrapping_add(1);
+                if let Some(count) = caller.results.fixed() {
+                    self.resize_to(first + count);
+                }
+                Flow::Stay
+            }
+            Transfer::Request(Outcome::Resume(coroutine, count, then)) if !self.thread.is_observed() => {
+                self.switch_from_node(Some(coroutine), count, then)
+            }
+            Transfer::Request(Outcome::Yield(count, then))
+                if !self.thread.is_observed() && !self.is_on_floor() =>
+            {
+                self.switch_from_node(None, count, then)
+            }
+            next => self.flow(next),
+        }
+    }
+
+    /// The interpreter goes on in the other coroutine, without a turn of the dispatch loop (`coroutines`).
+    #[inline(always)]
+    fn switch_from_node(&mut self, to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>) -> Flow {
+        match self.switch(to, count, then) {
+            Transfer::Interpret if !self.thread.is_observed() => Flow::Stay,
+            next => {
+                self.pending = Some(next);
+                Flow::Leave
+            }
+        }
+    }
+
+    /// Never runs the callee itself: without its frame, a collection could free the calling node.
+    #[inline(never)]
+    fn tail_call_from_node(&mut self, from: usize, target: Option<Gc<Target<L>>>) -> Flow {
+        let target = target.unwrap_or_else(|| self.target_at(from));
+        let frame = self.thread.frames.pop().expect("the caller's frame is on top");
+        let (function, link) = (frame.result_position(), frame.link.with(Link::TAIL));
+        if target.native.is_some() {
+            // A native function's errors name the caller's line, so its frame stays until then.
+            self.thread.frames.push(Frame { results: Count::OPEN, after: After::Return, ..frame });
+            return self.flow(Transfer::Call(from, Some(target), Link::NONE));
+        }
+        self.move_down(from, function);
+        if target.is_plain.get() && !target.profile.is_hot() {
+            target.profile.count_call();
+            let next = self.push_frame(function, target, link);
+            return self.flow(next);
+        }
+        self.flow(Transfer::Call(function, Some(target), link))
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn run_slow_path(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Flow {
+        self.frame_mut().node = node;
+        if let Some(stop) = self.due_stop() {
+            return self.flow(stop);
+        }
+        let mut result = slow(self, node);
+        if result.is_err() && self.heap.take_refusal() {
+            self.collect_within_node();
+            result = slow(self, node);
+        }
+        let next = match result {
+            Ok(Slow::Again) => {
+                if self.thread.is_observed() {
+                    self.note_repetition();
+                }
+                node
+            }
+            Ok(Slow::Next) => std::ptr::from_ref(node).wrapping_add(1),
+            Ok(Slow::Jump) => std::ptr::from_ref(node).wrapping_byte_offset(node.jump as isize),
+            Ok(Slow::Call(function, results, after)) => {
+                let frame = self.frame_mut();
+                (frame.results, frame.after) = (results, after);
+                let next = self.call_value(function);
+                return self.flow(next);
+            }
+            Ok(Slow::TailCall(function)) => {
+                return match self.call_value(function) {
+                    Transfer::Call(..) => self.tail_call_from_node(function, None),
+                    error => self.flow(error),
+                };
+            }
+            Err(error) => return self.flow(Transfer::Raise(error)),
+        };
+        self.frame_mut().node = next;
+        Flow::Stay
+    }
+
+    fn collect_within_node(&mut self) {
+        let top = self.top();
+        self.cover_frame();
+        self.collect(Collection::Full);
+        self.thread.top = top;
+    }
+
+    /// Copies the top frame's further arguments to a position.
+    #[inline(never)]
+    pub(super) fn copy_varargs(&mut self, node: &Node<L>, to: usize, count: Count) -> Flow {
+        self.frame_mut().node = std::ptr::from_ref(node).wrapping_add(1);
+        let varargs = self.frame().varargs();
+        let count = count.fixed().unwrap_or(varargs.len());
+        // A node that takes open values may move them up into its scratch slots.
+        self.grow_to(to + count + Slot::SCRATCH);
+        self.spend_on_values(count);
+        let stack = &mut self.thread.stack;
+        for (offset, from) in (varargs.start..).take(count).enumerate() {
+            stack[to + offset] = if from < varargs.end { stack[from] } else { Value::NIL };
+        }
+        self.thread.top = to + count;
+        Flow::Stay
+    }
+}
+
+impl<L: Language> Interpreter<'_, L> {
+    #[inline(always)]
+    pub(super) fn fetch_varargs(&mut self, node: &Node<L>, first: Slot, count: Count) -> Flow {
+        let flow = self.vm.copy_varargs(node, self.position(self.slot(first)), count);
+        self.go_on(flow)
+    }
+}

@@ -1,0 +1,109 @@
+//! The machine that does the work at once. It inlines to nothing, and its loop does not recurse
+//! for guest calls.
+//!
+//! Slot and node accesses are unchecked. A frame is pushed only when the stack has room for all
+//! of its target's slots, and trees name only those slots and jump only to their own nodes.
+#![allow(unsafe_code)]
+
+mod control;
+mod machine;
+
+use crate::heap::{Gc, Value};
+use crate::vm::{Language, Node, Opcode, Slot, SlowPath, Target, Transfer, Vm};
+
+/// It never reaches a function that is not inlined, so its fields stay in registers.
+pub(crate) struct Interpreter<'vm, L: Language> {
+    vm: &'vm mut Vm<L>,
+    node: *const Node<L>,
+    frame: *mut Value,
+    target: Gc<Target<L>>,
+}
+
+/// Whether the loop goes on. If not, the engine holds what happens next.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Flow {
+    Stay,
+    Leave,
+}
+
+/// Interprets the top frame, and those that it calls, until something else is needed.
+#[inline(never)]
+pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
+    let mut m = Interpreter::at_top_frame(vm);
+    let mut flow = Flow::Stay;
+    if in_continuation {
+        let node = m.node();
+        flow = m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
+    }
+    while flow == Flow::Stay {
+        let node = m.node();
+        flow = L::Op::run(&mut m, node).expect("a node's last link has no way to miss");
+    }
+    next_after(vm, Flow::Leave)
+}
+
+/// Runs the top frame's node, or its continuation, and no more.
+#[inline(never)]
+pub(super) fn step<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
+    let mut m = Interpreter::at_top_frame(vm);
+    let node = m.node();
+    let flow = if in_continuation { L::Op::resume(&mut m, node) } else { L::Op::run(&mut m, node) };
+    let (flow, node) = (flow.expect("a node's last link has no way to miss"), m.node);
+    if flow == Flow::Stay {
+        vm.frame_mut().node = node;
+    }
+    next_after(vm, flow)
+}
+
+pub(super) fn step_through<L: Language>(vm: &mut Vm<L>, node: &Node<L>, path: SlowPath<L>) -> Transfer<L> {
+    let flow = vm.run_slow_path(node, path);
+    next_after(vm, flow)
+}
+
+fn next_after<L: Language>(vm: &mut Vm<L>, flow: Flow) -> Transfer<L> {
+    match flow {
+        Flow::Stay => Transfer::Interpret,
+        Flow::Leave => vm.pending.take().expect("leaving the loop sets what happens next"),
+    }
+}
+
+impl<'vm, L: Language> Interpreter<'vm, L> {
+    #[inline(always)]
+    fn at_top_frame(vm: &'vm mut Vm<L>) -> Self {
+        let frame = vm.frame();
+        let (node, target, base) = (frame.node, frame.target, frame.base());
+        Interpreter { node, frame: vm.registers.stack.wrapping_add(base), target, vm }
+    }
+
+    #[inline(always)]
+    fn node<'a>(&self) -> &'a Node<L> {
+        // SAFETY: the node belongs to the top frame's target, which the frame keeps alive.
+        unsafe { &*self.node }
+    }
+
+    #[inline(always)]
+    fn slot(&self, slot: Slot) -> *mut Value {
+        // SAFETY: the slot lies in the frame, by the module's rule.
+        unsafe { self.frame.byte_add(slot.bytes()) }
+    }
+
+    #[inline(always)]
+    fn position(&self, slot: *mut Value) -> usize {
+        // SAFETY: both point into the running coroutine's stack.
+        unsafe { slot.offset_from_unsigned(self.vm.registers.stack) }
+    }
+
+    /// Runs `body` on a copy of the machine, in a function of its own.
+    #[inline(always)]
+    fn apart<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        #[inline(never)]
+        fn call<M, T>(m: &mut M, body: impl FnOnce(&mut M) -> T) -> T {
+            body(m)
+        }
+        // SAFETY: `self` is not used while the copy lives, so the engine has one borrower.
+        let mut copy = unsafe { std::ptr::read(self) };
+        let result = call(&mut copy, body);
+        (self.node, self.frame, self.target) = (copy.node, copy.frame, copy.target);
+        result
+    }
+}

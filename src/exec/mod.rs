@@ -1,0 +1,13 @@
+//! Running guest code: the interpreter, calls between the tiers, coroutines, runs and polls.
+//!
+//! Two rules hold on every host. Compiled code returns a status and can write itself back into
+//! interpreter frames. Native functions never call guest code: they return an [`Outcome`](crate::vm::Outcome).
+
+mod compiled;
+mod dispatch;
+mod interpreter;
+mod observation;
+mod poll;
+mod run;
+mod start;
+mod switching;

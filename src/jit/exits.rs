@@ -1,0 +1,232 @@
+//! Deoptimization: rebuilding interpreter frames, inlined ones and removed objects included, from
+//! an exit's table and the values that it stored.
+#![allow(unsafe_code)]
+
+use crate::abi::{After, Count, Link};
+use crate::events::{self, Cause, EventKind, Topic};
+use crate::heap::{Gc, Ref, Tag, Value};
+use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
+use crate::vm::{CodeId, Frame, Language, Native, Slot, Speculation, Target, Transfer, Vm};
+
+/// The values of one exit.
+struct Values<'a> {
+    stored: &'a [u64],
+    objects: Vec<(Val, usize)>,
+}
+
+impl Values<'_> {
+    fn get(&self, source: Source) -> u64 {
+        match source {
+            Source::Constant(bits) => bits,
+            Source::Stored(index, Type::I32) => u64::from(self.stored[index as usize] as u32),
+            Source::Stored(index, Type::Ptr) => self.stored[index as usize] as usize as u64,
+            Source::Stored(index, _) => self.stored[index as usize],
+            Source::Object(identity, offset) => {
+                let object = self
+                    .objects
+                    .iter()
+                    .find(|object| object.0 == identity)
+                    .expect("the exit describes its objects");
+                object.1 as u64 + offset as u64
+            }
+        }
+    }
+
+    fn fill_objects(&self, plan: &ExitPlan) {
+        for (object, &(_, address)) in plan.objects.iter().zip(&self.objects) {
+            for &(access, ty, source) in &object.fields {
+                let (field, bits) = (address + access.offset as usize, self.get(source));
+                // SAFETY: these are the stores that compiled code would have made to the object.
+                unsafe {
+                    match (access.width, ty) {
+                        (Width::Byte, _) => (field as *mut u8).write(bits as u8),
+                        (_, Type::I32) => (field as *mut u32).write(bits as u32),
+                        (_, Type::Ptr) => (field as *mut usize).write(bits as usize),
+                        _ => (field as *mut u64).write(bits),
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn target_of<L: Language>(plan: &ExitPlan) -> Gc<Target<L>> {
+    Ref::at(plan.place.target).cast()
+}
+
+impl<L: Language> Vm<L> {
+    /// Rebuilds the frames of the exit that compiled code has just taken, into `unwound`.
+    #[inline(never)]
+    pub(crate) fn take_exit(&mut self) -> Transfer<L> {
+        let (code, exit) = (self.registers.code, self.registers.exit);
+        let table = std::mem::take(&mut self.codes[code].exits);
+        let plan = &table[exit as usize];
+        if plan.place.callee_is_tail_call && self.registers.call_status < 0 {
+            let callee = self.unwound.last_mut().or_else(|| self.thread.frames.get_mut(self.unwinding?.0));
+            callee.into_iter().for_each(|callee| callee.link = callee.link.with(Link::TAIL));
+        }
+        let first_frame = self.unwound.len();
+        let end = self.rebuild(&table, plan);
+        let next = match plan.place.resume {
+            resume if resume.is_calling() && self.registers.call_status < 0 => {
+                self.pending.take().expect("something is unwinding")
+            }
+            resume if resume.is_calling() => {
+                self.thread.top = end + self.registers.call_status as usize;
+                Transfer::Returned(end)
+            }
+            resume => {
+                self.thread.top = end;
+                match resume {
+                    Resume::Continuation => Transfer::Continue,
+                    Resume::Returning(first) => {
+                        Transfer::Returned(self.unwound[first_frame].base() + usize::from(first))
+                    }
+                    _ if plan.reason == ExitReason::Poll => Transfer::Poll,
+                    _ => Transfer::Interpret,
+                }
+            }
+        };
+        self.judge_exit(code, exit, plan, first_frame);
+        self.codes[code].exits = table;
+        next
+    }
+
+    /// Gives the position after the innermost frame's values.
+    fn rebuild(&mut self, table: &[ExitPlan], innermost: &ExitPlan) -> usize {
+        let objects = innermost
+            .objects
+            .iter()
+            .map(|object| (object.identity, self.heap.allocate_small(object.bytes as usize)))
+            .collect();
+        let chain = || {
+            std::iter::successors(Some(innermost), |plan| plan.parent.map(|parent| &table[parent as usize]))
+        };
+        let values = Values { stored: &self.exit_values, objects };
+        let origin = values.get(innermost.values[FrameState::FRAME]) as usize / Value::SIZE as usize;
+        let at = |position: i32| origin.wrapping_add_signed(position as isize);
+        let end_of = |plan: &ExitPlan| at(plan.place.first) + (plan.values.len() - FrameState::SLOTS) / 2;
+        let needed = chain()
+            .map(|plan| end_of(plan).max(at(plan.place.base) + target_of::<L>(plan).slots as usize))
+            .max();
+        let end = end_of(innermost) + values.get(innermost.values[FrameState::OPEN]) as usize;
+        let objects = values.objects;
+        self.grow_to(needed.unwrap_or(0).max(end + Slot::SCRATCH));
+        let values = Values { stored: &self.exit_values, objects };
+        values.fill_objects(innermost);
+        for plan in chain() {
+            for (slot, pair) in self.thread.stack[at(plan.place.first)..]
+                .iter_mut()
+                .zip(plan.values[FrameState::SLOTS..].chunks(2))
+            {
+                *slot = Value::new(Tag(values.get(pair[0]) as i32), values.get(pair[1]));
+            }
+            let target = target_of::<L>(plan);
+            let mut frame = Frame::new(
+                target,
+                at(plan.place.base),
+                if plan.place.is_tail_call { Link::TAIL } else { Link::NONE },
+            );
+            frame.node = frame.node.wrapping_add(plan.place.node as usize);
+            frame.varargs = values.get(plan.values[FrameState::VARARGS]) as u32;
+            match plan.place.resume {
+                Resume::Waiting { results, after } => (frame.results, frame.after) = (results, after),
+                Resume::Wrapping { mode, then } => {
+                    // SAFETY: the recorder took the address from a wrapper's continuation.
+                    let then = unsafe { std::mem::transmute::<usize, Native<L>>(then) };
+                    (frame.then, frame.link) = (Some(then), mode.0);
+                    self.thread.start_waiting(mode.0);
+                }
+                Resume::Returning(_) => (frame.results, frame.after) = (Count::OPEN, After::Return),
+                Resume::Node | Resume::Continuation => {}
+            }
+            self.unwound.push(frame);
+        }
+        end
+    }
+
+    /// Puts the frames that were written back at `depth`. The outermost was entered by `link`.
+    pub(crate) fn adopt_unwound(&mut self, next: Transfer<L>, depth: usize, link: Link) -> Transfer<L> {
+        let outermost = self.unwound.last_mut().expect("an exit rebuilds a frame");
+        outermost.link = outermost.link.with(link);
+        self.thread.frames.splice(depth..depth, self.unwound.drain(..).rev());
+        if let Some((_, coroutine)) = self.unwinding.take() {
+            self.switch_to(Some(coroutine));
+        }
+        next
+    }
+
+    /// What a failed speculation had bet on, and the value that proved it wrong.
+    fn explain_exit(&self, plan: &ExitPlan, frame: &Frame<L>) -> (Option<String>, Option<String>) {
+        if !plan.reason.is_speculative() {
+            return (None, None);
+        }
+        // A continuation's operands may have been overwritten.
+        let miss = (plan.place.resume == Resume::Node).then(|| L::explain_miss(self, frame)).flatten();
+        let (expected, value) = miss.map_or((None, None), |miss| (miss.expected, Some(miss.value)));
+        let (target, node) = (frame.target, plan.place.node);
+        let guard = match plan.reason {
+            ExitReason::ColdBranch => "the branch goes the way that it always has".into(),
+            ExitReason::ValueCount => "the call gives as many values as it always has".into(),
+            ExitReason::NewCallee => {
+                let callees = target.sites_at(node).into_iter().map(|site| site.callee().get().name());
+                format!("the callee is {}", callees.collect::<Vec<_>>().join(" or "))
+            }
+            _ => {
+                expected.unwrap_or_else(|| format!("the case suits {}", target.nodes[node as usize].class()))
+            }
+        };
+        (Some(guard), value)
+    }
+
+    /// Most failed speculations make the interpreter replace a node, which invalidates the code
+    /// and names the cause better. If an exit is taken again, that did not happen.
+    fn judge_exit(&mut self, code: CodeId, exit: u32, plan: &ExitPlan, first_frame: usize) {
+        let (root, reason) = (self.codes[code].target, plan.reason);
+        let fails = reason.is_speculative() && !self.codes[code].is_stale();
+        let is_repeated = fails && self.codes[code].failed_exits.contains(&exit);
+        let invalidates =
+            is_repeated || fails && matches!(reason, ExitReason::ColdBranch | ExitReason::ValueCount);
+        let guest_frames = |vm: &Self| -> Vec<events::Frame> {
+            let describe = |frame: &Frame<L>| {
+                Some(events::Frame {
+                    position: frame.target.position_at(frame.node_index()?),
+                    function: frame.target.name().into(),
+                })
+            };
+            vm.unwound[first_frame..].iter().rev().filter_map(describe).collect()
+        };
+        let position = |vm: &Self| guest_frames(vm).pop().expect("an exit rebuilds a guest's frame").position;
+        self.stats.exits += 1;
+        self.report(Topic::Exit, root, |vm| {
+            let (guard, value) = vm.explain_exit(plan, &vm.unwound[first_frame]);
+            EventKind::Exit(events::Exit {
+                reason: reason.name().into(),
+                position: position(vm),
+                guard,
+                value,
+                frames: guest_frames(vm),
+                invalidates,
+            })
+        });
+        match reason {
+            ExitReason::Stress => self.rewind_stress(),
+            ExitReason::Reentry => self.codes[code].cells.asks_reentry.set(0),
+            _ if fails && !is_repeated => {
+                root.profile.speculation_failed(if reason == ExitReason::NewCallee {
+                    Speculation::Callee
+                } else {
+                    Speculation::Node
+                });
+                self.codes[code].failed_exits.push(exit);
+            }
+            _ => {}
+        }
+        if invalidates {
+            self.invalidate(
+                code,
+                &Cause::SpeculationFailed { reason: reason.name().into(), position: position(self) },
+            );
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! A target's way from interpreted to compiled code and back.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::recorder::Recorded;
+use crate::abi::CodeCells;
+use crate::backend;
+use crate::compiler::{Finished, Job, Product, Ticket};
+use crate::events::{Compilation, EventKind, Topic};
+use crate::heap::Gc;
+use crate::ir::{Bailout, Context};
+use crate::options::InliningPolicy;
+use crate::vm::{
+    Code, CodeId, Language, Latest, Outcome, Program, Readiness, State, Target, Transfer, Vm, node_states,
+};
+
+/// The exit code when compiler errors are fatal.
+const FATAL_EXIT_CODE: i32 = 70;
+const FREE_PAUSES: u64 = 8;
+/// By then, interpreting a function has cost about as much as compiling it will.
+const MAX_THRESHOLD_PERCENTAGE: u64 = 2000;
+
+impl<L: Language> Vm<L> {
+    /// Asks the policy about a target whose counters are high. Says whether it has code now.
+    #[inline(never)]
+    pub(crate) fn consider_compiling(&mut self, target: Gc<Target<L>>) -> bool {
+        self.install_finished();
+        if target.state.get() == State::Interpreted {
+            match target.profile.readiness(&self.options, || self.host.now()) {
+                Readiness::Cold => {}
+                Readiness::Deferred(timespan) => {
+                    let limit = Duration::from_millis(self.options.compilation_decision_time.into());
+                    self.report(Topic::Timing, target, |_| EventKind::Deferred { timespan, limit });
+                }
+                Readiness::Hot if target.profile.wait_for(self.work_worth_a_pause(target)) => {}
+                Readiness::Hot if !self.options.allows_compiling(target.name()) => target.profile.disable(),
+                Readiness::Hot => {
+                    let is_greedy =
+                        self.options.inlining_policy == InliningPolicy::Greedy && target.profile.may_inline();
+                    if !(is_greedy && self.inline_greedily(target)) {
+                        self.submit(target, self.options.background_compilation);
+                    }
+                }
+            }
+        }
+        matches!(target.state.get(), State::Compiled(_))
+    }
+
+    /// A small program loses little to a few pauses. One with many warm functions would compile for
+    /// longer than it runs (`lint`), so the more has been compiled, the hotter the next must be.
+    fn work_worth_a_pause(&self, target: Gc<Target<L>>) -> u32 {
+        let options = &self.options;
+        if backend::HAS_THREADS && options.background_compilation {
+            return 0;
+        }
+        let threshold = target.loop_range().map_or(options.compilation_threshold, |_| options.osr_threshold);
+        let growth =
+            self.stats.compiled.saturating_sub(FREE_PAUSES).saturating_mul(options.threshold_growth.into());
+        let percentage = growth.saturating_add(100).min(MAX_THRESHOLD_PERCENTAGE);
+        (u64::from(threshold) * percentage / 100).try_into().unwrap_or(u32::MAX)
+    }
+
+    /// Compiles a target now, whatever its counters. Says whether it has code.
+    pub fn compile(&mut self, target: Gc<Target<L>>) -> bool {
+        if target.state.get() == State::Interpreted {
+            self.submit(target, false);
+        }
+        while matches!(target.state.get(), State::Queued(_)) {
+            self.compiler.wait().into_iter().for_each(|finished| self.conclude(finished));
+        }
+        matches!(target.state.get(), State::Compiled(_))
+    }
+
+    #[inline(never)]
+    fn submit(&mut self, target: Gc<Target<L>>, in_background: bool) {
+        if self.codes.is_full() {
+            return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
+        }
+        self.report_progress_now(target);
+        self.report(Topic::Nodes, target, |_| EventKind::Nodes(node_states(target)));
+        let (start, cells) = (self.host.now(), Box::<CodeCells>::default());
+        let reentry_flag = backend::NEEDS_REENTRY.then_some(cells.asks_reentry.as_ptr() as usize);
+        let (decisions, recorded) = self.decide_and_record(target, reentry_flag);
+        let (size, counters, program) = (decisions.deep_size(), target.profile.counters(), Program::new());
+        self.report_with(|log, time| log.decision_tree(time, &program, &decisions, counters));
+        self.report(Topic::Queue, target, |_| EventKind::Queued(size, counters));
+        let Recorded { graph, dependencies, inlines_itself, .. } = match recorded {
+            Ok(recorded) => recorded,
+            Err(bailout) => return self.fail(target, bailout, decisions.inlined_calls() > 0),
+        };
+        let facts = Compilation {
+            size,
+            graph_time: self.host.now().saturating_sub(start),
+            code_time: Duration::ZERO,
+            inlined_calls: decisions.inlined_calls(),
+            dispatched_calls: decisions.dispatched_calls(),
+            graph_nodes: graph.size(),
+            lowered_nodes: 0,
+            code_size: 0,
+            removed_allocations: Vec::new(),
+        };
+        let (ticket, cells_address) = (Arc::<Ticket>::default(), std::ptr::from_ref(&*cells) as usize);
+        ticket.heat.store(counters.work, Relaxed);
+        let id = self.codes.add(Code {
+            cells,
+            target,
+            constants: graph.objects().collect(),
+            dependencies,
+            inlines_itself,
+            ticket: Some(ticket.clone()),
+            facts,
+            polymorphism: self.reporter.log.polymorphism(&program, &decisions),
+            executable: None,
+            exits: Vec::new(),
+            failed_exits: Vec::new(),
+            slots: 0,
+            polls: 0,
+            futile_entries: 0,
+        });
+        self.codes.queued.push(id);
+        target.set_state(State::Queued(id), None);
+        let context = Context {
+            layout: self.entry_points.layout,
+            code: id,
+            cells: cells_address,
+            target: target.address(),
+            counter: self.options.call_target_profiling.then_some(Target::<L>::CALLS_OFFSET),
+            parameters: target.loop_range().is_none().then_some(target.parameters),
+            is_vararg: target.is_vararg,
+        };
+        let log = &self.reporter.log;
+        let job = Job {
+            graph,
+            context,
+            ticket: ticket.clone(),
+            precise_exits: log.wants(Topic::Exit),
+            wants_listings: log.wants(Topic::Listing),
+        };
+        if in_background && self.compiler.has_thread() {
+            return self.compiler.submit(job);
+        }
+        let start = self.host.now();
+        self.announce_start(id);
+        let result = self.compiler.compile_now(job);
+        let time = self.host.now().saturating_sub(start);
+        self.conclude(Finished { ticket, result, time });
+    }
+
+    fn announce_start(&mut self, id: CodeId) {
+        let code = &self.codes[id];
+        if code.ticket.as_ref().is_some_and(|ticket| !ticket.is_announced.swap(true, Relaxed)) {
+            let (target, size) = (code.target, code.facts.size);
+            self.report(Topic::Queue, target, |_| EventKind::Started(size, target.profile.counters()));
+        }
+    }
+
+    /// Tells the queue how hot its targets have become, and notes the jobs that it has begun.
+    pub(crate) fn watch_queue(&mut self) {
+        for index in 0..self.codes.queued.len() {
+            let id = self.codes.queued[index];
+            let Some(ticket) = &self.codes[id].ticket else { continue };
+            ticket.heat.store(self.codes[id].target.profile.counters().work, Relaxed);
+            if ticket.has_started.load(Relaxed) {
+                self.announce_start(id);
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn install_finished(&mut self) {
+        for finished in self.compiler.take_finished() {
+            self.conclude(finished);
+        }
+    }
+
+    /// A job whose dependencies broke meanwhile has left the queue, so its result is discarded.
+    fn conclude(&mut self, finished: Finished) {
+        let is_its_code = |&id: &CodeId| {
+            self.codes[id].ticket.as_ref().is_some_and(|ticket| Arc::ptr_eq(ticket, &finished.ticket))
+        };
+        let Some(id) = self.codes.queued.iter().copied().find(is_its_code) else { return };
+        self.announce_start(id);
+        match finished.result {
+            Ok(product) => self.install(id, product, finished.time),
+            Err(bailout) => {
+                self.codes.retire(id);
+                self.fail(self.codes[id].target, bailout, self.codes[id].facts.inlined_calls > 0);
+            }
+        }
+    }
+
+    fn install(
+        &mut self,
+        id: CodeId,
+        Product { executable, lowered, lowered_nodes, listings, removed_allocations }: Product,
+        code_time: Duration,
+    ) {
+        self.codes.queued.retain(|&queued| queued != id);
+        self.heap.stack_maps().set(id, lowered.maps);
+        self.heap.advance_clock(executable.size());
+        let code = &mut self.codes[id];
+        let (target, facts) = (
+            code.target,
+            Compilation {
+                code_time,
+                lowered_nodes,
+                code_size: executable.size() as u32,
+                removed_allocations,
+                ..code.facts.clone()
+            },
+        );
+        code.cells.frame_bytes.set(executable.frame_bytes() as i32);
+        target.set_state(State::Compiled(id), Some(executable.entry()));
+        (code.ticket, code.exits, code.slots, code.executable) =
+            (None, lowered.exits, lowered.slots, Some(executable));
+        let Compilation { size, inlined_calls, dispatched_calls, code_size, .. } = facts;
+        target.latest.set(Latest { nodes: size.nodes, inlined_calls, dispatched_calls, code_size });
+        self.stats.compiled += 1;
+        let polymorphism = std::mem::take(&mut code.polymorphism);
+        for listing in listings {
+            self.report(Topic::Listing, target, |_| EventKind::Listing(listing));
+        }
+        self.report(Topic::Compilation, target, |_| EventKind::Done(facts));
+        polymorphism.into_iter().for_each(|kind| self.report(Topic::Polymorphism, target, |_| kind));
+        self.report_progress_now(target);
+    }
+
+    fn fail(&mut self, target: Gc<Target<L>>, bailout: Bailout, had_inlined: bool) {
+        self.stats.failed += 1;
+        let will_retry = bailout == Bailout::TooLarge && target.profile.graph_too_large(had_inlined);
+        // A host that refuses one function usually refuses the next, which is no news.
+        let is_repeated = matches!(bailout, Bailout::Refused(_))
+            && std::mem::replace(&mut self.reporter.has_shown_refusal, true);
+        let topic = if is_repeated { Topic::Compilation } else { Topic::Failure };
+        let (reason, diagnostics) = match bailout {
+            Bailout::TooLarge => ("graph too large".into(), None),
+            Bailout::Refused(reason) => (reason, None),
+            Bailout::Internal(fault) => ("internal error".into(), Some(fault)),
+        };
+        if diagnostics.is_some() && self.options.compilation_exceptions_are_fatal {
+            self.interrupt(Transfer::Request(Outcome::Halt(FATAL_EXIT_CODE)));
+        }
+        if will_retry {
+            target.set_state(State::Interpreted, None)
+        } else {
+            target.disable()
+        }
+        self.report(topic, target, |_| EventKind::Failed { reason, diagnostics, will_retry });
+    }
+}

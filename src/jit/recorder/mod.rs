@@ -1,0 +1,384 @@
+//! The compiler's machine. Running a tree on it is the partial evaluation: node state is read as
+//! constants, slots become SSA values, and calls that the decision tree inlines are followed.
+//!
+//! Nodes are recorded in order, each once for all the edges that reach it, so joins need no
+//! analysis. Recording reads the heap, and so runs on the guest's thread.
+
+mod calls;
+mod effects;
+mod flow;
+mod loops;
+mod machine;
+mod returns;
+mod shim;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::heap::{Gc, Tag};
+use crate::inlining::DecisionTree;
+use crate::inlining::graph::Binding;
+use crate::ir::{
+    Bailout, BlockId, End, ExitReason, FrameState, Graph, Op, Place, Resume, StateId, Type, Val,
+};
+use crate::vm::{Language, LoopRange, Program, Site, Slot, Target, Vm};
+
+/// What to record.
+pub(crate) struct Request<'a, L: Language> {
+    pub vm: &'a Vm<L>,
+    /// A function or a loop entry.
+    pub root: Gc<Target<L>>,
+    pub decisions: &'a DecisionTree<Program<L>>,
+    /// Without this, cases that have not been met are compiled too.
+    pub speculates: bool,
+    /// Whether a callee may be bet on.
+    pub guards_callees: bool,
+    /// The address of the code's flag that asks a loop entry to leave and be entered again.
+    pub reentry_flag: Option<usize>,
+    /// Whether the graph should know the source line of each instruction.
+    pub keeps_sources: bool,
+}
+
+/// A call that was not inlined.
+pub(crate) struct RemainingCall<L: Language> {
+    pub path: Vec<Site<L>>,
+    pub owner: Gc<Target<L>>,
+    pub node: u32,
+    /// The callee's site, if the callee is a constant.
+    pub known: Option<(Site<L>, Binding)>,
+    pub arguments: u32,
+    pub has_result: bool,
+    /// The indices of the instructions that make the call.
+    pub insts: std::ops::Range<usize>,
+}
+
+pub(crate) struct Recorded<L: Language> {
+    pub graph: Graph,
+    /// The addresses of the targets and assumptions whose change invalidates the code.
+    pub dependencies: FxHashSet<usize>,
+    pub calls: Vec<RemainingCall<L>>,
+    pub inlines_itself: bool,
+}
+
+/// A guest value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Boxed {
+    tag: Val,
+    bits: Val,
+    /// The tag before guards made it a constant. With `bits`, it identifies the value.
+    origin: Val,
+}
+
+impl Boxed {
+    fn new(tag: Val, bits: Val) -> Boxed {
+        Boxed { tag, bits, origin: tag }
+    }
+
+    fn is_same(self, other: Boxed) -> bool {
+        (self.bits, self.origin) == (other.bits, other.origin)
+    }
+}
+
+/// Where the open values end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Top {
+    /// There are none.
+    Closed,
+    /// Before this index of the slots.
+    At(usize),
+    /// This many values lie in memory, from this index up.
+    InMemory(usize, Val),
+}
+
+/// One frame's values, from the slot in which its caller put the function.
+#[derive(Clone, Debug)]
+struct Locals {
+    slots: Vec<Boxed>,
+    top: Top,
+    /// Whether the current node has taken the open values.
+    is_taken: bool,
+    effects: effects::NodeEffects,
+}
+
+impl Locals {
+    fn new(slots: Vec<Boxed>) -> Locals {
+        Locals { slots, top: Top::Closed, is_taken: false, effects: Default::default() }
+    }
+}
+
+/// A way into a node: a block that has not ended yet.
+struct Edge {
+    block: BlockId,
+    locals: Locals,
+}
+
+/// A node or its continuation. Edges with different numbers of open values are not joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Point {
+    node: u32,
+    is_continuation: bool,
+    top: usize,
+}
+
+/// How many further arguments a frame has.
+#[derive(Clone, Copy)]
+enum Varargs {
+    /// They are among its slots, just before the function.
+    Known(usize),
+    /// They are in memory, just under the function. Only in the outermost frame.
+    InMemory(Val),
+}
+
+/// A frame that is being recorded.
+struct Activation<'a, L: Language> {
+    target: Gc<Target<L>>,
+    decision: &'a DecisionTree<Program<L>>,
+    /// The position of its first value, counted from the outermost frame's base.
+    first: i32,
+    /// The index of its slot 0 among its values.
+    base: usize,
+    varargs: Varargs,
+    /// The waiting caller. Without one, returning ends the compiled code.
+    parent: Option<StateId>,
+    is_tail_call: bool,
+    /// For a loop entry, the nodes that it covers.
+    only: Option<LoopRange>,
+}
+
+impl<L: Language> Clone for Activation<'_, L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<L: Language> Copy for Activation<'_, L> {}
+
+/// The node that is being recorded.
+struct Cursor {
+    point: Point,
+    /// Numbers the nodes as they are recorded, from 1.
+    visit: u32,
+    /// The index of its first instruction.
+    first_inst: usize,
+    /// The frame as it was when the node began, which is where its exits resume.
+    start: Locals,
+    states: Vec<StateId>,
+    /// Where a failing guard goes, once one has needed it.
+    miss: Option<BlockId>,
+    /// Whether it has called a helper that writes.
+    has_written: bool,
+}
+
+pub(crate) struct Recorder<'a, L: Language> {
+    request: &'a Request<'a, L>,
+    graph: Graph,
+    /// The outermost frame's base, in bytes from the stack's bottom.
+    frame: Val,
+    activation: Activation<'a, L>,
+    path: Vec<Site<L>>,
+    cursor: Cursor,
+    block: BlockId,
+    locals: Locals,
+    /// The values that the nodes being recorded have in hand.
+    held: Vec<Boxed>,
+    /// The edges that the current node has made.
+    outgoing: Vec<(Point, Edge)>,
+    /// The returns to the innermost waiting caller.
+    returns: Vec<returns::Return>,
+    loop_plans: FxHashMap<(usize, u32), loops::Plan>,
+    dependencies: FxHashSet<usize>,
+    /// The constant functions that rest on an assumption.
+    assumed: FxHashSet<Val>,
+    /// The targets of the functions that the code makes, by their allocations.
+    new_functions: FxHashMap<Val, Gc<Target<L>>>,
+    /// Whether the current node has assumed anything.
+    has_assumed: bool,
+    calls: Vec<RemainingCall<L>>,
+    inlines_itself: bool,
+    /// The decision of each call that has been inlined.
+    inlined: Vec<&'a DecisionTree<Program<L>>>,
+    /// Instructions in recordings of loops that were given up.
+    abandoned: usize,
+    visits: u32,
+    /// Calls that were recorded, for loops to ask whether they hold one.
+    real_calls: usize,
+    /// How deeply loops and inlined calls nest here.
+    depth: usize,
+    random: u64,
+    bailout: Option<Bailout>,
+}
+
+pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L>, Bailout> {
+    let mut graph = Graph::new();
+    // The entry block is left for the prologue.
+    let block = graph.add_block();
+    graph[Graph::ENTRY].end = End::Jump(block, Vec::new());
+    let (target, only) = (request.root.owner(), request.root.loop_range());
+    let locals = Locals::new(Vec::new());
+    let start = Point { node: only.map_or(0, |range| range.header), is_continuation: false, top: 0 };
+    let mut recorder = Recorder {
+        request,
+        graph,
+        frame: Graph::FRAME,
+        activation: Activation {
+            target,
+            decision: request.decisions,
+            first: -1,
+            base: 1,
+            varargs: Varargs::Known(0),
+            parent: None,
+            is_tail_call: false,
+            only,
+        },
+        path: Vec::new(),
+        held: Vec::new(),
+        cursor: Cursor {
+            point: start,
+            visit: 0,
+            first_inst: 0,
+            start: locals.clone(),
+            states: Vec::new(),
+            miss: None,
+            has_written: false,
+        },
+        block,
+        locals,
+        outgoing: Vec::new(),
+        returns: Vec::new(),
+        loop_plans: FxHashMap::default(),
+        dependencies: FxHashSet::default(),
+        assumed: FxHashSet::default(),
+        new_functions: FxHashMap::default(),
+        has_assumed: false,
+        calls: Vec::new(),
+        inlines_itself: false,
+        inlined: Vec::new(),
+        abandoned: 0,
+        visits: 0,
+        real_calls: 0,
+        depth: 0,
+        random: request.vm.stress_seed() ^ u64::from(request.root.id),
+        bailout: None,
+    };
+    recorder.load_outermost_frame(start.node);
+    recorder.record_activation(start.node);
+    recorder.graph.share_source(None);
+    let Recorder { graph, dependencies, calls, inlines_itself, bailout, .. } = recorder;
+    bailout.map_or(Ok(Recorded { graph, dependencies, calls, inlines_itself }), Err)
+}
+
+impl<L: Language> Recorder<'_, L> {
+    fn load_outermost_frame(&mut self, node: u32) {
+        let (target, is_loop) = (self.activation.target, self.activation.only.is_some());
+        let count =
+            if is_loop { target.nodes[node as usize].live.index() } else { target.parameters as usize };
+        self.locals.slots = (-1..count as i32).map(|position| self.load_slot(position)).collect();
+        let function = match target.origin().sole_closure() {
+            Some((function, assumption)) => {
+                self.dependencies.insert(assumption.address());
+                self.graph.object(Type::I64, function.address())
+            }
+            None => self.locals.slots[0].bits,
+        };
+        self.locals.slots[0] = Boxed::new(self.tag(Tag::FUNCTION), function);
+        if target.is_vararg && is_loop {
+            self.activation.varargs = Varargs::InMemory(Graph::ARGC);
+        } else if target.is_vararg {
+            self.move_above_varargs(count);
+        }
+    }
+
+    fn emit(&mut self, op: Op, ty: Type, args: &[Val]) -> Val {
+        self.graph.emit(self.block, op, ty, args)
+    }
+
+    fn tag(&mut self, tag: Tag) -> Val {
+        self.graph.i32(tag.0)
+    }
+
+    fn nil(&mut self) -> Boxed {
+        Boxed::new(self.tag(Tag::NIL), self.graph.i64(0))
+    }
+
+    fn index_of(&self, slot: Slot) -> usize {
+        self.activation.base + slot.index()
+    }
+
+    fn position_of(&self, index: usize) -> i32 {
+        self.activation.first + index as i32
+    }
+
+    fn resize_slots(&mut self, count: usize) {
+        let nil = self.nil();
+        self.locals.slots.resize(count, nil);
+    }
+
+    fn load_slot(&mut self, position: i32) -> Boxed {
+        Boxed::new(
+            self.emit(Op::SlotTag(position), Type::I32, &[self.frame]),
+            self.emit(Op::SlotBits(position), Type::I64, &[self.frame]),
+        )
+    }
+
+    fn store_slots(&mut self, frame: Val, first: i32, values: &[Boxed]) {
+        for (position, value) in (first..).zip(values) {
+            self.emit(Op::SetSlot(position), Type::Void, &[frame, value.tag, value.bits]);
+        }
+    }
+
+    /// The current frame at a node, with these slots.
+    fn state(&mut self, reason: ExitReason, node: u32, resume: Resume, slots: &[Boxed], top: Top) -> StateId {
+        let Activation { target, first, base, varargs, parent, is_tail_call, .. } = self.activation;
+        let varargs = match varargs {
+            Varargs::Known(count) => self.graph.i32(count as i32),
+            Varargs::InMemory(count) => count,
+        };
+        let open = if let Top::InMemory(_, count) = top { count } else { self.graph.i32(0) };
+        let mut values = Vec::with_capacity(FrameState::SLOTS + 2 * slots.len());
+        values.extend([self.frame, varargs, open]);
+        values.extend(slots.iter().flat_map(|value| [value.tag, value.bits]));
+        let place = Place {
+            target: target.address(),
+            node,
+            resume,
+            first,
+            base: first + base as i32,
+            is_tail_call,
+            callee_is_tail_call: false,
+        };
+        self.graph.add_state(FrameState {
+            parent,
+            place,
+            reason,
+            visit: self.cursor.visit,
+            is_reusable: !self.cursor.has_written,
+            values,
+            objects: Vec::new(),
+        })
+    }
+
+    /// The state from which the interpreter runs the current node again.
+    fn node_state(&mut self, reason: ExitReason) -> StateId {
+        self.check_exit();
+        let reason =
+            if reason.is_speculative() && !self.request.speculates { ExitReason::SlowPath } else { reason };
+        if let Some(&known) = self.cursor.states.iter().find(|&&state| self.graph[state].reason == reason) {
+            return known;
+        }
+        let Point { node, is_continuation, .. } = self.cursor.point;
+        let resume = if is_continuation { Resume::Continuation } else { Resume::Node };
+        let slots = std::mem::take(&mut self.cursor.start.slots);
+        let state = self.state(reason, node, resume, &slots, self.cursor.start.top);
+        self.cursor.start.slots = slots;
+        self.cursor.states.push(state);
+        state
+    }
+
+    fn exit(&mut self, reason: ExitReason) {
+        self.graph[self.block].end = End::Exit(self.node_state(reason));
+    }
+
+    fn exit_unless(&mut self, condition: Val, reason: ExitReason) {
+        let exit = self.node_state(reason);
+        self.emit(Op::Guard { expected: true, exit }, Type::Void, &[condition]);
+    }
+}

@@ -1,0 +1,165 @@
+//! Compiled code, from its recording until it is freed, and what it depends on.
+//!
+//! Invalidated code may still be running. It is freed by the first full collection that finds no
+//! activation of it.
+
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Language, Target};
+use crate::abi::CodeCells;
+use crate::backend::Executable;
+use crate::compiler::Ticket;
+use crate::events::{Compilation, EventKind};
+use crate::heap::{Collection, Gc, Ref, StackMaps, Survivors};
+use crate::ir::ExitTable;
+
+pub(crate) type CodeId = u32;
+
+pub(crate) struct Code<L: Language> {
+    pub cells: Box<CodeCells>,
+    /// Weak, but kept alive by the code's activations.
+    pub target: Gc<Target<L>>,
+    /// Weak: the objects that the code names.
+    pub constants: Vec<usize>,
+    pub dependencies: FxHashSet<usize>,
+    /// Whether a loop entry has inlined the function that it is part of.
+    pub inlines_itself: bool,
+    /// Shared with the job, until that is finished.
+    pub ticket: Option<Arc<Ticket>>,
+    /// For the log, which is told once the code is installed.
+    pub facts: Compilation,
+    pub polymorphism: Vec<EventKind>,
+    pub executable: Option<Box<dyn Executable>>,
+    pub exits: ExitTable,
+    /// The exits that have been taken although they were thought never to be.
+    pub failed_exits: Vec<u32>,
+    pub slots: u32,
+    pub polls: u32,
+    /// How many times in a row a loop entry has been left by a call before it had done much.
+    pub futile_entries: u32,
+}
+
+impl<L: Language> Code<L> {
+    pub fn is_stale(&self) -> bool {
+        self.cells.stale.get() < 0
+    }
+}
+
+pub(crate) struct Codes<L: Language> {
+    all: Vec<Option<Code<L>>>,
+    free: Vec<CodeId>,
+    /// Those that may name young objects.
+    recent: Vec<CodeId>,
+    /// Those that wait for the compiler.
+    pub queued: Vec<CodeId>,
+    /// By the address of a target or an assumption.
+    dependents: FxHashMap<usize, FxHashSet<CodeId>>,
+}
+
+impl<L: Language> Default for Codes<L> {
+    fn default() -> Self {
+        Codes {
+            all: Vec::new(),
+            free: Vec::new(),
+            recent: Vec::new(),
+            queued: Vec::new(),
+            dependents: FxHashMap::default(),
+        }
+    }
+}
+
+impl<L: Language> std::ops::Index<CodeId> for Codes<L> {
+    type Output = Code<L>;
+
+    fn index(&self, id: CodeId) -> &Code<L> {
+        self.all[id as usize].as_ref().expect("the code has not been freed")
+    }
+}
+
+impl<L: Language> std::ops::IndexMut<CodeId> for Codes<L> {
+    fn index_mut(&mut self, id: CodeId) -> &mut Code<L> {
+        self.all[id as usize].as_mut().expect("the code has not been freed")
+    }
+}
+
+impl<L: Language> Codes<L> {
+    pub fn is_full(&self) -> bool {
+        self.free.is_empty() && self.all.len() == StackMaps::MAX_CODES
+    }
+
+    pub fn add(&mut self, code: Code<L>) -> CodeId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.all.push(None);
+            self.all.len() as CodeId - 1
+        });
+        code.dependencies
+            .iter()
+            .for_each(|&address| _ = self.dependents.entry(address).or_default().insert(id));
+        self.all[id as usize] = Some(code);
+        self.recent.push(id);
+        id
+    }
+
+    pub fn has_dependents(&self, object: Ref) -> bool {
+        self.dependents.contains_key(&object.address())
+    }
+
+    /// In a fixed order, so that logs are repeatable.
+    pub fn dependents_of(&self, object: Ref) -> Vec<CodeId> {
+        // Each instantiation of a slice's sort costs kilobytes.
+        let ids = self.dependents.get(&object.address()).into_iter().flatten().copied();
+        BinaryHeap::from(ids.collect::<Vec<_>>()).into_sorted_vec()
+    }
+
+    /// Makes the code's activations leave at their next check, and cancels its job.
+    pub fn retire(&mut self, id: CodeId) {
+        let code = &mut self[id];
+        code.cells.stale.set(-1);
+        code.constants = Vec::new();
+        code.ticket.take().inspect(|ticket| ticket.cancel());
+        for address in std::mem::take(&mut code.dependencies) {
+            if self.dependents.get_mut(&address).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+                self.dependents.remove(&address);
+            }
+        }
+        self.queued.retain(|&queued| queued != id);
+    }
+
+    /// Retires the code of dead targets, and gives the other code that names a dead object.
+    pub fn sweep(&mut self, survivors: &Survivors) -> Vec<CodeId> {
+        let recent = std::mem::take(&mut self.recent);
+        let ids = if survivors.collection == Collection::Full {
+            (0..self.all.len() as CodeId).collect()
+        } else {
+            recent
+        };
+        let mut broken = Vec::new();
+        for id in ids {
+            let Some(code) = self.all[id as usize].as_ref().filter(|code| !code.is_stale()) else { continue };
+            if !survivors.has(code.target) {
+                self.retire(id);
+            } else if !code
+                .constants
+                .iter()
+                .chain(&code.dependencies)
+                .all(|&address| survivors.has(Ref::at(address)))
+            {
+                broken.push(id);
+            }
+        }
+        broken
+    }
+
+    /// After a full collection, frees the stale code that it met on no stack.
+    pub fn free_unused(&mut self, maps: &mut StackMaps) {
+        for (id, code) in (0..).zip(&mut self.all) {
+            if !maps.was_seen(id) && code.take_if(|code| code.is_stale()).is_some() {
+                maps.set(id, Vec::new());
+                self.free.push(id);
+            }
+        }
+    }
+}

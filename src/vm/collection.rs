@@ -1,0 +1,109 @@
+//! Collecting garbage: the engine's roots, and what follows a collection.
+
+use rustc_hash::FxHashMap;
+
+use super::{CodeId, Codes, Coroutine, Language, Reporter, Runs, Target, Thread, Vm};
+use crate::events::Cause;
+use crate::heap::{Collected, Collection, Gc, OutOfMemory, Roots, Survivors, Tracer};
+
+struct EngineRoots<'a, L: Language> {
+    language: &'a L,
+    thread: &'a mut Thread<L>,
+    running: Option<Gc<Coroutine<L>>>,
+    runs: &'a Runs<L>,
+    natives: &'a FxHashMap<usize, Gc<Target<L>>>,
+    codes: &'a mut Codes<L>,
+    reporter: &'a mut Reporter<L>,
+    broken: Vec<CodeId>,
+}
+
+impl<L: Language> Roots for EngineRoots<'_, L> {
+    fn trace(&mut self, tracer: &mut Tracer) {
+        self.language.trace(tracer);
+        self.thread.trace(tracer);
+        tracer.optional(self.running);
+        self.runs.trace(tracer);
+        self.natives.values().for_each(|&target| tracer.object(target));
+    }
+
+    fn clear_weak(&mut self, survivors: &Survivors) {
+        self.language.clear_weak(survivors);
+        self.reporter.summarize_dead(survivors);
+        self.broken = self.codes.sweep(survivors);
+    }
+}
+
+impl<L: Language> Vm<L> {
+    /// Collects garbage. All live values must be on the guest stack, below its top, or reachable
+    /// from the language's state.
+    pub fn collect(&mut self, collection: Collection) {
+        self.collect_now(collection);
+        if self.heap.has_doomed() {
+            self.heap.budget.exhaust();
+        }
+    }
+
+    /// Collects if that is due, and fails if the heap is then over its limit. For an embedder that
+    /// makes objects where no poll comes. Live values must be where [`Vm::collect`] finds them.
+    pub fn make_room(&mut self) -> Result<(), OutOfMemory> {
+        if self.heap.budget.is_spent() {
+            self.collect_due(None);
+        }
+        if self.heap.take_excess() { Err(OutOfMemory) } else { Ok(()) }
+    }
+
+    /// Does something that has no effect if it fails. If the memory limit refuses it, collects and
+    /// tries once more. Live values must be where [`Vm::collect`] finds them.
+    #[inline]
+    pub fn within_limit<T, E>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let may_overdraw = self.heap.allow_overdraft(false);
+        let mut result = attempt(self);
+        if result.is_err() && self.heap.take_refusal() {
+            self.collect(Collection::Full);
+            result = attempt(self);
+        }
+        self.heap.allow_overdraft(may_overdraw);
+        result
+    }
+
+    /// Judges a native function that may have overdrawn.
+    pub(crate) fn has_no_room(&mut self) -> bool {
+        self.heap.is_over_limit() && self.make_room().is_err()
+    }
+
+    pub(crate) fn collect_due(&mut self, extra: Option<Collection>) -> Option<Collected> {
+        let collection = self.heap.due().or(extra)?;
+        let mut collected = self.collect_now(collection);
+        if collection == Collection::Young && self.heap.is_over_limit() {
+            collected.changed_fields |= self.collect_now(Collection::Full).changed_fields;
+        }
+        Some(collected)
+    }
+
+    fn collect_now(&mut self, collection: Collection) -> Collected {
+        if collection == Collection::Full {
+            self.heap.stack_maps().forget_seen();
+        }
+        let Vm { language, thread, runs, natives, codes, reporter, .. } = self;
+        let mut roots = EngineRoots {
+            language,
+            thread,
+            running: self.running,
+            runs,
+            natives,
+            codes,
+            reporter,
+            broken: Vec::new(),
+        };
+        let collected = self.heap.collect(collection, &mut roots);
+        roots.broken.into_iter().for_each(|id| self.invalidate(id, &Cause::ObjectCollected));
+        collected.repairs.iter().for_each(|&object| L::repair(self, object));
+        if collection == Collection::Full {
+            self.codes.free_unused(self.heap.stack_maps());
+        }
+        self.publish_stack();
+        self.report_summaries();
+        self.stats.collections += 1;
+        collected
+    }
+}

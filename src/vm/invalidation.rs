@@ -1,0 +1,129 @@
+//! Changing nodes and breaking assumptions, which invalidates the code that relies on them.
+
+use super::{Arm, CodeId, Language, Node, Program, State, Target, Vm};
+use crate::base::Cost;
+use crate::events::{Cause, EventKind, Topic};
+use crate::heap::{Assumption, Gc, Ref};
+use crate::inlining::CallGraph;
+
+/// Changing the nodes of the top frame, from a slow path.
+impl<L: Language> Vm<L> {
+    /// Enables an arm.
+    pub fn enable(&mut self, node: &Node<L>, arm: Arm) {
+        if !node.has(arm) {
+            self.enable_arm(self.frame().target, node, arm);
+        }
+    }
+
+    /// Adds an entry to the node's inline cache.
+    pub fn cache(&mut self, node: &Node<L>, entry: L::Cache) {
+        self.replace_node(self.frame().target, node, "new cache entry", || {
+            node.count_fill();
+            node.caches.push(entry);
+        });
+    }
+
+    /// Removes the entries that `is_obsolete` picks. Compiled code may keep using them.
+    pub fn uncache(&mut self, node: &Node<L>, is_obsolete: impl Fn(&L::Cache) -> bool) {
+        node.caches.retain(&mut |entry| !is_obsolete(entry));
+    }
+
+    /// Breaks an assumption for good, and invalidates the code that relies on it. `written`
+    /// names what changed, for logs.
+    pub fn break_assumption(&mut self, assumption: Gc<Assumption>, written: impl FnOnce() -> String) {
+        if !assumption.broken.replace(true) {
+            self.invalidate_dependents_of(assumption.erase(), |vm| Cause::AssumptionBroken {
+                written: written(),
+                position: vm.position(),
+            });
+        }
+    }
+}
+
+impl<L: Language> Vm<L> {
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn enable_arm(&mut self, target: Gc<Target<L>>, node: &Node<L>, arm: Arm) {
+        self.replace_node(target, node, arm.name, || node.state.set(node.state.get() | arm.bit));
+    }
+
+    pub(crate) fn replace_node(
+        &mut self,
+        target: Gc<Target<L>>,
+        node: &Node<L>,
+        reason: &str,
+        change: impl FnOnce(),
+    ) {
+        let old_class = self.codes.has_dependents(target.erase()).then(|| node.class());
+        if !target.is_split() && node.cost() == Cost::Uninitialized {
+            self.splits.grow_program(1);
+        }
+        change();
+        self.heap.touch(target);
+        target.size.set(None);
+        target.profile.node_replaced(&self.options);
+        let index = target.index_of(node);
+        for entry in target
+            .loop_entries
+            .borrow()
+            .iter()
+            .flatten()
+            .filter(|entry| entry.loop_range().is_some_and(|range| range.contains(index)))
+        {
+            entry.profile.node_replaced(&self.options);
+        }
+        let Some(old_class) = old_class else { return };
+        let cause = Cause::NodeReplaced {
+            old_class,
+            node: Program::new().describe_node(target, index),
+            reason: describe_reason(reason),
+        };
+        for id in self.codes.dependents_of(target.erase()) {
+            // A loop entry does not depend on the rest of its function, unless it has inlined that.
+            let code = &self.codes[id];
+            let is_outside = code.target.owner() == target
+                && code.target.loop_range().is_some_and(|range| !range.contains(index));
+            if !is_outside || code.inlines_itself {
+                self.invalidate(id, &cause);
+            }
+        }
+    }
+
+    pub(crate) fn invalidate_dependents_of(&mut self, object: Ref, cause: impl FnOnce(&Self) -> Cause) {
+        if self.codes.has_dependents(object) {
+            let cause = cause(self);
+            self.codes.dependents_of(object).into_iter().for_each(|id| self.invalidate(id, &cause));
+        }
+    }
+
+    /// Drops installed code, or cancels its job.
+    pub(crate) fn invalidate(&mut self, id: CodeId, cause: &Cause) {
+        if self.codes[id].is_stale() {
+            return;
+        }
+        let target = self.codes[id].target;
+        self.codes.retire(id);
+        let was_installed = target.state.get() == State::Compiled(id);
+        target.set_state(State::Interpreted, None);
+        if was_installed {
+            self.stats.invalidated += 1;
+            self.report_progress_now(target);
+            target.profile.invalidated(&self.options);
+            self.report(Topic::Compilation, target, |_| EventKind::Invalidated(cause.clone()));
+        } else {
+            target.profile.cancelled(&self.options);
+            self.report(Topic::Queue, target, |_| EventKind::Unqueued(cause.clone()));
+        }
+    }
+}
+
+/// An arm's name, such as `IntFloat`, reads as `int float case`.
+fn describe_reason(reason: &str) -> String {
+    if !reason.starts_with(|letter: char| letter.is_ascii_uppercase()) {
+        return reason.into();
+    }
+    let words = reason
+        .chars()
+        .flat_map(|letter| [letter.is_ascii_uppercase().then_some(' '), Some(letter.to_ascii_lowercase())]);
+    words.flatten().skip(1).chain(" case".chars()).collect()
+}

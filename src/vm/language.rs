@@ -1,0 +1,94 @@
+//! What the runtime asks of a language.
+
+use super::{Frame, Function, Moment, Node, Opcode, Stepping, Vm};
+use crate::events::FailedGuard;
+use crate::heap::{Gc, Ref, Survivors, Trace, Tracer, Value};
+
+/// A guest language. The value is its state within one engine, and is traced as a root.
+pub trait Language: Trace + Sized + 'static {
+    /// Its nodes, from [`nodes!`](crate::nodes).
+    type Op: Opcode<Self>;
+    /// An entry of a node's inline cache.
+    type Cache: Cache;
+    /// What it keeps with each function's tree. This must keep alive what the nodes point to.
+    type Body: Trace;
+    /// An error on its way up. No collection happens before it becomes a value.
+    type Error;
+
+    /// The error for a limit that a guest has reached.
+    fn limit_error(limit: Limit) -> Self::Error;
+
+    /// Turns an error into a guest value. The frames from the nearest protected one up are visible.
+    fn error_value(vm: &mut Vm<Self>, error: Self::Error) -> Value;
+
+    /// The native function that is called with each error's value, on top of the frame that
+    /// raised it. Without one, an error ends its coroutine.
+    fn unwinder(&self) -> Option<Gc<Function<Self>>> {
+        None
+    }
+
+    /// A native function has called something else than a function, which lies under its
+    /// arguments at stack position `at`. Puts a function there, or refuses.
+    fn make_callable(vm: &mut Vm<Self>, at: usize) -> Result<(), Self::Error>;
+
+    /// The memory that a function's body holds outside the heap, which counts against the limit.
+    fn body_bytes(_body: &Self::Body) -> usize {
+        0
+    }
+
+    /// Finishes what an object's `clear_weak` could not do during the collection, such as
+    /// breaking assumptions. See [`Survivors::ask_for_repair`].
+    fn repair(_vm: &mut Vm<Self>, _object: Ref) {}
+
+    /// A function that should run now, between two nodes, such as one that runs finalizers.
+    /// Polls ask.
+    fn interlude(_vm: &Vm<Self>) -> Option<Gc<Function<Self>>> {
+        None
+    }
+
+    /// Is asked at each moment of an [observed](crate::runtime::Thread::set_observation) coroutine.
+    /// It may push a native function and its arguments, above all that is live, and give its
+    /// position. That function runs unobserved, and must return nothing.
+    fn observer(_vm: &mut Vm<Self>, _moment: Moment) -> Option<usize> {
+        None
+    }
+
+    /// How a node runs in an observed coroutine.
+    fn stepping(_node: &Node<Self>) -> Stepping<Self> {
+        Stepping::Usual
+    }
+
+    /// For events: what a guard of the frame's node expected, and the value that failed it. An exit
+    /// has just rebuilt the frame's slots, and the frame is not yet among the thread's.
+    fn explain_miss(_vm: &Vm<Self>, _frame: &Frame<Self>) -> Option<FailedGuard> {
+        None
+    }
+}
+
+/// An entry of an inline cache. It should hold guest objects weakly, or optimizing would change
+/// what finalizers and weak tables see.
+pub trait Cache {
+    /// Reports the strong references.
+    fn trace(&self, _tracer: &mut Tracer) {}
+
+    /// Whether the weak references are all still alive. If not, the entry is removed.
+    fn survives(&self, _survivors: &Survivors) -> bool {
+        true
+    }
+}
+
+impl Cache for () {}
+
+/// A limit of the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// A coroutine's stack is full.
+    Stack,
+    /// Too many native functions and resumers are waiting for guest code.
+    Nesting,
+    /// The room left for handling one of the above has run out too.
+    Handler,
+    /// The heap holds more than [its limit](crate::heap::Heap::set_limit).
+    Memory,
+}

@@ -1,0 +1,46 @@
+//! An engine's state, and whatever can be done to it without running guest code.
+//!
+//! [`Language`], [`Machine`], [`Node`], [`Target`], [`Frame`], [`Thread`] and [`Vm`] refer to one another.
+//! That is the core's one cycle, and it stays within this folder.
+
+mod bounds;
+mod code;
+mod collection;
+mod control;
+mod engine;
+mod function;
+mod invalidation;
+mod language;
+mod native;
+mod node;
+mod pacing;
+mod profile;
+mod program;
+mod report;
+mod runs;
+mod stack;
+mod target;
+
+pub(crate) use bounds::Alarm;
+pub use bounds::Bounds;
+pub(crate) use code::{Code, CodeId, Codes};
+pub(crate) use control::{Floor, Transfer};
+pub use engine::{Stats, Vm};
+pub use function::Function;
+pub use language::{Cache, Language, Limit};
+pub use native::{Native, NativeResult, Outcome, Wrapper};
+pub use node::{
+    Address, Arm, Chain, Field, Helper, Integer, Machine, Miss, Node, NodeSpec, Opcode, Operand, Sealed,
+    Signature, Site, Slot, Slow, SlowPath, Step, TreeSpec,
+};
+pub(crate) use node::{DirectCall, LoopRange, Tree};
+pub(crate) use pacing::{Pacing, cost_of};
+pub use profile::{Profile, Readiness, Speculation};
+pub use program::Program;
+pub(crate) use report::{Reporter, node_states};
+pub use runs::{Failure, Progress, Run};
+pub(crate) use runs::{RunEntry, RunPoint, Runs};
+pub use stack::{Coroutine, CoroutineStatus, Frame, Moment, Stepping, Thread};
+pub(crate) use stack::{Observed, ObservedStage};
+pub use target::Target;
+pub(crate) use target::{Closures, Latest, Role, State};

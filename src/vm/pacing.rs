@@ -1,0 +1,56 @@
+//! Spending the budget of work that may be done between two polls.
+
+use super::{Language, Transfer, Vm};
+use crate::base::next_random;
+use crate::options::Options;
+
+/// Under stress, about one in this many checks leaves compiled code.
+const STRESS_EXIT_PERIOD: u64 = 400;
+
+/// The units that running through this many nodes spends. Only long functions and loops spend several.
+#[inline]
+pub(crate) fn cost_of(nodes: usize) -> u32 {
+    const NODES_PER_UNIT: usize = 256;
+    1 + (nodes / NODES_PER_UNIT) as u32
+}
+
+pub(crate) struct Pacing {
+    /// The budget that has been handed out so far.
+    pub granted: u64,
+    pub random: u64,
+}
+
+impl Pacing {
+    pub fn new(options: &Options) -> Pacing {
+        Pacing { granted: 0, random: options.stress_seed.into() }
+    }
+}
+
+impl<L: Language> Vm<L> {
+    /// Counts work that a native function has done. If this returns true, it should soon
+    /// return [`Outcome::Poll`](super::Outcome::Poll).
+    #[inline]
+    pub fn spend(&self, units: u32) -> bool {
+        self.heap.budget.spend(units);
+        self.heap.budget.is_spent()
+    }
+
+    /// The budget spent so far, which measures the work of both tiers.
+    pub(crate) fn spent(&self) -> u64 {
+        self.pacing.granted.saturating_add_signed(-i64::from(self.heap.budget.left()))
+    }
+
+    /// Makes the next poll stop for this.
+    pub(crate) fn interrupt(&mut self, next: Transfer<L>) {
+        self.interruption = Some(next);
+        self.heap.budget.exhaust();
+    }
+
+    pub(crate) fn stress_seed(&self) -> u64 {
+        self.pacing.random
+    }
+
+    pub(crate) fn rewind_stress(&mut self) {
+        self.registers.stress = 1 + (next_random(&mut self.pacing.random) % (2 * STRESS_EXIT_PERIOD)) as i32;
+    }
+}

@@ -1,0 +1,13 @@
+//! Guest stacks, their frames, and the coroutines that own them.
+
+mod coroutine;
+mod frame;
+mod observation;
+mod thread;
+mod values;
+
+pub use coroutine::{Coroutine, CoroutineStatus};
+pub use frame::Frame;
+pub use observation::{Moment, Stepping};
+pub(crate) use observation::{Observed, ObservedStage};
+pub use thread::Thread;
