@@ -7,7 +7,7 @@ use super::shared::Hosted;
 use super::{Error, Lua, MaybeSend, Result};
 use crate::events::{Event, Listener};
 use crate::host::{Host, default_host};
-use crate::lua::embed::{Engine, Grants};
+use crate::lua::raw::{Engine, Grants};
 use crate::options::Options;
 
 /// A library that an engine may have beside the basic functions.

@@ -7,7 +7,7 @@ use super::multi::Values;
 use super::shared::Hosted;
 use super::stack::Stack;
 use super::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MaybeSend, Result};
-use crate::lua::embed::{Callback, Context, Reply};
+use crate::lua::raw::{Callback, Context, Reply};
 
 /// How a host function fails.
 pub enum Fault {

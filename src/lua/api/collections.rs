@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use super::convert::{from_lua, into_lua};
 use super::stack::Stack;
 use super::{FromLua, IntoLua, Lua, Result, Value};
-use crate::lua::state::Type;
+use crate::lua::lang::state::Type;
 
 impl Stack<'_> {
     pub(super) fn push_map<K: IntoLua, V: IntoLua>(

@@ -8,9 +8,9 @@ use std::borrow::Cow;
 use super::stack::Stack;
 use super::{AnyUserData, Coroutine, Error, Function, Lua, LuaString, Result, Table, Value};
 use crate::heap::{self, Str};
-use crate::lua::error::type_name;
-use crate::lua::operators::{as_exact_int, as_float, write_text};
-use crate::lua::state::Type;
+use crate::lua::lang::error::type_name;
+use crate::lua::lang::operators::{as_exact_int, as_float, write_text};
+use crate::lua::lang::state::Type;
 
 /// A type that becomes a Lua value.
 pub trait IntoLua: Sized {

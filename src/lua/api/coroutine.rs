@@ -2,8 +2,8 @@
 
 use super::stack::Handle;
 use super::{Call, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
-use crate::lua::embed::Builtin;
 use crate::lua::library;
+use crate::lua::raw::Builtin;
 use crate::vm::CoroutineStatus as Status;
 
 /// A Lua coroutine.

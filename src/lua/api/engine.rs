@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::multi::Values;
 use super::shared::Shared;
 use super::{Builder, FromLua, FromLuaMulti, IntoLua, IntoLuaMulti, Result, Table};
-use crate::lua::embed::{Builtin, Engine};
+use crate::lua::raw::{Builtin, Engine};
 
 /// A Lua 5.4 engine.
 ///

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::stack::Stack;
 use super::{Frame, FromLua, Value};
 use crate::heap::OutOfMemory;
-use crate::lua::embed::{Failure, FailureKind, Reply};
+use crate::lua::raw::{Failure, FailureKind, Reply};
 
 /// A script may catch any number of errors, and rarely raises one again that is not among the latest.
 const MAX_REMEMBERED: usize = 8;

@@ -11,7 +11,7 @@ use super::multi::Values;
 use super::shared::Litter;
 use super::stack::Stack;
 use super::{Error, FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Result, callback};
-use crate::lua::embed::Status;
+use crate::lua::raw::Status;
 use crate::vm::{Bounds, Failure};
 
 /// How long a call runs before it lets the executor's other tasks have a turn.

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use super::shared::Hosted;
 use super::stack::Stack;
 use super::{AnyUserData, Error, Lua, Result, UserData};
-use crate::lua::userdata::Userdata;
+use crate::lua::object::userdata::Userdata;
 
 pub struct Object<T>(RefCell<Place<T>>);
 

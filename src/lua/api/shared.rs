@@ -21,8 +21,8 @@ use super::future::Pending;
 use super::interrupter::Signal;
 use super::{Error, Result};
 use crate::heap::Heap;
-use crate::lua::Vm;
-use crate::lua::embed::{Builtin, Context, Engine};
+use crate::lua::lang::Vm;
+use crate::lua::raw::{Builtin, Context, Engine};
 use crate::vm::{Bounds, Failure};
 
 /// Finalizers get this long when an engine closes, unless its time-out is shorter.

@@ -6,7 +6,7 @@ use super::multi::Values;
 use super::shared::{Litter, Lock};
 use super::{Error, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, Result};
 use crate::heap;
-use crate::lua::embed::{Builtin, Context, Status};
+use crate::lua::raw::{Builtin, Context, Status};
 use crate::vm::Bounds;
 
 /// Indices count from the bottom. Dropping it pops what has been pushed since it was made.

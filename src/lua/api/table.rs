@@ -2,7 +2,7 @@
 
 use super::stack::Handle;
 use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Value};
-use crate::lua::embed::Builtin;
+use crate::lua::raw::Builtin;
 
 /// A Lua table. Clones are the same table. Methods respect its metatable, unless their name starts with `raw`.
 ///

@@ -3,7 +3,7 @@
 use super::stack::Stack;
 use super::{AnyUserData, Coroutine, FromLua, Function, IntoLua, Lua, LuaString, Result, Table};
 use crate::heap::{self, Str, Tag};
-use crate::lua::state::TABLE;
+use crate::lua::lang::state::TABLE;
 
 /// A Lua value. `==` is identity, except that strings compare by their bytes.
 #[derive(Clone, Debug, Default, PartialEq)]

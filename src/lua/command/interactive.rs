@@ -4,9 +4,10 @@ use super::report;
 use super::session::{call_protected, failure, next_action};
 use crate::heap::OutOfMemory;
 use crate::host::{EditedLine, Stream};
+use crate::lua::lang::{NativeResult, Vm};
+use crate::lua::library;
 use crate::lua::library::chunks::{Loaded, load_text};
-use crate::lua::library::{self, io};
-use crate::lua::{NativeResult, Vm};
+use crate::lua::library::io;
 
 const CHUNK_NAME: &[u8] = b"=stdin";
 

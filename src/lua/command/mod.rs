@@ -11,9 +11,10 @@ use invocation::{Action, Invocation, Refusal, VERSION};
 
 use crate::heap::{OutOfMemory, Value};
 use crate::host::{Host, Stream};
+use crate::lua::lang::{Lua, Vm};
+use crate::lua::library;
 use crate::lua::library::{Grants, io};
-use crate::lua::table::Table;
-use crate::lua::{Lua, Vm, library};
+use crate::lua::object::table::Table;
 use crate::vm::{Bounds, Failure};
 
 const PREFIX: &[u8] = b"trufa: ";

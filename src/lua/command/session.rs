@@ -6,13 +6,14 @@ use super::invocation::Action;
 use super::{FAILED, PREFIX, interactive, report};
 use crate::abi::{CallMode, Count};
 use crate::heap::Value;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::{Event, Type};
+use crate::lua::lang::{Function, Lua, NativeResult, Vm, operators};
+use crate::lua::library;
 use crate::lua::library::chunks::{self, Loaded};
 use crate::lua::library::{MAIN_COROUTINE, debug, protect};
-use crate::lua::state::{Event, Type};
-use crate::lua::table::Table;
-use crate::lua::userdata::Userdata;
-use crate::lua::{Function, Lua, NativeResult, Vm, library, operators};
+use crate::lua::object::table::Table;
+use crate::lua::object::userdata::Userdata;
 use crate::vm::{Native, Outcome};
 
 // The session's captures.

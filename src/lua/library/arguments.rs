@@ -2,10 +2,10 @@
 
 use super::{Outcome, new_string};
 use crate::heap::{Gc, Str, Tag, Value};
-use crate::lua::error::{Error, type_name};
-use crate::lua::operators::{self, as_exact_int, as_float, to_number};
-use crate::lua::table::Table;
-use crate::lua::{Function, NativeResult, Vm, work};
+use crate::lua::lang::error::{Error, type_name};
+use crate::lua::lang::operators::{self, as_exact_int, as_float, to_number};
+use crate::lua::lang::{Function, NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 
 /// Filling this many slots takes about as long as an iteration of a small loop.
 pub const VALUES_PER_UNIT: usize = 8;

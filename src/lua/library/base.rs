@@ -5,11 +5,11 @@ use super::steps::{get, return_nothing};
 use super::{Functions, Outcome, add_functions, chunks, collector, debug, protect, text, warnings};
 use crate::abi::{CallMode, Count};
 use crate::heap::{OutOfMemory, Str, Value};
-use crate::lua::error::Error;
-use crate::lua::state::Event;
-use crate::lua::table::Table;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{NativeResult, Vm, names, operators, work};
+use crate::lua::object::table::Table;
 use crate::lua::text::number::parse_in_base;
-use crate::lua::{NativeResult, Vm, names, operators, work};
 
 const FUNCTIONS: &Functions = &[
     ("assert", assert),

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::arguments::Arguments;
 use super::new_string;
 use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::lang::{NativeResult, Vm, operators};
 
 /// A larger allocation is not worth keeping for the next string.
 const MAX_REUSED_BYTES: usize = 1 << 20;

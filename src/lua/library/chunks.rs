@@ -8,8 +8,8 @@ use super::{Outcome, io};
 use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
-use crate::lua::error::Error;
-use crate::lua::{Function, NativeResult, Vm, dump, load, names, operators};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{Function, NativeResult, Vm, dump, load, names, operators};
 
 const BINARY_MARK: u8 = 0x1b;
 const ANY_MODE: &[u8] = b"bt";

@@ -6,10 +6,10 @@ use super::steps::call;
 use super::{Coroutine, Native, Outcome, warnings};
 use crate::abi::Count;
 use crate::heap::{Collection, Str, Value};
-use crate::lua::state::Event;
-use crate::lua::table::{Table, TableData};
-use crate::lua::userdata::Userdata;
-use crate::lua::{Function, NativeResult, Vm, names};
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{Function, NativeResult, Vm, names};
+use crate::lua::object::table::{Table, TableData};
+use crate::lua::object::userdata::Userdata;
 use crate::vm::CoroutineStatus;
 
 /// The least that a step counts for, as in Lua 5.4.

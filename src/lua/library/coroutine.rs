@@ -2,13 +2,13 @@
 
 use super::arguments::Arguments;
 use super::base::blame_caller;
-use super::protect::{self, Catcher};
+use super::protect::Catcher;
 use super::steps::return_all;
-use super::{Coroutine, Functions, Native, Outcome, new_library};
+use super::{Coroutine, Functions, Native, Outcome, new_library, protect};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::error::{Error, is_out_of_memory};
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::lang::error::{Error, is_out_of_memory};
+use crate::lua::lang::{NativeResult, Vm};
+use crate::lua::object::table::Table;
 use crate::vm::CoroutineStatus::{Failed, Normal, Running, Suspended};
 
 const FUNCTIONS: &Functions = &[

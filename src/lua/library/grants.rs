@@ -2,8 +2,8 @@
 
 use super::{GLOBALS, LOADED, base, coroutine, debug, io, math, os, package, string, table, utf8};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::table::Table;
-use crate::lua::{Vm, nodes};
+use crate::lua::lang::{Vm, nodes};
+use crate::lua::object::table::Table;
 
 type Opener = fn(&mut Vm) -> Result<Table, OutOfMemory>;
 

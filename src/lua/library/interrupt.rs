@@ -1,8 +1,8 @@
 //! Ctrl-C, which raises the error `interrupted!` as it does in `lua`.
 
 use super::collector;
-use crate::lua::error::Error;
-use crate::lua::{Function, Vm};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{Function, Vm};
 
 pub fn initialize(vm: &mut Vm) {
     vm.language.library.interrupter = Some(vm.new_native("(interrupt)", |vm| Err(raise(vm)), &[]));

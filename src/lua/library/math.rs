@@ -6,12 +6,12 @@ use super::arguments::Arguments;
 use super::steps::call;
 use super::{Functions, new_library};
 use crate::heap::{OutOfMemory, Tag, Value};
-use crate::lua::error::Error;
-use crate::lua::operators::{self, Answer, as_exact_int, to_number};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, Answer, as_exact_int, to_number};
+use crate::lua::lang::{NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 use crate::lua::syntax::arithmetic::{exp, float_to_int, pow};
-use crate::lua::table::Table;
 use crate::lua::text::random::Random;
-use crate::lua::{NativeResult, Vm, work};
 
 const FUNCTIONS: &Functions = &[
     ("math.abs", abs),

@@ -32,11 +32,11 @@ pub use grants::{Grants, open};
 pub use steps::call;
 pub use text::to_text;
 
-use super::table::Table;
-use super::text::pattern::Matcher;
-use super::text::random::Random;
-use super::{Function, Lua, Vm};
 use crate::heap::{OutOfMemory, Trace, Tracer, Value};
+use crate::lua::lang::{Function, Lua, Vm};
+use crate::lua::object::table::Table;
+use crate::lua::text::pattern::Matcher;
+use crate::lua::text::random::Random;
 
 type Native = crate::vm::Native<Lua>;
 type Outcome = crate::vm::Outcome<Lua>;

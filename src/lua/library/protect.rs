@@ -8,8 +8,8 @@ use super::steps::call;
 use super::{Native, Outcome, chunks, collector, coroutine};
 use crate::abi::{CallMode, Count};
 use crate::heap::{Tag, Value, Variable};
-use crate::lua::state::Event;
-use crate::lua::{Function, Lua, NativeResult, Vm, names};
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{Function, Lua, NativeResult, Vm, names};
 use crate::vm::{Frame, Thread, Wrapper};
 
 const GUARD: usize = 0;

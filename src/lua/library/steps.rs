@@ -7,10 +7,10 @@ use super::arguments::Arguments;
 use super::{Native, Outcome};
 use crate::abi::{CallMode, Count};
 use crate::heap::Value;
-use crate::lua::error::Error;
-use crate::lua::operators::Answer;
-use crate::lua::table::Origin;
-use crate::lua::{NativeResult, Vm, operators, work};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, Answer};
+use crate::lua::lang::{NativeResult, Vm, work};
+use crate::lua::object::table::Origin;
 
 /// `None` if the step is done.
 pub type Step = Result<Option<Outcome>, Error>;

@@ -5,10 +5,10 @@ use super::steps::{Step, call};
 use super::{Native, Outcome, io};
 use crate::heap::{Gc, OutOfMemory, Str, Tag, Value};
 use crate::host::Stream;
-use crate::lua::error::Error;
-use crate::lua::state::{Event, Type};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::{Event, Type};
+use crate::lua::lang::{NativeResult, Vm, operators, work};
 use crate::lua::text::format::write_address;
-use crate::lua::{NativeResult, Vm, operators, work};
 
 /// What `%p` shows.
 pub fn address_of(value: Value) -> Option<u64> {

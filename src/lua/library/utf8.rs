@@ -4,10 +4,10 @@ use super::arguments::{Arguments, absolute};
 use super::buffer::Buffer;
 use super::{Functions, Outcome, new_library};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::error::Error;
-use crate::lua::table::Table;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 use crate::lua::text::utf8::{CHAR_PATTERN, MAX_CODE, decode, encode, is_continuation};
-use crate::lua::{NativeResult, Vm, work};
 
 const INVALID: &str = "invalid UTF-8 code";
 const MAX_SEQUENCE_BYTES: usize = 6;

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::{Outcome, io};
 use crate::host::Stream;
-use crate::lua::{NativeResult, Vm, work};
+use crate::lua::lang::{NativeResult, Vm, work};
 
 pub fn warn(vm: &mut Vm) -> NativeResult {
     let pieces: Vec<_> =

@@ -9,9 +9,9 @@ use serde_core::forward_to_deserialize_any;
 use crate::heap::{self, Str, Tag};
 use crate::lua::api::stack::Stack;
 use crate::lua::api::{Error, Result, Value};
-use crate::lua::embed::TableForm;
-use crate::lua::operators::{as_exact_int, write_text};
-use crate::lua::state::{TABLE, Type};
+use crate::lua::lang::operators::{as_exact_int, write_text};
+use crate::lua::lang::state::{TABLE, Type};
+use crate::lua::raw::TableForm;
 
 /// Deserializing recurses, on the host's stack.
 const MAX_DEPTH: u32 = 100;

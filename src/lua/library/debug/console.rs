@@ -2,9 +2,9 @@
 
 use crate::heap::Value;
 use crate::host::Stream;
+use crate::lua::lang::{NativeResult, Vm};
 use crate::lua::library::steps::{call, return_nothing};
 use crate::lua::library::{chunks, io, protect, to_text};
-use crate::lua::{NativeResult, Vm};
 
 pub fn debug(vm: &mut Vm) -> NativeResult {
     while let Some(line) =

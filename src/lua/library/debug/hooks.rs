@@ -2,12 +2,12 @@
 
 use super::subject;
 use crate::heap::{OutOfMemory, Value};
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{Lua, NativeResult, Vm, names, operators};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::{Outcome, call, collector};
-use crate::lua::state::Event;
+use crate::lua::object::table::Table;
 use crate::lua::syntax::{Count, Instruction};
-use crate::lua::table::Table;
-use crate::lua::{Lua, NativeResult, Vm, names, operators};
 use crate::vm::{Moment, Thread};
 
 /// The registry's table of hook functions by coroutine, as in Lua 5.4.

@@ -2,12 +2,12 @@
 
 use super::{find_level, hooks, reveal_in_subject, subject};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::names::{self, Name};
+use crate::lua::lang::{Function, NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::new_string;
-use crate::lua::names::{self, Name};
-use crate::lua::table::Table;
-use crate::lua::{Function, NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 
 /// A function, and what its frame adds if it is running.
 struct Activation {

@@ -3,13 +3,13 @@
 use super::upvalues::write_cell;
 use super::{find_level, reveal_in_subject, subject, zero_based};
 use crate::heap::Value;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{Function, Lua, NativeResult, Vm, names, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::protect::visible;
 use crate::lua::library::{Coroutine, new_string};
+use crate::lua::object::table::Table;
 use crate::lua::syntax::Instruction;
-use crate::lua::table::Table;
-use crate::lua::{Function, Lua, NativeResult, Vm, names, work};
 use crate::vm::{Frame, Thread};
 
 const TEMPORARY: &str = "(temporary)";

@@ -14,9 +14,9 @@ use super::arguments::Arguments;
 use super::base::check_metatable;
 use super::{Coroutine, Functions, Native, Outcome, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
-use crate::lua::table::Table;
-use crate::lua::userdata::Userdata;
-use crate::lua::{NativeResult, Vm, names, operators, work};
+use crate::lua::lang::{NativeResult, Vm, names, operators, work};
+use crate::lua::object::table::Table;
+use crate::lua::object::userdata::Userdata;
 use crate::vm::CoroutineStatus;
 
 /// What `setcstacklimit`, which does nothing in Lua 5.4 either, reports.

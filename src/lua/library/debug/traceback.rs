@@ -2,10 +2,10 @@
 
 use super::{reveal_in_subject, subject};
 use crate::heap::{Gc, OutOfMemory, Str};
+use crate::lua::lang::{NativeResult, Vm, names, operators, work};
 use crate::lua::library::Coroutine;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
-use crate::lua::{NativeResult, Vm, names, operators, work};
 
 /// A long traceback shows this many levels from each end, as in Lua 5.4.
 const FIRST_LEVELS: usize = 10;

@@ -2,11 +2,11 @@
 
 use super::zero_based;
 use crate::heap::{Gc, Tag, Value, Variable};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{Function, NativeResult, Vm};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::protect::visible;
 use crate::lua::library::{Outcome, new_string};
-use crate::lua::{Function, NativeResult, Vm};
 
 #[derive(Clone, Copy)]
 struct Upvalue {

@@ -6,9 +6,9 @@ use std::cell::Cell;
 use super::file::{BUFFER_BYTES, Channel, File};
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::host::{ExitStatus, HostError, Stream};
-use crate::lua::table::Table;
-use crate::lua::userdata::Userdata;
-use crate::lua::{Vm, operators};
+use crate::lua::lang::{Vm, operators};
+use crate::lua::object::table::Table;
+use crate::lua::object::userdata::Userdata;
 
 /// An index into the open files.
 #[derive(Clone, Copy, PartialEq)]

@@ -15,10 +15,10 @@ use super::buffer::Buffer;
 use super::{Functions, Outcome, new_library, new_string};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::host::{ExitStatus, HostError, OpenMode, Pipe, SeekFrom, Stream};
-use crate::lua::error::Error;
-use crate::lua::table::Table;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, operators, work};
+use crate::lua::object::table::Table;
 use crate::lua::text::{format, number};
-use crate::lua::{NativeResult, Vm, operators, work};
 
 const TYPE_NAME: &str = "FILE*";
 

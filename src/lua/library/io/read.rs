@@ -1,16 +1,16 @@
 //! Reading by formats, and the iterators of `lines`.
 
 use super::file::{BUFFER_BYTES, Channel};
-use super::files::{self, FileId, channel};
-use super::give_host_error;
+use super::files::{FileId, channel};
+use super::{files, give_host_error};
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::host::{HostError, Stream};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::{Outcome, interrupt};
 use crate::lua::text::number::{self, Number};
-use crate::lua::{NativeResult, Vm, work};
 
 /// Both as in Lua 5.4.
 const MAX_NUMERAL_BYTES: usize = 200;

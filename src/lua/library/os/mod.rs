@@ -5,12 +5,12 @@ mod strftime;
 mod time;
 
 use super::arguments::Arguments;
-use super::protect::{self, Catcher};
-use super::{Coroutine, Functions, MAIN_COROUTINE, Outcome, interrupt, io, new_library};
+use super::protect::Catcher;
+use super::{Coroutine, Functions, MAIN_COROUTINE, Outcome, interrupt, io, new_library, protect};
 use crate::heap::{OutOfMemory, Tag, Value};
-use crate::lua::error::Error;
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm};
+use crate::lua::object::table::Table;
 
 const FUNCTIONS: &Functions = &[
     ("os.clock", clock),

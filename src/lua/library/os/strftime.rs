@@ -1,9 +1,9 @@
 //! The conversions of C99's `strftime`, in the C locale.
 
 use super::calendar::Date;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{Vm, work};
 use crate::lua::library::buffer::Buffer;
-use crate::lua::{Vm, work};
 
 const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const MONTHS: [&str; 12] = [

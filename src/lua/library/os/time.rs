@@ -4,13 +4,13 @@ use super::calendar::{BASE_YEAR, Date, SECONDS_PER_DAY, days_before};
 use super::strftime;
 use crate::heap::Value;
 use crate::host::{Host, LocalZone};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{as_exact_int, to_number};
+use crate::lua::lang::{NativeResult, Vm};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::steps::{get, set};
-use crate::lua::operators::{as_exact_int, to_number};
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::object::table::Table;
 
 /// A date table's fields. `os.time` reads the first seven.
 const FIELDS: [&str; 9] = ["year", "month", "day", "hour", "min", "sec", "isdst", "yday", "wday"];

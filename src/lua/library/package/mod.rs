@@ -7,9 +7,9 @@ use super::arguments::Arguments;
 use super::steps::get_then;
 use super::{Functions, LOADED, Native, chunks, new_library, new_string};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::error::Error;
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, operators};
+use crate::lua::object::table::Table;
 
 const PRELOAD: &str = "_PRELOAD";
 const NO_C_MODULES: &[u8] = b"C modules are not supported: Trufa loads only modules written in Lua";

@@ -1,11 +1,11 @@
 //! Search paths: their defaults, and finding a file in one.
 
 use crate::host::OpenMode;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{Vm, work};
 use crate::lua::library::NO_ENVIRONMENT;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::io::SYSTEM_CALL_UNITS;
-use crate::lua::{Vm, work};
 
 /// `package.config`.
 pub const CONFIG: &[u8] = b"/\n;\n?\n!\n-\n";

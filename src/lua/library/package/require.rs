@@ -1,12 +1,12 @@
 //! `require`, in steps: any of its tables may have metamethods.
 
 use crate::heap::{Tag, Value};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::library;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::{call, get_then, set_then};
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, operators};
+use crate::lua::object::table::Table;
 
 const NAME: usize = 0;
 const LOADED: usize = 1;

@@ -1,13 +1,13 @@
 //! The metamethods through which arithmetic takes strings for the numbers that they spell.
 
 use crate::heap::Str;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, to_number};
+use crate::lua::lang::state::{Event, Type};
+use crate::lua::lang::{NativeResult, Vm};
 use crate::lua::library::Functions;
 use crate::lua::library::steps::{call, return_top, settle};
-use crate::lua::operators::{self, to_number};
-use crate::lua::state::{Event, Type};
 use crate::lua::syntax::Arithmetic;
-use crate::lua::{NativeResult, Vm};
 
 pub const METAMETHODS: &Functions = &[
     ("string.__add", |vm| binary(vm, Arithmetic::Add)),

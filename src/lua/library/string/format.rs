@@ -1,14 +1,14 @@
 //! `string.format`.
 
 use crate::heap::{Str, Tag, Value};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::{Buffer, MAX_NUMBER_BYTES};
 use crate::lua::library::steps::call;
 use crate::lua::library::text::{address_of, pop_text, to_text};
-use crate::lua::state::Event;
 use crate::lua::text::format::{self as pieces, Directive, Kind};
-use crate::lua::{NativeResult, Vm, work};
 
 pub fn format(vm: &mut Vm) -> NativeResult {
     let out = Buffer::new(vm);

@@ -2,14 +2,14 @@
 
 use super::search::{Searcher, capture_value, into_error, push_captures};
 use crate::heap::{Str, Tag, Value};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::{TABLE, Type};
+use crate::lua::lang::{NativeResult, Vm, operators, work};
 use crate::lua::library::Outcome;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::steps::{call_top, get};
-use crate::lua::state::{TABLE, Type};
 use crate::lua::text::pattern::{Outcome as Found, Search, split_anchor};
-use crate::lua::{NativeResult, Vm, operators, work};
 
 const SUBJECT: usize = 0;
 const PATTERN: usize = 1;

@@ -12,9 +12,9 @@ use super::arguments::{Arguments, absolute};
 use super::buffer::Buffer;
 use super::{Functions, Outcome, new_library};
 use crate::heap::{OutOfMemory, Str, Value};
-use crate::lua::error::Error;
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, dump, operators, work};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, dump, operators, work};
+use crate::lua::object::table::Table;
 
 /// `rep` builds this much at most, and the string is made of copies of that.
 const REPEATED_BLOCK_BYTES: usize = 1 << 16;

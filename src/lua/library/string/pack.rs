@@ -2,12 +2,12 @@
 
 use super::start_offset;
 use crate::heap::Value;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::{Outcome, new_string};
 use crate::lua::text::pack::{self as items, Blame, Kind, Reader};
-use crate::lua::{NativeResult, Vm, work};
 
 /// `index` is that of the value being packed, or of the data being unpacked.
 fn blame(error: items::Error, index: usize) -> Error {

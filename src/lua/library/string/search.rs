@@ -7,11 +7,11 @@ use std::cell::Cell;
 
 use super::start_offset;
 use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::{Native, Outcome, new_string};
 use crate::lua::text::pattern::{self, Capture, Match, Matcher, Outcome as Found, Search};
-use crate::lua::{NativeResult, Vm};
 
 /// The matcher's steps between polls: about a millisecond's worth.
 const STEPS_PER_POLL: usize = 100_000;

@@ -1,14 +1,14 @@
 //! What the `table` library accepts as a list, and how it learns a list's length.
 
 use crate::heap::Value;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, as_exact_int, to_number};
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{NativeResult, Vm};
 use crate::lua::library::Native;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::settle;
-use crate::lua::operators::{self, as_exact_int, to_number};
-use crate::lua::state::Event;
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm};
+use crate::lua::object::table::Table;
 
 /// The metamethods without which something else than a table cannot serve as a list.
 #[derive(Clone, Copy)]

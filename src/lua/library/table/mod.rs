@@ -14,10 +14,10 @@ use super::buffer::Buffer;
 use super::steps::get;
 use super::{Functions, Outcome, new_library};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::error::Error;
-use crate::lua::state::Type;
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, work};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::Type;
+use crate::lua::lang::{NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 
 const FUNCTIONS: &Functions = &[
     ("table.concat", concat),

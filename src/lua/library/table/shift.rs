@@ -2,13 +2,12 @@
 
 use super::access::{Needs, check_list, plain, pop_length, with_length};
 use crate::heap::Value;
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::{NativeResult, Vm, operators, work};
 use crate::lua::library::arguments::{Arguments, VALUES_PER_UNIT};
 use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top, set, set_then, settle};
 use crate::lua::library::{Native, Outcome};
-use crate::lua::operators;
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 
 /// The slots of its own that a function has under a run's.
 pub const OWN_SLOTS: usize = 5;

@@ -7,15 +7,16 @@
 use std::cell::Cell;
 
 use super::access::{Needs, check_list, plain, pop_length, with_length};
-use super::shift::{self, Run};
+use super::shift;
+use super::shift::Run;
 use crate::heap::{Gc, Str, Tag, Value};
-use crate::lua::error::Error;
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, Answer};
+use crate::lua::lang::{NativeResult, Vm, work};
 use crate::lua::library::Outcome;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::call;
-use crate::lua::operators::{self, Answer};
-use crate::lua::table::Table;
-use crate::lua::{NativeResult, Vm, work};
+use crate::lua::object::table::Table;
 
 const LIST: usize = 0;
 const ORDER: usize = 1;

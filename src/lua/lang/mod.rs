@@ -1,0 +1,17 @@
+//! The language: its state within an engine, its operators and errors, loading, and its nodes.
+
+pub mod dump;
+pub mod error;
+pub mod load;
+pub mod names;
+pub mod nodes;
+pub mod operators;
+pub mod state;
+pub mod work;
+
+pub use state::Lua;
+
+pub type Vm = crate::vm::Vm<Lua>;
+pub type Function = crate::heap::Gc<crate::vm::Function<Lua>>;
+pub type Node = crate::vm::Node<Lua>;
+pub type NativeResult = crate::vm::NativeResult<Lua>;

@@ -1,0 +1,244 @@
+//! Arithmetic and bitwise operators.
+
+use super::{Step, comparison, metamethod};
+use crate::attempt;
+use crate::base::{Binary, Compare, Effects, Unary};
+use crate::heap::{Tag, Value};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{Lua, Node, Vm, names, operators};
+use crate::lua::syntax::Arithmetic::{self, *};
+use crate::lua::syntax::Instruction;
+use crate::lua::syntax::arithmetic::{float_mod, float_pow};
+use crate::vm::{Arm, Helper, Machine, Slow};
+
+pub const INT: Arm = Arm::new(0, "Int");
+pub const FLOAT: Arm = Arm::new(1, "Float");
+pub const INT_FLOAT: Arm = Arm::new(2, "IntFloat");
+pub const FLOAT_INT: Arm = Arm::new(3, "FloatInt");
+/// Integers, with a negative divisor or a shift count outside 0 to 63.
+pub const VARIABLE: Arm = Arm::new(4, "AnyInt");
+
+/// Where a node's two operands are: in the slots `b` and `c`, or one of them in its data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Slots,
+    SlotInt,
+    SlotFloat,
+    IntSlot,
+    FloatSlot,
+}
+
+#[inline(always)]
+pub fn operands<M: Machine<Lua>>(m: &mut M, node: &Node, form: Form) -> (M::Value, M::Value) {
+    let (int, float) = (Value::new(Tag::INT, node.data()), Value::new(Tag::FLOAT, node.data()));
+    match form {
+        Form::Slots => (m.get(node.b.slot()), m.get(node.c.slot())),
+        Form::SlotInt => (m.get(node.b.slot()), m.value(int)),
+        Form::SlotFloat => (m.get(node.b.slot()), m.value(float)),
+        Form::IntSlot => (m.value(int), m.get(node.c.slot())),
+        Form::FloatSlot => (m.value(float), m.get(node.c.slot())),
+    }
+}
+
+/// The top frame's instruction, and its two operands.
+pub fn current_operands<'a>(vm: &Vm) -> (&'a Instruction, Value, Value) {
+    use crate::lua::syntax::Operand;
+    let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
+    let instruction = &prototype.instructions[at as usize];
+    let (left, right) = match *instruction {
+        Instruction::Arithmetic { left, right, .. } | Instruction::Less { left, right, .. } => (left, right),
+        Instruction::Equal { left, right, .. } => (Operand::Slot(left), Operand::Slot(right)),
+        Instruction::Unary { operand, .. } => (Operand::Slot(operand), Operand::Slot(operand)),
+        _ => unreachable!("only operators ask"),
+    };
+    let value = |operand| match operand {
+        Operand::Slot(slot) => vm.at(vm.frame().base() + slot as usize),
+        Operand::Int(int) => Value::int(int),
+        Operand::Float(float) => Value::float(float),
+    };
+    (instruction, value(left), value(right))
+}
+
+#[inline(always)]
+pub fn binary<M: Machine<Lua>>(m: &mut M, node: &Node, (operator, form): (Arithmetic, Form)) -> Step<M> {
+    let (a, b) = operands(m, node, form);
+    attempt!(m, node, INT, {
+        let (a, b) = (m.expect_int(a)?, m.expect_int(b)?);
+        on_ints(m, node, operator, a, b)
+    });
+    if matches!(operator, Add | Sub | Mul | Div) {
+        attempt!(m, node, FLOAT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::FLOAT)));
+        attempt!(m, node, FLOAT_INT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::INT)));
+        attempt!(m, node, INT_FLOAT, on_numbers(m, node, operator, (a, Tag::INT), (b, Tag::FLOAT)));
+    }
+    m.out_of_line(move |m| rare_binary(m, node, operator, form))
+}
+
+#[inline(never)]
+fn rare_binary<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Form) -> Step<M> {
+    let (a, b) = operands(m, node, form);
+    if matches!(operator, Mod | FloorDiv | Pow) {
+        attempt!(m, node, FLOAT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::FLOAT)));
+        attempt!(m, node, FLOAT_INT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::INT)));
+        attempt!(m, node, INT_FLOAT, on_numbers(m, node, operator, (a, Tag::INT), (b, Tag::FLOAT)));
+    }
+    if !matches!(operator, Add | Sub | Mul | Div | Pow) {
+        let code = m.value(Value::int(operator as i64));
+        attempt!(m, node, VARIABLE, {
+            let (a, b) = (m.expect(a, Tag::INT)?, m.expect(b, Tag::INT)?);
+            on_any_numbers(m, node, [a, b, code])
+        });
+        attempt!(m, node, comparison::OTHER, on_any_numbers(m, node, [a, b, code]));
+    }
+    metamethod::dispatch(m, node, operators::event_of(operator), [a, b], slow)
+}
+
+#[inline(always)]
+fn on_ints<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, a: M::Int, b: M::Int) -> Step<M> {
+    let op = match operator {
+        Add => Binary::Add,
+        Sub => Binary::Sub,
+        Mul => Binary::Mul,
+        And => Binary::And,
+        Or => Binary::Or,
+        Xor => Binary::Xor,
+        Div | Pow => {
+            let (a, b) = (m.int_to_float(a), m.int_to_float(b));
+            return on_floats(m, node, operator, a, b);
+        }
+        Mod | FloorDiv => {
+            let zero = m.int(0);
+            m.require(Compare::Lt, zero, b)?;
+            let result = floored(m, operator, a, b);
+            return m.produce_int(node.a.slot(), result);
+        }
+        ShiftLeft | ShiftRight => {
+            let width = m.int(64);
+            m.require(Compare::Below, b, width)?;
+            if operator == ShiftLeft { Binary::ShiftLeft } else { Binary::ShiftRight }
+        }
+    };
+    let result = m.int_op(op, a, b);
+    m.produce_int(node.a.slot(), result)
+}
+
+/// `a % b` or `a // b`, for a positive `b`.
+#[inline(always)]
+fn floored<M: Machine<Lua>>(m: &mut M, operator: Arithmetic, a: M::Int, b: M::Int) -> M::Int {
+    let divisor = m.box_int(b);
+    if let Some(divisor) = m.known_value(divisor).map(Value::bits).filter(|divisor| divisor.is_power_of_two())
+    {
+        return match operator {
+            Mod => m.int_op_by(Binary::And, a, divisor as i64 - 1),
+            _ => m.int_op_by(Binary::ShiftRightSigned, a, divisor.ilog2().into()),
+        };
+    }
+    // Truncation rounds the wrong way exactly when the remainder is negative.
+    let remainder = m.int_op(Binary::Rem, a, b);
+    let sign = m.int_op_by(Binary::ShiftRightSigned, remainder, 63);
+    let (truncated, correction) = match operator {
+        Mod => (remainder, m.int_op(Binary::And, sign, b)),
+        _ => (m.int_op(Binary::Div, a, b), sign),
+    };
+    m.int_op(Binary::Add, truncated, correction)
+}
+
+#[inline(always)]
+fn on_numbers<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    operator: Arithmetic,
+    a: (M::Value, Tag),
+    b: (M::Value, Tag),
+) -> Step<M> {
+    let (a, b) = (m.expect_number(a.0, a.1)?, m.expect_number(b.0, b.1)?);
+    on_floats(m, node, operator, a, b)
+}
+
+#[inline(always)]
+fn on_floats<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    operator: Arithmetic,
+    a: M::Float,
+    b: M::Float,
+) -> Step<M> {
+    const MOD: Helper<Lua, 2> = Helper::new("mod", Effects::PURE, |_, pair| of_floats(float_mod, pair));
+    const POW: Helper<Lua, 2> = Helper::new("pow", Effects::PURE, |_, pair| of_floats(float_pow, pair));
+    let pair = [m.box_float(a), m.box_float(b)];
+    let result = match operator {
+        Add => m.float_op(Binary::Add, a, b),
+        Sub => m.float_op(Binary::Sub, a, b),
+        Mul => m.float_op(Binary::Mul, a, b),
+        Div => m.float_op(Binary::Div, a, b),
+        Pow if m.known_value(pair[1]) == Some(Value::float(2.0)) => m.float_op(Binary::Mul, a, a),
+        FloorDiv => {
+            let quotient = m.float_op(Binary::Div, a, b);
+            m.float_unary(Unary::Floor, quotient)
+        }
+        _ => {
+            let result = if operator == Mod { m.helper(&MOD, pair) } else { m.helper(&POW, pair) };
+            m.as_float(result)
+        }
+    };
+    m.produce_float(node.a.slot(), result)
+}
+
+fn of_floats(operation: fn(f64, f64) -> f64, [a, b]: [Value; 2]) -> Value {
+    Value::float(operation(f64::from_bits(a.bits()), f64::from_bits(b.bits())))
+}
+
+/// The cases whose result is an integer, although the fast ones refuse them.
+fn on_any_numbers<M: Machine<Lua>>(m: &mut M, node: &Node, arguments: [M::Value; 3]) -> Step<M> {
+    const OPERATORS: [Arithmetic; 12] =
+        [Add, Sub, Mul, Mod, Pow, Div, FloorDiv, And, Or, Xor, ShiftLeft, ShiftRight];
+    const NUMERIC: Helper<Lua, 3> = Helper::new("arithmetic", Effects::PURE, |_, [a, b, operator]| {
+        operators::numeric(OPERATORS[operator.bits() as usize], a, b).unwrap_or(Value::MISSING)
+    });
+    let result = m.helper(&NUMERIC, arguments);
+    let result = m.expect(result, Tag::INT)?;
+    m.produce(node.a.slot(), result)
+}
+
+#[inline(always)]
+pub fn negate<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    let value = m.get(node.b.slot());
+    attempt!(m, node, INT, {
+        let (zero, int) = (m.int(0), m.expect_int(value)?);
+        on_ints(m, node, Sub, zero, int)
+    });
+    attempt!(m, node, FLOAT, {
+        let float = m.expect_float(value)?;
+        let result = m.float_unary(Unary::Neg, float);
+        m.produce_float(node.a.slot(), result)
+    });
+    m.out_of_line(move |m| metamethod::dispatch(m, node, Event::Negate, [value, value], slow))
+}
+
+#[inline(always)]
+pub fn bit_not<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    let value = m.get(node.b.slot());
+    attempt!(m, node, INT, {
+        let (ones, int) = (m.int(-1), m.expect_int(value)?);
+        on_ints(m, node, Xor, int, ones)
+    });
+    m.out_of_line(move |m| {
+        let arguments = [value, m.value(Value::int(-1)), m.value(Value::int(Xor as i64))];
+        attempt!(m, node, comparison::OTHER, on_any_numbers(m, node, arguments));
+        metamethod::dispatch(m, node, Event::BitNot, [value, value], slow)
+    })
+}
+
+fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    let (instruction, a, b) = current_operands(vm);
+    let (event, answer) = match *instruction {
+        Instruction::Arithmetic { operator, .. } => {
+            (operators::event_of(operator), operators::arithmetic(vm, operator, a, b))
+        }
+        _ if node.op == super::Op::Negate => (Event::Negate, operators::unary(vm, Event::Negate, a)),
+        _ => (Event::BitNot, operators::unary(vm, Event::BitNot, a)),
+    };
+    metamethod::learn(vm, node, event, [a, b]);
+    Ok(metamethod::produce(vm, node, answer?))
+}

@@ -1,0 +1,173 @@
+//! Inline cache entries, and the guards that they share.
+
+use std::cell::Cell;
+
+use super::intrinsics::Intrinsic;
+use crate::heap::{Assumption, Gc, Shape, Survivors, Tag, Tracer, Value};
+use crate::lua::lang::{Lua, Node, Vm};
+use crate::lua::object::table::{Table, TableData, layout};
+use crate::vm::{Arm, Cache, Machine, Miss};
+
+/// More than this many cases cost more to test than to look up.
+const MAX_ENTRIES: usize = 6;
+
+/// What a node does when an entry's guards hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    /// Reads or overwrites the receiver's slot, which is not nil.
+    Slot,
+    /// Reads or writes the receiver's slot, since a nil there means nothing to the metatable.
+    SlotOrNil,
+    /// Gives the entry's value.
+    Constant,
+    /// Reads this slot of the entry's value, a table further up the chain.
+    Inherited(u32),
+    /// Calls the entry's value, a metamethod of the receiver or left operand.
+    Handler,
+    /// Calls the entry's value, a metamethod of the right operand, if the left has this tag.
+    RightHandler(Tag),
+    /// Gives the entry's value for any string.
+    StringMethod,
+    /// Adds a slot, which takes the table to `next_shape`. A value of the entry's is fixed by it.
+    Add { may_grow: bool },
+    /// Makes a table of the entry's shape, with room for `slot` slots.
+    Construct,
+    /// Runs a library function inline, if the callee is the entry's value.
+    Intrinsic(Intrinsic),
+}
+
+/// What a node remembers of one case.
+pub struct Entry {
+    /// The receiver's.
+    pub shape: Option<Gc<Shape>>,
+    pub action: Action,
+    /// The key's slot in the receiver, if it has one.
+    pub slot: Option<u32>,
+    /// The shape of the receiver's metatable, if that matters.
+    pub metatable_shape: Option<Gc<Shape>>,
+    pub next_shape: Option<Gc<Shape>>,
+    /// That the watched tables involved are as they were.
+    pub assumption: Option<Gc<Assumption>>,
+    /// Weak.
+    pub value: Value,
+    /// A constructor's latest table, held weakly, and how many more it will look at.
+    pub sample: Cell<(Option<Table>, u8)>,
+}
+
+impl Entry {
+    pub fn new(action: Action) -> Entry {
+        Entry {
+            shape: None,
+            action,
+            slot: None,
+            metatable_shape: None,
+            next_shape: None,
+            assumption: None,
+            value: Value::MISSING,
+            sample: Cell::default(),
+        }
+    }
+
+    pub fn on_metatable(table: Table, action: Action) -> Entry {
+        Entry { metatable_shape: Some(table.metatable_or_none().shape()), ..Entry::new(action) }
+    }
+
+    /// Whether this entry makes the other one needless.
+    fn supersedes(&self, old: &Entry) -> bool {
+        let widens = match (old.action, self.action) {
+            (Action::Slot, Action::SlotOrNil) => true,
+            (Action::Add { .. }, Action::Add { .. }) => {
+                old.metatable_shape == self.metatable_shape && old.next_shape == self.next_shape
+            }
+            _ => false,
+        };
+        widens && old.shape == self.shape
+    }
+}
+
+impl Cache for Entry {
+    fn trace(&self, tracer: &mut Tracer) {
+        [self.shape, self.metatable_shape, self.next_shape]
+            .into_iter()
+            .for_each(|shape| tracer.optional(shape));
+        tracer.optional(self.assumption);
+    }
+
+    fn survives(&self, survivors: &Survivors) -> bool {
+        self.sample.update(|(table, left)| (table.filter(|&table| survivors.has(table)), left));
+        survivors.has_value(self.value)
+    }
+}
+
+/// Adds the entry that `make` gives, or makes the node megamorphic if it has none or no room.
+pub fn learn(vm: &mut Vm, node: &Node, make: impl FnOnce(&mut Vm) -> Option<Entry>) {
+    if node.has(Arm::GENERIC) {
+        return;
+    }
+    vm.uncache(node, |entry| entry.assumption.is_some_and(|assumption| !assumption.holds()));
+    match (node.caches.len() < MAX_ENTRIES && !node.has_churned()).then(|| make(vm)).flatten() {
+        Some(entry) => {
+            vm.uncache(node, |old| entry.supersedes(old));
+            vm.cache(node, entry);
+        }
+        None => vm.enable(node, Arm::GENERIC),
+    }
+}
+
+/// Misses unless the table, whose shape has been loaded, has the entry's.
+#[inline(always)]
+pub fn expect_shape<M: Machine<Lua>>(
+    m: &mut M,
+    entry: &Entry,
+    table: M::Ptr,
+    shape: M::Ptr,
+) -> Result<(), Miss> {
+    // A table keeps a shape of its own until its assumptions break.
+    if let Some(known) =
+        m.known::<TableData>(table).map(|table| Table(table).shape()).filter(|shape| shape.is_own())
+    {
+        if entry.shape != Some(known) {
+            return Err(Miss);
+        }
+        if entry.assumption.is_some_and(|assumption| m.assume(assumption).is_ok()) {
+            return Ok(());
+        }
+    }
+    let expected = m.pointer(entry.shape.map(Gc::erase));
+    let same = m.same(shape, expected);
+    m.guard(same)
+}
+
+/// Misses unless what the entry assumes of the table's metatable, and beyond, still holds.
+#[inline(always)]
+pub fn expect_metatable<M: Machine<Lua>>(m: &mut M, entry: &Entry, table: M::Ptr) -> Result<(), Miss> {
+    if let Some(expected) = entry.metatable_shape {
+        let metatable = m.load_pointer(table, layout::METATABLE);
+        let shape = m.load_pointer(metatable, layout::SHAPE);
+        m.expect_object(shape, expected)?;
+    }
+    match entry.assumption {
+        Some(assumption) => m.assume(assumption),
+        None => Ok(()),
+    }
+}
+
+/// Misses unless the table has no metatable.
+#[inline(always)]
+pub fn expect_plain<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), Miss> {
+    let metatable = m.load_pointer(table, layout::METATABLE);
+    m.expect_object(metatable, m.vm().language.tables.no_metatable)
+}
+
+#[inline(always)]
+pub fn load_slot<M: Machine<Lua>>(m: &mut M, table: M::Ptr, slot: u32) -> M::Value {
+    let slots = m.load_pointer(table, layout::SLOTS);
+    m.load(slots, layout::slot(slot))
+}
+
+#[inline(always)]
+pub fn store_slot<M: Machine<Lua>>(m: &mut M, table: M::Ptr, slot: u32, value: M::Value) {
+    let slots = m.load_pointer(table, layout::SLOTS);
+    m.store(slots, layout::slot(slot), value);
+    m.barrier(table, value);
+}

@@ -1,0 +1,89 @@
+//! Concatenation of the slots from `a` up, `b` of them.
+
+use super::{Step, metamethod};
+use crate::attempt;
+use crate::base::Effects;
+use crate::heap::{Tag, Value};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, Answer};
+use crate::lua::lang::{Lua, Node, Vm};
+use crate::vm::{Arm, Helper, Machine, Slow};
+
+pub const TEXT: Arm = Arm::new(0, "Text");
+
+const PER_CALL: usize = 4;
+
+/// Keeps operands for `JOIN`, since a helper takes only a few.
+const GATHER: Helper<Lua, PER_CALL> = Helper::new(
+    "gather",
+    Effects::READS.using_scratch(crate::lua::object::table::layout::SCRATCH),
+    |vm, pieces| {
+        vm.language.pieces.extend(pieces);
+        Value::NIL
+    },
+);
+
+/// Joins what was gathered and its own operands, which end at the first `MISSING`.
+const JOIN: Helper<Lua, PER_CALL> = Helper::new(
+    "join",
+    Effects::READS.using_scratch(crate::lua::object::table::layout::SCRATCH),
+    |vm, last| {
+        let mut pieces = std::mem::take(&mut vm.language.pieces);
+        pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));
+        let can_join = pieces.iter().all(|&piece| operators::is_text(piece)) && !vm.must_stop();
+        let joined = can_join.then(|| operators::join(vm, &pieces).ok());
+        pieces.clear();
+        vm.language.pieces = pieces;
+        joined.flatten().map_or(Value::MISSING, Value::from)
+    },
+);
+
+#[inline(always)]
+pub fn concat<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    m.out_of_line(move |m| {
+        attempt!(m, node, TEXT, {
+            let count = node.b.number();
+            let batch = |m: &mut M, start: usize| {
+                std::array::from_fn(|offset| match start + offset {
+                    index if index < count => m.get(node.a.slot() + index),
+                    _ => m.value(Value::MISSING),
+                })
+            };
+            let last = (count - 1) / PER_CALL * PER_CALL;
+            for start in (0..last).step_by(PER_CALL) {
+                let pieces = batch(m, start);
+                m.helper(&GATHER, pieces);
+            }
+            let pieces = batch(m, last);
+            let joined = m.try_helper(&JOIN, pieces)?;
+            m.produce(node.a.slot(), joined)
+        });
+        m.slowly(node, fold)
+    })
+}
+
+/// The number of operands that are left: those already folded have become `MISSING`.
+fn remaining(vm: &Vm, node: &Node) -> usize {
+    (0..node.b.number()).take_while(|&index| vm.slot(node.a.slot() + index) != Value::MISSING).count()
+}
+
+/// Folds the operands from the right, stopping for each metamethod.
+fn fold(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    vm.enable(node, Arm::SLOW);
+    for right in (1..remaining(vm, node)).rev().map(|index| node.a.slot() + index) {
+        let answer = operators::concatenate(vm, vm.slot(right - 1), vm.slot(right))?;
+        vm.set_slot(right, Value::MISSING);
+        match answer {
+            Answer::Value(joined) => vm.set_slot(right - 1, joined),
+            Answer::Call(method, a, b) => return Ok(metamethod::call(vm, node, &[method, a, b], 1)),
+        }
+    }
+    Ok(Slow::Next)
+}
+
+pub fn resume<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    m.interpret(node, |vm, node| {
+        vm.set_slot(node.a.slot() + (remaining(vm, node) - 1), vm.slot(node.scratch()));
+        fold(vm, node)
+    })
+}

@@ -1,0 +1,202 @@
+//! Table constructors. A site watches its first few tables, and makes room for the fields that
+//! they went on to gain.
+
+use super::cache::{Action, Entry};
+use super::variables::body_of;
+use super::{Step, cache, index, lua};
+use crate::attempt;
+use crate::base::Compare;
+use crate::heap::{Gc, Header, Kind, Object, Value};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::state::TABLE;
+use crate::lua::lang::{Lua, Node, Vm, names};
+use crate::lua::object::table::{Origin, Table, TableData, layout};
+use crate::lua::syntax::Instruction;
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
+
+pub const INLINE: Arm = Arm::new(0, "Inline");
+pub const BULK: Arm = Arm::new(1, "Bulk");
+
+const SAMPLES: u8 = 6;
+const MAX_INLINE_SLOTS: u32 = 32;
+const MAX_INLINE_ITEMS: u64 = 16;
+
+#[inline(always)]
+pub fn new_table<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    match node.caches.first() {
+        Some(entry) if M::RECORDS || entry.sample.get().1 == 0 => {
+            m.out_of_line(move |m| allocate(m, node, entry))
+        }
+        _ => m.respecialize(node, sample),
+    }
+}
+
+fn allocate<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry) -> Step<M> {
+    const RESERVE: Helper<Lua, 2> = Helper::new("reserve", layout::STORING, |vm, [table, items]| {
+        // If this is refused, storing the items reports it.
+        _ = Table(table.cast()).grow_array(vm, items.bits() as usize);
+        Value::NIL
+    });
+    let (Some(shape), Some(capacity)) = (entry.shape, entry.slot) else {
+        unreachable!("a constructor's entry has both")
+    };
+    let inline_items = if node.data() <= MAX_INLINE_ITEMS { node.data() as i32 } else { 0 };
+    let slots_end = layout::SIZE + capacity as i32 * Value::SIZE;
+    let items_start = slots_end + Header::SIZE;
+    let size = if inline_items > 0 { items_start + inline_items * Value::SIZE } else { slots_end };
+
+    let table = m.allocate(TableData::KIND, size as usize);
+    let (zero, nil, room) = (m.int(0), m.value(Value::NIL), m.int(capacity.into()));
+    m.store_int(table, layout::SLOT_CAPACITY, room);
+    m.store_int(table, layout::LENGTH, zero);
+    let slots = inside(m, table, layout::SIZE);
+    let array = if inline_items > 0 {
+        let array = inside(m, table, items_start);
+        let (kind, items) = (m.int(Kind::EMBEDDED.number().into()), m.int(inline_items.into()));
+        m.store_int(array, layout::ARRAY_KIND, kind);
+        m.store_int(array, layout::CAPACITY, items);
+        for index in 0..inline_items {
+            let item = inside(m, array, index * Value::SIZE);
+            m.store(item, layout::ITEM, nil);
+        }
+        array
+    } else {
+        let empty = m.object(lua(m).tables.empty_array);
+        inside(m, empty, Header::SIZE)
+    };
+    let (shape_pointer, no_metatable, none) =
+        (m.object(shape), m.object(lua(m).tables.no_metatable), m.pointer(None));
+    m.store_pointer(table, layout::SHAPE, shape_pointer);
+    m.store_pointer(table, layout::METATABLE, no_metatable);
+    m.store_pointer(table, layout::SLOTS, slots);
+    m.store_pointer(table, layout::ARRAY, array);
+    m.store_pointer(table, layout::HASH, none);
+    for slot in 0..shape.slot_count() {
+        m.store(slots, layout::slot(slot), nil);
+    }
+    let table = m.box_pointer(TABLE, table);
+    if node.data() > MAX_INLINE_ITEMS {
+        let items = m.value(Value::int(node.data() as i64));
+        m.helper(&RESERVE, [table, items]);
+    }
+    m.produce(node.a.slot(), table)
+}
+
+#[inline(always)]
+fn inside<M: Machine<Lua>>(m: &mut M, object: M::Ptr, bytes: i32) -> M::Ptr {
+    let bytes = m.int(bytes.into());
+    m.offset(object, bytes)
+}
+
+/// The site's entry before it has seen any table.
+fn first_entry(vm: &mut Vm) -> Entry {
+    let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
+    let Instruction::NewTable { keys, .. } = &prototype.instructions[at as usize] else {
+        unreachable!("it is a constructor")
+    };
+    let strings = &body_of(vm.frame().target()).chunk.strings;
+    let root = vm.language.tables.root_shape;
+    let shape =
+        keys.iter().fold(root, |shape, &key| shape.successor(&mut vm.heap, strings[key as usize], None));
+    Entry {
+        shape: Some(shape),
+        slot: Some(shape.slot_count()),
+        sample: (None, SAMPLES).into(),
+        ..Entry::new(Action::Construct)
+    }
+}
+
+fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    if node.caches.is_empty() {
+        let entry = first_entry(vm);
+        vm.cache(node, entry);
+    }
+    let entry = node.caches.first().expect("the entry was just made");
+    let (shape, (previous, left)) = (entry.shape, entry.sample.get());
+    let reached = previous.map(|table| table.shape().slot_count().min(MAX_INLINE_SLOTS));
+    let capacity = reached.max(entry.slot);
+    if capacity != entry.slot {
+        vm.uncache(node, |_| true);
+        vm.cache(node, Entry { shape, slot: capacity, ..Entry::new(Action::Construct) });
+    }
+    let shape: Gc<_> = shape.expect("a constructor's entry has a shape");
+    let table = Table::with_shape(vm, shape, capacity.unwrap_or(0) as usize);
+    table.grow_array(vm, node.data() as usize)?;
+    node.caches.iter().for_each(|entry| entry.sample.set((Some(table), left.saturating_sub(1))));
+    vm.heap.touch(vm.frame().target());
+    vm.set_slot(node.a.slot(), table.into());
+    Ok(Slow::Next)
+}
+
+/// The table has its constructor's shape, unless the `debug` library has handed it out.
+#[inline(always)]
+pub fn init_field<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    if m.assume(lua(m).constructors_unseen).is_err() {
+        return m.interpret(node, init_field_by_key);
+    }
+    let (table, value) = (m.get(node.b.slot()), m.get(node.a.slot()));
+    let table = m.as_pointer(table);
+    cache::store_slot(m, table, node.c.number() as u32, value);
+    m.next()
+}
+
+fn init_field_by_key(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
+    let key = prototype.instructions[..at as usize].iter().rev().find_map(|instruction| match instruction {
+        Instruction::NewTable { result, keys, .. } if usize::from(*result) == node.b.slot().index() => {
+            Some(keys[node.c.number()])
+        }
+        _ => None,
+    });
+    let key = body_of(vm.frame().target()).chunk.strings[key.expect("a constructor starts earlier") as usize];
+    Table(vm.slot(node.b.slot()).cast()).store_field(vm, key, vm.slot(node.a.slot()), Origin::Source)?;
+    Ok(Slow::Next)
+}
+
+#[inline(always)]
+pub fn init_items<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    m.out_of_line(move |m| {
+        let count = m.resolve(node, node.a.slot() + 1, node.b.count());
+        if let Some(count @ 1..) = count.filter(|&count| node.data() + count as u64 <= MAX_INLINE_ITEMS) {
+            attempt!(m, node, INLINE, store_inline(m, node, count));
+        }
+        attempt!(m, node, BULK, store_in_bulk(m, node));
+        m.interpret(node, |_, _| Err(crate::heap::OutOfMemory.into()))
+    })
+}
+
+fn store_inline<M: Machine<Lua>>(m: &mut M, node: &Node, count: usize) -> Step<M> {
+    let (table, last) = (m.get(node.a.slot()), m.get(node.a.slot() + count));
+    let (table, end) = (m.as_pointer(table), m.int(node.data() as i64 + count as i64));
+    let (array, length) = (m.load_pointer(table, layout::ARRAY), m.load_int(table, layout::LENGTH));
+    let capacity = m.load_int(array, layout::CAPACITY);
+    m.require(Compare::BelowOrEqual, end, capacity)?;
+    m.require(Compare::BelowOrEqual, length, end)?;
+    m.reject(last, crate::heap::Tag::NIL)?;
+    for offset in 0..count {
+        let (value, position) =
+            (m.get(node.a.slot() + 1 + offset), m.int(node.data() as i64 + offset as i64));
+        let item = index::item_pointer(m, table, position);
+        m.store(item, layout::ITEM, value);
+        m.barrier(table, value);
+    }
+    m.store_int(table, layout::LENGTH, end);
+    m.next()
+}
+
+fn store_in_bulk<M: Machine<Lua>>(m: &mut M, node: &Node) -> Result<M::Done, Miss> {
+    const STORE: Helper<Lua, 4> =
+        Helper::new("items", layout::STORING, |vm, [table, stored, first, count]| {
+            let first = first.bits() as usize;
+            let values =
+                smallvec::SmallVec::<[Value; 16]>::from_slice(vm.span(first..first + count.bits() as usize));
+            Table(table.cast())
+                .set_items(vm, stored.bits() as usize, &values)
+                .map_or(Value::MISSING, |()| Value::NIL)
+        });
+    let (first, count) = m.spill(node.a.slot() + 1, node.b.count());
+    let arguments =
+        [m.get(node.a.slot()), m.value(Value::int(node.data() as i64)), m.box_int(first), m.box_int(count)];
+    m.try_helper(&STORE, arguments)?;
+    m.next()
+}

@@ -1,0 +1,310 @@
+//! Indexing with a computed key, and the length operator.
+
+use super::arithmetic::current_operands;
+use super::{Op, Step, cache, metamethod};
+use crate::attempt;
+use crate::base::{AliasClass, Binary, Compare, Effects};
+use crate::heap::{Str, Tag, Value};
+use crate::lua::lang::error::Error;
+use crate::lua::lang::operators::{self, Answer, Reach};
+use crate::lua::lang::state::{Event, TABLE};
+use crate::lua::lang::{Lua, Node, Vm, work};
+use crate::lua::object::table::{Origin, Table, layout};
+use crate::vm::{Arm, Field, Helper, Machine, Miss, Slow};
+
+pub const ARRAY: Arm = Arm::new(0, "Array");
+/// A nil in or beyond the array.
+pub const HOLE: Arm = Arm::new(1, "Hole");
+pub const APPEND: Arm = Arm::new(1, "Append");
+pub const STRING: Arm = Arm::new(1, "String");
+pub const HASH: Arm = Arm::new(2, "Hash");
+/// Calls whatever `__index` or `__newindex` function the receiver leads to.
+pub const HANDLER: Arm = Arm::new(3, "Handler");
+
+pub const STRING_LENGTH: Field<u32> = Field::count(AliasClass::IMMUTABLE);
+
+/// Where a node's key is: in the slot `c`, or an integer in its data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    Slot,
+    Constant,
+}
+
+#[inline(always)]
+fn key_of<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> M::Value {
+    if key == Key::Slot { m.get(node.c.slot()) } else { m.value(Value::int(node.data() as i64)) }
+}
+
+/// Misses unless the value is a string, short or long.
+#[inline(always)]
+pub fn expect_string<M: Machine<Lua>>(m: &mut M, value: M::Value) -> Result<M::Ptr, Miss> {
+    let (tag, long) = (m.tag_number(value), m.int(Tag::LONG_STRING.number().into()));
+    let tag = m.int_op_by(Binary::Or, tag, 1);
+    m.require(Compare::Eq, tag, long)?;
+    Ok(m.as_pointer(value))
+}
+
+/// The table, and the key as a distance from the array's start.
+#[inline(always)]
+fn expect_item<M: Machine<Lua>>(
+    m: &mut M,
+    receiver: M::Value,
+    key: M::Value,
+) -> Result<(M::Ptr, M::Int), Miss> {
+    let (table, index) = (m.expect_pointer(receiver, TABLE)?, m.expect_int(key)?);
+    Ok((table, m.int_op_by(Binary::Add, index, -1)))
+}
+
+#[inline(always)]
+pub fn is_in_array<M: Machine<Lua>>(m: &mut M, table: M::Ptr, position: M::Int) -> M::Bool {
+    let length = m.load_int(table, layout::LENGTH);
+    m.int_test(Compare::Below, position, length)
+}
+
+#[inline(always)]
+pub fn item_pointer<M: Machine<Lua>>(m: &mut M, table: M::Ptr, position: M::Int) -> M::Ptr {
+    let (array, bytes) = (
+        m.load_pointer(table, layout::ARRAY),
+        m.int_op_by(Binary::ShiftLeft, position, Value::SIZE.ilog2().into()),
+    );
+    m.offset(array, bytes)
+}
+
+/// Misses unless the array has a value there that is not nil.
+#[inline(always)]
+pub fn present_item<M: Machine<Lua>>(
+    m: &mut M,
+    table: M::Ptr,
+    position: M::Int,
+) -> Result<(M::Ptr, M::Value), Miss> {
+    let inside = is_in_array(m, table, position);
+    m.guard(inside)?;
+    let item = item_pointer(m, table, position);
+    let value = m.load(item, layout::ITEM);
+    Ok((item, m.reject(value, Tag::NIL)?))
+}
+
+#[inline(always)]
+pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), Miss> {
+    let (hash, none) = (m.load_pointer(table, layout::HASH), m.pointer(None));
+    let is_none = m.same(hash, none);
+    m.guard(is_none)
+}
+
+#[inline(always)]
+pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
+    const INDEX: Helper<Lua, 2> = Helper::new("index", Effects::READS, |vm, [receiver, key]| {
+        if !work::may_read(vm, key) {
+            return Value::MISSING;
+        }
+        match operators::follow(vm, Event::Index, receiver, |table| table.get(key)) {
+            Reach::Table(_, value) => value,
+            _ => Value::MISSING,
+        }
+    });
+    let (receiver, key) = (m.get(node.b.slot()), key_of(m, node, key));
+    attempt!(m, node, ARRAY, {
+        let (table, position) = expect_item(m, receiver, key)?;
+        let (_, value) = present_item(m, table, position)?;
+        m.produce(node.a.slot(), value)
+    });
+    m.out_of_line(move |m| {
+        attempt!(m, node, HOLE, {
+            let (table, position) = expect_item(m, receiver, key)?;
+            cache::expect_plain(m, table)?;
+            let inside = is_in_array(m, table, position);
+            m.fork(inside, |m, inside| {
+                let value = if inside {
+                    let item = item_pointer(m, table, position);
+                    m.load(item, layout::ITEM)
+                } else {
+                    expect_no_hash(m, table)?;
+                    m.value(Value::NIL)
+                };
+                m.produce(node.a.slot(), value)
+            })
+        });
+        attempt!(m, node, HASH, {
+            let value = m.try_helper(&INDEX, [receiver, key])?;
+            m.produce(node.a.slot(), value)
+        });
+        attempt!(m, node, HANDLER, {
+            let (handler, owner) = find_handler(m, Event::Index, receiver, key)?;
+            metamethod::invoke(m, node, &[handler, owner, key], 1)
+        });
+        m.slowly(node, slow)
+    })
+}
+
+/// Misses unless the access leads to a function. Gives that, and the value to call it with.
+pub fn find_handler<M: Machine<Lua>>(
+    m: &mut M,
+    event: Event,
+    receiver: M::Value,
+    key: M::Value,
+) -> Result<(M::Value, M::Value), Miss> {
+    const FIND: Helper<Lua, 3> = Helper::new(
+        "handler",
+        Effects::READS.using_scratch(layout::SCRATCH),
+        |vm, [receiver, key, event]| {
+            if !work::may_read(vm, key) {
+                return Value::MISSING;
+            }
+            let Reach::Handler(handler, owner) =
+                operators::follow(vm, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
+            else {
+                return Value::MISSING;
+            };
+            vm.language.scratch.0[0].set(owner);
+            handler
+        },
+    );
+    let event = m.value(Value::int(event as i64));
+    let handler = m.helper(&FIND, [receiver, key, event]);
+    Ok((m.expect(handler, Tag::FUNCTION)?, scratch(m, 0)))
+}
+
+/// A value that a helper has just left in the engine's scratch object.
+pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
+    let scratch = m.object(m.vm().language.scratch);
+    m.load(scratch, Field::of_object(index * Value::SIZE as usize, layout::SCRATCH))
+}
+
+/// Does an assignment if that takes no call, raises no error and breaks no assumption.
+#[inline(always)]
+pub fn store(vm: &mut Vm, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
+    let table = match Table::of(receiver) {
+        Some(table) if table.metatable(&vm.language).is_none() => table,
+        _ => match operators::follow(vm, Event::NewIndex, receiver, |table| table.get(key)) {
+            Reach::Table(table, _) => table,
+            _ => return Value::MISSING,
+        },
+    };
+    raw_store(vm, table, key, value, origin)
+}
+
+#[inline(always)]
+pub fn raw_store(vm: &mut Vm, table: Table, key: Value, value: Value, origin: Origin) -> Value {
+    let stored = match key.tag() {
+        Tag::STRING => {
+            !table.is_watched(&vm.language, key.cast())
+                && table.store_field(vm, key.cast(), value, origin).is_ok()
+        }
+        _ => work::may_read(vm, key) && table.set(vm, key, value).is_ok(),
+    };
+    if stored { Value::NIL } else { Value::MISSING }
+}
+
+/// Stores a value that is not nil within a plain table's capacity, or misses.
+#[inline(always)]
+pub fn append<M: Machine<Lua>>(
+    m: &mut M,
+    table: M::Ptr,
+    position: M::Int,
+    value: M::Value,
+) -> Result<(), Miss> {
+    cache::expect_plain(m, table)?;
+    m.reject(value, Tag::NIL)?;
+    let array = m.load_pointer(table, layout::ARRAY);
+    let capacity = m.load_int(array, layout::CAPACITY);
+    m.require(Compare::Below, position, capacity)?;
+    let (length, index) = (m.load_int(table, layout::LENGTH), m.int_op_by(Binary::Add, position, 1));
+    let inside = m.int_test(Compare::Below, position, length);
+    let (length, item) = (m.select_int(inside, length, index), item_pointer(m, table, position));
+    m.store_int(table, layout::LENGTH, length);
+    m.store(item, layout::ITEM, value);
+    m.barrier(table, value);
+    Ok(())
+}
+
+#[inline(always)]
+pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
+    const ASSIGN: Helper<Lua, 3> =
+        Helper::new("assign", layout::STORING, |vm, arguments| store(vm, arguments, Origin::Computed));
+    let (receiver, key, value) = (m.get(node.b.slot()), key_of(m, node, key), m.get(node.a.slot()));
+    attempt!(m, node, ARRAY, {
+        let (table, position) = expect_item(m, receiver, key)?;
+        m.reject(value, Tag::NIL)?;
+        let (item, _) = present_item(m, table, position)?;
+        m.store(item, layout::ITEM, value);
+        m.barrier(table, value);
+        m.next()
+    });
+    attempt!(m, node, APPEND, {
+        let (table, position) = expect_item(m, receiver, key)?;
+        append(m, table, position, value)?;
+        m.next()
+    });
+    m.out_of_line(move |m| {
+        attempt!(m, node, HASH, {
+            m.try_helper(&ASSIGN, [receiver, key, value])?;
+            m.next()
+        });
+        attempt!(m, node, HANDLER, {
+            let (handler, owner) = find_handler(m, Event::NewIndex, receiver, key)?;
+            metamethod::invoke(m, node, &[handler, owner, key, value], 0)
+        });
+        m.slowly(node, slow)
+    })
+}
+
+fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    vm.enable(node, Arm::SLOW);
+    let has_slot_key = matches!(node.op, Op::GetIndex | Op::SetIndex);
+    let (receiver, key) = (
+        vm.slot(node.b.slot()),
+        if has_slot_key { vm.slot(node.c.slot()) } else { Value::int(node.data() as i64) },
+    );
+    if matches!(node.op, Op::GetIndex | Op::GetItem) {
+        let answer = operators::index(vm, receiver, key)?;
+        return Ok(metamethod::produce(vm, node, answer));
+    }
+    let value = vm.slot(node.a.slot());
+    Ok(match operators::assign(vm, receiver, key, value, Origin::Computed)? {
+        Answer::Value(_) => Slow::Next,
+        Answer::Call(handler, owner, key) => metamethod::call(vm, node, &[handler, owner, key, value], 0),
+    })
+}
+
+/// The length of a table whose integer keys are all in its array, or a miss.
+#[inline(always)]
+pub fn plain_length<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<M::Int, Miss> {
+    cache::expect_plain(m, table)?;
+    expect_no_hash(m, table)?;
+    Ok(m.load_int(table, layout::LENGTH))
+}
+
+#[inline(always)]
+pub fn length<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    const LENGTH: Helper<Lua, 1> =
+        Helper::new("length", Effects::READS, |vm, [value]| match Table::of(value) {
+            Some(table) if vm.language.metamethod(value, Event::Length).is_nil() => {
+                Value::int(table.length())
+            }
+            _ => value.get::<Str>().map_or(Value::MISSING, |string| Value::int(string.bytes().len() as i64)),
+        });
+    let value = m.get(node.b.slot());
+    attempt!(m, node, ARRAY, {
+        let table = m.expect_pointer(value, TABLE)?;
+        let length = plain_length(m, table)?;
+        m.produce_int(node.a.slot(), length)
+    });
+    attempt!(m, node, STRING, {
+        let string = expect_string(m, value)?;
+        let length = m.load_int(string, STRING_LENGTH);
+        m.produce_int(node.a.slot(), length)
+    });
+    m.out_of_line(move |m| {
+        attempt!(m, node, HASH, {
+            let length = m.helper(&LENGTH, [value]);
+            let length = m.expect(length, Tag::INT)?;
+            m.produce(node.a.slot(), length)
+        });
+        metamethod::dispatch(m, node, Event::Length, [value, value], |vm, node| {
+            let (_, value, _) = current_operands(vm);
+            metamethod::learn(vm, node, Event::Length, [value, value]);
+            let answer = operators::length(vm, value)?;
+            Ok(metamethod::produce(vm, node, answer))
+        })
+    })
+}

@@ -1,0 +1,68 @@
+//! Ending an intrinsic's call with its results.
+
+use crate::abi::Count;
+use crate::base::{AliasClass, Binary};
+use crate::heap::{Header, Tag};
+use crate::lua::lang::nodes::{Op, Step, variables};
+use crate::lua::lang::{Lua, Node};
+use crate::vm::{Field, Helper, Machine};
+
+/// Ends the call with the values that are in the slots from the function's up.
+#[inline(always)]
+pub fn conclude<M: Machine<Lua>>(m: &mut M, node: &Node, count: usize) -> Step<M> {
+    match node.c.count().fixed() {
+        Some(wanted) => variables::clear(m, node.a.slot() + count, wanted.saturating_sub(count)),
+        None if node.op == Op::TailCall => {
+            return m.finish(node, node.a.slot(), Count::exactly(count));
+        }
+        None => m.leave_open(node.a.slot() + count),
+    }
+    m.next()
+}
+
+#[inline(always)]
+pub fn give<M: Machine<Lua>>(m: &mut M, node: &Node, value: M::Value) -> Step<M> {
+    m.set(node.a.slot(), value);
+    conclude(m, node, 1)
+}
+
+#[inline(always)]
+pub fn give_int<M: Machine<Lua>>(m: &mut M, node: &Node, int: M::Int) -> Step<M> {
+    let value = m.box_int(int);
+    give(m, node, value)
+}
+
+#[inline(always)]
+pub fn give_float<M: Machine<Lua>>(m: &mut M, node: &Node, float: M::Float) -> Step<M> {
+    let value = m.box_float(float);
+    give(m, node, value)
+}
+
+/// Returns the arguments from the one with this index on.
+pub fn give_arguments<M: Machine<Lua>>(m: &mut M, node: &Node, first: usize, count: usize) -> Step<M> {
+    for index in first..count {
+        let value = m.get(node.a.slot() + 1 + index);
+        m.set(node.a.slot() + (index - first), value);
+    }
+    conclude(m, node, count.saturating_sub(first))
+}
+
+#[inline(always)]
+pub fn by_helper<M: Machine<Lua>, const N: usize>(
+    m: &mut M,
+    node: &Node,
+    helper: &Helper<Lua, N>,
+    arguments: [M::Value; N],
+) -> Step<M> {
+    let result = m.try_helper(helper, arguments)?;
+    give(m, node, result)
+}
+
+/// The string at an index of one of the engine's directories.
+#[inline(always)]
+pub fn directory_entry<M: Machine<Lua>>(m: &mut M, directory: M::Ptr, index: M::Int) -> M::Value {
+    let bytes = m.int_op_by(Binary::Mul, index, size_of::<usize>() as i64);
+    let entry = m.offset(directory, bytes);
+    let string = m.load_pointer(entry, Field::at(Header::SIZE, AliasClass::IMMUTABLE));
+    m.box_pointer(Tag::STRING, string)
+}

@@ -1,0 +1,210 @@
+//! Works out cache entries: what a lookup found, and what must stay true for it to be found again.
+
+use super::cache::{Action, Entry};
+use crate::heap::{Assumption, Gc, Str, Value};
+use crate::lua::lang::state::Event;
+use crate::lua::lang::{Function, Vm};
+use crate::lua::object::table::{MAX_SHARED_KEYS, Table};
+
+/// Deeper class hierarchies are looked up each time.
+const MAX_DEPTH: usize = 16;
+/// Sandboxes take the metatable of strings away for a moment, and each time would invalidate all its users.
+const MAX_STRING_METATABLE_CHANGES: u8 = 4;
+
+/// The keys of watched tables that a lookup has relied on.
+#[derive(Default)]
+pub struct Watch(Vec<(Table, Option<Gc<Str>>)>);
+
+/// What is known of a key in a table with a shape of its own.
+enum Field {
+    Stable(Value),
+    Varying(u32),
+}
+
+impl Watch {
+    /// Relies on the table keeping its own shape and its metatable.
+    fn role(&mut self, table: Table) {
+        self.0.push((table, None));
+    }
+
+    /// Relies on numbers having no metatable. The stand-in for none is watched for that.
+    pub fn number_metatable(&mut self, vm: &mut Vm) {
+        self.role(vm.language.tables.no_metatable);
+    }
+
+    fn own_field(&mut self, vm: &mut Vm, table: Table, key: Gc<Str>) -> Option<Field> {
+        if table.is_weak() || !table.take_own_shape(vm) {
+            return None;
+        }
+        self.role(table);
+        Some(match table.shape().slot_of(key).filter(|&slot| table.shape().varies(slot)) {
+            Some(slot) => Field::Varying(slot),
+            None => {
+                self.0.push((table, Some(key)));
+                Field::Stable(table.field(key))
+            }
+        })
+    }
+
+    fn stable_field(&mut self, vm: &mut Vm, table: Table, key: Gc<Str>) -> Option<Value> {
+        match self.own_field(vm, table, key)? {
+            Field::Stable(value) => Some(value),
+            Field::Varying(_) => None,
+        }
+    }
+
+    /// A field of `table`, given that a guard checks the shape that it has afterwards.
+    pub fn guarded_field(&mut self, vm: &mut Vm, table: Table, key: Gc<Str>) -> Option<Value> {
+        let (shape, value) = (table.shape(), table.field(key));
+        if table == vm.language.tables.no_metatable {
+            return Some(Value::NIL);
+        }
+        let is_fixed = shape.slot_of(key).is_none_or(|slot| shape.constant(slot) == Some(value));
+        if shape.is_own() || table.is_dictionary(&vm.language) {
+            self.stable_field(vm, table, key)
+        } else {
+            is_fixed.then_some(value)
+        }
+    }
+
+    /// A table's metamethod, given that a guard checks its metatable's shape.
+    pub fn metamethod(&mut self, vm: &mut Vm, table: Table, event: Event) -> Option<Value> {
+        self.guarded_field(vm, table.metatable_or_none(), vm.language.key(event))
+    }
+
+    /// Follows `__index` from a table that is a constant.
+    fn inherited(&mut self, vm: &mut Vm, mut holder: Table, key: Gc<Str>) -> Option<(Action, Value)> {
+        for _ in 0..MAX_DEPTH {
+            match self.own_field(vm, holder, key)? {
+                Field::Varying(slot) => {
+                    return (!holder.field(key).is_nil()).then(|| (Action::Inherited(slot), holder.into()));
+                }
+                Field::Stable(value) if !value.is_nil() => return Some((Action::Constant, value)),
+                Field::Stable(_) => {}
+            }
+            let handler = match holder.metatable(&vm.language) {
+                Some(metatable) => self.stable_field(vm, metatable, vm.language.key(Event::Index))?,
+                None => Value::NIL,
+            };
+            if handler.is_nil() {
+                return Some((Action::Constant, handler));
+            }
+            holder = Table::of(handler)?;
+        }
+        None
+    }
+
+    /// An assumption that covers a lookup of one key in one table, since whatever watches a key also
+    /// watches its table's role. Else each mention of a global would take memory when it first runs.
+    fn existing(&self) -> Option<Gc<Assumption>> {
+        let &(table, key) = self.0.iter().find(|watched| watched.1.is_some())?;
+        let is_alone = self.0.iter().all(|&watched| watched == (table, key) || watched == (table, None));
+        table.shape().watcher(key).filter(|_| is_alone)
+    }
+
+    /// Gives the entry the assumption that all of this stays as it is.
+    pub fn seal(self, vm: &mut Vm, entry: Entry) -> Entry {
+        if let assumption @ Some(_) = self.existing() {
+            return Entry { assumption, ..entry };
+        }
+        let assumption = (!self.0.is_empty()).then(|| vm.heap.allocate(Assumption::default()));
+        for ((table, key), assumption) in self.0.into_iter().zip(assumption.into_iter().cycle()) {
+            table.shape().watch(&mut vm.heap, key, assumption);
+        }
+        Entry { assumption, ..entry }
+    }
+}
+
+/// A table whose field is a function that was made only once is a module, a class or a singleton.
+fn is_namespace(value: Value) -> bool {
+    value.get().is_some_and(|function: Function| !function.target.has_many_closures())
+}
+
+/// The entry for reading `receiver.key`. `is_first`: the node has met no other receiver.
+pub fn for_get(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<Entry> {
+    // A lookup gives the tables on its way shapes of their own. One that it had passed already,
+    // such as a metatable that is also the class, must then be watched, so it is done twice.
+    look_up(vm, receiver, key, is_first)?;
+    let (watch, entry) = look_up(vm, receiver, key, is_first)?;
+    Some(watch.seal(vm, entry))
+}
+
+fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<(Watch, Entry)> {
+    let mut watch = Watch::default();
+    let Some(table) = Table::of(receiver) else {
+        let is_settled = vm.language.string_metatable_changes <= MAX_STRING_METATABLE_CHANGES;
+        let metatable =
+            vm.language.metatable(receiver).filter(|_| is_settled && receiver.get::<Str>().is_some())?;
+        let methods = Table::of(watch.stable_field(vm, metatable, vm.language.key(Event::Index))?)?;
+        let (_, value) = watch.inherited(vm, methods, key).filter(|found| found.0 == Action::Constant)?;
+        return Some((watch, Entry { value, ..Entry::new(Action::StringMethod) }));
+    };
+    let present = table.field(key);
+    if is_first && is_namespace(present) && !table.is_weak() {
+        table.take_own_shape(vm);
+    }
+    if table.is_dictionary(&vm.language) {
+        return None;
+    }
+    let mut slot = table.shape().slot_of(key);
+    let mut entry = Entry::new(Action::Slot);
+    if table.shape().is_own()
+        && let Field::Stable(value) = watch.own_field(vm, table, key)?
+    {
+        (slot, entry.action, entry.value) = (None, Action::Constant, value);
+    }
+    if present.is_nil() {
+        let handler = watch.metamethod(vm, table, Event::Index)?;
+        (entry.action, entry.value) = match Table::of(handler) {
+            Some(holder) => watch.inherited(vm, holder, key)?,
+            None if handler.is_nil() => (Action::Constant, handler),
+            None => (Action::Handler, handler.get().map(|function: Function| function.into())?),
+        };
+        if slot.is_some() && entry.value.is_nil() {
+            entry.action = Action::SlotOrNil;
+        }
+        entry.metatable_shape = Some(table.metatable_or_none().shape());
+    }
+    Some((watch, Entry { shape: Some(table.shape()), slot, ..entry }))
+}
+
+/// The entry for `table.key = value`, worked out before the store.
+pub fn for_set(vm: &mut Vm, table: Table, key: Gc<Str>, value: Value) -> Option<Entry> {
+    let mut watch = Watch::default();
+    let mut entry = Entry::new(Action::Slot);
+    if table.field(key).is_nil() {
+        let handler = watch.metamethod(vm, table, Event::NewIndex)?;
+        entry = Entry::on_metatable(table, Action::SlotOrNil);
+        if !handler.is_nil() {
+            (entry.action, entry.value) =
+                (Action::Handler, handler.get().map(|function: Function| function.into())?);
+        }
+    }
+    let (shape, slot) = (table.shape(), table.shape().slot_of(key));
+    if table.is_dictionary(&vm.language)
+        || key == vm.language.key(Event::Mode)
+        || key == vm.language.key(Event::Equal)
+    {
+        return None;
+    }
+    if shape.is_own() {
+        watch.role(table);
+    }
+    match slot {
+        _ if entry.action == Action::Handler && shape.is_own() => _ = watch.own_field(vm, table, key)?,
+        _ if entry.action == Action::Handler => {}
+        Some(slot) if shape.varies(slot) => {}
+        None if value.is_nil() && !shape.is_own() => entry.action = Action::Constant,
+        None if !shape.is_own() && shape.slot_count() < MAX_SHARED_KEYS => {
+            let next = table.successor(&mut vm.heap, key, value);
+            entry.action = Action::Add { may_grow: table.slot_capacity() <= shape.slot_count() as usize };
+            entry.value = next.constant(shape.slot_count()).unwrap_or(Value::MISSING);
+            return Some(watch.seal(
+                vm,
+                Entry { shape: Some(shape), slot: Some(shape.slot_count()), next_shape: Some(next), ..entry },
+            ));
+        }
+        _ => return None,
+    }
+    Some(watch.seal(vm, Entry { shape: Some(shape), slot, ..entry }))
+}

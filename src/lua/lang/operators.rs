@@ -1,0 +1,365 @@
+//! Lua's operators on any values, in plain Rust: the generic case of each node, and of library
+//! functions. Where a metamethod must run they say so, and leave the call to their caller.
+
+use std::cmp::Ordering;
+
+use super::error::{Error, type_name};
+use super::state::{Event, TABLE, Type, USERDATA};
+use super::{Function, Lua, Vm, names, work};
+use crate::heap::{Gc, Object, OutOfMemory, Str, Tag, Value, Variable};
+use crate::lua::object::table::{Origin, Table};
+use crate::lua::object::userdata::Userdata;
+use crate::lua::syntax::Arithmetic;
+use crate::lua::syntax::arithmetic::{self as numeric, float_to_int};
+use crate::lua::text::number::{self, Number};
+
+/// How long a chain of `__index`, `__newindex` or `__call` values may be, as in Lua 5.4.
+const MAX_CHAIN: usize = 2000;
+/// Following no more of a chain than this spends nothing.
+const FREE_LINKS: usize = 8;
+
+/// An operator's result, or the call that gives it.
+#[derive(Clone, Copy)]
+pub enum Answer {
+    Value(Value),
+    /// Call the first with the second and the third, and for an assignment the value too.
+    Call(Value, Value, Value),
+}
+
+/// A Lua function's captured variable.
+#[inline]
+pub fn upvalue(function: Function, index: usize) -> Gc<Variable> {
+    function.captures()[index].get().get().expect("Lua functions capture cells")
+}
+
+pub fn event_of(operator: Arithmetic) -> Event {
+    Event::ALL[operator as usize]
+}
+
+/// A number as a float.
+#[inline(always)]
+pub fn as_float(value: Value) -> Option<f64> {
+    value.as_float().or_else(|| value.as_int().map(|int| int as f64))
+}
+
+/// A number as an integer, if it has an integer's value.
+#[inline(always)]
+pub fn as_exact_int(value: Value) -> Option<i64> {
+    value.as_int().or_else(|| float_to_int(value.as_float()?))
+}
+
+/// A number, or the one that a string spells.
+#[inline]
+pub fn to_number(vm: &Vm, value: Value) -> Option<Value> {
+    if matches!(value.tag(), Tag::INT | Tag::FLOAT) {
+        return Some(value);
+    }
+    work::spend_on(vm, value);
+    Some(match number::parse(value.get::<Str>()?.bytes())? {
+        Number::Int(int) => Value::int(int),
+        Number::Float(float) => Value::float(float),
+    })
+}
+
+/// Appends a string or a number, and says whether the value is one.
+#[inline]
+pub fn write_text(out: &mut Vec<u8>, value: Value) -> bool {
+    match (value.get::<Str>(), value.as_int(), value.as_float()) {
+        (Some(string), ..) => out.extend_from_slice(string.bytes()),
+        (_, Some(int), _) => number::write_int(out, int),
+        (.., Some(float)) => number::write_float(out, float),
+        _ => return false,
+    }
+    true
+}
+
+#[inline]
+pub fn is_text(value: Value) -> bool {
+    matches!(value.tag(), Tag::STRING | Tag::LONG_STRING | Tag::INT | Tag::FLOAT)
+}
+
+/// Joins strings and numbers.
+pub fn join(vm: &mut Vm, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
+    let buffer = &mut vm.language.buffer;
+    buffer.clear();
+    if pieces.iter().all(|piece| piece.tag() != Tag::LONG_STRING) {
+        pieces.iter().for_each(|&piece| _ = write_text(buffer, piece));
+        return vm.heap.string(buffer);
+    }
+    // Long strings are copied once, straight to their place.
+    let ends = pieces.iter().map(|&piece| (!Str::is_in(piece) && write_text(buffer, piece), buffer.len()).1);
+    let (ends, mut start): (smallvec::SmallVec<[usize; 8]>, _) = (ends.collect(), 0);
+    let parts = pieces.iter().zip(ends).map(|(piece, end)| {
+        piece.get::<Str>().map_or(&buffer[std::mem::replace(&mut start, end)..end], |string| string.bytes())
+    });
+    vm.heap.join(&parts.collect::<smallvec::SmallVec<[&[u8]; 8]>>())
+}
+
+/// The result for two numbers, unless that is an error.
+pub fn numeric(operator: Arithmetic, a: Value, b: Value) -> Option<Value> {
+    use Arithmetic::*;
+    let ints = match operator {
+        Pow | Div => None,
+        And | Or | Xor | ShiftLeft | ShiftRight => Some((as_exact_int(a)?, as_exact_int(b)?)),
+        _ => a.as_int().zip(b.as_int()),
+    };
+    if let Some((a, b)) = ints {
+        return Some(Value::int(match operator {
+            Mod | FloorDiv if b == 0 => return None,
+            Add => a.wrapping_add(b),
+            Sub => a.wrapping_sub(b),
+            Mul => a.wrapping_mul(b),
+            Mod => numeric::int_mod(a, b),
+            And => a & b,
+            Or => a | b,
+            Xor => a ^ b,
+            ShiftLeft => numeric::shift_left(a, b),
+            ShiftRight => numeric::shift_right(a, b),
+            _ => numeric::int_floor_div(a, b),
+        }));
+    }
+    let (a, b) = (as_float(a)?, as_float(b)?);
+    Some(Value::float(match operator {
+        Add => a + b,
+        Sub => a - b,
+        Mul => a * b,
+        Div => a / b,
+        Mod => numeric::float_mod(a, b),
+        Pow => numeric::float_pow(a, b),
+        _ => numeric::float_floor_div(a, b),
+    }))
+}
+
+/// The first operand's metamethod, or else the second's.
+#[inline]
+pub fn binary_metamethod(lua: &Lua, event: Event, a: Value, b: Value) -> Value {
+    Some(lua.metamethod(a, event))
+        .filter(|method| !method.is_nil())
+        .unwrap_or_else(|| lua.metamethod(b, event))
+}
+
+fn by_metamethod(lua: &Lua, event: Event, a: Value, b: Value) -> Option<Answer> {
+    let method = binary_metamethod(lua, event, a, b);
+    (!method.is_nil()).then_some(Answer::Call(method, a, b))
+}
+
+pub fn arithmetic(vm: &Vm, operator: Arithmetic, a: Value, b: Value) -> Result<Answer, Error> {
+    match (numeric(operator, a, b), operator) {
+        (Some(result), _) => Ok(Answer::Value(result)),
+        (_, Arithmetic::Mod) if a.tag() == Tag::INT && b.tag() == Tag::INT => {
+            Err(Error::runtime("attempt to perform 'n%0'"))
+        }
+        (_, Arithmetic::FloorDiv) if a.tag() == Tag::INT && b.tag() == Tag::INT => {
+            Err(Error::runtime("attempt to divide by zero"))
+        }
+        _ => arithmetic_metamethod(vm, event_of(operator), a, b),
+    }
+}
+
+/// `Negate` or `BitNot`.
+pub fn unary(vm: &Vm, event: Event, a: Value) -> Result<Answer, Error> {
+    let result = match event {
+        Event::BitNot => as_exact_int(a).map(|int| Value::int(!int)),
+        _ => a
+            .as_int()
+            .map(|int| Value::int(int.wrapping_neg()))
+            .or(a.as_float().map(|float| Value::float(-float))),
+    };
+    result.map_or_else(|| arithmetic_metamethod(vm, event, a, a), |result| Ok(Answer::Value(result)))
+}
+
+fn arithmetic_metamethod(vm: &Vm, event: Event, a: Value, b: Value) -> Result<Answer, Error> {
+    by_metamethod(&vm.language, event, a, b).ok_or_else(|| {
+        use Event::*;
+        let culprit = if as_float(a).is_some() { b } else { a };
+        if !matches!(event, And | Or | Xor | ShiftLeft | ShiftRight | BitNot) {
+            Error::operand(vm, "perform arithmetic on", culprit)
+        } else if as_float(culprit).is_none() {
+            Error::operand(vm, "perform bitwise operation on", culprit)
+        } else {
+            let origin = names::describe_operand(vm, if as_exact_int(a).is_some() { b } else { a });
+            Error::runtime([b"number", &*origin, b" has no integer representation"].concat())
+        }
+    })
+}
+
+pub fn concatenate(vm: &mut Vm, a: Value, b: Value) -> Result<Answer, Error> {
+    if is_text(a) && is_text(b) {
+        return Ok(Answer::Value(join(vm, &[a, b])?.into()));
+    }
+    by_metamethod(&vm.language, Event::Concat, a, b)
+        .ok_or_else(|| Error::operand(vm, "concatenate", if is_text(a) { b } else { a }))
+}
+
+pub fn length(vm: &Vm, value: Value) -> Result<Answer, Error> {
+    if let Some(string) = value.get::<Str>() {
+        return Ok(Answer::Value(Value::int(string.bytes().len() as i64)));
+    }
+    let method = vm.language.metamethod(value, Event::Length);
+    match Table::of(value) {
+        _ if !method.is_nil() => Ok(Answer::Call(method, value, value)),
+        Some(table) => Ok(Answer::Value(Value::int(table.length()))),
+        None => Err(Error::operand(vm, "get length of", value)),
+    }
+}
+
+#[inline]
+pub fn raw_equal(a: Value, b: Value) -> bool {
+    match (a.tag(), b.tag()) {
+        (Tag::FLOAT, Tag::FLOAT) => a.as_float() == b.as_float(),
+        (Tag::INT, Tag::FLOAT) | (Tag::FLOAT, Tag::INT) => as_exact_int(a) == as_exact_int(b),
+        (Tag::LONG_STRING, Tag::LONG_STRING) => {
+            a.get::<Str>().map(Gc::bytes) == b.get::<Str>().map(Gc::bytes)
+        }
+        _ => a == b,
+    }
+}
+
+/// A metamethod's result counts by its truth.
+#[inline]
+pub fn equal(lua: &Lua, a: Value, b: Value) -> Answer {
+    let may_differ = a != b && a.tag() == b.tag() && matches!(a.tag(), TABLE | USERDATA);
+    let call = may_differ.then(|| by_metamethod(lua, Event::Equal, a, b)).flatten();
+    call.unwrap_or_else(|| Answer::Value(Value::bool(raw_equal(a, b))))
+}
+
+/// Exact, although not every integer is a float.
+fn compare_mixed(int: i64, float: f64) -> Option<Ordering> {
+    match (int as f64).partial_cmp(&float)? {
+        Ordering::Equal => Some(float_to_int(float).map_or(Ordering::Less, |other| int.cmp(&other))),
+        unequal => Some(unequal),
+    }
+}
+
+/// `a < b` or `a <= b`, for two numbers or two strings.
+#[inline]
+pub fn raw_less(a: Value, b: Value, or_equal: bool) -> Option<bool> {
+    let (int, float) = (|value: Value| value.bits() as i64, |value: Value| f64::from_bits(value.bits()));
+    let order = match (a.tag(), b.tag()) {
+        (Tag::INT, Tag::INT) => Some(int(a).cmp(&int(b))),
+        (Tag::FLOAT, Tag::FLOAT) => float(a).partial_cmp(&float(b)),
+        (Tag::INT, Tag::FLOAT) => compare_mixed(int(a), float(b)),
+        (Tag::FLOAT, Tag::INT) => compare_mixed(int(b), float(a)).map(Ordering::reverse),
+        _ => Some(a.get::<Str>()?.bytes().cmp(b.get::<Str>()?.bytes())),
+    };
+    Some(order == Some(Ordering::Less) || or_equal && order == Some(Ordering::Equal))
+}
+
+/// A metamethod's result counts by its truth, and `true` in the result means by its negation:
+/// like Lua 5.3, a standard build of 5.4 takes `a <= b` for `not (b < a)` if it must.
+pub fn less(lua: &Lua, a: Value, b: Value, or_equal: bool) -> Result<(Answer, bool), Error> {
+    let plain = raw_less(a, b, or_equal).map(|truth| Answer::Value(Value::bool(truth)));
+    let direct =
+        plain.or_else(|| by_metamethod(lua, if or_equal { Event::LessEqual } else { Event::Less }, a, b));
+    let swapped = || by_metamethod(lua, Event::Less, b, a).filter(|_| or_equal).map(|call| (call, true));
+    direct.map(|answer| (answer, false)).or_else(swapped).ok_or_else(|| {
+        let (a, b) = (type_name(lua, a), type_name(lua, b));
+        let what = if a == b { [b"two ", &*a, b" values"].concat() } else { [&*a, b" with ", &b].concat() };
+        Error::runtime([b"attempt to compare ", &*what].concat())
+    })
+}
+
+/// Where following `__index` or `__newindex` ends.
+pub enum Reach {
+    /// At a table that has the key, with its value, or that has no handler.
+    Table(Table, Value),
+    /// At a function, with the value whose metatable holds it.
+    Handler(Value, Value),
+    /// At a value that cannot be indexed.
+    Dead(Value),
+    Endless,
+}
+
+#[inline(always)]
+pub fn follow(vm: &Vm, event: Event, mut object: Value, get: impl Fn(Table) -> Value) -> Reach {
+    for links in 0..MAX_CHAIN {
+        if links > FREE_LINKS {
+            vm.spend(1);
+        }
+        let found = Table::of(object).map(|table| (table, get(table)));
+        let handler = match found {
+            Some((_, value)) if !value.is_nil() => Value::NIL,
+            _ => vm.language.metamethod(object, event),
+        };
+        match handler.tag() {
+            Tag::NIL => {
+                return found.map_or(Reach::Dead(object), |(table, value)| Reach::Table(table, value));
+            }
+            Tag::FUNCTION => return Reach::Handler(handler, object),
+            _ => object = handler,
+        }
+    }
+    Reach::Endless
+}
+
+pub fn index(vm: &Vm, object: Value, key: Value) -> Result<Answer, Error> {
+    work::spend_on(vm, key);
+    match follow(vm, Event::Index, object, |table| table.get(key)) {
+        Reach::Table(_, value) => Ok(Answer::Value(value)),
+        Reach::Handler(handler, owner) => Ok(Answer::Call(handler, owner, key)),
+        Reach::Dead(value) => Err(Error::operand(vm, "index", value)),
+        Reach::Endless => Err(Error::runtime("'__index' chain too long; possible loop")),
+    }
+}
+
+/// `object[key] = value`. Unless a call is needed, it is done.
+pub fn assign(vm: &mut Vm, object: Value, key: Value, value: Value, origin: Origin) -> Result<Answer, Error> {
+    work::spend_on(vm, key);
+    match (follow(vm, Event::NewIndex, object, |table| table.get(key)), key.get()) {
+        (Reach::Table(table, _), Some(name)) if origin == Origin::Source => {
+            table.store_field(vm, name, value, origin)?
+        }
+        (Reach::Table(table, _), _) => table.set(vm, key, value)?,
+        (Reach::Handler(handler, owner), _) => return Ok(Answer::Call(handler, owner, key)),
+        (Reach::Dead(value), _) => return Err(Error::operand(vm, "index", value)),
+        (Reach::Endless, _) => return Err(Error::runtime("'__newindex' chain too long; possible loop")),
+    }
+    Ok(Answer::Value(Value::NIL))
+}
+
+/// Puts `__call` handlers under the value at a stack position, until a function is there.
+pub fn insert_call_handler(vm: &mut Vm, at: usize) -> Result<(), Error> {
+    let mut handlers = Vec::new();
+    let mut callee = vm.at(at);
+    while callee.tag() != Tag::FUNCTION {
+        let handler = vm.language.metamethod(callee, Event::Call);
+        if handler.is_nil() {
+            let kind = type_name(&vm.language, callee);
+            return Err(Error::runtime(
+                [b"attempt to call a ", &*kind, b" value", &names::describe_callee(vm)].concat(),
+            ));
+        }
+        if !vm.reserve(handlers.len() + 1) {
+            return Err(Error::runtime("stack overflow"));
+        }
+        vm.spend(1);
+        handlers.push(handler);
+        callee = handler;
+    }
+    let end = vm.top();
+    vm.resize_to(end + handlers.len());
+    (at..end).rev().for_each(|position| vm.set_at(position + handlers.len(), vm.at(position)));
+    (at..).zip(handlers.into_iter().rev()).for_each(|(position, handler)| vm.set_at(position, handler));
+    Ok(())
+}
+
+/// Sets any value's metatable, whatever its `__metatable`, and registers a finalizer.
+pub fn set_metatable(vm: &mut Vm, value: Value, metatable: Option<Table>) {
+    if let Some(table) = Table::of(value) {
+        table.replace_metatable(vm, metatable);
+    } else if let Some(userdata) = value.get::<Userdata>() {
+        userdata.metatable.set(metatable);
+        vm.heap.touch(userdata);
+    } else {
+        let changes = &mut vm.language.string_metatable_changes;
+        *changes = changes.saturating_add(value.get::<Str>().is_some().into());
+        let shared = &mut vm.language.type_metatables[Type::of(value.tag()) as usize];
+        std::mem::replace(shared, metatable)
+            .unwrap_or(vm.language.tables.no_metatable)
+            .break_role_assumptions(vm);
+        return;
+    }
+    if let Some(object) = value.as_ref().filter(|_| !vm.language.metamethod(value, Event::Gc).is_nil()) {
+        vm.heap.finalize_later(object);
+    }
+}

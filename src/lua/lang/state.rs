@@ -1,0 +1,266 @@
+//! Lua's state within one engine, and its side of the contract with the runtime.
+
+use std::cell::Cell;
+
+use super::error::Error;
+use super::load::{Body, LoadedChunk};
+use super::nodes::{Entry, Op};
+use super::{Function, Node, Vm, error, nodes, operators};
+use crate::events::FailedGuard;
+use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Value};
+use crate::host::Host;
+use crate::lua::object::table::{Table, TableData, Tables, Traversals};
+use crate::lua::object::userdata::Userdata;
+use crate::lua::{library, raw};
+use crate::options::Options;
+use crate::vm::{Frame, Language, Limit, Moment, Stepping};
+
+pub const TABLE: Tag = Tag::of_language(0);
+pub const USERDATA: Tag = Tag::of_language(1);
+
+macro_rules! events {
+    ($($event:ident $key:literal)*) => {
+        /// A metatable key that the language itself reads.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Event { $($event,)* }
+
+        impl Event {
+            pub const ALL: &[Event] = &[$(Event::$event,)*];
+
+            pub fn key(self) -> &'static str {
+                [$($key,)*][self as usize]
+            }
+        }
+    };
+}
+
+events! {
+    Add "__add" Sub "__sub" Mul "__mul" Mod "__mod" Pow "__pow" Div "__div" FloorDiv "__idiv"
+    And "__band" Or "__bor" Xor "__bxor" ShiftLeft "__shl" ShiftRight "__shr" Negate "__unm" BitNot "__bnot"
+    Index "__index" NewIndex "__newindex" Length "__len" Equal "__eq" Less "__lt" LessEqual "__le"
+    Concat "__concat" Call "__call" Close "__close" Gc "__gc" Mode "__mode"
+    Name "__name" Metatable "__metatable" ToString "__tostring" Pairs "__pairs"
+}
+
+/// What `type` tells apart, and light userdata, which has a metatable of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Nil,
+    Boolean,
+    LightUserdata,
+    Number,
+    String,
+    Table,
+    Function,
+    Userdata,
+    Thread,
+}
+
+impl Type {
+    const NAMES: [&str; 9] =
+        ["nil", "boolean", "userdata", "number", "string", "table", "function", "userdata", "thread"];
+
+    #[inline]
+    pub fn of(tag: Tag) -> Type {
+        match tag {
+            Tag::FALSE | Tag::TRUE => Type::Boolean,
+            Tag::INT | Tag::FLOAT => Type::Number,
+            Tag::LIGHT => Type::LightUserdata,
+            Tag::STRING | Tag::LONG_STRING => Type::String,
+            Tag::FUNCTION => Type::Function,
+            Tag::COROUTINE => Type::Thread,
+            TABLE => Type::Table,
+            USERDATA => Type::Userdata,
+            _ => Type::Nil,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        Type::NAMES[self as usize]
+    }
+}
+
+/// Objects in a row, which nodes index.
+pub struct Directory<const N: usize>(pub [Gc<Str>; N]);
+
+impl<const N: usize> crate::heap::Object for Directory<N> {
+    const KIND: Kind = Kind::BUFFER;
+}
+
+/// Where a helper leaves a key and a value for its node to load at once. It keeps neither alive.
+#[derive(Default)]
+#[repr(C)]
+pub struct Scratch(pub [Cell<Value>; 2]);
+
+impl crate::heap::Object for Scratch {
+    const KIND: Kind = Kind::BUFFER;
+}
+
+pub struct Lua {
+    pub globals: Table,
+    pub registry: Table,
+    pub tables: Tables,
+    pub traversals: Traversals,
+    events: Vec<Gc<Str>>,
+    /// By tag number.
+    pub type_names: Gc<Directory<18>>,
+    /// The strings of one byte.
+    pub characters: Gc<Directory<256>>,
+    /// By [`Type`], for the types whose values share a metatable.
+    pub type_metatables: [Option<Table>; 9],
+    /// How often the metatable of strings has been set.
+    pub string_metatable_changes: u8,
+    /// That nothing but assignments in the source has changed an upvalue.
+    pub upvalues_intact: Gc<Assumption>,
+    /// That no table has had an `__eq` field, so that tables are equal only to themselves.
+    pub no_eq: Gc<Assumption>,
+    /// That the `debug` library has not handed out a table whose constructor has fields to fill.
+    pub constructors_unseen: Gc<Assumption>,
+    /// That no table has gained a `__mode` after compiled code made it a metatable.
+    pub no_late_mode: Gc<Assumption>,
+    pub scratch: Gc<Scratch>,
+    /// The operands of the concatenation under way.
+    pub pieces: Vec<Value>,
+    /// A buffer for any function to use until it returns.
+    pub buffer: Vec<u8>,
+    pub library: library::State,
+    pub(in crate::lua) embedder: raw::State,
+}
+
+impl Lua {
+    /// An engine with empty globals.
+    pub fn start(host: Box<dyn Host>, options: Options) -> Box<Vm> {
+        let mut vm = Vm::new(host, options, Lua::new);
+        library::initialize(&mut vm);
+        vm
+    }
+
+    fn new(heap: &mut Heap) -> Lua {
+        heap.register::<TableData>();
+        heap.register::<Userdata>();
+        heap.register::<LoadedChunk>();
+        let tables = Tables::new(heap);
+        let type_name = |tag| Type::of(Tag::from_number(tag as u8)).name().as_bytes();
+        let type_names = Directory(std::array::from_fn(|tag| heap.intern(type_name(tag))));
+        let characters = Directory(std::array::from_fn(|byte| heap.intern(&[byte as u8])));
+        Lua {
+            globals: tables.empty(heap),
+            registry: tables.empty(heap),
+            tables,
+            traversals: Traversals::default(),
+            events: Event::ALL.iter().map(|event| heap.intern(event.key().as_bytes())).collect(),
+            type_names: heap.allocate(type_names),
+            characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),
+            type_metatables: [None; 9],
+            string_metatable_changes: 0,
+            upvalues_intact: heap.allocate(Assumption::axiom()),
+            no_eq: heap.allocate(Assumption::default()),
+            constructors_unseen: heap.allocate(Assumption::default()),
+            no_late_mode: heap.allocate(Assumption::default()),
+            scratch: heap.allocate(Scratch::default()),
+            pieces: Vec::new(),
+            buffer: Vec::new(),
+            library: library::State::default(),
+            embedder: raw::State::default(),
+        }
+    }
+
+    #[inline]
+    pub fn key(&self, event: Event) -> Gc<Str> {
+        self.events[event as usize]
+    }
+
+    #[inline]
+    pub fn metatable(&self, value: Value) -> Option<Table> {
+        if let Some(table) = Table::of(value) {
+            table.metatable(self)
+        } else if let Some(userdata) = value.get::<Userdata>() {
+            userdata.metatable.get()
+        } else {
+            self.type_metatables[Type::of(value.tag()) as usize]
+        }
+    }
+
+    /// The field of the value's metatable, or nil.
+    #[inline]
+    pub fn metamethod(&self, value: Value, event: Event) -> Value {
+        self.metatable(value).map_or(Value::NIL, |metatable| metatable.field(self.key(event)))
+    }
+}
+
+impl Trace for Lua {
+    fn trace(&self, tracer: &mut Tracer) {
+        let objects: [Ref; _] = [
+            self.globals.into(),
+            self.registry.into(),
+            self.type_names.into(),
+            self.characters.into(),
+            self.upvalues_intact.into(),
+            self.no_eq.into(),
+            self.constructors_unseen.into(),
+            self.no_late_mode.into(),
+            self.scratch.into(),
+        ];
+        objects.into_iter().for_each(|object| tracer.object(object));
+        let strings = self.events.iter().chain(&self.type_names.0).chain(&self.characters.0);
+        strings.for_each(|&string| tracer.object(string));
+        self.type_metatables.iter().for_each(|&metatable| tracer.optional(metatable));
+        self.tables.trace(tracer);
+        self.library.trace(tracer);
+        self.embedder.trace(tracer);
+    }
+}
+
+impl Language for Lua {
+    type Op = Op;
+    type Cache = Entry;
+    type Body = Body;
+    type Error = Error;
+
+    fn limit_error(limit: Limit) -> Error {
+        match limit {
+            Limit::Stack => Error::runtime("stack overflow"),
+            Limit::Nesting => Error::runtime("C stack overflow"),
+            Limit::Memory => crate::heap::OutOfMemory.into(),
+            _ => Error::in_handler(),
+        }
+    }
+
+    fn error_value(vm: &mut Vm, error: Error) -> Value {
+        error::into_value(vm, error)
+    }
+
+    fn unwinder(&self) -> Option<Function> {
+        self.library.unwinder
+    }
+
+    fn make_callable(vm: &mut Vm, at: usize) -> Result<(), Error> {
+        operators::insert_call_handler(vm, at)
+    }
+
+    fn body_bytes(body: &Body) -> usize {
+        body.prototype.bytes
+    }
+
+    fn repair(vm: &mut Vm, object: Ref) {
+        if let Some(table) = object.downcast() {
+            Table(table).forget_cleared_constants(vm);
+        }
+    }
+
+    fn interlude(vm: &Vm) -> Option<Function> {
+        library::interrupt::interlude(vm).or_else(|| library::interlude(vm))
+    }
+
+    fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
+        library::debug::observer(vm, moment)
+    }
+
+    fn stepping(node: &Node) -> Stepping<Lua> {
+        nodes::stepping(node)
+    }
+
+    fn explain_miss(vm: &Vm, frame: &Frame<Lua>) -> Option<FailedGuard> {
+        nodes::explain_miss(vm, frame)
+    }
+}

@@ -1,0 +1,168 @@
+//! Integer keys, and when they move between the array and the hash part.
+
+use super::Table;
+use crate::heap::{OutOfMemory, Value};
+use crate::lua::lang::{Vm, work};
+
+const FIRST_CAPACITY: usize = 4;
+const MAX_TRIMMED: usize = 64;
+
+impl Table {
+    #[inline]
+    pub fn item(self, index: i64) -> Value {
+        let items = self.items();
+        if (index as u64).wrapping_sub(1) < items.len() as u64 {
+            items[index as usize - 1].get()
+        } else {
+            self.hashed(Value::int(index))
+        }
+    }
+
+    #[inline]
+    pub fn set_item(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        if (index as u64).wrapping_sub(1) >= self.capacity() as u64 {
+            return self.set_item_beyond(vm, index, value);
+        }
+        let (index, length) = (index as usize, self.items().len());
+        self.array()[index - 1].set(value);
+        vm.heap.barrier(self, value);
+        if value.is_nil() {
+            self.trim_briefly(vm)?;
+            self.match_border_after_removal(&mut vm.heap)?;
+        } else if index > length {
+            self.set_length(index);
+        }
+        Ok(())
+    }
+
+    /// Shortens the length to the last value that is not nil.
+    #[inline]
+    pub(super) fn trim(self) {
+        self.set_length(
+            self.items().iter().rposition(|item| !item.get().is_nil()).map_or(0, |last| last + 1),
+        );
+    }
+
+    /// Setting and clearing an item far out in an empty array must not scan it each time. An array
+    /// that is left ending in nil gets a hash part, which keeps `#` off its fast path.
+    #[inline]
+    fn trim_briefly(self, vm: &mut Vm) -> Result<(), OutOfMemory> {
+        let nils = self.items().iter().rev().take(MAX_TRIMMED).take_while(|item| item.get().is_nil()).count();
+        self.set_length(self.items().len() - nils);
+        match self.hash_part() {
+            None if self.ends_in_nil() => return self.rebuild_hash(&mut vm.heap, &[], 0),
+            Some(part) if part.is_needless() && !self.ends_in_nil() => self.drop_hash(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn ends_in_nil(self) -> bool {
+        self.items().last().is_some_and(|item| item.get().is_nil())
+    }
+
+    /// The hash part must have no live entries.
+    pub(super) fn drop_hash(self) {
+        self.0.hash.set(None);
+        self.trim();
+    }
+
+    fn set_item_beyond(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        let (key, capacity) = (Value::int(index), self.capacity());
+        let appends = index as u64 == capacity as u64 + 1 && self.items().len() == capacity;
+        if !appends || value.is_nil() || !self.hashed(key).is_nil() {
+            return self.set_hashed(vm, key, value);
+        }
+        // A queue leaves nils behind it, and must not make the array grow for ever.
+        if self.items().iter().filter(|item| !item.get().is_nil()).count() >= capacity / 4 {
+            self.outgrow_array(vm, (2 * capacity).max(FIRST_CAPACITY))?;
+        } else {
+            let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));
+            let entries: Vec<_> = entries.filter(|entry| !entry.1.is_nil()).collect();
+            self.rebuild_hash(&mut vm.heap, &entries, 1)?;
+            self.0.array.set(vm.language.tables.empty_array.tail());
+            self.set_length(0);
+        }
+        self.set_item(vm, index, value)
+    }
+
+    /// Replaces an array that has become too small.
+    fn outgrow_array(self, vm: &mut Vm, capacity: usize) -> Result<(), OutOfMemory> {
+        self.grow_array(vm, capacity)?;
+        self.forget_constructor_size();
+        Ok(())
+    }
+
+    /// Makes the array hold the indices up to `capacity`, if it does not yet.
+    pub fn grow_array(self, vm: &mut Vm, capacity: usize) -> Result<(), OutOfMemory> {
+        let old_capacity = self.capacity();
+        if capacity <= old_capacity {
+            return Ok(());
+        }
+        self.resize_array(&mut vm.heap, capacity)?;
+        let Some(part) = self.hash_part() else { return Ok(()) };
+        let mut take = |index: usize| match self.hash_entry(Value::int(index as i64)) {
+            Some(entry) if !entry.value().is_nil() => {
+                self.set_item(vm, index as i64, entry.value()).map(|()| entry.set_value(Value::NIL))
+            }
+            _ => Ok(()),
+        };
+        // Whichever is shorter: the new indices, or the entries.
+        if capacity - old_capacity < part.entries().len() {
+            (old_capacity + 1..=capacity).try_for_each(take)?;
+        } else {
+            let indices = self.live_hashed().filter_map(|entry| entry.0.as_int());
+            indices
+                .filter(|index| (1..=capacity as i64).contains(index))
+                .try_for_each(|index| take(index as usize))?;
+        }
+        if self.live_hashed().next().is_none() {
+            self.drop_hash();
+        }
+        Ok(())
+    }
+
+    /// Ahead of a rebuild of the hash part, grows the array as far as it stays over half full.
+    /// Says whether it now covers the index about to be added.
+    pub(super) fn gather_items(self, vm: &mut Vm, added: i64) -> Result<bool, OutOfMemory> {
+        let mut by_magnitude = [0_usize; 31];
+        let indices = self.live_hashed().filter_map(|entry| entry.0.as_int()).chain([added]);
+        for index in indices.filter(|index| (1..=1 << 30).contains(index)) {
+            by_magnitude[(index as u32).next_power_of_two().ilog2() as usize] += 1;
+        }
+        let capacity_for = |mut count: usize| {
+            let mut capacity = 0;
+            for (magnitude, &found) in by_magnitude.iter().enumerate() {
+                count += found;
+                if found > 0 && count > (1 << magnitude) / 2 {
+                    capacity = 1 << magnitude;
+                }
+            }
+            capacity
+        };
+        // Holes must not count, or keys that double would double the array each time.
+        let capacity = match capacity_for(self.items().len()) {
+            0 => 0,
+            _ => {
+                vm.spend(work::for_slots(self.items().len()));
+                capacity_for(self.items().iter().filter(|item| !item.get().is_nil()).count())
+            }
+        };
+        if capacity > self.capacity() {
+            self.outgrow_array(vm, capacity)?;
+        }
+        Ok((1..=capacity as i64).contains(&added))
+    }
+
+    /// Stores the items of a constructor at the indices after `stored`, all in the array.
+    pub fn set_items(self, vm: &mut Vm, stored: usize, values: &[Value]) -> Result<(), OutOfMemory> {
+        let end = stored + values.len();
+        self.grow_array(vm, end)?;
+        self.array()[stored..end].iter().zip(values).for_each(|(item, &value)| item.set(value));
+        self.set_length(end.max(self.items().len()));
+        self.trim();
+        vm.heap.touch(self);
+        self.match_constructor_border(&mut vm.heap, end)
+    }
+}

@@ -1,0 +1,252 @@
+//! The hash part. Entries stay in insertion order, so traversal does not depend on addresses.
+//! A removed entry stays, with a nil value, until a rebuild.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+
+use super::Table;
+use crate::heap::{Gc, Heap, Kind, Object, OutOfMemory, Ref, Str, Tag, Value};
+use crate::lua::lang::Vm;
+
+const END: u32 = u32::MAX;
+
+#[repr(C)]
+pub struct Entry {
+    key_bits: u64,
+    value_bits: Cell<u64>,
+    /// `MISSING` once the collector has stopped keeping the key of a removed entry alive.
+    key_tag: Cell<u8>,
+    value_tag: Cell<u8>,
+    next: u32,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn key(&self) -> Value {
+        Value::new(Tag::from_number(self.key_tag.get()), self.key_bits)
+    }
+
+    #[inline(always)]
+    pub fn value(&self) -> Value {
+        Value::new(Tag::from_number(self.value_tag.get()), self.value_bits.get())
+    }
+
+    #[inline(always)]
+    pub fn set_value(&self, value: Value) {
+        self.value_tag.set(value.tag().number());
+        self.value_bits.set(value.bits());
+    }
+
+    /// Removes the entry. Its key's address stays, so that a traversal can still go on from it.
+    pub fn bury(&self) {
+        self.set_value(Value::NIL);
+        if self.key().tag().is_reference() {
+            self.key_tag.set(Tag::MISSING.number());
+        }
+    }
+}
+
+/// Followed by `capacity` entries and as many buckets. The capacity is a power of two.
+pub struct HashData {
+    used: Cell<u32>,
+    capacity: u32,
+    /// No earlier entry is live, so emptying a table by `next` does not rescan what it has removed.
+    first_live: Cell<u32>,
+    /// See `border`. `END` stands for none.
+    listed_items: Cell<u32>,
+}
+
+impl Object for HashData {
+    const KIND: Kind = Kind::BUFFER;
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct HashPart(Gc<HashData>);
+
+impl From<HashPart> for Ref {
+    fn from(part: HashPart) -> Ref {
+        part.0.into()
+    }
+}
+
+#[inline(always)]
+fn hash(key: Value) -> usize {
+    match key.get::<Str>() {
+        Some(string) => string.hash_code() as usize,
+        None => ((key.bits() ^ key.bits() >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize,
+    }
+}
+
+impl HashPart {
+    fn new(heap: &mut Heap, room: usize) -> Result<HashPart, OutOfMemory> {
+        let capacity =
+            u32::try_from(room).ok().and_then(u32::checked_next_power_of_two).ok_or(OutOfMemory)?;
+        let bytes =
+            (capacity as usize).checked_mul(size_of::<Entry>() + size_of::<u32>()).ok_or(OutOfMemory)?;
+        let data = HashData { used: 0.into(), capacity, first_live: 0.into(), listed_items: END.into() };
+        let part = HashPart(heap.allocate_with_tail(data, bytes)?);
+        // SAFETY: the buckets lie inside the new object.
+        unsafe { part.bucket(0).write_bytes(0xff, capacity as usize) };
+        Ok(part)
+    }
+
+    #[inline(always)]
+    fn bucket(self, hash: usize) -> *mut u32 {
+        let capacity = self.0.capacity as usize;
+        self.0.tail::<Entry>().wrapping_add(capacity).cast::<u32>().wrapping_add(hash & (capacity - 1))
+    }
+
+    #[inline(always)]
+    pub fn entries<'a>(self) -> &'a [Entry] {
+        // SAFETY: the used entries are initialized. Old parts stay until a collection.
+        unsafe { std::slice::from_raw_parts(self.0.tail(), self.0.used.get() as usize) }
+    }
+
+    #[inline(always)]
+    fn search<'a>(self, key: Value, matches: impl Fn(&Entry) -> bool) -> Option<(usize, &'a Entry)> {
+        // SAFETY: the bucket lies inside the object, and is initialized.
+        let mut index = unsafe { self.bucket(hash(key)).read() };
+        while index != END {
+            // SAFETY: buckets and links name used entries.
+            let entry = unsafe { self.entries().get_unchecked(index as usize) };
+            if matches(entry) {
+                return Some((index as usize, entry));
+            }
+            index = entry.next;
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn find<'a>(self, key: Value) -> Option<(usize, &'a Entry)> {
+        if key.tag() == Tag::LONG_STRING {
+            return self.find_long_string(key);
+        }
+        self.search(key, |entry| entry.key() == key)
+    }
+
+    #[inline(never)]
+    fn find_long_string<'a>(self, key: Value) -> Option<(usize, &'a Entry)> {
+        let content = |value: Value| value.get::<Str>().map(|string| (string.hash_code(), string.bytes()));
+        self.search(key, |entry| content(entry.key()) == content(key))
+    }
+
+    /// Also finds an entry that was removed during a traversal.
+    pub fn position_of(self, key: Value) -> Option<usize> {
+        let buried = Value::new(Tag::MISSING, key.bits());
+        self.find(key).or_else(|| self.search(key, |entry| entry.key() == buried)).map(|found| found.0)
+    }
+
+    #[inline]
+    pub fn live_entry_from<'a>(self, position: usize) -> Option<(usize, &'a Entry)> {
+        let (entries, first_live) = (self.entries(), self.0.first_live.get() as usize);
+        let found = (position.max(first_live)..entries.len()).find(|&index| !entries[index].value().is_nil());
+        if position <= first_live {
+            self.0.first_live.set(found.unwrap_or(entries.len()) as u32);
+        }
+        found.map(|index| (index, &entries[index]))
+    }
+
+    #[inline]
+    pub(super) fn listed_items(self) -> Option<u32> {
+        Some(self.0.listed_items.get()).filter(|&listed| listed != END)
+    }
+
+    pub(super) fn set_listed_items(self, listed: Option<u32>) {
+        self.0.listed_items.set(listed.unwrap_or(END));
+    }
+
+    /// Whether it holds nothing at all.
+    #[inline]
+    pub(super) fn is_needless(self) -> bool {
+        self.entries().is_empty() && self.listed_items().is_none()
+    }
+
+    fn is_full(self) -> bool {
+        self.0.used.get() == self.0.capacity
+    }
+
+    #[inline]
+    fn append(self, key: Value, value: Value) {
+        assert!(!self.is_full());
+        let (index, bucket) = (self.0.used.get(), self.bucket(hash(key)));
+        // SAFETY: there is room for the entry, and the bucket lies inside the object.
+        unsafe {
+            self.0.tail::<Entry>().add(index as usize).write(Entry {
+                key_bits: key.bits(),
+                value_bits: value.bits().into(),
+                key_tag: key.tag().number().into(),
+                value_tag: value.tag().number().into(),
+                next: bucket.replace(index),
+            });
+        }
+        self.0.used.set(index + 1);
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    pub(super) fn hash_entry<'a>(self, key: Value) -> Option<&'a Entry> {
+        self.hash_part()?.find(key).map(|found| found.1)
+    }
+
+    #[inline]
+    pub(super) fn hashed(self, key: Value) -> Value {
+        self.hash_entry(key).map_or(Value::NIL, Entry::value)
+    }
+
+    #[inline]
+    pub(super) fn set_hashed(self, vm: &mut Vm, key: Value, value: Value) -> Result<(), OutOfMemory> {
+        match self.hash_part().and_then(|part| Some((part, part.find(key)?))) {
+            Some((part, (index, entry))) => {
+                part.0
+                    .first_live
+                    .update(|first| if value.is_nil() { first } else { first.min(index as u32) });
+                entry.set_value(value);
+            }
+            None if value.is_nil() => {}
+            None => return self.add_hashed(vm, key, value),
+        }
+        vm.heap.barrier(self, value);
+        Ok(())
+    }
+
+    /// The key must be absent.
+    pub(super) fn add_hashed(self, vm: &mut Vm, key: Value, value: Value) -> Result<(), OutOfMemory> {
+        if self.hash_part().is_none_or(HashPart::is_full) {
+            if let Some(index) = key.as_int()
+                && self.gather_items(vm, index)?
+            {
+                return self.set_item(vm, index, value);
+            }
+            self.rebuild_hash(&mut vm.heap, &[], 1)?;
+        }
+        self.hash_part().expect("there is room now").append(key, value);
+        vm.heap.barrier(self, key);
+        vm.heap.barrier(self, value);
+        Ok(())
+    }
+
+    /// Replaces the hash part by one that holds `first`, then its live entries, and has room for more.
+    pub(super) fn rebuild_hash(
+        self,
+        heap: &mut Heap,
+        first: &[(Value, Value)],
+        more: usize,
+    ) -> Result<(), OutOfMemory> {
+        let live = || self.live_hashed();
+        let count = first.len() + live().count();
+        // Spare room keeps a table that gains and loses keys in turn from being rebuilt each time.
+        let part = HashPart::new(heap, (count + count / 4 + more).max(4))?;
+        first.iter().copied().chain(live()).for_each(|(key, value)| part.append(key, value));
+        self.0.hash.set(Some(part));
+        heap.touch(self);
+        Ok(())
+    }
+
+    pub(super) fn live_hashed(self) -> impl Iterator<Item = (Value, Value)> {
+        let entries = self.hash_part().map_or(&[][..], HashPart::entries);
+        entries.iter().map(|entry| (entry.key(), entry.value())).filter(|entry| !entry.1.is_nil())
+    }
+}

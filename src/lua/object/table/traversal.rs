@@ -1,0 +1,138 @@
+//! Traversing a table. Its entries have *positions*, which run through the array, the slots and the
+//! hash part. Those after the array are the *keyed* entries.
+//!
+//! The manual forbids adding keys during a traversal, but libraries do it, and in Lua such a loop soon
+//! ends. Here a new key comes last, so the loop would chase its own additions for ever. A traversal
+//! therefore stops where the keyed entries ended when it reached them.
+
+use super::{Table, normalized, short_string};
+use crate::heap::{Tag, Value};
+use crate::lua::lang::{Vm, work};
+
+/// Where a `for` loop is in its table. Within the array this is the position. After that, the low half
+/// counts the keyed entries passed, and the high half those that it will pass in all.
+#[derive(Clone, Copy)]
+pub struct Cursor(pub u64);
+
+impl Table {
+    /// The first entry at or after a position, with the position after it. Positions run through
+    /// the array, the slots and the hash part, and only adding a key changes them.
+    #[inline]
+    pub fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
+        let (items, slots, after_array) = (self.items(), self.slots(), self.capacity());
+        if let Some(index) = (position..items.len()).find(|&index| !items[index].get().is_nil()) {
+            return Some((index + 1, Value::int(index as i64 + 1), items[index].get()));
+        }
+        if let Some(slot) =
+            (position.saturating_sub(after_array)..slots.len()).find(|&slot| !slots[slot].get().is_nil())
+        {
+            return Some((
+                after_array + slot + 1,
+                self.shape().key_of(slot as u32).into(),
+                slots[slot].get(),
+            ));
+        }
+        let after_slots = after_array + slots.len();
+        let (index, entry) = self.hash_part()?.live_entry_from(position.saturating_sub(after_slots))?;
+        Some((after_slots + index + 1, entry.key(), entry.value()))
+    }
+
+    /// The position after a key's entry, for `next`. Nil gives the first; `None` means no such key.
+    pub fn position_after(self, key: Value) -> Option<usize> {
+        let key = normalized(key);
+        if key.is_nil() {
+            return Some(0);
+        }
+        if key.tag() == Tag::INT && key.bits().wrapping_sub(1) < self.capacity() as u64 {
+            return Some(key.bits() as usize);
+        }
+        match short_string(key).and_then(|key| self.shape().slot_of(key)) {
+            Some(slot) => Some(self.capacity() + slot as usize + 1),
+            None => Some(self.capacity() + self.slots().len() + self.hash_part()?.position_of(key)? + 1),
+        }
+    }
+
+    /// As [`Table::entry_from`], and counts the empty positions that it passes as work.
+    #[inline]
+    pub fn visit_from(self, vm: &Vm, position: usize) -> Option<(usize, Value, Value)> {
+        let entry = self.entry_from(position);
+        let end = entry.map_or_else(|| self.end_position(), |entry| entry.0);
+        let units = work::for_slots(end.saturating_sub(position));
+        if units > 0 {
+            vm.spend(units);
+        }
+        entry
+    }
+
+    /// The position after all entries.
+    pub fn end_position(self) -> usize {
+        self.capacity() + self.keyed_count()
+    }
+
+    /// How many positions the keyed entries take.
+    fn keyed_count(self) -> usize {
+        self.slots().len() + self.hash_part().map_or(0, |part| part.entries().len())
+    }
+
+    /// The entry at or after a loop's cursor, with the cursor after it.
+    #[inline]
+    pub fn advance(self, vm: &Vm, cursor: Cursor) -> Option<(Cursor, Value, Value)> {
+        let passed = cursor.0 as u32 as usize;
+        let (position, limit) = match (cursor.0 >> 32) as usize {
+            0 => (passed, self.keyed_count()),
+            limit => (self.capacity() + passed, limit),
+        };
+        let (position, key, value) = self.visit_from(vm, position)?;
+        let cursor = match position.saturating_sub(self.capacity()) {
+            0 => position as u64,
+            passed if passed <= limit => (limit as u64) << 32 | passed as u64,
+            _ => return None,
+        };
+        Some((Cursor(cursor), key, value))
+    }
+}
+
+/// Calls of `next` have no cursor, so the latest traversals by such calls are remembered here.
+#[derive(Default)]
+pub struct Traversals([Traversal; 16]);
+
+#[derive(Clone, Copy, Default)]
+struct Traversal {
+    /// Only compared, so that it keeps nothing alive.
+    address: usize,
+    /// The key that the latest call gave. A call that passes another starts a new traversal.
+    key: Value,
+    /// How many keyed entries there were at the first call, and at the latest.
+    first_count: usize,
+    latest_count: usize,
+    /// How many calls have found new keys.
+    additions: u8,
+}
+
+impl Table {
+    /// What `next` gives for a key, whose entry lies before `position`.
+    #[inline]
+    pub fn next(self, vm: &mut Vm, key: Value, position: usize) -> Option<(Value, Value)> {
+        let (next_position, next_key, value) = self.visit_from(vm, position)?;
+        if position <= self.capacity() {
+            return Some((next_key, value));
+        }
+        let address = self.0.address();
+        let count = self.keyed_count();
+        let traversal = &mut vm.language.traversals.0[(address >> 4 ^ address >> 8) % 16];
+        if (traversal.address, traversal.key) != (address, key) {
+            *traversal = Traversal { address, key, first_count: count, latest_count: count, additions: 0 };
+        }
+        if traversal.latest_count != count {
+            traversal.latest_count = count;
+            traversal.additions = traversal.additions.saturating_add(1);
+        }
+        // One addition proves nothing: a program may look at two keys, add one, and ask about the second.
+        if traversal.additions > 1 && next_position - self.capacity() > traversal.first_count {
+            *traversal = Traversal::default();
+            return None;
+        }
+        traversal.key = next_key;
+        Some((next_key, value))
+    }
+}

@@ -1,0 +1,36 @@
+//! Full userdata: a Rust value with a metatable, dropped when it is collected.
+
+use std::any::Any;
+use std::cell::Cell;
+
+use super::table::Table;
+use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
+use crate::lua::lang::state::USERDATA;
+
+/// Call `Heap::touch` after changing its user values.
+pub struct Userdata {
+    /// Set through `operators::set_metatable`.
+    pub metatable: Cell<Option<Table>>,
+    pub user_values: Box<[Cell<Value>]>,
+    pub payload: Box<dyn Any + Send>,
+}
+
+impl Userdata {
+    pub fn new(payload: impl Any + Send, user_values: usize) -> Userdata {
+        Userdata {
+            metatable: None.into(),
+            user_values: vec![Cell::new(Value::NIL); user_values].into(),
+            payload: Box::new(payload),
+        }
+    }
+}
+
+impl Object for Userdata {
+    const KIND: Kind = Kind::of_language(1);
+    const TAG: Tag = USERDATA;
+
+    fn trace(this: Gc<Self>, tracer: &mut Tracer) {
+        tracer.optional(this.metatable.get());
+        this.user_values.iter().for_each(|value| tracer.value(value.get()));
+    }
+}

@@ -1,0 +1,127 @@
+//! What an embedder learns of a run that failed.
+
+use crate::heap::{Str, Value};
+use crate::lua::lang::error::OUT_OF_MEMORY;
+use crate::lua::lang::load::shown_name;
+use crate::lua::lang::state::{Event, Type};
+use crate::lua::lang::{NativeResult, Vm, names, operators};
+use crate::lua::library;
+use crate::lua::library::Coroutine;
+use crate::runtime;
+use crate::vm::{Outcome, Run};
+
+/// A stack that has overflowed has far more, and they are all alike.
+const MAX_FRAMES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Syntax,
+    Runtime,
+    Memory,
+    Interrupted,
+    TimedOut,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    /// Whether a value was raised.
+    pub has_value: bool,
+    /// Innermost first.
+    pub frames: Vec<Frame>,
+}
+
+/// An activation of a function written in Lua.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The function's name, such as `main`, `Shape:area` or `function@12`.
+    pub name: String,
+    /// The name of its chunk.
+    pub source: String,
+    /// The line that it had reached.
+    pub line: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Report {
+    /// What the error's `__tostring` gave.
+    text: Option<String>,
+    frames: Vec<Frame>,
+}
+
+impl Failure {
+    /// `frames` are those that the run has left, which are none after an error that was handled.
+    pub(super) fn new(reason: runtime::Failure, report: Report, frames: Vec<Frame>) -> Failure {
+        let (kind, message) = match reason {
+            runtime::Failure::Error(error) => return Failure::of_error(error, report),
+            runtime::Failure::Halted(code) => {
+                (FailureKind::Runtime, format!("the script exited with code {code}"))
+            }
+            runtime::Failure::TimedOut => (FailureKind::TimedOut, "timed out".into()),
+            runtime::Failure::Cancelled => (FailureKind::Interrupted, "aborted".into()),
+            _ => {
+                (FailureKind::Runtime, "stack overflow (too many nested calls from the host into Lua)".into())
+            }
+        };
+        Failure { kind, message, has_value: false, frames }
+    }
+
+    fn of_error(error: Value, Report { text, frames }: Report) -> Failure {
+        let mut bytes = Vec::new();
+        let message = match operators::write_text(&mut bytes, error) {
+            true => String::from_utf8_lossy(&bytes).into(),
+            false => {
+                text.unwrap_or_else(|| format!("(error object is a {} value)", Type::of(error.tag()).name()))
+            }
+        };
+        Failure {
+            kind: if bytes == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Runtime },
+            message,
+            has_value: true,
+            frames,
+        }
+    }
+
+    pub(super) fn of_loading(message: &[u8], chunk_name: &[u8]) -> Failure {
+        let kind = if message == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Syntax };
+        let (message, source) = (String::from_utf8_lossy(message).into_owned(), shown_name(chunk_name));
+        let line = message.strip_prefix(&source).and_then(|rest| rest.split(':').nth(1)?.parse().ok());
+        let frames = line.map(|line| Frame { name: "main".into(), source, line }).into_iter().collect();
+        Failure { kind, message, has_value: false, frames }
+    }
+}
+
+/// Those that are visible, innermost first.
+pub(super) fn frames_of(vm: &mut Vm, coroutine: Coroutine) -> Vec<Frame> {
+    vm.with_thread(coroutine, |thread| {
+        let describe = |index: usize| {
+            let (frame, target) = (&thread.frames()[index], thread.frames()[index].target());
+            let (line, source) =
+                (target.line_of(frame.node_index()?), target.signature()?.source.to_string());
+            Some(Frame { name: target.name().into(), source, line })
+        };
+        names::levels(thread).filter_map(describe).take(MAX_FRAMES).collect()
+    })
+}
+
+/// The message handler. It leaves the error as it is.
+pub(super) fn record(vm: &mut Vm) -> NativeResult {
+    fn finish(_: &mut Vm) -> NativeResult {
+        Ok(Outcome::Inspect(usize::MAX, |vm| {
+            let text = vm.argument(1).get::<Str>().map(|text| text.to_text());
+            let (frames, run) =
+                (frames_of(vm, vm.running()), vm.current_run().map_or(0, Run::number) as usize);
+            let reports = &mut vm.language.embedder.reports;
+            reports.resize_with(reports.len().max(run + 1), || None);
+            reports[run] = Some(Report { text, frames });
+            vm.give(vm.argument(0))
+        }))
+    }
+    let error = vm.argument(0);
+    match vm.language.metamethod(error, Event::ToString) {
+        method if method.is_nil() || operators::is_text(error) => finish(vm),
+        method => Ok(library::call(vm, [method, error], 1, finish)),
+    }
+}
