@@ -7,7 +7,7 @@ use crate::lua::lang::state::{Event, Type};
 use crate::lua::lang::{NativeResult, Vm, names, operators};
 use crate::lua::library;
 use crate::lua::library::Coroutine;
-use crate::runtime;
+use crate::vm;
 use crate::vm::{Outcome, Run};
 
 /// A stack that has overflowed has far more, and they are all alike.
@@ -53,14 +53,14 @@ pub(super) struct Report {
 
 impl Failure {
     /// `frames` are those that the run has left, which are none after an error that was handled.
-    pub(super) fn new(reason: runtime::Failure, report: Report, frames: Vec<Frame>) -> Failure {
+    pub(super) fn new(reason: vm::Failure, report: Report, frames: Vec<Frame>) -> Failure {
         let (kind, message) = match reason {
-            runtime::Failure::Error(error) => return Failure::of_error(error, report),
-            runtime::Failure::Halted(code) => {
+            vm::Failure::Error(error) => return Failure::of_error(error, report),
+            vm::Failure::Halted(code) => {
                 (FailureKind::Runtime, format!("the script exited with code {code}"))
             }
-            runtime::Failure::TimedOut => (FailureKind::TimedOut, "timed out".into()),
-            runtime::Failure::Cancelled => (FailureKind::Interrupted, "aborted".into()),
+            vm::Failure::TimedOut => (FailureKind::TimedOut, "timed out".into()),
+            vm::Failure::Cancelled => (FailureKind::Interrupted, "aborted".into()),
             _ => {
                 (FailureKind::Runtime, "stack overflow (too many nested calls from the host into Lua)".into())
             }

@@ -7,7 +7,7 @@ use super::{Context, Reply};
 use crate::heap::{Collection, Value};
 use crate::lua::library::io;
 use crate::lua::library::protect::Catcher;
-use crate::runtime;
+use crate::vm;
 use crate::vm::{Bounds, Progress, Run};
 
 /// How far a run has come. One that has returned or failed is over.
@@ -70,7 +70,7 @@ impl Context<'_> {
             Progress::Paused => return Status::Paused,
             Progress::Failed(failure) => Some(failure),
             Progress::Returned => self.0.with_results(run, |results, lua| match *results {
-                [verdict, error] if !verdict.is_truthy() => Some(runtime::Failure::Error(error)),
+                [verdict, error] if !verdict.is_truthy() => Some(vm::Failure::Error(error)),
                 _ => {
                     results[1..].iter().for_each(|&result| lua.embedder.stack.push(result));
                     None
@@ -88,7 +88,7 @@ impl Context<'_> {
 
     /// Ends a run that is not going on, for this reason. Pushes its error, or nil.
     #[cold]
-    pub fn fail(&mut self, number: u32, reason: runtime::Failure) -> Failure {
+    pub fn fail(&mut self, number: u32, reason: vm::Failure) -> Failure {
         let run = Run::numbered(number);
         let frames = self
             .0
@@ -97,7 +97,7 @@ impl Context<'_> {
             .flat_map(|coroutine| frames_of(self.0, coroutine))
             .collect();
         let report = self.end(run).unwrap_or_default();
-        self.push(if let runtime::Failure::Error(value) = reason { value } else { Value::NIL });
+        self.push(if let vm::Failure::Error(value) = reason { value } else { Value::NIL });
         let failure = Failure::new(reason, report, frames);
         if failure.kind == FailureKind::Memory {
             self.0.collect(Collection::Full);
