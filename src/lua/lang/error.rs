@@ -77,7 +77,7 @@ pub fn type_name(lua: &Lua, value: Value) -> Vec<u8> {
 }
 
 pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
-    vm.language.library.skips_handler = matches!(*error.0, Kind::Memory | Kind::InHandler);
+    vm.language.skips_handler = matches!(*error.0, Kind::Memory | Kind::InHandler);
     let (message, level) = match *error.0 {
         Kind::Value(value) => return value,
         Kind::Memory => {

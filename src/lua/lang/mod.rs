@@ -2,6 +2,7 @@
 
 pub mod dump;
 pub mod error;
+pub mod extension;
 pub mod load;
 pub mod names;
 pub mod nodes;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::error::Error;
+use super::extension::{EmbedderState, Library, LibraryState};
 use super::load::{Body, LoadedChunk};
 use super::nodes::{Entry, Op};
 use super::{Function, Node, Vm, error, nodes, operators};
@@ -11,7 +12,6 @@ use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Valu
 use crate::host::Host;
 use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
-use crate::lua::{library, raw};
 use crate::options::Options;
 use crate::vm::{Frame, Language, Limit, Moment, Stepping};
 
@@ -123,15 +123,17 @@ pub struct Lua {
     pub pieces: Vec<Value>,
     /// A buffer for any function to use until it returns.
     pub buffer: Vec<u8>,
-    pub library: library::State,
-    pub(in crate::lua) embedder: raw::State,
+    /// The error being raised must not reach an `xpcall` handler.
+    pub skips_handler: bool,
+    pub(in crate::lua) library: LibraryState,
+    pub(in crate::lua) embedder: EmbedderState,
 }
 
 impl Lua {
     /// An engine with empty globals.
     pub fn start(host: Box<dyn Host>, options: Options) -> Box<Vm> {
         let mut vm = Vm::new(host, options, Lua::new);
-        library::initialize(&mut vm);
+        LibraryState::initialize(&mut vm);
         vm
     }
 
@@ -160,8 +162,9 @@ impl Lua {
             scratch: heap.allocate(Scratch::default()),
             pieces: Vec::new(),
             buffer: Vec::new(),
-            library: library::State::default(),
-            embedder: raw::State::default(),
+            skips_handler: false,
+            library: LibraryState::default(),
+            embedder: EmbedderState::default(),
         }
     }
 
@@ -231,7 +234,7 @@ impl Language for Lua {
     }
 
     fn unwinder(&self) -> Option<Function> {
-        self.library.unwinder
+        self.library.unwinder()
     }
 
     fn make_callable(vm: &mut Vm, at: usize) -> Result<(), Error> {
@@ -249,11 +252,11 @@ impl Language for Lua {
     }
 
     fn interlude(vm: &Vm) -> Option<Function> {
-        library::interrupt::interlude(vm).or_else(|| library::interlude(vm))
+        LibraryState::pending_call(vm)
     }
 
     fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
-        library::debug::observer(vm, moment)
+        LibraryState::observer(vm, moment)
     }
 
     fn stepping(node: &Node) -> Stepping<Lua> {

@@ -59,13 +59,13 @@ pub fn initialize(vm: &mut Vm) {
 }
 
 /// The function that runs finalizers, if it should run now.
-pub fn interlude(vm: &Vm) -> Option<Function> {
+pub fn pending_call(vm: &Vm) -> Option<Function> {
     let state = &vm.language.library.collector;
     state.finalizer.filter(|_| vm.heap.has_doomed() && !is_finalizing(vm))
 }
 
 fn finalize_then(vm: &mut Vm, then: Native) -> NativeResult {
-    match interlude(vm) {
+    match pending_call(vm) {
         Some(finalizer) => Ok(call(vm, [finalizer.into()], 0, then)),
         None => then(vm),
     }

@@ -9,7 +9,7 @@ pub fn initialize(vm: &mut Vm) {
 }
 
 /// The function that raises the error, if it should run now. A finalizer would swallow it.
-pub fn interlude(vm: &Vm) -> Option<Function> {
+pub fn pending_call(vm: &Vm) -> Option<Function> {
     vm.language.library.interrupter.filter(|_| vm.host.is_interrupted() && !collector::is_finalizing(vm))
 }
 

@@ -27,16 +27,18 @@ mod utf8;
 mod warnings;
 
 pub use base::blame_caller;
-pub use collector::{collectgarbage, interlude, shut_down};
+pub use collector::{collectgarbage, shut_down};
 pub use grants::{Grants, open};
 pub use steps::call;
 pub use text::to_text;
 
 use crate::heap::{OutOfMemory, Trace, Tracer, Value};
+use crate::lua::lang::extension::{Library, LibrarySlot, Slot};
 use crate::lua::lang::{Function, Lua, Vm};
 use crate::lua::object::table::Table;
 use crate::lua::text::pattern::Matcher;
 use crate::lua::text::random::Random;
+use crate::vm::Moment;
 
 type Native = crate::vm::Native<Lua>;
 type Outcome = crate::vm::Outcome<Lua>;
@@ -52,13 +54,11 @@ const LOADED: &str = "_LOADED";
 /// What the library keeps within one engine.
 #[derive(Default)]
 pub struct State {
-    pub unwinder: Option<Function>,
-    /// The error being raised must not reach an `xpcall` handler.
-    pub skips_handler: bool,
+    unwinder: Option<Function>,
     /// What `pairs` returns.
-    pub next: Option<Function>,
+    next: Option<Function>,
     /// What `ipairs` returns.
-    pub ipairs_step: Option<Function>,
+    ipairs_step: Option<Function>,
     pub warns: bool,
     pub grants: Grants,
     interrupter: Option<Function>,
@@ -82,15 +82,42 @@ impl Trace for State {
     }
 }
 
-/// Makes the functions that the language itself needs. It opens no library.
-pub fn initialize(vm: &mut Vm) {
-    vm.heap.register::<buffer::Parked>();
-    vm.heap.register::<string::PausedSearch>();
-    vm.language.library.unwinder = Some(vm.new_native("(unwinder)", protect::unwind, &[]));
-    vm.language.library.next = Some(vm.new_native("next", base::next, &[]));
-    vm.language.library.ipairs_step = Some(vm.new_native("ipairs.step", base::ipairs_step, &[]));
-    collector::initialize(vm);
-    interrupt::initialize(vm);
+impl Slot for LibrarySlot {
+    type State = State;
+}
+
+impl Library for State {
+    fn initialize(vm: &mut Vm) {
+        vm.heap.register::<buffer::Parked>();
+        vm.heap.register::<string::PausedSearch>();
+        vm.language.library.unwinder = Some(vm.new_native("(unwinder)", protect::unwind, &[]));
+        vm.language.library.next = Some(vm.new_native("next", base::next, &[]));
+        vm.language.library.ipairs_step = Some(vm.new_native("ipairs.step", base::ipairs_step, &[]));
+        collector::initialize(vm);
+        interrupt::initialize(vm);
+    }
+
+    fn unwinder(&self) -> Option<Function> {
+        self.unwinder
+    }
+
+    fn pending_call(vm: &Vm) -> Option<Function> {
+        interrupt::pending_call(vm).or_else(|| collector::pending_call(vm))
+    }
+
+    fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
+        debug::observer(vm, moment)
+    }
+
+    #[inline(always)]
+    fn entry_iterator(&self) -> Option<Function> {
+        self.next
+    }
+
+    #[inline(always)]
+    fn item_iterator(&self) -> Option<Function> {
+        self.ipairs_step
+    }
 }
 
 /// Functions by their names in logs, such as `string.rep`. The part after the dot is the key.

@@ -135,7 +135,7 @@ fn nearest_protected(vm: &Vm) -> Option<(usize, usize)> {
 /// Gets each error's value, on top of the frame that raised it. An error in the handler comes here
 /// again and calls the handler again, until the nesting limit ends that.
 pub(super) fn unwind(vm: &mut Vm) -> NativeResult {
-    let skips_handler = std::mem::take(&mut vm.language.library.skips_handler);
+    let skips_handler = std::mem::take(&mut vm.language.skips_handler);
     let Some((_, base)) = nearest_protected(vm) else { return Ok(Outcome::Fail) };
     if Guard::of(vm.at(base + GUARD)).catcher == Catcher::Xpcall && !skips_handler {
         return Ok(call(vm, [vm.at(base + KEPT), vm.argument(0)], 1, catch));

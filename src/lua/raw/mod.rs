@@ -23,6 +23,7 @@ use slab::Slab;
 use crate::events::Listener;
 use crate::heap::{OutOfMemory, Trace, Tracer, Value};
 use crate::host::Host;
+use crate::lua::lang::extension::{EmbedderSlot, Slot};
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{Function, Lua, Vm, operators};
 use crate::lua::library;
@@ -54,6 +55,10 @@ struct Roots {
     foreign: Table,
     /// Held weakly: tables that were lists, with their lengths, where their entries do not show that.
     lists: Table,
+}
+
+impl Slot for EmbedderSlot {
+    type State = State;
 }
 
 impl Trace for State {

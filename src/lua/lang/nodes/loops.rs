@@ -10,6 +10,7 @@ use crate::attempt;
 use crate::base::{Binary, Compare, Effects};
 use crate::heap::{Tag, Value};
 use crate::lua::lang::error::{Error, type_name};
+use crate::lua::lang::extension::Library;
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{Function, Lua, Node, Vm, operators, work};
 use crate::lua::object::table::{Cursor, Table, layout};
@@ -215,7 +216,8 @@ fn yield_pair<M: Machine<Lua>>(m: &mut M, node: &Node, key: M::Value, value: M::
 
 #[inline(always)]
 fn expect_cursor<M: Machine<Lua>>(m: &mut M, node: &Node) -> Result<(M::Ptr, M::Int), Miss> {
-    let (table, cursor) = (expect_iterator(m, node, lua(m).library.next)?, m.get(node.a.slot() + 3));
+    let (table, cursor) =
+        (expect_iterator(m, node, lua(m).library.entry_iterator())?, m.get(node.a.slot() + 3));
     let cursor = m.expect(cursor, Tag::NIL)?;
     Ok((table, m.as_int(cursor)))
 }
@@ -238,7 +240,7 @@ pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let control = m.get(node.a.slot() + 2);
     attempt!(m, node, IPAIRS, {
         let (table, position) =
-            (expect_iterator(m, node, lua(m).library.ipairs_step)?, m.expect_int(control)?);
+            (expect_iterator(m, node, lua(m).library.item_iterator())?, m.expect_int(control)?);
         let (index, inside) = (m.int_op_by(Binary::Add, position, 1), index::is_in_array(m, table, position));
         let index = m.box_int(index);
         m.fork(
@@ -315,7 +317,8 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         let (iterator, subject) = (m.get(node.a.slot()), m.get(node.a.slot() + 1));
         let call = [m.expect(iterator, Tag::FUNCTION)?, subject, control];
         // Calling `next` itself would leave the cursor behind.
-        let (function, next) = (m.as_pointer(iterator), m.pointer(lua(m).library.next.map(Into::into)));
+        let (function, next) =
+            (m.as_pointer(iterator), m.pointer(lua(m).library.entry_iterator().map(Into::into)));
         let is_next = m.same(function, next);
         let is_other = m.not(is_next);
         m.guard(is_other)?;

@@ -6,6 +6,7 @@ use crate::abi::After;
 use crate::attempt;
 use crate::base::{Compare, Effects};
 use crate::heap::{Tag, Value};
+use crate::lua::lang::extension::Library;
 use crate::lua::lang::nodes::cache::{self, Entry};
 use crate::lua::lang::nodes::lookup::Watch;
 use crate::lua::lang::nodes::{Op, Step, index, lua};
@@ -52,15 +53,15 @@ pub fn run<M: Machine<Lua>>(
             let pointer = m.as_pointer(table);
             attempt!(m, node, COMMON, {
                 cache::expect_plain(m, pointer)?;
-                give_iterator(m, node, lua(m).library.next, table, Value::NIL)
+                give_iterator(m, node, lua(m).library.entry_iterator(), table, Value::NIL)
             });
             m.specialization(node, OTHER, |m| {
                 let handler = m.helper(&PAIRS_HANDLER, [table]);
                 m.expect(handler, Tag::NIL)?;
-                give_iterator(m, node, lua(m).library.next, table, Value::NIL)
+                give_iterator(m, node, lua(m).library.entry_iterator(), table, Value::NIL)
             })
         }
-        (Ipairs, 1) => give_iterator(m, node, lua(m).library.ipairs_step, a, Value::int(0)),
+        (Ipairs, 1) => give_iterator(m, node, lua(m).library.item_iterator(), a, Value::int(0)),
         (RawGet, 2) => by_helper(m, node, &RAW_GET, [a, b]),
         (RawSet, 3) => by_helper(m, node, &RAW_SET, [a, b, c]),
         (RawEqual, 2) => by_helper(m, node, &RAW_EQUAL, [a, b]),
