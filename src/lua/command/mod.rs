@@ -13,7 +13,7 @@ use crate::heap::{OutOfMemory, Value};
 use crate::host::{Host, Stream};
 use crate::lua::lang::{Lua, Vm};
 use crate::lua::library;
-use crate::lua::library::{Grants, io};
+use crate::lua::library::{Permissions, io};
 use crate::lua::object::table::Table;
 use crate::vm::{Bounds, Failure};
 
@@ -89,7 +89,10 @@ fn prepare(vm: &mut Vm, invocation: &Invocation, words: &[Vec<u8>]) -> Result<()
     if invocation.ignores_environment {
         vm.language.registry.set_named(vm, library::NO_ENVIRONMENT, Value::bool(true))?;
     }
-    library::open(vm, if invocation.limits.is_sandboxed { Grants::sandbox() } else { Grants::ALL })?;
+    library::open(
+        vm,
+        if invocation.limits.is_sandboxed { Permissions::sandbox() } else { Permissions::ALL },
+    )?;
     let arg = Table::new(vm);
     for (index, word) in (-(invocation.script as i64)..).zip(words) {
         let word = library::new_string(vm, word)?;

@@ -29,7 +29,7 @@ pub type Loaded = Result<Function, Vec<u8>>;
 fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Value) -> Loaded {
     let is_binary = source.first() == Some(&BINARY_MARK);
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
-    let mode = if is_binary && !vm.language.library.grants.binary_chunks { b"t" } else { mode };
+    let mode = if is_binary && !vm.language.library.permissions.binary_chunks { b"t" } else { mode };
     if !mode.contains(&kind[0]) {
         return Err([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat());
     }

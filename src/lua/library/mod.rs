@@ -13,12 +13,12 @@ pub mod chunks;
 mod collector;
 pub mod coroutine;
 pub mod debug;
-mod grants;
 pub mod interrupt;
 pub mod io;
 mod math;
 mod os;
 mod package;
+mod permissions;
 pub mod protect;
 pub mod string;
 pub mod table;
@@ -28,7 +28,7 @@ mod warnings;
 
 pub use base::blame_caller;
 pub use collector::{collectgarbage, shut_down};
-pub use grants::{Grants, open};
+pub use permissions::{Permissions, open};
 pub use steps::call;
 pub use text::to_text;
 
@@ -60,7 +60,7 @@ pub struct State {
     /// What `ipairs` returns.
     ipairs_step: Option<Function>,
     pub warns: bool,
-    pub grants: Grants,
+    pub permissions: Permissions,
     interrupter: Option<Function>,
     collector: collector::State,
     files: io::Files,

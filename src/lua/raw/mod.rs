@@ -17,7 +17,7 @@ pub use failure::{Failure, FailureKind, Frame};
 pub use runs::Status;
 pub use values::{Item, TableForm};
 
-pub use crate::lua::library::Grants;
+pub use crate::lua::library::{Permissions, Permissions as Grants};
 use slab::Slab;
 
 use crate::events::Listener;

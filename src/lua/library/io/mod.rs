@@ -133,8 +133,8 @@ fn choose_default(vm: &mut Vm, direction: Direction) -> NativeResult {
 /// Opens the path in the first argument.
 fn open_or_raise(vm: &mut Vm, mode: OpenMode) -> Result<Value, Error> {
     let path = vm.check_bytes(0)?;
-    let is_granted = vm.language.library.grants.files;
-    match if is_granted { vm.host.open(path, mode) } else { Err(HostError::refused()) } {
+    let is_permitted = vm.language.library.permissions.files;
+    match if is_permitted { vm.host.open(path, mode) } else { Err(HostError::refused()) } {
         Ok(stream) => Ok(files::adopt(vm, stream, mode.writes())),
         Err(error) => Err(Error::library(
             [b"cannot open file '", path, b"' (", error.message().as_bytes(), b")"].concat(),

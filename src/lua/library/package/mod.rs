@@ -27,7 +27,7 @@ const SEARCHERS: &Functions = &[
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let (package, preload, registry) = (new_library(vm, FUNCTIONS)?, Table::new(vm), vm.language.registry);
     registry.set_named(vm, PRELOAD, preload)?;
-    let has_files = vm.language.library.grants.files;
+    let has_files = vm.language.library.permissions.files;
     let searchers: Vec<Value> = SEARCHERS[..if has_files { SEARCHERS.len() } else { 1 }]
         .iter()
         .map(|&(name, native)| vm.new_native(name, native, &[package.into()]).into())

@@ -20,21 +20,21 @@ const LIBRARIES: [(&str, Opener); 10] = [
     ("debug", debug::open),
 ];
 
-/// By library, the functions that need [`Grants::files`].
+/// By library, the functions that need [`Permissions::files`].
 const FILE_FUNCTIONS: [(&str, &[&str]); 3] = [
     ("_G", &["dofile", "loadfile"]),
     ("package", &["loadlib", "searchpath"]),
     ("io", &["open", "popen", "tmpfile"]),
 ];
-/// The functions of `os` that need [`Grants::system`].
+/// The functions of `os` that need [`Permissions::system`].
 const SYSTEM_FUNCTIONS: &[&str] = &["execute", "getenv", "remove", "rename", "tmpname"];
 
 /// What a script may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grants {
+pub struct Permissions {
     /// One bit for each of [`LIBRARIES`].
     libraries: u16,
-    /// Files and commands, through `io`, `require` and their kin. The standard streams need no grant.
+    /// Files and commands, through `io`, `require` and their kin. The standard streams need no permission.
     pub files: bool,
     /// Files, commands and the environment, through `os`.
     system: bool,
@@ -43,20 +43,20 @@ pub struct Grants {
     pub binary_chunks: bool,
 }
 
-impl Default for Grants {
-    fn default() -> Grants {
-        Grants::ALL
+impl Default for Permissions {
+    fn default() -> Permissions {
+        Permissions::ALL
     }
 }
 
-impl Grants {
+impl Permissions {
     /// What the `lua` command allows.
-    pub const ALL: Grants =
-        Grants { libraries: !0, files: true, system: true, exit: true, binary_chunks: true };
+    pub const ALL: Permissions =
+        Permissions { libraries: !0, files: true, system: true, exit: true, binary_chunks: true };
 
     /// For a command that runs a script which it does not trust.
-    pub fn sandbox() -> Grants {
-        Grants {
+    pub fn sandbox() -> Permissions {
+        Permissions {
             libraries: !bits_of(&["debug"]),
             files: false,
             system: false,
@@ -66,26 +66,26 @@ impl Grants {
     }
 
     /// Everything but `debug`, with which a script can break what its host relies on.
-    pub fn without_debug() -> Grants {
-        Grants { libraries: !bits_of(&["debug"]), ..Grants::ALL }
+    pub fn without_debug() -> Permissions {
+        Permissions { libraries: !bits_of(&["debug"]), ..Permissions::ALL }
     }
 
     /// Takes away whatever reaches outside an embedded engine.
-    pub fn confine(self) -> Grants {
+    pub fn confine(self) -> Permissions {
         let libraries = self.libraries & !bits_of(&["debug", "io"]);
-        Grants { libraries, files: false, system: false, exit: false, ..self }
+        Permissions { libraries, files: false, system: false, exit: false, ..self }
     }
 
     /// The whole of each of these libraries, and the basic functions. The error is a message.
-    pub fn of(names: &[&str]) -> Result<Grants, String> {
+    pub fn of(names: &[&str]) -> Result<Permissions, String> {
         if let Some(unknown) = names.iter().find(|&&name| name != "base" && bits_of(&[name]) == 0) {
             let known = LIBRARIES[1..].iter().map(|library| library.0).collect::<Vec<_>>().join(", ");
             return Err(format!("there is no library '{unknown}': the libraries are base, {known}"));
         }
-        Ok(Grants {
+        Ok(Permissions {
             libraries: bits_of(names) | bits_of(&["_G"]),
             files: names.contains(&"io"),
-            ..Grants::ALL
+            ..Permissions::ALL
         })
     }
 
@@ -102,14 +102,14 @@ fn bits_of(names: &[&str]) -> u16 {
 }
 
 /// Opens the libraries, as globals and in `package.loaded`.
-pub fn open(vm: &mut Vm, grants: Grants) -> Result<(), OutOfMemory> {
+pub fn open(vm: &mut Vm, permissions: Permissions) -> Result<(), OutOfMemory> {
     let (globals, registry, loaded) = (vm.language.globals, vm.language.registry, Table::new(vm));
-    vm.language.library.grants = grants;
+    vm.language.library.permissions = permissions;
     registry.set_item(vm, GLOBALS, globals.into())?;
     registry.set_named(vm, LOADED, loaded)?;
-    for (_, (name, open)) in (0..).zip(LIBRARIES).filter(|(bit, _)| grants.libraries & 1 << bit != 0) {
+    for (_, (name, open)) in (0..).zip(LIBRARIES).filter(|(bit, _)| permissions.libraries & 1 << bit != 0) {
         let library = open(vm)?;
-        grants.withheld(name).try_for_each(|function| library.set_named(vm, function, Value::NIL))?;
+        permissions.withheld(name).try_for_each(|function| library.set_named(vm, function, Value::NIL))?;
         globals.set_named(vm, name, library)?;
         loaded.set_named(vm, name, library)?;
     }
