@@ -45,6 +45,11 @@ for (const host of HOSTS) {
         assert.equal((await run(host, words, PATIENCE_MILLISECONDS)).status, 124);
       });
 
+      test("a huge path is refused as the system refuses it", { skip: !isLinux }, async () => {
+        const source = "local path = ('a'):rep(1e6) print(select(3, io.open(path)), select(3, os.remove(path)))";
+        assert.equal((await run(host, [...flags, "-e", source], PATIENCE_MILLISECONDS)).stdout, "36\t36\n");
+      });
+
       for (const program of GREEDY) {
         test(`--memory-limit bounds ${program.name}`, { skip: needsFiles(program) && !isLinux }, async () => {
           const words = [...flags, "--memory-limit=16M", "-e", measured(program.source)];

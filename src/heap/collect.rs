@@ -78,7 +78,8 @@ impl Heap {
 
     pub(super) fn set_trip(&mut self) {
         let nursery_bytes = if self.pace.stopped { usize::MAX } else { self.pace.nursery_bytes };
-        self.pace.trip_bytes = nursery_bytes.min(self.allowance.tolerated.saturating_sub(self.old_bytes()));
+        let room = self.allowance.tolerated.saturating_sub(self.old_bytes() + self.tracer.learned_bytes);
+        self.pace.trip_bytes = nursery_bytes.min(room);
     }
 
     /// Brings the next collection nearer without counting as memory in use.
@@ -139,7 +140,7 @@ impl Heap {
         self.sweep(collection, &survivors);
         self.set_pace(collection);
         if collection == Collection::Full {
-            self.allowance.review(self.old_bytes());
+            self.allowance.review(self.old_bytes() + self.tracer.learned_bytes);
         }
         self.set_trip();
         Collected {
@@ -159,6 +160,7 @@ impl Heap {
         if collection == Collection::Full {
             tracer.epoch ^= Header::EPOCH;
             tracer.varying_bytes = 0;
+            tracer.learned_bytes = 0;
             self.pages.unmark();
             self.remembered.clear();
         }

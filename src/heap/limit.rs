@@ -58,7 +58,7 @@ impl Allowance {
 }
 
 impl Heap {
-    /// Bounds [`Heap::bytes_in_use`]. For a moment, the heap may hold up to twice as much.
+    /// Bounds [`Heap::bytes_in_use`] and the inline caches together. For a moment, the heap may hold up to twice as much.
     pub fn set_limit(&mut self, bytes: usize) {
         self.allowance = Allowance::new(bytes);
         self.set_trip();
@@ -70,9 +70,15 @@ impl Heap {
         self.allowance.limit
     }
 
+    /// What the limit counts. A guest does not see inline caches in [`Heap::bytes_in_use`], which
+    /// would then grow as code warms up.
+    fn limited_bytes(&self) -> usize {
+        self.bytes_in_use() + self.tracer.learned_bytes
+    }
+
     /// Whether the heap, garbage included, holds more than it may.
     pub(crate) fn is_over_limit(&self) -> bool {
-        self.limit() != usize::MAX && self.bytes_in_use() > self.allowance.tolerated
+        self.limit() != usize::MAX && self.limited_bytes() > self.allowance.tolerated
     }
 
     pub(crate) fn is_settling(&self) -> bool {
@@ -107,7 +113,7 @@ impl Heap {
     #[inline]
     pub(crate) fn allow_another_run(&mut self) {
         if self.allowance.has_failed {
-            self.allowance.tolerated = self.allowance.tolerated.max(self.bytes_in_use() + RUN_BYTES);
+            self.allowance.tolerated = self.allowance.tolerated.max(self.limited_bytes() + RUN_BYTES);
             self.set_trip();
         }
     }
@@ -115,7 +121,7 @@ impl Heap {
     pub(super) fn admit(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         let Allowance { limit, tolerated, may_overdraw, .. } = self.allowance;
         let ceiling = tolerated.saturating_add(if may_overdraw { limit } else { 0 });
-        if limit == usize::MAX || bytes <= limit.min(ceiling.saturating_sub(self.bytes_in_use())) {
+        if limit == usize::MAX || bytes <= limit.min(ceiling.saturating_sub(self.limited_bytes())) {
             return Ok(());
         }
         self.allowance.has_refused = true;

@@ -20,6 +20,8 @@ pub struct Tracer {
     pub(super) work: usize,
     /// The sum of what [`Tracer::count_varying`] has been told of the objects that are old.
     pub(super) varying_bytes: usize,
+    /// Likewise for [`Tracer::count_learned`].
+    pub(super) learned_bytes: usize,
     pub(super) stack_maps: StackMaps,
 }
 
@@ -34,6 +36,7 @@ impl Tracer {
             waiting: FxHashMap::default(),
             work: 0,
             varying_bytes: 0,
+            learned_bytes: 0,
             stack_maps: StackMaps::default(),
         }
     }
@@ -96,11 +99,18 @@ impl Tracer {
     /// Counts memory outside the heap that changes while its object is old, which `outside_bytes`
     /// would report only at the next full collection. `counted` is the object's last figure.
     pub(crate) fn count_varying(&mut self, counted: &Cell<usize>, bytes: usize) {
+        self.varying_bytes = self.recount(self.varying_bytes, counted, bytes);
+    }
+
+    /// As [`Tracer::count_varying`], for what the engine has learned. Only the limit counts that.
+    pub(crate) fn count_learned(&mut self, counted: &Cell<usize>, bytes: usize) {
+        self.learned_bytes = self.recount(self.learned_bytes, counted, bytes);
+    }
+
+    /// A full collection starts its sums afresh.
+    fn recount(&self, sum: usize, counted: &Cell<usize>, bytes: usize) -> usize {
         let before = counted.replace(bytes);
-        self.varying_bytes += bytes;
-        if self.collection == Collection::Young {
-            self.varying_bytes -= before;
-        }
+        sum + bytes - if self.collection == Collection::Young { before } else { 0 }
     }
 
     /// Asks for the object's `clear_weak` hook to run once marking is over.

@@ -17,6 +17,7 @@ impl<L: Language> Vm<L> {
 
     /// Adds an entry to the node's inline cache.
     pub fn cache(&mut self, node: &Node<L>, entry: L::Cache) {
+        self.heap.advance_clock(size_of::<L::Cache>());
         self.replace_node(self.frame().target, node, "new cache entry", || {
             node.count_fill();
             node.caches.push(entry);

@@ -88,6 +88,8 @@ pub struct Target<L: Language> {
     pub(crate) id: u32,
     /// What `entry` holds while there is no code.
     engine_entry: usize,
+    /// What the heap counts for its nodes' caches and call profiles.
+    counted_bytes: Cell<usize>,
 }
 
 impl<L: Language> Target<L> {
@@ -129,6 +131,7 @@ impl<L: Language> Target<L> {
             calls: 0.into(),
             id,
             engine_entry,
+            counted_bytes: 0.into(),
         };
         target.set_state(State::Interpreted, None);
         target
@@ -251,10 +254,13 @@ impl<L: Language> Object for Target<L> {
             }
             _ => {}
         }
+        let mut learned_bytes = 0;
         for node in &this.nodes {
             node.caches.iter().for_each(|cache| cache.trace(tracer));
             node.calls.iter().for_each(|call| tracer.optional(call.split()));
+            learned_bytes += node.caches.bytes() + node.calls.bytes();
         }
+        tracer.count_learned(&this.counted_bytes, learned_bytes);
         this.loop_entries.borrow().iter().for_each(|&entry| tracer.optional(entry));
         if let Closures::One(_, assumption) = this.closures.get() {
             tracer.object(assumption);

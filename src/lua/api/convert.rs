@@ -104,7 +104,7 @@ impl Stack<'_> {
     #[cold]
     pub(super) fn wrong_type(&self, index: usize, expected: &str) -> Error {
         let found = self.with(|context| type_name(&context.0.language, context.at(index)));
-        Error::conversion(format_args!("{expected} expected, got {}", String::from_utf8_lossy(&found)))
+        Error::conversion(format_args!("{expected} expected, got {}", String::from_utf8_lossy(found)))
     }
 
     #[inline]

@@ -54,7 +54,7 @@ impl Error {
     #[cold]
     pub fn operand(vm: &Vm, action: &str, value: Value) -> Error {
         let (kind, origin) = (type_name(&vm.language, value), names::describe_operand(vm, value));
-        Error::runtime([b"attempt to ", action.as_bytes(), b" a ", &kind, b" value", &origin].concat())
+        Error::runtime([b"attempt to ", action.as_bytes(), b" a ", kind, b" value", &origin].concat())
     }
 }
 
@@ -70,10 +70,10 @@ pub fn is_out_of_memory(error: Value) -> bool {
 }
 
 /// A value's type in messages: its metatable's `__name`, if it has one.
-pub fn type_name(lua: &Lua, value: Value) -> Vec<u8> {
+pub fn type_name<'a>(lua: &Lua, value: Value) -> &'a [u8] {
     let name =
         lua.metamethod(value, Event::Name).get::<Str>().filter(|_| matches!(value.tag(), TABLE | USERDATA));
-    name.map_or(Type::of(value.tag()).name().as_bytes(), |name| name.bytes()).to_vec()
+    name.map_or(Type::of(value.tag()).name().as_bytes(), |name| name.bytes())
 }
 
 pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {

@@ -254,8 +254,9 @@ pub fn less(lua: &Lua, a: Value, b: Value, or_equal: bool) -> Result<(Answer, bo
     let swapped = || by_metamethod(lua, Event::Less, b, a).filter(|_| or_equal).map(|call| (call, true));
     direct.map(|answer| (answer, false)).or_else(swapped).ok_or_else(|| {
         let (a, b) = (type_name(lua, a), type_name(lua, b));
-        let what = if a == b { [b"two ", &*a, b" values"].concat() } else { [&*a, b" with ", &b].concat() };
-        Error::runtime([b"attempt to compare ", &*what].concat())
+        let [first, second, third]: [&[u8]; 3] =
+            if a == b { [b"two ", a, b" values"] } else { [a, b" with ", b] };
+        Error::runtime([b"attempt to compare ", first, second, third].concat())
     })
 }
 
@@ -326,7 +327,7 @@ pub fn insert_call_handler(vm: &mut Vm, at: usize) -> Result<(), Error> {
         if handler.is_nil() {
             let kind = type_name(&vm.language, callee);
             return Err(Error::runtime(
-                [b"attempt to call a ", &*kind, b" value", &names::describe_callee(vm)].concat(),
+                [b"attempt to call a ", kind, b" value", &names::describe_callee(vm)].concat(),
             ));
         }
         if !vm.reserve(handlers.len() + 1) {

@@ -136,12 +136,12 @@ impl Arguments for Vm {
 
     #[cold]
     fn wrong_type(&self, index: usize, expected: &str) -> Error {
-        let found = match self.arguments().get(index) {
-            None => b"no value".to_vec(),
-            Some(value) if value.tag() == Tag::LIGHT => b"light userdata".to_vec(),
+        let found: &[u8] = match self.arguments().get(index) {
+            None => b"no value",
+            Some(value) if value.tag() == Tag::LIGHT => b"light userdata",
             Some(&value) => type_name(&self.language, value),
         };
-        Error::argument(index, [expected.as_bytes(), b" expected, got ", &found].concat())
+        Error::argument(index, [expected.as_bytes(), b" expected, got ", found].concat())
     }
 
     #[inline]

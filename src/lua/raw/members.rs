@@ -66,9 +66,9 @@ fn write(vm: &mut Vm) -> NativeResult {
     let setter = accessor(vm.running_function().captures(), vm.argument(1)).ok_or_else(|| {
         let (owner, mut key) = (type_name(&vm.language, vm.argument(0)), Vec::new());
         if !operators::write_text(&mut key, vm.argument(1)) {
-            key = type_name(&vm.language, vm.argument(1));
+            key = type_name(&vm.language, vm.argument(1)).to_vec();
         }
-        Error::library([&owner, &b" has no writable field '"[..], &key, b"'"].concat())
+        Error::library([owner, b" has no writable field '", &key, b"'"].concat())
     })?;
     call_in_place(vm, setter)
 }

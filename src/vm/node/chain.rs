@@ -41,6 +41,11 @@ impl<T> Chain<T> {
         self.iter().count()
     }
 
+    /// The memory of the entries.
+    pub(crate) fn bytes(&self) -> usize {
+        self.len() * size_of::<Link<T>>()
+    }
+
     /// Whether there are none.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {

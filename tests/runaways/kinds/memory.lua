@@ -45,6 +45,11 @@ assert(load(("local a <close> = nil "):rep(190) .. ("do return end "):rep(1e5)))
 -- many chunks
 local source, t = ("x = x + 1 "):rep(100), {} while true do t[#t + 1] = assert(load(source)) end
 
+-- inline caches
+local objects = {} for i = 1, 4 do objects[i] = load("return {x = 1, a" .. i .. " = 1}")() end
+local source, t = "local t, a = ... " .. ("a = t.x "):rep(1000), {}
+while true do t[#t + 1] = assert(load(source)) for i = 1, 4 do t[#t](objects[i]) end end
+
 -- a dump that repeats a long constant
 local names = {} for i = 1, 150 do names[i] = "a" .. i end
 local source = "local a <const> = '" .. ("a"):rep(3e6) .. "' local " .. table.concat(names, " <const> = a local ")

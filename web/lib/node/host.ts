@@ -10,6 +10,8 @@ const STANDARD_STREAMS = [0, 1, 2];
 const STDERR = 2;
 /** What a shell reports for a process that SIGPIPE ended. Node itself ignores that signal. */
 const CLOSED_PIPE_EXIT_CODE = 141;
+/** More than any system accepts. */
+const MAX_PATH_BYTES = 1 << 17;
 
 /** The files, environment, clocks and shell of this Node process. Streams are its file descriptors. */
 export class NodeHost implements Host {
@@ -59,7 +61,7 @@ export class NodeHost implements Host {
 
   open(path: Uint8Array, mode: OpenMode): Stream {
     return translating(() => {
-      const stream = this.#add(fs.openSync(Buffer.from(path), mode), mode.startsWith("a"));
+      const stream = this.#add(fs.openSync(pathOf(path), mode), mode.startsWith("a"));
       if (mode === "a") this.#file(stream).skipToEnd();
       return stream;
     });
@@ -123,12 +125,12 @@ export class NodeHost implements Host {
   }
 
   remove(path: Uint8Array): void {
-    const name = Buffer.from(path);
+    const name = pathOf(path);
     translating(() => (fs.lstatSync(name).isDirectory() ? fs.rmdirSync(name) : fs.unlinkSync(name)));
   }
 
   rename(from: Uint8Array, to: Uint8Array): void {
-    translating(() => fs.renameSync(Buffer.from(from), Buffer.from(to)));
+    translating(() => fs.renameSync(pathOf(from), pathOf(to)));
   }
 
   hasShell(): boolean {
@@ -163,6 +165,12 @@ export class NodeHost implements Host {
 
 function text(bytes: Uint8Array): string {
   return Buffer.from(bytes).toString();
+}
+
+/** Node would copy a huge path several times over to describe its failure, beyond any memory limit. */
+function pathOf(bytes: Uint8Array): Buffer {
+  if (bytes.length > MAX_PATH_BYTES) throw systemError("ENAMETOOLONG");
+  return Buffer.from(bytes);
 }
 
 function createTemporary(): { path: string; descriptor: number } {

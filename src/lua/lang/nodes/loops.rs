@@ -147,7 +147,7 @@ fn refuse(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
             Some((offset, part)) => {
                 let found = type_name(&vm.language, value(offset));
                 Error::runtime(
-                    [b"bad 'for' ", part.as_bytes(), b" (number expected, got ", &found, b")"].concat(),
+                    [b"bad 'for' ", part.as_bytes(), b" (number expected, got ", found, b")"].concat(),
                 )
             }
             None => Error::runtime("'for' step is zero"),
