@@ -87,7 +87,8 @@ local function upto(last) return function(_, i) if i < last then return i + 1 en
       [3, () => statement`do local first <close> = ${closer()}\n${block(s)}\nend`],
       [1, () => statement`do local first <close> = ${closer()}\nlocal second <close> = ${e.aCondition(s, 0)} and ${closer()}\n${block(s)}\nend`],
       // Lua 5.4.4 forgets to close if the `break` also leaves a captured variable, so the body is a block of its own.
-      [2, () => statement`for turn in upto(2), nil, 0, ${closer()} do do\n${block(loopScope())}\nend if ${e.aCondition(s, 0)} then break end\nend`],
+      // The header is on one line, as the language leaves open which of several a line hook sees.
+      [2, () => statement`do local last = ${closer()}\nfor turn in upto(2), nil, 0, last do do\n${block(loopScope())}\nend if ${e.aCondition(s, 0)} then break end\nend end`],
       [2, () => statement`HALL(pcall(function() local first <close> = ${closer()}\nif ${e.aCondition(s)} then error(${e.anyValue(s, 0)}) end\nreturn ${e.values(s.inner({ hasVarargs: false }))}\nend))`],
     ];
   },
