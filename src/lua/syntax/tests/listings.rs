@@ -49,7 +49,8 @@ fn conditions_are_branches() {
     );
     assert_code(
         "if 1 < 2 then a = 1 end while true do if a or b then break end end",
-        &["Load 0 Int(1)", "Test 0 true 4", "Test 1 true 4", "LoopBack 1"],
+        // A line hook sees the comparison, so a jump stands in its place.
+        &["Jump 1", "Load 0 Int(1)", "Test 0 true 5", "Test 1 true 5", "LoopBack 2"],
     );
     assert_code(
         "if a then if b then a = 1 else a = 2 end else a = 3 end",
