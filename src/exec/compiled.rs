@@ -1,9 +1,20 @@
 //! The boundary with compiled code: calling it, and the functions that it calls.
+//!
+//! # Soundness
+//!
+//! - A target's entry cell always holds an `Entry<L>`: one of the functions here, or installed code.
+//!   Invalidated code is freed only by a full collection that finds no marker of it on any stack, and code
+//!   that calls out has always left one.
+//! - The code gets the one pointer to the engine while `enter`'s caller waits, and passes it on to the
+//!   functions here. So there is one `&mut Vm` in use at a time. The code loads the stack's address again after
+//!   each such call.
+//! - The `callee` register is read straight after the code has stored a split copy there, with no collection
+//!   in between.
 #![allow(unsafe_code)]
 
 use super::dispatch::Stop;
 use crate::abi::{EntryPoints, Layout, Link, Status};
-use crate::heap::{Gc, Ref, Value};
+use crate::heap::{Gc, Value};
 use crate::vm::{CodeId, Floor, Frame, Language, State, Target, Transfer, Vm};
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -66,10 +77,7 @@ impl<L: Language> Vm<L> {
             }
             Status::TAIL_CALL => {
                 self.thread.top = function + 1 + self.registers.argc as usize;
-                let split = Some(self.registers.callee)
-                    .filter(|&address| address != 0)
-                    .map(|address| Ref::at(address).cast());
-                Transfer::Call(function, split, link.with(Link::TAIL))
+                Transfer::Call(function, self.split_callee(), link.with(Link::TAIL))
             }
             Status::REFUSED => self.supply(self.registers.code, function, link),
             _ => {
@@ -77,6 +85,14 @@ impl<L: Language> Vm<L> {
                 self.adopt_unwound(next, depth, link)
             }
         }
+    }
+
+    /// The split copy that compiled code has just named as its callee, if any.
+    #[inline]
+    fn split_callee(&self) -> Option<Gc<Target<L>>> {
+        let address = self.registers.callee;
+        // SAFETY: the code has just stored a target that it names, or 0.
+        (address != 0).then(|| unsafe { Gc::at(address) })
     }
 
     /// Supplies what a prologue found short. If that cannot be done, the call is interpreted.
@@ -167,9 +183,7 @@ extern "C" fn enter_interpreted<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u
 
 /// The entry of a split copy without code. The function does not lead to it, so the caller names it.
 extern "C" fn enter_split<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
-    vm.call_for_compiled(frame, argc, |vm, function| {
-        Transfer::Call(function, Some(Ref::at(vm.registers.callee).cast()), Link::NONE)
-    })
+    vm.call_for_compiled(frame, argc, |vm, function| Transfer::Call(function, vm.split_callee(), Link::NONE))
 }
 
 extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {

@@ -275,7 +275,7 @@ impl<L: Language> Vm<L> {
             Outcome::Fail => Ok(Transfer::Returned(self.return_to_resumer(1, CoroutineStatus::Failed))),
             Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
                 let next = self.poll_and_judge(Some(self.top()));
-                next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Returned(self.top()))
+                next.or_else(|| self.start_pending_call()).unwrap_or(Transfer::Returned(self.top()))
             }),
             Outcome::Await(then) => self.wait(Link::NONE, Count::OPEN, then).map(|()| Transfer::Wait),
             _ => unreachable!("the dispatch loop handles the other outcomes"),
@@ -283,9 +283,9 @@ impl<L: Language> Vm<L> {
         granted.unwrap_or_else(Transfer::Raise)
     }
 
-    /// Calls the language's interlude on top of the stack, if it has one now.
-    pub(super) fn start_interlude(&mut self) -> Option<Transfer<L>> {
-        let function = L::interlude(self)?;
+    /// Calls the pending call of the language on top of the stack, if it has one now.
+    pub(super) fn start_pending_call(&mut self) -> Option<Transfer<L>> {
+        let function = L::pending_call(self)?;
         let frame = self.frame_mut();
         (frame.results, frame.after) = (Count::exactly(0), After::Again);
         self.push(function);

@@ -12,7 +12,7 @@ impl<L: Language> Vm<L> {
         while self.thread.is_observed() {
             let &Frame { target, node, observed, .. } = self.frame();
             let index = target.index_of(node);
-            let node = &target.get().nodes[index as usize];
+            let node = &target.nodes[index as usize];
             let stepping = L::stepping(node);
             let is_hidden = matches!(stepping, Stepping::Hidden);
             if !is_hidden && observed.number(ObservedStage::Before).is_none() {

@@ -48,7 +48,7 @@ impl<L: Language> Vm<L> {
         let needs_interpreter = self.interruption.is_some()
             || alarm.is_some()
             || self.heap.is_exceeded()
-            || L::interlude(self).is_some();
+            || L::pending_call(self).is_some();
         self.pacing.granted = self.spent() + budget as u64;
         self.heap.budget.refill(budget);
         if needs_interpreter {
@@ -92,7 +92,7 @@ impl<L: Language> Vm<L> {
         self.thread.top = frame.base() + live.index();
         self.report_progress(target);
         let next = self.poll_and_judge(None).or_else(|| self.interruption.take());
-        next.or_else(|| self.start_interlude()).unwrap_or(Transfer::Interpret)
+        next.or_else(|| self.start_pending_call()).unwrap_or(Transfer::Interpret)
     }
 
     /// V8 never upgrades a function while it runs, so a loop entry leaves now and then at first.

@@ -135,7 +135,7 @@ impl<L: Language> Vm<L> {
         let &mut RunEntry { root, point: RunPoint::Returned(first), .. } = self.runs.entry(run) else {
             panic!("the run has not returned")
         };
-        let parked = (self.running != Some(root)).then(|| root.get().thread.borrow());
+        let parked = (self.running != Some(root)).then(|| root.thread.borrow());
         read(&parked.as_deref().unwrap_or(&self.thread).values()[first..], &mut self.language)
     }
 

@@ -1,4 +1,13 @@
 //! Allocation. Objects of a fixed small size always succeed; what a guest sizes may be refused.
+//!
+//! # Soundness
+//!
+//! - Memory comes from a page's free run or from the system, so nothing else points into it. Both are
+//!   aligned to eight bytes, which is checked to suit each `T`.
+//! - The collector reads an object only at a collection, and allocation starts none. So an object may
+//!   be uninitialized for a moment. The safe functions here initialize the header and the `T` before they
+//!   return, and give the tail only as a raw pointer.
+//! - An object that needs dropping is in `droppable` once, and leaves it as it is dropped.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
@@ -51,15 +60,28 @@ impl Heap {
     }
 
     /// An object with a header and `bytes` uninitialized bytes after it.
+    #[deprecated(note = "the object can be read uninitialized: use `Heap::allocate_uninitialized`")]
     #[inline]
     pub fn allocate_raw(&mut self, kind: Kind, bytes: usize) -> Result<Ref, OutOfMemory> {
+        // SAFETY: callers were told to keep this promise.
+        unsafe { self.allocate_uninitialized(kind, bytes) }
+    }
+
+    /// An object with a header and `bytes` uninitialized bytes after it.
+    ///
+    /// # Safety
+    /// The caller must make it a valid object of this kind before it is read, or a collection reaches it.
+    #[inline]
+    pub unsafe fn allocate_uninitialized(&mut self, kind: Kind, bytes: usize) -> Result<Ref, OutOfMemory> {
         if bytes > MAX_SMALL_BYTES - size_of::<Header>() {
             return self.allocate_large(kind, bytes);
         }
         let address = self.allocate_small(size_of::<Header>() + bytes);
         // SAFETY: the memory is fresh, aligned and large enough.
-        unsafe { (address as *mut Header).write(Header::new(kind, 0)) };
-        Ok(Ref::at(address))
+        unsafe {
+            (address as *mut Header).write(Header::new(kind, 0));
+            Ok(Ref::at(address))
+        }
     }
 
     #[inline(never)]
@@ -73,8 +95,10 @@ impl Heap {
             return Err(OutOfMemory);
         }
         // SAFETY: the memory is fresh, aligned and large enough.
-        unsafe { memory.write(Header::new(kind, Header::LARGE)) };
-        let object = Ref::at(memory as usize);
+        let object = unsafe {
+            memory.write(Header::new(kind, Header::LARGE));
+            Ref::at(memory as usize)
+        };
         self.large.all.push(Large { object, layout });
         self.charge(bytes);
         self.budget.spend_on_bytes(bytes);
@@ -86,14 +110,18 @@ impl Heap {
     pub fn allocate_with_tail<T: Object>(&mut self, value: T, tail: usize) -> Result<Gc<T>, OutOfMemory> {
         const { assert!(align_of::<T>() <= 8) };
         let fixed = (Gc::<T>::TAIL_OFFSET - Header::SIZE) as usize;
-        let object = self.allocate_raw(T::KIND, tail.checked_add(fixed).ok_or(OutOfMemory)?)?;
+        let bytes = tail.checked_add(fixed).ok_or(OutOfMemory)?;
+        // SAFETY: the `T` is written below.
+        let object = unsafe { self.allocate_uninitialized(T::KIND, bytes) }?;
         if std::mem::needs_drop::<T>() {
             self.charge(value.outside_bytes());
             self.droppable.all.push(object);
         }
         // SAFETY: the object has room for a `T` after its header, aligned to eight bytes.
-        unsafe { ((object.address() + size_of::<Header>()) as *mut T).write(value) };
-        Ok(object.cast())
+        unsafe {
+            ((object.address() + size_of::<Header>()) as *mut T).write(value);
+            Ok(Gc::at(object.address()))
+        }
     }
 
     /// Moves `value` to the heap.

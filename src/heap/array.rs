@@ -1,4 +1,9 @@
 //! A run of values of a fixed length, from which a language makes its arrays and objects.
+//!
+//! # Soundness
+//!
+//! Only [`Heap::array`] and `Machine::new_array` make one, as its field is private. Both initialize as many
+//! values as they write into the header's count, which no safe function changes afterwards.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -23,7 +28,7 @@ impl Gc<ValueArray> {
     #[inline(always)]
     pub fn items<'a>(self) -> &'a [Cell<Value>] {
         // SAFETY: an array is made with as many initialized values as its header counts.
-        unsafe { std::slice::from_raw_parts(self.tail(), self.header().count.get() as usize) }
+        unsafe { std::slice::from_raw_parts(self.tail(), self.header().count() as usize) }
     }
 }
 
@@ -38,8 +43,10 @@ impl Heap {
         let array = self
             .allocate_with_tail(ValueArray(()), length.checked_mul(size_of::<Value>()).ok_or(OutOfMemory)?)?;
         // SAFETY: the array has room for that many values, and zeros are nils.
-        unsafe { array.tail::<Value>().write_bytes(0, length) };
-        array.header().count.set(count);
+        unsafe {
+            array.tail::<Value>().write_bytes(0, length);
+            array.header().set_count(count);
+        }
         array.items().iter().zip(first).for_each(|(item, value)| item.set(value));
         Ok(array)
     }

@@ -1,4 +1,31 @@
 //! A collection from start to end, and when the next one is due.
+//!
+//! Most objects die young, so the collector is *generational*: a *young* collection judges only the
+//! objects made since the last collection, and a *full* one judges all. Either marks what it can reach
+//! from the roots and moves nothing. A marked object is *old*, and stays marked until a full collection.
+//!
+//! Each object's header has two things for this.
+//!
+//! - Its *epoch* is 0 while it is young, and the heap's epoch, 1 or 2, once it is marked. A full
+//!   collection starts by flipping the heap's epoch, which unmarks every object without touching one.
+//! - `WATCHED` is set as it is marked. A young collection does not look inside old objects, so it would
+//!   miss a young object that only an old one refers to. So the *barrier* after each store tests this
+//!   bit. If it is set, the barrier clears it and puts the object in the *remembered set*, which the next
+//!   collection traces like a root, setting the bit again.
+//!
+//! ```text
+//!            marked                 stored into
+//!   young ----------> old, watched -------------> old, remembered
+//!     |                 |      ^---------------------'
+//!     | not reached     |          next collection
+//!     v                 | not reached by a full collection
+//!   free <--------------'
+//! ```
+//!
+//! So between collections this holds: **an old object that refers to a young one is remembered.**
+//!
+//! After marking, unreachable objects with finalizers are marked after all, and queued. Then weak
+//! references to what is still unmarked are cleared, and the rest is swept.
 
 use super::{Header, Heap, Ref, StackMaps, Survivors, Tracer};
 
@@ -169,23 +196,26 @@ impl Heap {
             tracer.gray.push(object);
         }
         roots.trace(tracer);
-        self.doomed.iter().for_each(|&object| tracer.object(object));
+        self.to_finalize.iter().for_each(|&object| tracer.object(object));
         tracer.drain();
     }
 
     /// Gives what was noted while weak references were cleared ahead of that.
     fn revive_for_finalizers(&mut self, collection: Collection) -> Survivors {
         let survivors = self.tracer.survivors(false);
-        let mut doomed = Vec::new();
+        let mut unreachable = Vec::new();
         self.finalizable.sweep(collection, |&object| {
-            doomed.extend((!survivors.has(object)).then_some(object));
-            survivors.has(object)
+            let is_alive = survivors.has(object);
+            if !is_alive {
+                unreachable.push(object);
+            }
+            is_alive
         });
-        if !doomed.is_empty() {
+        if !unreachable.is_empty() {
             self.clear_weak(&survivors);
-            doomed.iter().for_each(|&object| self.tracer.object(object));
+            unreachable.iter().for_each(|&object| self.tracer.object(object));
             self.tracer.drain();
-            self.doomed.extend(doomed.into_iter().rev());
+            self.to_finalize.extend(unreachable.into_iter().rev());
         }
         survivors
     }

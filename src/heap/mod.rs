@@ -44,7 +44,7 @@ pub struct Heap {
     droppable: Generations<Ref>,
     finalizable: Generations<Ref>,
     /// Unreachable objects that await their finalizers, in the order to run them.
-    doomed: VecDeque<Ref>,
+    to_finalize: VecDeque<Ref>,
     remembered: Vec<Ref>,
     strings: string::Interner,
     pace: collect::Pace,
@@ -80,7 +80,7 @@ impl Heap {
             large: Generations::new(),
             droppable: Generations::new(),
             finalizable: Generations::new(),
-            doomed: VecDeque::new(),
+            to_finalize: VecDeque::new(),
             remembered: Vec::new(),
             strings: Default::default(),
             pace: collect::Pace::new(),
@@ -122,7 +122,7 @@ impl Heap {
         self.remembered.push(object);
     }
 
-    /// Asks for the object to be handed to [`Heap::next_doomed`] once it is unreachable.
+    /// Asks for the object to be handed to [`Heap::next_to_finalize`] once it is unreachable.
     pub fn finalize_later(&mut self, object: impl Into<Ref>) {
         let object = object.into();
         if !object.header().has(Header::FINALIZABLE) {
@@ -132,18 +132,38 @@ impl Heap {
     }
 
     /// The next object whose finalizer should run: the last registered comes first.
-    pub fn next_doomed(&mut self) -> Option<Ref> {
-        self.doomed.pop_front().inspect(|object| object.header().put(Header::FINALIZABLE, false))
+    pub fn next_to_finalize(&mut self) -> Option<Ref> {
+        let object = self.to_finalize.pop_front()?;
+        object.header().put(Header::FINALIZABLE, false);
+        Some(object)
     }
 
-    /// Whether [`Heap::next_doomed`] has anything to give.
-    pub fn has_doomed(&self) -> bool {
-        !self.doomed.is_empty()
+    /// Whether [`Heap::next_to_finalize`] has anything to give.
+    pub fn has_pending_finalizers(&self) -> bool {
+        !self.to_finalize.is_empty()
     }
 
-    /// Dooms every finalizable object, for an engine that is closing.
-    pub fn doom_all(&mut self) {
-        self.doomed.extend(self.finalizable.all.drain(..).rev());
+    /// Makes the finalizer of every finalizable object due, for an engine that is closing.
+    pub fn finalize_all(&mut self) {
+        self.to_finalize.extend(self.finalizable.all.drain(..).rev());
         self.finalizable.old = 0;
+    }
+
+    /// The former name of [`Heap::next_to_finalize`].
+    #[deprecated(note = "use `Heap::next_to_finalize`")]
+    pub fn next_doomed(&mut self) -> Option<Ref> {
+        self.next_to_finalize()
+    }
+
+    /// The former name of [`Heap::has_pending_finalizers`].
+    #[deprecated(note = "use `Heap::has_pending_finalizers`")]
+    pub fn has_doomed(&self) -> bool {
+        self.has_pending_finalizers()
+    }
+
+    /// The former name of [`Heap::finalize_all`].
+    #[deprecated(note = "use `Heap::finalize_all`")]
+    pub fn doom_all(&mut self) {
+        self.finalize_all();
     }
 }

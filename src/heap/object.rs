@@ -1,8 +1,22 @@
 //! Heap objects: their header, pointers to them, and the hooks of their kinds.
 //!
-//! A pointer is valid until the next collection, and after it if the collection reached the
-//! object. Collections run only at polls, so Rust code may hold pointers anywhere between two.
-//! The core trusts a language to trace what it keeps longer.
+//! # Soundness
+//!
+//! Reading through a [`Ref`] or a [`Gc`] needs three things.
+//!
+//! 1. *It points at an object.* The fields are private. A pointer comes from an allocation, from a
+//!    [`Value`], or from the `unsafe` functions `Ref::at` and `Gc::at`, whose callers say where they got
+//!    the address. Objects never move.
+//! 2. *A `Gc<T>` points at a `T`.* Allocation writes `T::KIND` into the header, which never changes, and
+//!    [`Ref::downcast`] compares it. This trusts a language to give each of its types a kind of its own.
+//! 3. *The object is alive.* Allocation never collects, so a pointer is valid at least until the next
+//!    poll or [`Vm::collect`](crate::runtime::Vm::collect), and after that if the collection reached its
+//!    object. The types do not show this: a `Gc` is `Copy`, and has no lifetime, so that nodes and compiled
+//!    code can keep it in a register. It is the part of the contract that a language's author keeps, by
+//!    tracing whatever they hold across a poll. No guest program, and no user of a language's embedding
+//!    API, can break it.
+//!
+//! Objects are only ever borrowed as `&T`, and change through cells, so borrows cannot conflict.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -51,17 +65,24 @@ pub struct Header {
     pub(crate) kind: Kind,
     pub(super) color: Cell<u8>,
     /// Free for flags.
+    #[deprecated(note = "use `Header::flags` and `Header::set_flags`")]
     pub flags: Cell<u8>,
     /// Free for a small count.
+    #[deprecated(note = "it may be another type's capacity: use `Header::small` and `Header::set_small`")]
     pub small: Cell<u8>,
     /// Free for a length.
+    #[deprecated(note = "it may be a string's length: use `Header::count` and `Header::set_count`")]
     pub count: Cell<u32>,
 }
 
+#[expect(deprecated, reason = "these are the accessors of the deprecated fields")]
 impl Header {
     /// Where an object's own fields begin.
     pub const SIZE: i32 = size_of::<Header>() as i32;
     pub(crate) const COLOR_OFFSET: i32 = std::mem::offset_of!(Header, color) as i32;
+    pub(crate) const FLAGS_OFFSET: i32 = std::mem::offset_of!(Header, flags) as i32;
+    pub(crate) const SMALL_OFFSET: i32 = std::mem::offset_of!(Header, small) as i32;
+    pub(crate) const COUNT_OFFSET: i32 = std::mem::offset_of!(Header, count) as i32;
 
     /// Zero while the object is young, then the number of the last full collection to reach it.
     pub(super) const EPOCH: u8 = 3;
@@ -76,6 +97,48 @@ impl Header {
 
     pub(super) fn new(kind: Kind, color: u8) -> Header {
         Header { kind, color: color.into(), flags: 0.into(), small: 0.into(), count: 0.into() }
+    }
+
+    /// Eight bits that are free for the object's kind. No memory safety may rest on them.
+    #[inline(always)]
+    pub fn flags(&self) -> u8 {
+        self.flags.get()
+    }
+
+    /// Sets [`Header::flags()`].
+    #[inline(always)]
+    pub fn set_flags(&self, flags: u8) {
+        self.flags.set(flags);
+    }
+
+    /// A small count that is free for the object's kind.
+    #[inline(always)]
+    pub fn small(&self) -> u8 {
+        self.small.get()
+    }
+
+    /// Sets [`Header::small()`].
+    ///
+    /// # Safety
+    /// As for [`Header::set_count`].
+    #[inline(always)]
+    pub unsafe fn set_small(&self, small: u8) {
+        self.small.set(small);
+    }
+
+    /// A length that is free for the object's kind, such as a string's.
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.count.get()
+    }
+
+    /// Sets [`Header::count()`].
+    ///
+    /// # Safety
+    /// The object's kind must be the caller's own, and the number true of it, as it may bound a slice.
+    #[inline(always)]
+    pub unsafe fn set_count(&self, count: u32) {
+        self.count.set(count);
     }
 
     #[inline(always)]
@@ -130,7 +193,8 @@ pub trait Object: Sized + 'static {
     #[inline(always)]
     fn is_in(value: Value) -> bool {
         value.tag() == Self::TAG
-            && (Self::TAG != Tag::INTERNAL || Ref::at(value.bits() as usize).kind() == Self::KIND)
+            && (Self::TAG != Tag::INTERNAL
+                || value.as_ref().is_some_and(|object| object.kind() == Self::KIND))
     }
 }
 
@@ -139,12 +203,24 @@ pub trait Object: Sized + 'static {
 #[repr(transparent)]
 pub struct Ref(NonNull<Header>);
 
+// SAFETY: a pointer is used only with the engine that it belongs to, which one thread has at a time.
+// Without this, no language that holds an object could move between threads.
+unsafe impl Send for Ref {}
+
 impl Ref {
+    /// # Safety
+    /// The address must be that of a live object.
     #[inline(always)]
-    pub(crate) fn at(address: usize) -> Ref {
+    pub(crate) unsafe fn at(address: usize) -> Ref {
         debug_assert!(address != 0);
-        // SAFETY: callers pass the address of an object, which is never null.
+        // SAFETY: no object's address is null.
         Ref(unsafe { NonNull::new_unchecked(address as *mut Header) })
+    }
+
+    /// Only the heap makes headers, and each begins an object.
+    #[inline(always)]
+    pub(super) fn of_header(header: &Header) -> Ref {
+        Ref(NonNull::from(header))
     }
 
     /// The object's address, which never changes.
@@ -156,7 +232,7 @@ impl Ref {
     /// The object's header.
     #[inline(always)]
     pub fn header(&self) -> &Header {
-        // SAFETY: the object is alive, by the module's rule.
+        // SAFETY: this points at a live object (1 and 3 above), and every object begins with a header.
         unsafe { self.0.as_ref() }
     }
 
@@ -171,21 +247,27 @@ impl Ref {
         self.header().has(Header::EPOCH)
     }
 
-    #[inline(always)]
-    pub(crate) fn cast<T: Object>(self) -> Gc<T> {
-        debug_assert_eq!(self.kind(), T::KIND);
-        Gc(self, PhantomData)
-    }
-
     /// The object as a `T`, if it is one.
     pub fn downcast<T: Object>(self) -> Option<Gc<T>> {
-        (self.kind() == T::KIND).then(|| self.cast())
+        (self.kind() == T::KIND).then_some(Gc(self, PhantomData))
     }
 }
 
 /// A pointer to a `T` on the heap. `==` is identity.
 #[repr(transparent)]
-pub struct Gc<T>(Ref, PhantomData<*const T>);
+pub struct Gc<T>(Ref, PhantomData<fn() -> T>);
+
+impl<T: Object> Gc<T> {
+    /// # Safety
+    /// The address must be that of a live `T`.
+    #[inline(always)]
+    pub(crate) unsafe fn at(address: usize) -> Gc<T> {
+        // SAFETY: the caller's promise.
+        let object = unsafe { Ref::at(address) };
+        debug_assert_eq!(object.kind(), T::KIND);
+        Gc(object, PhantomData)
+    }
+}
 
 impl<T> Gc<T> {
     /// Where trailing data begins: after the header and the `T`, aligned for values.
@@ -216,9 +298,22 @@ impl<T> Gc<T> {
     }
 
     /// Borrows the object for as long as the caller likes, which must end before it can die.
+    #[deprecated(
+        note = "the borrow can outlive the object: dereference the `Gc`, or use `Gc::borrow_unbounded`"
+    )]
     #[inline(always)]
     pub fn get<'a>(self) -> &'a T {
-        // SAFETY: the `T` follows the header, and the object is alive by the module's rule.
+        // SAFETY: callers were told to keep this promise.
+        unsafe { self.borrow_unbounded() }
+    }
+
+    /// Borrows the object for longer than this pointer lasts.
+    ///
+    /// # Safety
+    /// The object must stay alive for all of `'a`.
+    #[inline(always)]
+    pub unsafe fn borrow_unbounded<'a>(self) -> &'a T {
+        // SAFETY: a `T` follows the header (2 above), and the caller vouches for its life.
         unsafe { &*((self.address() + Header::SIZE as usize) as *const T) }
     }
 }
@@ -228,7 +323,8 @@ impl<T> Deref for Gc<T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        self.get()
+        // SAFETY: the borrow ends with this pointer, whose holder keeps the object alive (3 above).
+        unsafe { self.borrow_unbounded() }
     }
 }
 
@@ -282,10 +378,11 @@ impl Hooks {
         Hooks { trace: |_, _| {}, clear_weak: |_, _| {}, outside_bytes: |_| 0, drop: |_| {} };
 
     pub fn of<T: Object>() -> Hooks {
+        // The collector finds these by the object's kind, so it is a `T` (2 above).
         Hooks {
-            trace: |object, tracer| T::trace(object.cast(), tracer),
-            clear_weak: |object, survivors| T::clear_weak(object.cast(), survivors),
-            outside_bytes: |object| object.cast::<T>().outside_bytes(),
+            trace: |object, tracer| T::trace(Gc(object, PhantomData), tracer),
+            clear_weak: |object, survivors| T::clear_weak(Gc(object, PhantomData), survivors),
+            outside_bytes: |object| Gc::<T>(object, PhantomData).outside_bytes(),
             // SAFETY: the heap drops each object once, when nothing refers to it any more.
             drop: |object| unsafe { ((object.address() + Header::SIZE as usize) as *mut T).drop_in_place() },
         }

@@ -2,6 +2,16 @@
 //!
 //! A page's bitmap has a bit for each object that a collection has reached. Allocation bumps
 //! through the gaps between such objects, so sweeping never touches a dead one.
+//!
+//! # Soundness
+//!
+//! - A `Page` is made only for a part of a chunk in `chunks`. It is in exactly one list, and a chunk is
+//!   freed only when all of its pages are in `empty`, which they leave at once.
+//! - Pages are aligned to their size, so masking a small object's address finds its page's header. The
+//!   collector calls `mark` only for objects whose header lacks the `LARGE` bit.
+//! - A run covers only granules that were unmarked at the last collection and have not been handed out
+//!   since: the search only moves forward, and each collection ends all runs.
+//! - A page's header is borrowed within one statement, by the one thread that has the heap.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};

@@ -3,6 +3,13 @@
 //! Compiled code keeps most values in registers. Where a collection may happen it spills only
 //! its live references, and overwrites the tag of its function slot with a marker that names a
 //! map of them. Returning or leaving overwrites the marker.
+//!
+//! # Soundness
+//!
+//! A map holds the addresses of objects that were alive when its code was recorded. Had one died since,
+//! the code would have been invalidated before it could be entered again. While a marker names the map,
+//! each collection keeps all of them alive. So they are read only through a marker.
+#![allow(unsafe_code)]
 
 use super::{Heap, Ref, Tag, Tracer, Value};
 
@@ -59,8 +66,10 @@ impl StackMaps {
 }
 
 impl Heap {
-    pub(crate) fn place_of(&self, code: u32, map: usize) -> Option<(usize, u32)> {
-        self.tracer.stack_maps.by_code[code as usize].0[map].place
+    pub(crate) fn place_of(&self, code: u32, map: usize) -> Option<(Ref, u32)> {
+        let (target, node) = self.tracer.stack_maps.by_code[code as usize].0[map].place?;
+        // SAFETY: a marker names the map, whose constants include the target.
+        Some((unsafe { Ref::at(target) }, node))
     }
 }
 
@@ -74,15 +83,18 @@ impl Tracer {
         self.work += unused.len() / 8;
         let mut slots = used.iter_mut();
         while let Some(&mut value) = slots.next() {
-            let Some((code, map)) = StackMaps::decode(value.tag) else {
+            let Some((code, map)) = StackMaps::decode(value.tag()) else {
                 self.value(value);
                 continue;
             };
             let (maps, seen) = &mut maps.by_code[code as usize];
             let map = &maps[map];
             *seen = true;
-            self.optional(map.holds_function.then(|| Ref::at(value.bits as usize)));
-            map.constants.iter().for_each(|&address| self.object(Ref::at(address)));
+            let function = map.holds_function.then_some(value.bits() as usize);
+            for &address in map.constants.iter().chain(&function) {
+                // SAFETY: a marker names the map, and its payload is the function if the map says so.
+                self.object(unsafe { Ref::at(address) });
+            }
             for (&live, slot) in map.live.iter().zip(&mut slots) {
                 if live {
                     self.value(*slot);

@@ -1,4 +1,10 @@
 //! Immutable byte strings. Short ones are interned, so comparing them is comparing addresses.
+//!
+//! # Soundness
+//!
+//! Only `new_string` makes one, as its field is private. It copies in as many bytes as it writes into the
+//! header's count, and neither changes afterwards. The set of short strings holds them weakly, and each
+//! collection removes the dead ones before their memory can be used again.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -43,7 +49,7 @@ impl Gc<Str> {
     pub fn bytes<'a>(self) -> &'a [u8] {
         let start = (self.address() + Str::BYTES_OFFSET as usize) as *const u8;
         // SAFETY: the string was made with this many bytes there, and they never change.
-        unsafe { std::slice::from_raw_parts(start, self.header().count.get() as usize) }
+        unsafe { std::slice::from_raw_parts(start, self.header().count() as usize) }
     }
 
     /// Whether the string is interned.
@@ -190,17 +196,18 @@ impl Heap {
         if length > Str::MAX_LENGTH {
             return Err(OutOfMemory);
         }
-        let object = self.allocate_raw(Kind::STRING, size_of::<Str>() + length)?;
-        object.header().count.set(length as u32);
+        // SAFETY: all of it is written below.
+        let object = unsafe { self.allocate_uninitialized(Kind::STRING, size_of::<Str>() + length) }?;
         // SAFETY: the object has room for a `Str` and `length` bytes, which the parts add up to.
         unsafe {
+            object.header().set_count(length as u32);
             ((object.address() + size_of::<Header>()) as *mut Str).write(Str { hash: hash.into() });
             let mut end = (object.address() + Str::BYTES_OFFSET as usize) as *mut u8;
             for part in parts {
                 end.copy_from_nonoverlapping(part.as_ptr(), part.len());
                 end = end.add(part.len());
             }
+            Ok(Gc::at(object.address()))
         }
-        Ok(object.cast())
     }
 }

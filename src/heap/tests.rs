@@ -115,15 +115,16 @@ impl World {
         let kept = self.reachable(&unreached);
         heap.collect(collection, self);
 
-        let doomed: BTreeSet<_> =
-            std::iter::from_fn(|| heap.next_doomed()).map(|it| it.cast::<Thing>().id).collect();
-        self.finalizable.retain(|id| !doomed.contains(id));
+        let due: BTreeSet<_> = std::iter::from_fn(|| heap.next_to_finalize())
+            .map(|it| it.downcast::<Thing>().unwrap().id)
+            .collect();
+        self.finalizable.retain(|id| !due.contains(id));
         for id in self.dropped.take() {
             assert!(self.things.remove(&id).is_some(), "thing {id} was dropped twice");
         }
         let left: BTreeSet<_> = self.things.keys().copied().collect();
-        assert!(left.is_superset(&kept) && doomed.is_subset(&unreached));
-        assert!(collection == Collection::Young || (&left, &doomed) == (&kept, &unreached));
+        assert!(left.is_superset(&kept) && due.is_subset(&unreached));
+        assert!(collection == Collection::Young || (&left, &due) == (&kept, &unreached));
         for (&id, (thing, links)) in &mut self.things {
             links.weak = links.weak.filter(|id| left.contains(id));
             links.ephemeron = links.ephemeron.filter(|(key, _)| left.contains(key));

@@ -81,7 +81,7 @@ impl Tracer {
     #[inline(always)]
     pub fn buffer(&mut self, header: &Header) {
         if header.kind != Kind::EMBEDDED {
-            self.object(Ref::at(std::ptr::from_ref(header) as usize));
+            self.object(Ref::of_header(header));
         }
     }
 

@@ -1,4 +1,33 @@
-//! Guest values: a tag and a 64-bit payload, because languages such as Lua have full 64-bit integers.
+//! Guest values.
+//!
+//! A value is 16 bytes on every target: a 64-bit *payload*, and a *tag* that says what the payload means.
+//!
+//! ```text
+//!  0                       8           12          16
+//!  +-----------------------+-----------+-----------+
+//!  | payload               | tag       | (padding) |
+//!  +-----------------------+-----------+-----------+
+//!    42                      INT
+//!    the bits of 0.5         FLOAT
+//!    0                       NIL, FALSE or TRUE
+//!    an object's address     STRING, FUNCTION, …
+//! ```
+//!
+//! Many engines pack a value into 8 bytes by hiding everything else in a float's unused bit patterns.
+//! That has no room for Lua's 64-bit integers. Two separate parts also suit the compiler, which treats
+//! each as an IR value of its own: a known type is a constant tag, and an unboxed number is the payload.
+//!
+//! The tags are ordered so that the common questions take one comparison. Nil and false come first, so
+//! any greater tag is true. Those from [`Tag::FIRST_REFERENCE`] up are *references*, which the collector
+//! follows. Zeroed memory reads as nil.
+//!
+//! # Soundness
+//!
+//! The one invariant is that a reference's payload is the address of an object of the tag's kind. The
+//! fields are private, [`Value::plain`] refuses reference tags, and `From<Gc<T>>` takes both parts from
+//! an object. Only [`Value::from_parts`], which is `unsafe`, and the deprecated [`Value::new`] could break it.
+//! Whether that object is still alive is the matter of `object.rs`.
+#![allow(unsafe_code)]
 
 use std::fmt;
 
@@ -67,8 +96,8 @@ impl Tag {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Value {
-    pub(crate) bits: u64,
-    pub(crate) tag: Tag,
+    bits: u64,
+    tag: Tag,
 }
 
 impl Value {
@@ -77,32 +106,59 @@ impl Value {
     pub(crate) const TAG_OFFSET: i32 = std::mem::offset_of!(Value, tag) as i32;
 
     /// No value.
-    pub const NIL: Value = Value::new(Tag::NIL, 0);
+    pub const NIL: Value = Value { tag: Tag::NIL, bits: 0 };
     /// See [`Tag::MISSING`].
-    pub const MISSING: Value = Value::new(Tag::MISSING, 0);
+    pub const MISSING: Value = Value { tag: Tag::MISSING, bits: 0 };
 
     /// A value from its parts. A reference tag needs the address of a live object of its kind.
+    #[deprecated(note = "it can forge a pointer: use `Value::plain`, `Value::from` or `Value::from_parts`")]
     #[inline(always)]
     pub const fn new(tag: Tag, bits: u64) -> Value {
         Value { bits, tag }
     }
 
+    /// A value that is no reference, such as a [`Tag::LIGHT`] one.
+    ///
+    /// # Panics
+    /// If the tag is that of a reference.
+    #[inline(always)]
+    pub const fn plain(tag: Tag, bits: u64) -> Value {
+        assert!(!tag.is_reference());
+        Value { bits, tag }
+    }
+
+    /// Any value, from its parts.
+    ///
+    /// # Safety
+    /// With a reference tag, the payload must be the address of a live object of the tag's kind.
+    #[inline(always)]
+    pub const unsafe fn from_parts(tag: Tag, bits: u64) -> Value {
+        Value { bits, tag }
+    }
+
+    /// A copy that is read part by part. One wide load would stall on the two narrow stores that
+    /// have just written the value.
+    #[inline(always)]
+    pub(crate) const fn read_in_parts(&self) -> Value {
+        Value { bits: self.bits, tag: self.tag }
+    }
+
     /// A boolean.
     #[inline(always)]
     pub const fn bool(value: bool) -> Value {
-        Value::new(Tag(Tag::FALSE.0 + value as i32), 0)
+        Value { tag: Tag(Tag::FALSE.0 + value as i32), bits: 0 }
     }
 
     /// An integer.
     #[inline(always)]
     pub const fn int(value: i64) -> Value {
-        Value::new(Tag::INT, value as u64)
+        Value { tag: Tag::INT, bits: value as u64 }
     }
 
     /// A float.
     #[inline(always)]
     pub const fn float(value: f64) -> Value {
-        Value::new(Tag::FLOAT, value.to_bits())
+        Value { tag: Tag::FLOAT, bits: value.to_bits() }
     }
 
     /// What the payload means.
@@ -144,26 +200,37 @@ impl Value {
     /// The object, if this refers to one.
     #[inline(always)]
     pub fn as_ref(self) -> Option<Ref> {
-        self.tag.is_reference().then(|| Ref::at(self.bits as usize))
+        // SAFETY: a reference's payload is an object's address.
+        self.tag.is_reference().then(|| unsafe { Ref::at(self.bits as usize) })
     }
 
     /// The object, which the caller knows to be a `T`.
+    ///
+    /// # Panics
+    /// If it is none.
     #[inline(always)]
     pub fn cast<T: Object>(self) -> Gc<T> {
-        Ref::at(self.bits as usize).cast()
+        self.get().unwrap_or_else(|| self.cast_by_kind())
+    }
+
+    /// A node may have boxed an object under another tag than its type's.
+    #[cold]
+    fn cast_by_kind<T: Object>(self) -> Gc<T> {
+        self.as_ref().and_then(Ref::downcast).expect("the value is no object of that type")
     }
 
     /// The object, if it is a `T`.
     #[inline(always)]
     pub fn get<T: Object>(self) -> Option<Gc<T>> {
-        T::is_in(self).then(|| Ref::at(self.bits as usize).cast())
+        // SAFETY: the tag, or for an internal object its kind, has just shown it to be a `T`.
+        T::is_in(self).then(|| unsafe { Gc::at(self.bits as usize) })
     }
 }
 
 impl<T: Object> From<Gc<T>> for Value {
     #[inline(always)]
     fn from(object: Gc<T>) -> Value {
-        Value::new(T::tag(object), object.address() as u64)
+        Value { tag: T::tag(object), bits: object.address() as u64 }
     }
 }
 

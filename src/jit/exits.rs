@@ -1,10 +1,22 @@
 //! Deoptimization: rebuilding interpreter frames, inlined ones and removed objects included, from
 //! an exit's table and the values that it stored.
+//!
+//! # Soundness
+//!
+//! The table was made by the lowering that made the code, so it describes what that code has just stored.
+//! No collection runs between the exit and the end of the rebuilding.
+//!
+//! - A slot's tag and payload are those of one value that the code held.
+//! - A removed object is allocated at its original size and gets the stores that the code would have made.
+//!   Escape analysis has checked that each lies within it.
+//! - The targets of the frames are alive: the code was valid when it was entered, and its stack maps have
+//!   kept them since.
+//! - A wrapper's continuation is the address of a `Native<L>`, which the recorder took from it.
 #![allow(unsafe_code)]
 
 use crate::abi::{After, Count, Link};
 use crate::events::{self, Cause, EventKind, Topic};
-use crate::heap::{Gc, Ref, Tag, Value};
+use crate::heap::{Gc, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
 use crate::vm::{CodeId, Frame, Language, Native, Slot, Speculation, Target, Transfer, Vm};
 
@@ -51,7 +63,8 @@ impl Values<'_> {
 }
 
 fn target_of<L: Language>(plan: &ExitPlan) -> Gc<Target<L>> {
-    Ref::at(plan.place.target).cast()
+    // SAFETY: the targets of running code are alive.
+    unsafe { Gc::at(plan.place.target) }
 }
 
 impl<L: Language> Vm<L> {
@@ -119,7 +132,8 @@ impl<L: Language> Vm<L> {
                 .iter_mut()
                 .zip(plan.values[FrameState::SLOTS..].chunks(2))
             {
-                *slot = Value::new(Tag(values.get(pair[0]) as i32), values.get(pair[1]));
+                // SAFETY: these are the two parts of a value that the code held.
+                *slot = unsafe { Value::from_parts(Tag(values.get(pair[0]) as i32), values.get(pair[1])) };
             }
             let target = target_of::<L>(plan);
             let mut frame = Frame::new(
@@ -169,7 +183,7 @@ impl<L: Language> Vm<L> {
             ExitReason::ColdBranch => "the branch goes the way that it always has".into(),
             ExitReason::ValueCount => "the call gives as many values as it always has".into(),
             ExitReason::NewCallee => {
-                let callees = target.sites_at(node).into_iter().map(|site| site.callee().get().name());
+                let callees = target.sites_at(node).into_iter().map(|site| site.callee().name().to_owned());
                 format!("the callee is {}", callees.collect::<Vec<_>>().join(" or "))
             }
             _ => {

@@ -86,10 +86,12 @@ impl<L: Language> Vm<L> {
         let (size, counters, program) = (decisions.deep_size(), target.profile.counters(), Program::new());
         self.report_with(|log, time| log.decision_tree(time, &program, &decisions, counters));
         self.report(Topic::Queue, target, |_| EventKind::Queued(size, counters));
-        let Recorded { graph, dependencies, inlines_itself, .. } = match recorded {
+        let recorded = match recorded {
             Ok(recorded) => recorded,
             Err(bailout) => return self.fail(target, bailout, decisions.inlined_calls() > 0),
         };
+        let constants = recorded.objects();
+        let Recorded { graph, dependencies, inlines_itself, .. } = recorded;
         let facts = Compilation {
             size,
             graph_time: self.host.now().saturating_sub(start),
@@ -106,7 +108,7 @@ impl<L: Language> Vm<L> {
         let id = self.codes.add(Code {
             cells,
             target,
-            constants: graph.objects().collect(),
+            constants,
             dependencies,
             inlines_itself,
             ticket: Some(ticket.clone()),

@@ -65,7 +65,8 @@ impl<L: Language> Vm<L> {
         code.futile_entries =
             if was_unwound && work < WORTHWHILE_WORK { code.futile_entries.saturating_add(1) } else { 0 };
         let Role::Loop(owner, index) = code.target.role else { return };
-        let (loops, work) = (&owner.get().tree().loops, u32::try_from(work).unwrap_or(u32::MAX));
+        let loops = &owner.tree().loops;
+        let work = u32::try_from(work).unwrap_or(u32::MAX);
         owner.profile.count_iterations(work);
         if let Some(outer) = loops[..index].iter().rev().find(|outer| outer.contains(loops[index].header)) {
             self.loop_entry(owner, outer.header).profile.count_iterations(work);

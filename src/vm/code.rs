@@ -23,8 +23,8 @@ pub(crate) struct Code<L: Language> {
     /// Weak, but kept alive by the code's activations.
     pub target: Gc<Target<L>>,
     /// Weak: the objects that the code names.
-    pub constants: Vec<usize>,
-    pub dependencies: FxHashSet<usize>,
+    pub constants: Vec<Ref>,
+    pub dependencies: FxHashSet<Ref>,
     /// Whether a loop entry has inlined the function that it is part of.
     pub inlines_itself: bool,
     /// Shared with the job, until that is finished.
@@ -55,8 +55,8 @@ pub(crate) struct Codes<L: Language> {
     recent: Vec<CodeId>,
     /// Those that wait for the compiler.
     pub queued: Vec<CodeId>,
-    /// By the address of a target or an assumption.
-    dependents: FxHashMap<usize, FxHashSet<CodeId>>,
+    /// By a target or an assumption.
+    dependents: FxHashMap<Ref, FxHashSet<CodeId>>,
 }
 
 impl<L: Language> Default for Codes<L> {
@@ -97,20 +97,20 @@ impl<L: Language> Codes<L> {
         });
         code.dependencies
             .iter()
-            .for_each(|&address| _ = self.dependents.entry(address).or_default().insert(id));
+            .for_each(|&object| _ = self.dependents.entry(object).or_default().insert(id));
         self.all[id as usize] = Some(code);
         self.recent.push(id);
         id
     }
 
     pub fn has_dependents(&self, object: Ref) -> bool {
-        self.dependents.contains_key(&object.address())
+        self.dependents.contains_key(&object)
     }
 
     /// In a fixed order, so that logs are repeatable.
     pub fn dependents_of(&self, object: Ref) -> Vec<CodeId> {
         // Each instantiation of a slice's sort costs kilobytes.
-        let ids = self.dependents.get(&object.address()).into_iter().flatten().copied();
+        let ids = self.dependents.get(&object).into_iter().flatten().copied();
         BinaryHeap::from(ids.collect::<Vec<_>>()).into_sorted_vec()
     }
 
@@ -120,9 +120,9 @@ impl<L: Language> Codes<L> {
         code.cells.stale.set(-1);
         code.constants = Vec::new();
         code.ticket.take().inspect(|ticket| ticket.cancel());
-        for address in std::mem::take(&mut code.dependencies) {
-            if self.dependents.get_mut(&address).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
-                self.dependents.remove(&address);
+        for object in std::mem::take(&mut code.dependencies) {
+            if self.dependents.get_mut(&object).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+                self.dependents.remove(&object);
             }
         }
         self.queued.retain(|&queued| queued != id);
@@ -141,12 +141,7 @@ impl<L: Language> Codes<L> {
             let Some(code) = self.all[id as usize].as_ref().filter(|code| !code.is_stale()) else { continue };
             if !survivors.has(code.target) {
                 self.retire(id);
-            } else if !code
-                .constants
-                .iter()
-                .chain(&code.dependencies)
-                .all(|&address| survivors.has(Ref::at(address)))
-            {
+            } else if !code.constants.iter().chain(&code.dependencies).all(|&object| survivors.has(object)) {
                 broken.push(id);
             }
         }

@@ -38,7 +38,7 @@ impl<L: Language> Vm<L> {
     /// from the language's state.
     pub fn collect(&mut self, collection: Collection) {
         self.collect_now(collection);
-        if self.heap.has_doomed() {
+        if self.heap.has_pending_finalizers() {
             self.heap.budget.exhaust();
         }
     }

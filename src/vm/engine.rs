@@ -1,4 +1,11 @@
 //! The engine: one heap, one language's state, and the code compiled for it.
+//!
+//! # Soundness
+//!
+//! An engine can move to another thread if its language's state can. The raw pointers and `Rc`s in the
+//! core's own parts lead only to memory that the engine owns, so all copies of them move together. Its host,
+//! listener and back end are `Send` by their traits, and the compiler's thread owns what it is given. The
+//! bound cannot see into heap objects: a language must not put in one an `Rc` that it also keeps outside.
 #![allow(unsafe_code)]
 
 use rustc_hash::FxHashMap;
@@ -67,9 +74,8 @@ pub struct Vm<L: Language> {
     pub(crate) entry_points: EntryPoints,
 }
 
-// SAFETY: all that an engine points to is its own and moves with it. Its `Rc`s and `Gc`s are
-// shared only with code that borrows the engine, and its host and back end are `Send`.
-unsafe impl<L: Language> Send for Vm<L> {}
+// SAFETY: all that the engine points to moves with it, as argued above.
+unsafe impl<L: Language + Send> Send for Vm<L> {}
 
 impl<L: Language> Vm<L> {
     /// Drops the engine, all but the memory of its strings. Those stay readable until the heap is dropped.

@@ -1,4 +1,10 @@
 //! Function values: a call target and what the function captured.
+//!
+//! # Soundness
+//!
+//! A function's header counts the values that follow it. The count is 0 as it is allocated, and
+//! `Vm::new_function` raises it only once those values are written. A node that uses
+//! `Machine::new_function` stores all of them before it ends, and so before any collection.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -38,7 +44,7 @@ impl<L: Language> Gc<Function<L>> {
     pub fn captures<'a>(self) -> &'a [Cell<Value>] {
         let header: &Header = self.header();
         // SAFETY: a function is made with as many initialized values after it as its header counts.
-        unsafe { std::slice::from_raw_parts(self.tail(), header.count.get() as usize) }
+        unsafe { std::slice::from_raw_parts(self.tail(), header.count() as usize) }
     }
 }
 
@@ -57,9 +63,11 @@ impl<L: Language> Vm<L> {
     pub fn new_function(&mut self, target: Gc<Target<L>>, captures: &[Value]) -> Gc<Function<L>> {
         let function = self.heap.allocate_with_tail(Function { target }, size_of_val(captures));
         let function = function.expect("a function captures too little to be refused");
-        function.header().count.set(captures.len() as u32);
         // SAFETY: the function was allocated with room for the captures.
-        unsafe { function.tail::<Value>().copy_from_nonoverlapping(captures.as_ptr(), captures.len()) };
+        unsafe {
+            function.tail::<Value>().copy_from_nonoverlapping(captures.as_ptr(), captures.len());
+            function.header().set_count(captures.len() as u32);
+        }
         match target.closures.get() {
             Closures::None => {
                 target.closures.set(Closures::One(function, self.heap.allocate(Assumption::default())));

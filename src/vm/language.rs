@@ -42,6 +42,13 @@ pub trait Language: Trace + Sized + 'static {
 
     /// A function that should run now, between two nodes, such as one that runs finalizers.
     /// Polls ask.
+    fn pending_call(vm: &Vm<Self>) -> Option<Gc<Function<Self>>> {
+        #[expect(deprecated, reason = "a language may still implement the old name")]
+        Self::interlude(vm)
+    }
+
+    /// The former name of [`Language::pending_call`].
+    #[deprecated(note = "implement `Language::pending_call`")]
     fn interlude(_vm: &Vm<Self>) -> Option<Gc<Function<Self>>> {
         None
     }

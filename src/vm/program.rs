@@ -60,14 +60,9 @@ impl<L: Language> CallGraph for Program<L> {
     type Site = Site<L>;
 
     fn size(&self, target: Self::Target) -> Size {
-        let count = || {
-            Size::of(
-                target
-                    .node_range()
-                    .filter_map(|node| target.owner().get().nodes.get(node as usize))
-                    .map(|node| node.cost()),
-            )
-        };
+        let owner = target.owner();
+        let nodes = target.node_range().filter_map(|node| owner.nodes.get(node as usize));
+        let count = || Size::of(nodes.map(|node| node.cost()));
         if target.native.is_some() {
             return Size::of([]);
         }
@@ -161,7 +156,8 @@ impl<L: Language> CallGraph for Program<L> {
 
     fn describe_node(&self, target: Self::Target, node: u32) -> NodeInfo {
         let index = target.node_range().start() + node;
-        let node = &target.owner().get().nodes[index as usize];
+        let owner = target.owner();
+        let node = &owner.nodes[index as usize];
         NodeInfo::new(&node.op.class().to_ascii_lowercase(), &node.class(), target.position_at(index))
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Language, Program, State, Stats, Target, Vm};
 use crate::base::Position;
 use crate::events::{EventKind, Listener, Log, NodeState, Summary, TargetInfo, Topic};
-use crate::heap::{Gc, Ref, StackMaps, Survivors};
+use crate::heap::{Gc, StackMaps, Survivors};
 use crate::host::{OpenMode, Stream};
 use crate::inlining::{CallGraph, TreeNode};
 use crate::options::Options;
@@ -210,7 +210,7 @@ impl<L: Language> Vm<L> {
         let marker =
             self.thread.stack[low..high].iter().rev().find_map(|value| StackMaps::decode(value.tag()));
         match marker.and_then(|(code, map)| self.heap.place_of(code, map)) {
-            Some((target, node)) => Some(Ref::at(target).cast::<Target<L>>().position_at(node)),
+            Some((target, node)) => Some(target.downcast::<Target<L>>()?.position_at(node)),
             None => interpreted.map(|frame| frame.target.position_at(frame.target.index_of(frame.node))),
         }
     }

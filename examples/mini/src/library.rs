@@ -43,7 +43,7 @@ fn push(vm: &mut Vm) -> NativeResult {
     let (owner, value) = (vm.argument(0), vm.argument(1));
     let array = owner.get::<Array>().ok_or_else(|| Error::cannot("push onto", owner))?;
     append(&mut vm.heap, owner, &array.items, items_of(array).len(), value)?;
-    array.header().count.update(|length| length + 1);
+    array.length.update(|length| length + 1);
     vm.give(Value::NIL)
 }
 
@@ -51,7 +51,7 @@ fn pop(vm: &mut Vm) -> NativeResult {
     let owner = vm.argument(0);
     let last = owner.get::<Array>().and_then(|array| Some((array, items_of(array).last()?.take())));
     let (array, last) = last.ok_or_else(|| Error::cannot("pop from", owner))?;
-    array.header().count.update(|length| length - 1);
+    array.length.update(|length| length - 1);
     vm.give(last)
 }
 

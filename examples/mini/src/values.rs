@@ -8,10 +8,11 @@ use trufa::heap::{Gc, Heap, Kind, Object, OutOfMemory, Shape, Str, Tag, Tracer, 
 /// An integer that needs more than 64 bits.
 pub struct Big(pub BigInt);
 
-/// A list that can grow. Its header's count is its length.
+/// A list that can grow. It uses the first `length` of its items.
 #[repr(C)]
 pub struct Array {
     pub items: Cell<Gc<ValueArray>>,
+    pub length: Cell<u32>,
 }
 
 /// An object with fields. Its shape says which is in which slot.
@@ -65,7 +66,7 @@ pub fn as_big(value: Value) -> Option<BigInt> {
 }
 
 pub fn items_of<'a>(array: Gc<Array>) -> &'a [Cell<Value>] {
-    &array.items.get().items()[..array.header().count.get() as usize]
+    &array.items.get().items()[..array.length.get() as usize]
 }
 
 /// Stores a value just past the used part of `storage`, which belongs to `owner` and is replaced if it is full.

@@ -1,7 +1,12 @@
 //! Machine code, through Cranelift.
 //!
 //! Cranelift can free only whole modules, so each compilation gets a module of its own.
-
+//!
+//! # Soundness
+//!
+//! Freeing a module's memory is safe once none of its code can run. Its one entry is given out only
+//! through the `Executable` that owns the module, and the engine drops that only after a full collection
+//! has found no activation of it.
 #![allow(unsafe_code)]
 
 mod translate;

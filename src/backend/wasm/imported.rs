@@ -1,6 +1,12 @@
 //! Instantiation where there is no JavaScript, by functions that the engine's module imports.
 //!
 //! `docs/hosts.md` states their contract for whoever supplies them.
+//!
+//! # Soundness
+//!
+//! By that contract `install` reads and writes only within the slices that it is given, and fills only
+//! the named slot of the function table. A slot belongs to one piece of code from `add_slot` or its last
+//! `clear`, and is cleared only as that code is dropped, when nothing can call it.
 #![allow(unsafe_code)]
 
 use super::Host;

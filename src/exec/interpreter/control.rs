@@ -2,20 +2,18 @@
 
 use super::{Flow, Interpreter};
 use crate::abi::{After, Count, Link};
-use crate::heap::{Collection, Gc, Ref, Value};
+use crate::heap::{Collection, Gc, Value};
 use crate::vm::{
     Coroutine, Frame, Function, Language, Native, Node, Outcome, Slot, Slow, SlowPath, Target, Transfer, Vm,
     Wrapper,
 };
 
-/// Copies field by field. One wide load would stall on the two narrow stores that wrote the value.
-///
 /// # Safety
 /// Both must point into the stack.
 #[inline(always)]
 unsafe fn copy(from: *const Value, to: *mut Value) {
     // SAFETY: the caller's promise.
-    unsafe { ((*to).bits, (*to).tag) = ((*from).bits, (*from).tag) }
+    unsafe { to.write((*from).read_in_parts()) }
 }
 
 impl<L: Language> Interpreter<'_, L> {
@@ -50,7 +48,7 @@ impl<L: Language> Interpreter<'_, L> {
     #[inline(always)]
     fn callee(&mut self, node: &Node<L>, function: *mut Value) -> Gc<Target<L>> {
         // SAFETY: the slot lies in the frame, and the node has checked that it holds a function.
-        let callee = Ref::at(unsafe { (*function).bits } as usize).cast::<Function<L>>().target;
+        let callee = unsafe { Gc::<Function<L>>::at((*function).bits() as usize) }.target;
         match node.calls.first().and_then(|call| call.hit(callee)) {
             Some(target) => target,
             None => self.vm.profile_call(self.target, node, callee),

@@ -21,6 +21,12 @@ fn write<T>(to: usize, offset: i32, value: T) {
     unsafe { (to as *mut T).byte_offset(offset as isize).write(value) }
 }
 
+#[inline(always)]
+fn from_parts(tag: Tag, bits: u64) -> Value {
+    // SAFETY: a node boxes a pointer only with its own tag, and loads only what was stored as a value.
+    unsafe { Value::from_parts(tag, bits) }
+}
+
 /// Marks every method `#[inline(always)]`.
 macro_rules! inlined {
     ($($method:item)*) => { $(#[inline(always)] $method)* };
@@ -55,16 +61,16 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         fn known<T: Object>(&self, _: usize) -> Option<Gc<T>> { None }
         fn known_value(&self, _: Value) -> Option<Value> { None }
 
-        fn tagged(&mut self, tag: Tag, payload: i64) -> Value { Value::new(tag, payload as u64) }
+        fn tagged(&mut self, tag: Tag, payload: i64) -> Value { from_parts(tag, payload as u64) }
         fn box_float(&mut self, value: f64) -> Value { Value::float(value) }
         fn box_bool(&mut self, value: bool) -> Value { Value::bool(value) }
-        fn box_pointer(&mut self, tag: Tag, object: usize) -> Value { Value::new(tag, object as u64) }
-        fn as_int(&mut self, value: Value) -> i64 { value.bits as i64 }
-        fn as_float(&mut self, value: Value) -> f64 { f64::from_bits(value.bits) }
-        fn as_pointer(&mut self, value: Value) -> usize { value.bits as usize }
-        fn tag_number(&mut self, value: Value) -> i64 { i64::from(value.tag.0 as u32) }
-        fn is(&mut self, value: Value, tag: Tag) -> bool { value.tag == tag }
-        fn same_tag(&mut self, a: Value, b: Value) -> bool { a.tag == b.tag }
+        fn box_pointer(&mut self, tag: Tag, object: usize) -> Value { from_parts(tag, object as u64) }
+        fn as_int(&mut self, value: Value) -> i64 { value.bits() as i64 }
+        fn as_float(&mut self, value: Value) -> f64 { f64::from_bits(value.bits()) }
+        fn as_pointer(&mut self, value: Value) -> usize { value.bits() as usize }
+        fn tag_number(&mut self, value: Value) -> i64 { i64::from(value.tag().0 as u32) }
+        fn is(&mut self, value: Value, tag: Tag) -> bool { value.tag() == tag }
+        fn same_tag(&mut self, a: Value, b: Value) -> bool { a.tag() == b.tag() }
         fn is_truthy(&mut self, value: Value) -> bool { value.is_truthy() }
 
         fn int_op(&mut self, op: Binary, a: i64, b: i64) -> i64 { eval::int_binary(op, a, b) }
@@ -90,7 +96,7 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         }
         fn load_pointer(&mut self, from: usize, field: Field<Address>) -> usize { read(from, field.offset) }
         fn load(&mut self, from: usize, field: Field<Value>) -> Value {
-            Value::new(read(from, field.offset + Value::TAG_OFFSET), read(from, field.offset))
+            from_parts(read(from, field.offset + Value::TAG_OFFSET), read(from, field.offset))
         }
         fn store_int<T: Integer>(&mut self, to: usize, field: Field<T>, value: i64) {
             write(to, field.offset, T::truncate(value));
@@ -99,10 +105,13 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             write(to, field.offset, value)
         }
         fn store(&mut self, to: usize, field: Field<Value>, value: Value) {
-            write(to, field.offset, value.bits);
-            write(to, field.offset + Value::TAG_OFFSET, value.tag);
+            write(to, field.offset, value.bits());
+            write(to, field.offset + Value::TAG_OFFSET, value.tag());
         }
-        fn barrier(&mut self, object: usize, value: Value) { self.vm.heap.barrier(Ref::at(object), value) }
+        fn barrier(&mut self, object: usize, value: Value) {
+            // SAFETY: a node names the object that it has just stored into.
+            self.vm.heap.barrier(unsafe { Ref::at(object) }, value)
+        }
         fn offset(&mut self, from: usize, bytes: i64) -> usize { from.wrapping_add(bytes as usize) }
         fn allocate(&mut self, kind: Kind, bytes: usize) -> usize {
             let object = self.vm.heap.allocate_small(bytes);
@@ -117,7 +126,7 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             if condition { Ok(()) } else { Err(Miss) }
         }
         fn expect(&mut self, value: Value, tag: Tag) -> Result<Value, Miss> {
-            self.guard(value.tag == tag).map(|()| Value::new(tag, value.bits))
+            self.guard(value.tag() == tag).map(|()| from_parts(tag, value.bits()))
         }
         fn assume(&mut self, assumption: Gc<Assumption>) -> Result<(), Miss> {
             self.guard(assumption.holds())

@@ -1,8 +1,18 @@
 //! The machine that does the work at once. It inlines to nothing, and its loop does not recurse
 //! for guest calls.
 //!
-//! Slot and node accesses are unchecked. A frame is pushed only when the stack has room for all
-//! of its target's slots, and trees name only those slots and jump only to their own nodes.
+//! # Soundness
+//!
+//! For speed, nothing here checks bounds. The core keeps these invariants:
+//!
+//! - `node` points into the nodes of `target`, which the top frame keeps alive.
+//! - `frame` points into the running stack, which had room for all of the target's slots when the frame was
+//!   pushed, and keeps it. Whatever may move the stack is followed by `go_on`, which finds it again.
+//! - There is a frame for as long as the loop runs.
+//!
+//! The rest is a language's contract, which [`Machine`](crate::vm::Machine) states: a tree names only the
+//! slots of its signature, and no path runs past its last node; a node loads only fields that its guards have
+//! shown an object to have, and boxes a pointer only with its own tag.
 #![allow(unsafe_code)]
 
 mod control;
@@ -83,7 +93,7 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
 
     #[inline(always)]
     fn slot(&self, slot: Slot) -> *mut Value {
-        // SAFETY: the slot lies in the frame, by the module's rule.
+        // SAFETY: a tree names only its signature's slots, and the stack has room for those.
         unsafe { self.frame.byte_add(slot.bytes()) }
     }
 

@@ -148,7 +148,7 @@ impl<L: Language> Recorder<'_, L> {
         let pointer = self.pointer_in(self.locals.slots[call.function]);
         match site.callee().sole_closure() {
             Some((function, assumption)) => {
-                self.dependencies.insert(assumption.address());
+                self.dependencies.insert(assumption.erase());
                 self.expect_object(pointer, function)?;
                 self.locals.slots[call.function] = self.constant(function.into());
             }

@@ -42,7 +42,7 @@ impl<L: Language> Recorder<'_, L> {
     /// Records the current activation from a node, with the current block and locals.
     pub(super) fn record_activation(&mut self, node: u32) {
         let target = self.activation.target;
-        self.dependencies.insert(target.address());
+        self.dependencies.insert(target.erase());
         let outer = std::mem::take(&mut self.outgoing);
         self.go_to(node, false);
         let range =
@@ -78,7 +78,8 @@ impl<L: Language> Recorder<'_, L> {
             if self.bailout.is_some() {
                 break;
             }
-            let tree = self.activation.target.get().tree();
+            let target = self.activation.target;
+            let tree = target.tree();
             let is_open_header =
                 |point: Point| is_loop && point.node == range.header && !point.is_continuation;
             let made =
@@ -156,7 +157,8 @@ impl<L: Language> Recorder<'_, L> {
         self.has_assumed = false;
         self.note_source();
         self.maybe_exit_for_stress();
-        let node = &self.activation.target.get().nodes[point.node as usize];
+        let target = self.activation.target;
+        let node = &target.nodes[point.node as usize];
         let held = self.held.len();
         if self
             .attempt(|m| if point.is_continuation { L::Op::resume(m, node) } else { L::Op::run(m, node) })

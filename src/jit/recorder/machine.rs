@@ -37,12 +37,12 @@ impl<L: Language> Recorder<'_, L> {
     pub(super) fn constant(&mut self, value: Value) -> Boxed {
         let bits = match value.as_ref() {
             Some(object) => self.graph.object(Type::I64, object.address()),
-            None => self.graph.i64(value.bits as i64),
+            None => self.graph.i64(value.bits() as i64),
         };
-        if self.has_assumed && value.tag == Tag::FUNCTION {
+        if self.has_assumed && value.tag() == Tag::FUNCTION {
             self.assumed.insert(bits);
         }
-        Boxed::new(self.tag(value.tag), bits)
+        Boxed::new(self.tag(value.tag()), bits)
     }
 
     pub(super) fn pointer_in(&mut self, value: Boxed) -> Val {
@@ -80,10 +80,6 @@ impl<L: Language> Recorder<'_, L> {
 
     fn boxed(&self, value: Held) -> Boxed {
         self.held[value.0 as usize]
-    }
-
-    fn object_at(&self, value: Val) -> Option<Ref> {
-        if let Op::Object(address) = self.graph[value].op { Some(Ref::at(address)) } else { None }
     }
 }
 
@@ -188,10 +184,7 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
                 None => self.graph.constant(Type::Ptr, 0),
             }
         }
-        fn known_value(&self, value: Held) -> Option<Value> {
-            let value = self.boxed(value);
-            Some(Value::new(Tag(self.graph.int_of(value.tag)? as i32), self.graph.bits_of(value.bits)?))
-        }
+        fn known_value(&self, value: Held) -> Option<Value> { self.value_of(self.boxed(value)) }
 
         fn tagged(&mut self, tag: Tag, payload: Val) -> Held {
             let tag = self.tag(tag);
@@ -321,7 +314,7 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
                 return Err(Miss);
             }
             self.has_assumed |= !assumption.is_axiom;
-            self.dependencies.insert(assumption.address());
+            self.dependencies.insert(assumption.erase());
             Ok(())
         }
 

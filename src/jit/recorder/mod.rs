@@ -5,6 +5,7 @@
 //! analysis. Recording reads the heap, and so runs on the guest's thread.
 
 mod calls;
+mod constants;
 mod effects;
 mod flow;
 mod loops;
@@ -14,7 +15,7 @@ mod shim;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::heap::{Gc, Tag};
+use crate::heap::{Gc, Ref, Tag};
 use crate::inlining::DecisionTree;
 use crate::inlining::graph::Binding;
 use crate::ir::{
@@ -53,8 +54,8 @@ pub(crate) struct RemainingCall<L: Language> {
 
 pub(crate) struct Recorded<L: Language> {
     pub graph: Graph,
-    /// The addresses of the targets and assumptions whose change invalidates the code.
-    pub dependencies: FxHashSet<usize>,
+    /// The targets and assumptions whose change invalidates the code.
+    pub dependencies: FxHashSet<Ref>,
     pub calls: Vec<RemainingCall<L>>,
     pub inlines_itself: bool,
 }
@@ -185,7 +186,7 @@ pub(crate) struct Recorder<'a, L: Language> {
     /// The returns to the innermost waiting caller.
     returns: Vec<returns::Return>,
     loop_plans: FxHashMap<(usize, u32), loops::Plan>,
-    dependencies: FxHashSet<usize>,
+    dependencies: FxHashSet<Ref>,
     /// The constant functions that rest on an assumption.
     assumed: FxHashSet<Val>,
     /// The targets of the functions that the code makes, by their allocations.
@@ -274,7 +275,7 @@ impl<L: Language> Recorder<'_, L> {
         self.locals.slots = (-1..count as i32).map(|position| self.load_slot(position)).collect();
         let function = match target.origin().sole_closure() {
             Some((function, assumption)) => {
-                self.dependencies.insert(assumption.address());
+                self.dependencies.insert(assumption.erase());
                 self.graph.object(Type::I64, function.address())
             }
             None => self.locals.slots[0].bits,

@@ -8,10 +8,8 @@ use crate::vm::{Language, Vm};
 pub(crate) extern "C" fn helper_shim<L: Language, const N: usize>(vm: &mut Vm<L>, function: usize) -> u64 {
     // SAFETY: the recorder passes the function of a `Helper<L, N>` along with this shim.
     let run: fn(&mut Vm<L>, [Value; N]) -> Value = unsafe { std::mem::transmute(function) };
-    let arguments = std::array::from_fn(|index| {
-        Value::new(vm.registers.helper[index].tag, vm.registers.helper[index].bits)
-    });
+    let arguments = std::array::from_fn(|index| vm.registers.helper[index].read_in_parts());
     let result = run(vm, arguments);
-    vm.registers.helper[0].tag = result.tag;
-    result.bits
+    vm.registers.helper[0] = result;
+    result.bits()
 }

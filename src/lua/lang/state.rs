@@ -251,7 +251,7 @@ impl Language for Lua {
         }
     }
 
-    fn interlude(vm: &Vm) -> Option<Function> {
+    fn pending_call(vm: &Vm) -> Option<Function> {
         LibraryState::pending_call(vm)
     }
 

@@ -46,8 +46,8 @@ pub struct Site<L: Language> {
 }
 
 impl<L: Language> Site<L> {
-    pub(crate) fn call<'a>(self) -> &'a DirectCall<L> {
-        let mut calls = self.owner.get().nodes[self.node as usize].calls.iter();
+    pub(crate) fn call(&self) -> &DirectCall<L> {
+        let mut calls = self.owner.nodes[self.node as usize].calls.iter();
         calls.find(|call| call.callee == Some(self.callee)).expect("the site is valid")
     }
 

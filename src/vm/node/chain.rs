@@ -1,4 +1,11 @@
 //! An inline cache's entries: a short list that costs one pointer while it is empty.
+//!
+//! # Soundness
+//!
+//! Entries are lent from a `Cell`, which spares each cache hit a borrow count. Each lies in a box of its own,
+//! so adding one moves none. Only `retain` frees one, and only a collection and `Vm::uncache` call it. Both
+//! need `&mut Vm`, which a node's fast path never has. A slow path has it, and must not keep an entry
+//! across either: like tracing, that is a part of a language's contract.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;

@@ -65,21 +65,21 @@ impl Field<Value> {
 }
 
 impl Field<u32> {
-    /// An object's [`Header::count`].
+    /// An object's [`Header::count()`].
     pub const fn count(class: AliasClass) -> Field<u32> {
-        Field::at(std::mem::offset_of!(Header, count) as i32, class)
+        Field::at(Header::COUNT_OFFSET, class)
     }
 }
 
 impl Field<u8> {
-    /// An object's [`Header::flags`].
+    /// An object's [`Header::flags()`].
     pub const fn flags(class: AliasClass) -> Field<u8> {
-        Field::at(std::mem::offset_of!(Header, flags) as i32, class)
+        Field::at(Header::FLAGS_OFFSET, class)
     }
 
-    /// An object's [`Header::small`].
+    /// An object's [`Header::small()`].
     pub const fn small(class: AliasClass) -> Field<u8> {
-        Field::at(std::mem::offset_of!(Header, small) as i32, class)
+        Field::at(Header::SMALL_OFFSET, class)
     }
 }
 

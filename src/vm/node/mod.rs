@@ -2,6 +2,7 @@
 
 mod call_site;
 mod chain;
+mod constant;
 mod helper;
 mod machine;
 mod memory;

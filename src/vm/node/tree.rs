@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use std::rc::Rc;
 
 use crate::abi::Count;
-use crate::heap::{Gc, Object, Ref, Tag, Value};
+use crate::heap::{Gc, Ref, Value};
 use crate::vm::{Chain, DirectCall, Language};
 
 /// A slot of the frame, counted from the first parameter.
@@ -129,18 +129,6 @@ impl<L: Language> Node<L> {
     #[inline(always)]
     pub fn data(&self) -> u64 {
         self.data.get()
-    }
-
-    /// What [`NodeSpec::constant`] set.
-    #[inline(always)]
-    pub fn constant(&self) -> Value {
-        Value::new(Tag::from_number(self.c.number() as u8), self.data())
-    }
-
-    /// What [`NodeSpec::object`] set, which must be a `T`.
-    #[inline(always)]
-    pub fn object<T: Object>(&self) -> Gc<T> {
-        Value::new(T::TAG, self.data()).cast()
     }
 
     /// The first slot that is dead when the node starts. The node may use [`Slot::SCRATCH`]

@@ -92,10 +92,7 @@ impl<L: Language> Vm<L> {
         self.grow_to(end);
         let (head, tail) = self.thread.stack[top..end].split_at_mut(N);
         head.iter_mut().zip(first).for_each(|(slot, value)| *slot = value);
-        // One wide load would stall on the two narrow stores that wrote the value.
-        tail.iter_mut()
-            .zip(rest(&self.language))
-            .for_each(|(slot, value)| *slot = Value::new(value.tag, value.bits));
+        tail.iter_mut().zip(rest(&self.language)).for_each(|(slot, value)| *slot = value.read_in_parts());
         self.thread.top = end;
     }
 

@@ -1,5 +1,6 @@
 //! Arrays, which count from 0.
 
+use std::cell::Cell;
 use std::mem::offset_of;
 
 use trufa::attempt;
@@ -15,7 +16,7 @@ pub const STRING: Arm = Arm::new(1, "String");
 
 const HEAD: AliasClass = AliasClass::of_language(0);
 const ITEMS: Field<Address> = Field::of_object(offset_of!(Array, items), HEAD);
-const LENGTH: Field<u32> = Field::count(HEAD);
+const LENGTH: Field<u32> = Field::of_object(offset_of!(Array, length), HEAD);
 
 /// The items are the `b` values from `a` up. If the array does not escape, compiled code never makes it.
 #[inline(always)]
@@ -32,8 +33,7 @@ pub fn new_array<M: Machine<Mini>>(m: &mut M, node: &Node) -> Step<M> {
         let (first, length) = (vm.position_of(node.a.slot()), node.b.number());
         let values = vm.span(first..first + length).to_vec();
         let items = vm.heap.array(length, values)?;
-        let array = vm.heap.allocate(Array { items: items.into() });
-        array.header().count.set(length as u32);
+        let array = vm.heap.allocate(Array { items: items.into(), length: Cell::new(length as u32) });
         vm.set_at(first, array.into());
         Ok(Slow::Next)
     })

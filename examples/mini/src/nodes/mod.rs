@@ -46,7 +46,8 @@ trufa::nodes! {
 
 /// The operands that made compiled code leave, for the playground.
 pub fn explain_miss(vm: &Vm, frame: &Frame<Mini>) -> Option<FailedGuard> {
-    let node = &frame.target().get().nodes()[frame.node_index()? as usize];
+    let target = frame.target();
+    let node = &target.nodes()[frame.node_index()? as usize];
     let show = |operand: Operand| excerpt(vm.at(frame.base() + operand.slot().index()));
     let value = match node.op {
         Op::GetField | Op::SetField | Op::JumpIf | Op::JumpUnless => show(node.b),

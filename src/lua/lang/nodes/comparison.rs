@@ -4,7 +4,7 @@ use super::arithmetic::{FLOAT, FLOAT_INT, Form, INT, INT_FLOAT, current_operands
 use super::{Step, cache, lua, metamethod};
 use crate::attempt;
 use crate::base::{Binary, Compare, Effects};
-use crate::heap::{Tag, Value};
+use crate::heap::{Str, Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE, USERDATA};
@@ -61,7 +61,7 @@ pub fn identical<M: Machine<Lua>>(m: &mut M, a: M::Value, b: M::Value) -> M::Boo
 
 #[inline(always)]
 pub fn equal_string<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let (value, string) = (m.get(node.b.slot()), m.value(Value::new(Tag::STRING, node.data())));
+    let (value, string) = (m.get(node.b.slot()), m.value(node.object_value::<Str>()));
     let truth = identical(m, value, string);
     decide(m, node, truth)
 }

@@ -114,7 +114,7 @@ fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_met
             _ => Value::MISSING,
         }
     });
-    let key = m.value(Value::new(Tag::STRING, node.data()));
+    let key = m.value(node.object_value::<Str>());
     for entry in node.caches.iter() {
         if entry.action == Action::StringMethod {
             attempt!(m, {

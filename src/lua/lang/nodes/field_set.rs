@@ -111,7 +111,7 @@ fn rare_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> St
     const SET_FIELD: Helper<Lua, 3> = Helper::new("set field", layout::STORING, |vm, arguments| {
         index::store(vm, arguments, Origin::Source)
     });
-    let (key, value) = (m.value(Value::new(Tag::STRING, node.data())), m.get(node.a.slot()));
+    let (key, value) = (m.value(node.object_value::<Str>()), m.get(node.a.slot()));
     for entry in node.caches.iter().filter(|entry| entry.action == Action::Handler) {
         attempt!(m, {
             let handler = field_get::expect_handler(m, entry, receiver)?;
