@@ -93,6 +93,12 @@ impl Pace {
 }
 
 impl Heap {
+    /// Counts work toward the next poll, for code that has only the heap. See [`Vm::spend`](crate::runtime::Vm::spend).
+    #[inline]
+    pub fn spend(&self, units: u32) {
+        self.budget.spend(units);
+    }
+
     /// Counts newly used memory toward the next collection.
     #[inline]
     pub fn charge(&mut self, bytes: usize) {

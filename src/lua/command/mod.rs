@@ -96,7 +96,7 @@ fn prepare(vm: &mut Vm, invocation: &Invocation, words: &[Vec<u8>]) -> Result<()
     let arg = Table::new(vm);
     for (index, word) in (-(invocation.script as i64)..).zip(words) {
         let word = library::new_string(vm, word)?;
-        arg.set_item(vm, index, word)?;
+        arg.set_item(&mut vm.heap, index, word)?;
     }
     vm.language.globals.set_named(vm, "arg", arg)
 }

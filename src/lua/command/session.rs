@@ -38,7 +38,8 @@ fn captured(vm: &Vm, index: usize) -> Value {
 }
 
 fn start(vm: &mut Vm) -> NativeResult {
-    vm.language.registry.set_item(vm, MAIN_COROUTINE, vm.reveal_running().into())?;
+    let value = vm.reveal_running().into();
+    vm.language.registry.set_item(&mut vm.heap, MAIN_COROUTINE, value)?;
     next_action(vm)
 }
 

@@ -4,8 +4,7 @@
 use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Lua, Vm, names};
 use crate::heap::{OutOfMemory, Str, Value};
-
-pub const OUT_OF_MEMORY: &[u8] = b"not enough memory";
+pub use crate::lua::text::OUT_OF_MEMORY;
 
 /// A Lua error on its way to becoming a value.
 #[derive(Debug)]

@@ -8,6 +8,7 @@ pub mod names;
 pub mod nodes;
 pub mod operators;
 pub mod state;
+mod tables;
 pub mod work;
 
 pub use state::Lua;

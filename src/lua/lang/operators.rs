@@ -347,7 +347,10 @@ pub fn insert_call_handler(vm: &mut Vm, at: usize) -> Result<(), Error> {
 /// Sets any value's metatable, whatever its `__metatable`, and registers a finalizer.
 pub fn set_metatable(vm: &mut Vm, value: Value, metatable: Option<Table>) {
     if let Some(table) = Table::of(value) {
-        table.replace_metatable(vm, metatable);
+        let is_another = table.replace_metatable(&mut vm.heap, &vm.language.tables, metatable);
+        if is_another {
+            table.break_role_assumptions(vm);
+        }
     } else if let Some(userdata) = value.get::<Userdata>() {
         userdata.metatable.set(metatable);
         vm.heap.touch(userdata);

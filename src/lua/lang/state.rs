@@ -12,11 +12,9 @@ use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Valu
 use crate::host::Host;
 use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
+pub use crate::lua::object::{TABLE, USERDATA};
 use crate::options::Options;
 use crate::vm::{Frame, Language, Limit, Moment, Stepping};
-
-pub const TABLE: Tag = Tag::of_language(0);
-pub const USERDATA: Tag = Tag::of_language(1);
 
 macro_rules! events {
     ($($event:ident $key:literal)*) => {
@@ -176,7 +174,7 @@ impl Lua {
     #[inline]
     pub fn metatable(&self, value: Value) -> Option<Table> {
         if let Some(table) = Table::of(value) {
-            table.metatable(self)
+            table.metatable(&self.tables)
         } else if let Some(userdata) = value.get::<Userdata>() {
             userdata.metatable.get()
         } else {

@@ -5,36 +5,14 @@
 
 use super::Vm;
 use super::error::Error;
-use crate::heap::{Str, Tag, Value};
-
-/// Far more than an iteration's worth, since most functions read only a part of their string.
-const BYTES_PER_UNIT: usize = 1024;
-/// Passing over a slot or a frame takes about a nanosecond.
-const SLOTS_PER_UNIT: usize = 64;
-
-/// The units for reading this many bytes.
-#[inline]
-pub fn for_bytes(count: usize) -> u32 {
-    (count / BYTES_PER_UNIT) as u32
-}
-
-/// The units for passing over this many slots, entries or frames.
-#[inline]
-pub fn for_slots(count: usize) -> u32 {
-    (count / SLOTS_PER_UNIT) as u32
-}
+use crate::heap::{Tag, Value};
+use crate::lua::object::work::spend_on_reading;
+pub use crate::lua::object::work::{for_bytes, for_slots};
 
 /// Counts the reading of a value, which takes time if it is a long string.
 #[inline(always)]
 pub fn spend_on(vm: &Vm, value: Value) {
-    if value.tag() == Tag::LONG_STRING {
-        spend_on_long(vm, value);
-    }
-}
-
-#[inline(never)]
-fn spend_on_long(vm: &Vm, string: Value) {
-    vm.spend(1 + for_bytes(string.cast::<Str>().bytes().len()));
+    spend_on_reading(&vm.heap, value);
 }
 
 /// As [`spend_on`], for a helper, which must miss unless this is true. Code without loops or calls

@@ -128,10 +128,10 @@ fn pairs(vm: &mut Vm) -> NativeResult {
 
 pub fn next(vm: &mut Vm) -> NativeResult {
     let table = vm.check_table(0)?;
-    work::spend_on(vm, vm.argument(1));
-    let position =
-        table.position_after(vm.argument(1)).ok_or_else(|| Error::runtime("invalid key to 'next'"))?;
-    match table.next(vm, vm.argument(1), position) {
+    let key = vm.argument(1);
+    work::spend_on(vm, key);
+    let position = table.position_after(key).ok_or_else(|| Error::runtime("invalid key to 'next'"))?;
+    match table.next(&vm.heap, &mut vm.language.traversals, key, position) {
         Some((key, value)) => vm.give_all([key, value]),
         None => vm.give(Value::NIL),
     }

@@ -105,7 +105,7 @@ fn bits_of(names: &[&str]) -> u16 {
 pub fn open(vm: &mut Vm, permissions: Permissions) -> Result<(), OutOfMemory> {
     let (globals, registry, loaded) = (vm.language.globals, vm.language.registry, Table::new(vm));
     vm.language.library.permissions = permissions;
-    registry.set_item(vm, GLOBALS, globals.into())?;
+    registry.set_item(&mut vm.heap, GLOBALS, globals.into())?;
     registry.set_named(vm, LOADED, loaded)?;
     for (_, (name, open)) in (0..).zip(LIBRARIES).filter(|(bit, _)| permissions.libraries & 1 << bit != 0) {
         let library = open(vm)?;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use super::table::Table;
 use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
-use crate::lua::lang::state::USERDATA;
+use crate::lua::object::USERDATA;
 
 /// Call `Heap::touch` after changing its user values.
 pub struct Userdata {

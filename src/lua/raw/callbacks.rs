@@ -63,7 +63,7 @@ impl Context<'_> {
     /// Files the value on top under a number, without keeping it alive.
     pub fn make_known(&mut self, number: i64) -> Result<(), OutOfMemory> {
         let (known, value) = (self.roots().foreign, self.at(self.height() - 1));
-        self.0.within_limit(|vm| known.set_item(vm, number, value))
+        self.0.within_limit(|vm| known.set_item(&mut vm.heap, number, value))
     }
 
     pub fn push_callback(&mut self, callback: Box<dyn Callback>) -> Result<(), OutOfMemory> {

@@ -37,7 +37,7 @@ pub struct SyntaxError {
 impl SyntaxError {
     #[cold]
     fn exhausted() -> SyntaxError {
-        SyntaxError { message: crate::lua::lang::error::OUT_OF_MEMORY.to_vec() }
+        SyntaxError { message: crate::lua::text::OUT_OF_MEMORY.to_vec() }
     }
 }
 

@@ -10,3 +10,6 @@ pub mod pack;
 pub mod pattern;
 pub mod random;
 pub mod utf8;
+
+/// The message that tells a memory error, wherever it arises.
+pub const OUT_OF_MEMORY: &[u8] = b"not enough memory";

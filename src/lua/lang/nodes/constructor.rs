@@ -34,7 +34,7 @@ pub fn new_table<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 fn allocate<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry) -> Step<M> {
     const RESERVE: Helper<Lua, 2> = Helper::new("reserve", layout::STORING, |vm, [table, items]| {
         // If this is refused, storing the items reports it.
-        _ = Table(table.cast()).grow_array(vm, items.bits() as usize);
+        _ = Table(table.cast()).grow_array(&mut vm.heap, items.bits() as usize);
         Value::NIL
     });
     let (Some(shape), Some(capacity)) = (entry.shape, entry.slot) else {
@@ -120,8 +120,8 @@ fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         vm.cache(node, Entry { shape, slot: capacity, ..Entry::new(Action::Construct) });
     }
     let shape: Gc<_> = shape.expect("a constructor's entry has a shape");
-    let table = Table::with_shape(vm, shape, capacity.unwrap_or(0) as usize);
-    table.grow_array(vm, node.data() as usize)?;
+    let table = Table::with_shape(&mut vm.heap, &vm.language.tables, shape, capacity.unwrap_or(0) as usize);
+    table.grow_array(&mut vm.heap, node.data() as usize)?;
     node.caches.iter().for_each(|entry| entry.sample.set((Some(table), left.saturating_sub(1))));
     vm.heap.touch(vm.frame().target());
     vm.set_slot(node.a.slot(), table.into());
@@ -191,7 +191,7 @@ fn store_in_bulk<M: Machine<Lua>>(m: &mut M, node: &Node) -> Result<M::Done, Mis
             let values =
                 smallvec::SmallVec::<[Value; 16]>::from_slice(vm.span(first..first + count.bits() as usize));
             Table(table.cast())
-                .set_items(vm, stored.bits() as usize, &values)
+                .set_items(&mut vm.heap, stored.bits() as usize, &values)
                 .map_or(Value::MISSING, |()| Value::NIL)
         });
     let (first, count) = m.spill(node.a.slot() + 1, node.b.count());

@@ -162,7 +162,7 @@ pub fn receiver_of(vm: &mut Vm, node: &Node) -> Value {
     if let Some(table) =
         Table::of(receiver).filter(|table| &**name == "_ENV" && node.caches.is_empty() && !table.is_weak())
     {
-        table.take_own_shape(vm);
+        table.take_own_shape(&mut vm.heap, &vm.language.tables);
     }
     receiver
 }

@@ -9,7 +9,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer, Reach};
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{Lua, Node, Vm, work};
-use crate::lua::object::table::{Origin, Table, layout};
+use crate::lua::object::table::{Origin, Table, layout, short_string};
 use crate::vm::{Arm, Field, Helper, Machine, Miss, Slow};
 
 pub const ARRAY: Arm = Arm::new(0, "Array");
@@ -174,7 +174,7 @@ pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
 #[inline(always)]
 pub fn store(vm: &mut Vm, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
     let table = match Table::of(receiver) {
-        Some(table) if table.metatable(&vm.language).is_none() => table,
+        Some(table) if table.metatable(&vm.language.tables).is_none() => table,
         _ => match operators::follow(vm, Event::NewIndex, receiver, |table| table.get(key)) {
             Reach::Table(table, _) => table,
             _ => return Value::MISSING,
@@ -185,12 +185,10 @@ pub fn store(vm: &mut Vm, [receiver, key, value]: [Value; 3], origin: Origin) ->
 
 #[inline(always)]
 pub fn raw_store(vm: &mut Vm, table: Table, key: Value, value: Value, origin: Origin) -> Value {
-    let stored = match key.tag() {
-        Tag::STRING => {
-            !table.is_watched(&vm.language, key.cast())
-                && table.store_field(vm, key.cast(), value, origin).is_ok()
-        }
-        _ => work::may_read(vm, key) && table.set(vm, key, value).is_ok(),
+    let stored = match short_string(key) {
+        Some(key) if table.may_break_assumption(&vm.language, key) => false,
+        Some(key) => table.put_field(&mut vm.heap, &vm.language.tables, key, value, origin).is_ok(),
+        None => work::may_read(vm, key) && table.set_unnamed(&mut vm.heap, key, value).is_ok(),
     };
     if stored { Value::NIL } else { Value::MISSING }
 }

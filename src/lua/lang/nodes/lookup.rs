@@ -33,7 +33,7 @@ impl Watch {
     }
 
     fn own_field(&mut self, vm: &mut Vm, table: Table, key: Gc<Str>) -> Option<Field> {
-        if table.is_weak() || !table.take_own_shape(vm) {
+        if table.is_weak() || !table.take_own_shape(&mut vm.heap, &vm.language.tables) {
             return None;
         }
         self.role(table);
@@ -60,7 +60,7 @@ impl Watch {
             return Some(Value::NIL);
         }
         let is_fixed = shape.slot_of(key).is_none_or(|slot| shape.constant(slot) == Some(value));
-        if shape.is_own() || table.is_dictionary(&vm.language) {
+        if shape.is_own() || table.is_dictionary(&vm.language.tables) {
             self.stable_field(vm, table, key)
         } else {
             is_fixed.then_some(value)
@@ -82,7 +82,7 @@ impl Watch {
                 Field::Stable(value) if !value.is_nil() => return Some((Action::Constant, value)),
                 Field::Stable(_) => {}
             }
-            let handler = match holder.metatable(&vm.language) {
+            let handler = match holder.metatable(&vm.language.tables) {
                 Some(metatable) => self.stable_field(vm, metatable, vm.language.key(Event::Index))?,
                 None => Value::NIL,
             };
@@ -141,9 +141,9 @@ fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option
     };
     let present = table.field(key);
     if is_first && is_namespace(present) && !table.is_weak() {
-        table.take_own_shape(vm);
+        table.take_own_shape(&mut vm.heap, &vm.language.tables);
     }
-    if table.is_dictionary(&vm.language) {
+    if table.is_dictionary(&vm.language.tables) {
         return None;
     }
     let mut slot = table.shape().slot_of(key);
@@ -181,7 +181,7 @@ pub fn for_set(vm: &mut Vm, table: Table, key: Gc<Str>, value: Value) -> Option<
         }
     }
     let (shape, slot) = (table.shape(), table.shape().slot_of(key));
-    if table.is_dictionary(&vm.language)
+    if table.is_dictionary(&vm.language.tables)
         || key == vm.language.key(Event::Mode)
         || key == vm.language.key(Event::Equal)
     {

@@ -291,7 +291,7 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
                 cursor = Cursor(position as u64);
             }
             let (cursor, key, value) =
-                table.advance(vm, cursor).unwrap_or((Cursor(0), Value::NIL, Value::NIL));
+                table.advance(&vm.heap, cursor).unwrap_or((Cursor(0), Value::NIL, Value::NIL));
             vm.language.scratch.0[0].set(key);
             vm.language.scratch.0[1].set(value);
             Value::int(cursor.0 as i64)

@@ -106,6 +106,6 @@ fn active_lines(vm: &mut Vm, function: Function) -> Result<Value, OutOfMemory> {
     let lines = Table::new(vm);
     let notes = if body.prototype.is_stripped { &[][..] } else { &body.prototype.notes };
     vm.spend(notes.len() as u32);
-    notes.iter().try_for_each(|note| lines.set_item(vm, note.line.into(), Value::bool(true)))?;
+    notes.iter().try_for_each(|note| lines.set_item(&mut vm.heap, note.line.into(), Value::bool(true)))?;
     Ok(lines.into())
 }

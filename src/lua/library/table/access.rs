@@ -37,7 +37,7 @@ pub fn check_list(vm: &Vm, index: usize, needs: Needs) -> Result<Value, Error> {
 pub fn plain(vm: &Vm, value: Value) -> Option<Table> {
     let lacks_all =
         |metatable: Table| Needs::ALL.0.iter().all(|&event| metatable.field(vm.language.key(event)).is_nil());
-    Table::of(value).filter(|table| table.metatable(&vm.language).is_none_or(lacks_all))
+    Table::of(value).filter(|table| table.metatable(&vm.language.tables).is_none_or(lacks_all))
 }
 
 /// Pushes the first argument's length, for `then` to take with [`pop_length`].

@@ -73,7 +73,7 @@ pub fn insert(vm: &mut Vm) -> NativeResult {
     if let &[list, item] = vm.arguments()
         && let Some(table) = plain(vm, list)
     {
-        vm.within_limit(|vm| table.set_item(vm, table.length().wrapping_add(1), item))?;
+        vm.within_limit(|vm| table.set_item(&mut vm.heap, table.length().wrapping_add(1), item))?;
         return Ok(Outcome::Return(0));
     }
     check_list(vm, 0, Needs::ALL)?;
@@ -93,13 +93,14 @@ fn insert_with_length(vm: &mut Vm) -> NativeResult {
     }
     if let Some(table) = dense(vm, list, length) {
         if position < end {
-            table.set_item(vm, end, table.item(length))?;
+            table.set_item(&mut vm.heap, end, table.item(length))?;
         }
         // Growing may have moved a sparse array's items to the hash part.
         if let Some(items) = table.items().get(position as usize - 1..length as usize) {
             items.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
             vm.spend((items.len() / VALUES_PER_UNIT) as u32);
-            table.set_item(vm, position, vm.argument(2))?;
+            let item = vm.argument(2);
+            table.set_item(&mut vm.heap, position, item)?;
             return Ok(Outcome::Return(0));
         }
     }
@@ -142,7 +143,7 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
         let removed = items[0].get();
         items.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
         vm.spend((items.len() / VALUES_PER_UNIT) as u32);
-        table.set_item(vm, length, Value::NIL)?;
+        table.set_item(&mut vm.heap, length, Value::NIL)?;
         return vm.give(removed);
     }
     vm.resize_frame(POSITION);
@@ -199,7 +200,7 @@ fn move_in_order(vm: &mut Vm) -> NativeResult {
                 work::proceed(vm, 1)?;
             }
             let offset = if backward { count - 1 - step } else { step };
-            destination.set_item(vm, to + offset, source.item(from + offset))?;
+            destination.set_item(&mut vm.heap, to + offset, source.item(from + offset))?;
         }
         return vm.give(destination);
     }

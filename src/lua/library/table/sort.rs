@@ -230,8 +230,8 @@ impl Sorter {
     #[inline]
     fn swap(&self, vm: &mut Vm, a: i64, b: i64) -> Result<(), Error> {
         let (first, second) = (self.table.item(a), self.table.item(b));
-        self.table.set_item(vm, a, second)?;
-        Ok(self.table.set_item(vm, b, first)?)
+        self.table.set_item(&mut vm.heap, a, second)?;
+        Ok(self.table.set_item(&mut vm.heap, b, first)?)
     }
 
     #[inline]

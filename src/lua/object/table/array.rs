@@ -1,8 +1,8 @@
 //! Integer keys, and when they move between the array and the hash part.
 
 use super::Table;
-use crate::heap::{OutOfMemory, Value};
-use crate::lua::lang::{Vm, work};
+use crate::heap::{Heap, OutOfMemory, Value};
+use crate::lua::object::work;
 
 const FIRST_CAPACITY: usize = 4;
 const MAX_TRIMMED: usize = 64;
@@ -19,16 +19,17 @@ impl Table {
     }
 
     #[inline]
-    pub fn set_item(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
+    pub fn set_item(self, heap: &mut Heap, index: i64, value: Value) -> Result<(), OutOfMemory> {
         if (index as u64).wrapping_sub(1) >= self.capacity() as u64 {
-            return self.set_item_beyond(vm, index, value);
+            return self.set_item_beyond(heap, index, value);
         }
-        let (index, length) = (index as usize, self.items().len());
+        let index = index as usize;
+        let length = self.items().len();
         self.array()[index - 1].set(value);
-        vm.heap.barrier(self, value);
+        heap.barrier(self, value);
         if value.is_nil() {
-            self.trim_briefly(vm)?;
-            self.match_border_after_removal(&mut vm.heap)?;
+            self.trim_briefly(heap)?;
+            self.match_border_after_removal(heap)?;
         } else if index > length {
             self.set_length(index);
         }
@@ -46,11 +47,11 @@ impl Table {
     /// Setting and clearing an item far out in an empty array must not scan it each time. An array
     /// that is left ending in nil gets a hash part, which keeps `#` off its fast path.
     #[inline]
-    fn trim_briefly(self, vm: &mut Vm) -> Result<(), OutOfMemory> {
+    fn trim_briefly(self, heap: &mut Heap) -> Result<(), OutOfMemory> {
         let nils = self.items().iter().rev().take(MAX_TRIMMED).take_while(|item| item.get().is_nil()).count();
         self.set_length(self.items().len() - nils);
         match self.hash_part() {
-            None if self.ends_in_nil() => return self.rebuild_hash(&mut vm.heap, &[], 0),
+            None if self.ends_in_nil() => return self.rebuild_hash(heap, &[], 0),
             Some(part) if part.is_needless() && !self.ends_in_nil() => self.drop_hash(),
             _ => {}
         }
@@ -68,43 +69,43 @@ impl Table {
         self.trim();
     }
 
-    fn set_item_beyond(self, vm: &mut Vm, index: i64, value: Value) -> Result<(), OutOfMemory> {
-        let (key, capacity) = (Value::int(index), self.capacity());
+    fn set_item_beyond(self, heap: &mut Heap, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        let key = Value::int(index);
+        let capacity = self.capacity();
         let appends = index as u64 == capacity as u64 + 1 && self.items().len() == capacity;
         if !appends || value.is_nil() || !self.hashed(key).is_nil() {
-            return self.set_hashed(vm, key, value);
+            return self.set_hashed(heap, key, value);
         }
         // A queue leaves nils behind it, and must not make the array grow for ever.
         if self.items().iter().filter(|item| !item.get().is_nil()).count() >= capacity / 4 {
-            self.outgrow_array(vm, (2 * capacity).max(FIRST_CAPACITY))?;
+            self.outgrow_array(heap, (2 * capacity).max(FIRST_CAPACITY))?;
         } else {
             let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));
             let entries: Vec<_> = entries.filter(|entry| !entry.1.is_nil()).collect();
-            self.rebuild_hash(&mut vm.heap, &entries, 1)?;
-            self.0.array.set(vm.language.tables.empty_array.tail());
-            self.set_length(0);
+            self.rebuild_hash(heap, &entries, 1)?;
+            self.resize_array(heap, 0)?;
         }
-        self.set_item(vm, index, value)
+        self.set_item(heap, index, value)
     }
 
     /// Replaces an array that has become too small.
-    fn outgrow_array(self, vm: &mut Vm, capacity: usize) -> Result<(), OutOfMemory> {
-        self.grow_array(vm, capacity)?;
+    fn outgrow_array(self, heap: &mut Heap, capacity: usize) -> Result<(), OutOfMemory> {
+        self.grow_array(heap, capacity)?;
         self.forget_constructor_size();
         Ok(())
     }
 
     /// Makes the array hold the indices up to `capacity`, if it does not yet.
-    pub fn grow_array(self, vm: &mut Vm, capacity: usize) -> Result<(), OutOfMemory> {
+    pub fn grow_array(self, heap: &mut Heap, capacity: usize) -> Result<(), OutOfMemory> {
         let old_capacity = self.capacity();
         if capacity <= old_capacity {
             return Ok(());
         }
-        self.resize_array(&mut vm.heap, capacity)?;
+        self.resize_array(heap, capacity)?;
         let Some(part) = self.hash_part() else { return Ok(()) };
         let mut take = |index: usize| match self.hash_entry(Value::int(index as i64)) {
             Some(entry) if !entry.value().is_nil() => {
-                self.set_item(vm, index as i64, entry.value()).map(|()| entry.set_value(Value::NIL))
+                self.set_item(heap, index as i64, entry.value()).map(|()| entry.set_value(Value::NIL))
             }
             _ => Ok(()),
         };
@@ -125,7 +126,7 @@ impl Table {
 
     /// Ahead of a rebuild of the hash part, grows the array as far as it stays over half full.
     /// Says whether it now covers the index about to be added.
-    pub(super) fn gather_items(self, vm: &mut Vm, added: i64) -> Result<bool, OutOfMemory> {
+    pub(super) fn gather_items(self, heap: &mut Heap, added: i64) -> Result<bool, OutOfMemory> {
         let mut by_magnitude = [0_usize; 31];
         let indices = self.live_hashed().filter_map(|entry| entry.0.as_int()).chain([added]);
         for index in indices.filter(|index| (1..=1 << 30).contains(index)) {
@@ -145,24 +146,24 @@ impl Table {
         let capacity = match capacity_for(self.items().len()) {
             0 => 0,
             _ => {
-                vm.spend(work::for_slots(self.items().len()));
+                heap.spend(work::for_slots(self.items().len()));
                 capacity_for(self.items().iter().filter(|item| !item.get().is_nil()).count())
             }
         };
         if capacity > self.capacity() {
-            self.outgrow_array(vm, capacity)?;
+            self.outgrow_array(heap, capacity)?;
         }
         Ok((1..=capacity as i64).contains(&added))
     }
 
     /// Stores the items of a constructor at the indices after `stored`, all in the array.
-    pub fn set_items(self, vm: &mut Vm, stored: usize, values: &[Value]) -> Result<(), OutOfMemory> {
+    pub fn set_items(self, heap: &mut Heap, stored: usize, values: &[Value]) -> Result<(), OutOfMemory> {
         let end = stored + values.len();
-        self.grow_array(vm, end)?;
+        self.grow_array(heap, end)?;
         self.array()[stored..end].iter().zip(values).for_each(|(item, &value)| item.set(value));
         self.set_length(end.max(self.items().len()));
         self.trim();
-        vm.heap.touch(self);
-        self.match_constructor_border(&mut vm.heap, end)
+        heap.touch(self);
+        self.match_constructor_border(heap, end)
     }
 }

@@ -1,15 +1,14 @@
-//! Short-string keys: shapes, dictionaries, and the assumptions that stores break.
+//! Short-string keys: shapes, dictionaries, and the assumptions that stores make false.
 //!
 //! A shared shape fixes the values of keys that start with `__`, so a metatable's shape tells its
 //! metamethods whatever its identity. Globals and classes get a shape of their own instead, and
 //! each of their keys is taken for a constant until it is overwritten.
 
-use super::Table;
 use super::layout::COMPILED_METATABLE;
 use super::trace::mode_flags;
-use crate::heap::{Assumption, Gc, Heap, OutOfMemory, Shape, Str, Value};
-use crate::lua::lang::state::Event;
-use crate::lua::lang::{Lua, Vm, names, work};
+use super::{Table, Tables};
+use crate::heap::{Gc, Heap, OutOfMemory, Shape, Str, Value};
+use crate::lua::object::work;
 
 /// Each shared shape lists all of its keys, so longer chains would cost quadratic memory.
 pub const MAX_SHARED_KEYS: u32 = 64;
@@ -24,12 +23,19 @@ pub enum Origin {
     Computed,
 }
 
-fn is_metamethod_key(key: Gc<Str>) -> bool {
-    key.bytes().starts_with(b"__")
+/// The assumptions that a store has made false. They hang on a shape, and the caller must break them.
+#[derive(Clone, Copy)]
+#[must_use]
+pub enum Stale {
+    Nothing,
+    /// Any about the key, in the table's own shape.
+    Key,
+    /// All about this shape, which the table has outgrown.
+    Shape(Gc<Shape>),
 }
 
-fn break_all(vm: &mut Vm, assumptions: Vec<Gc<Assumption>>, what: impl Fn() -> String) {
-    assumptions.into_iter().for_each(|assumption| vm.break_assumption(assumption, &what));
+fn is_metamethod_key(key: Gc<Str>) -> bool {
+    key.bytes().starts_with(b"__")
 }
 
 impl Table {
@@ -43,90 +49,73 @@ impl Table {
         shape.slot_of(key).map_or(Value::NIL, |slot| self.slots()[slot as usize].get())
     }
 
-    pub fn is_dictionary(self, lua: &Lua) -> bool {
-        self.shape() == lua.tables.dictionary_shape
+    pub fn is_dictionary(self, tables: &Tables) -> bool {
+        self.shape() == tables.dictionary_shape
     }
 
-    /// Whether storing under the key might break an assumption, which a helper must not do.
+    /// Whether [`Table::put_field`] might make an assumption false that still holds.
     #[inline]
-    pub fn is_watched(self, lua: &Lua, key: Gc<Str>) -> bool {
+    pub fn is_watched(self, key: Gc<Str>) -> bool {
         let shape = self.shape();
-        key == lua.key(Event::Equal) && lua.no_eq.holds()
-            || key == lua.key(Event::Mode) && self.is_compiled_metatable()
-            || shape.is_own() && (shape.is_watched(Some(key)) || shape.slot_count() >= MAX_OWN_KEYS)
+        shape.is_own() && (shape.is_watched(Some(key)) || shape.slot_count() >= MAX_OWN_KEYS)
     }
 
-    fn is_compiled_metatable(self) -> bool {
+    /// See [`COMPILED_METATABLE`].
+    #[inline]
+    pub fn is_compiled_metatable(self) -> bool {
         self.0.header().flags.get() & COMPILED_METATABLE != 0
     }
 
-    /// Stores under an interned key.
-    pub fn store_field(
+    /// Stores under an interned key. A failure makes no assumption false.
+    pub fn put_field(
         self,
-        vm: &mut Vm,
+        heap: &mut Heap,
+        tables: &Tables,
         key: Gc<Str>,
         value: Value,
         origin: Origin,
-    ) -> Result<(), OutOfMemory> {
-        if key == vm.language.key(Event::Mode) {
-            if self.is_compiled_metatable() {
-                vm.break_assumption(vm.language.no_late_mode, || "a late __mode".into());
-            }
-            work::spend_on(vm, value);
+    ) -> Result<Stale, OutOfMemory> {
+        if key == tables.mode_key {
+            work::spend_on_reading(heap, value);
             self.0.header().flags.set(mode_flags(value));
-        } else if key == vm.language.key(Event::Equal) {
-            vm.break_assumption(vm.language.no_eq, || "the first __eq".into());
         }
-        if self.is_dictionary(&vm.language) {
-            return self.set_hashed(vm, key.into(), value);
+        if self.is_dictionary(tables) {
+            self.set_hashed(heap, key.into(), value)?;
+            return Ok(Stale::Nothing);
         }
         let shape = self.shape();
         let Some(slot) = shape.slot_of(key) else {
-            return if value.is_nil() { Ok(()) } else { self.add_field(vm, key, value, origin) };
+            if value.is_nil() {
+                return Ok(Stale::Nothing);
+            }
+            return self.add_field(heap, tables, key, value, origin);
         };
         let old = self.slots()[slot as usize].replace(value);
-        vm.heap.barrier(self, value);
+        heap.barrier(self, value);
         if shape.varies(slot) {
-            return Ok(());
-        }
-        if shape.is_own() {
-            self.break_key_assumptions(vm, key);
+            return Ok(Stale::Nothing);
         }
         let is_replaced = if shape.is_own() { !old.is_nil() } else { old != value };
         if is_replaced {
-            self.let_vary(vm, slot);
+            self.let_vary(heap, slot);
         }
-        Ok(())
+        Ok(if shape.is_own() { Stale::Key } else { Stale::Nothing })
     }
 
-    /// Stops taking a slot's value for a constant.
-    fn let_vary(self, vm: &mut Vm, slot: u32) {
-        let (shape, key) = (self.shape(), self.shape().key_of(slot));
+    /// Stops taking a slot's value for a constant. In an own shape, what was assumed of its key is then false.
+    pub fn let_vary(self, heap: &mut Heap, slot: u32) {
+        let shape = self.shape();
         if shape.is_own() {
             shape.let_vary(slot);
-            break_all(vm, shape.take_watchers(Some(key)), || key.to_text());
         } else {
-            let shape = shape.loosened(&mut vm.heap, slot);
-            self.reshape(&mut vm.heap, shape);
+            let loosened = shape.loosened(heap, slot);
+            self.reshape(heap, loosened);
         }
     }
 
-    /// A collection has cleared weak fields, from whose values caches may have drawn conclusions.
-    pub fn forget_cleared_constants(self, vm: &mut Vm) {
-        for slot in 0..self.shape().slot_count() {
-            if self.slots()[slot as usize].get().is_nil() && !self.shape().varies(slot) {
-                self.let_vary(vm, slot);
-            }
-        }
-    }
-
-    /// For a store, whose instruction may have a name for the table.
-    fn break_key_assumptions(self, vm: &mut Vm, key: Gc<Str>) {
-        let assumptions = self.shape().take_watchers(Some(key));
-        if !assumptions.is_empty() {
-            let field = names::describe_field(vm, self, key);
-            break_all(vm, assumptions, || field.clone());
-        }
+    /// Whether a slot is nil although it is taken for a constant, as when a collection has cleared it.
+    pub fn is_cleared_constant(self, slot: u32) -> bool {
+        self.slots()[slot as usize].get().is_nil() && !self.shape().varies(slot)
     }
 
     /// The shared shape that adding a key spelled in the source leads to.
@@ -134,54 +123,61 @@ impl Table {
         self.shape().successor(heap, key, Some(value).filter(|_| is_metamethod_key(key)))
     }
 
-    fn add_field(self, vm: &mut Vm, key: Gc<Str>, value: Value, origin: Origin) -> Result<(), OutOfMemory> {
-        let (shape, count) = (self.shape(), self.shape().slot_count());
+    fn add_field(
+        self,
+        heap: &mut Heap,
+        tables: &Tables,
+        key: Gc<Str>,
+        value: Value,
+        origin: Origin,
+    ) -> Result<Stale, OutOfMemory> {
+        let shape = self.shape();
+        let count = shape.slot_count();
         if shape.is_own() && count < MAX_OWN_KEYS {
-            self.stage_slots(&mut vm.heap, count as usize, &[value])?;
-            shape.push(&mut vm.heap, key);
-            vm.heap.barrier(self, value);
-            self.break_key_assumptions(vm, key);
-            return Ok(());
+            self.stage_slots(heap, count as usize, &[value])?;
+            shape.push(heap, key);
+            heap.barrier(self, value);
+            return Ok(Stale::Key);
         }
         let next = match origin {
             _ if count >= MAX_SHARED_KEYS => None,
-            Origin::Source => Some(self.successor(&mut vm.heap, key, value)),
+            Origin::Source => Some(self.successor(heap, key, value)),
             Origin::Computed => shape.known_successor(key),
         };
         let Some(next) = next else {
-            self.become_dictionary(vm)?;
-            return self.add_hashed(vm, key.into(), value);
+            self.become_dictionary(heap, tables)?;
+            // This cannot fail for a table that had slots, as an own shape that is full has.
+            self.add_hashed(heap, key.into(), value)?;
+            return Ok(if shape.is_own() { Stale::Shape(shape) } else { Stale::Nothing });
         };
-        self.stage_slots(&mut vm.heap, count as usize, &[value])?;
-        self.reshape(&mut vm.heap, next);
-        Ok(())
+        self.stage_slots(heap, count as usize, &[value])?;
+        self.reshape(heap, next);
+        Ok(Stale::Nothing)
     }
 
-    fn become_dictionary(self, vm: &mut Vm) -> Result<(), OutOfMemory> {
+    /// Moves any slots to the hash part, and then leaves room there for one more key.
+    fn become_dictionary(self, heap: &mut Heap, tables: &Tables) -> Result<(), OutOfMemory> {
         let shape = self.shape();
         if shape.slot_count() > 0 {
             let fields =
                 (0..).zip(self.slots()).map(|(slot, value)| (shape.key_of(slot).into(), value.get()));
             let fields: Vec<(Value, Value)> =
                 fields.filter(|field: &(Value, Value)| !field.1.is_nil()).collect();
-            self.rebuild_hash(&mut vm.heap, &fields, 1)?;
+            self.rebuild_hash(heap, &fields, 1)?;
         }
-        self.reshape(&mut vm.heap, vm.language.tables.dictionary_shape);
-        if shape.is_own() {
-            break_all(vm, shape.take_all_watchers(), || "a table that outgrew its shape".into());
-        }
+        self.reshape(heap, tables.dictionary_shape);
         Ok(())
     }
 
     /// Gives the table a shape of its own if it can have one, and says whether it has.
     /// Every entry keeps its position, since a traversal may be under way.
-    pub fn take_own_shape(self, vm: &mut Vm) -> bool {
+    pub fn take_own_shape(self, heap: &mut Heap, tables: &Tables) -> bool {
         let shape = self.shape();
         if shape.is_own() {
             return true;
         }
         let mut keys: Vec<_> = (0..shape.slot_count()).map(|slot| shape.key_of(slot)).collect();
-        if let Some(part) = self.hash_part().filter(|_| self.is_dictionary(&vm.language)) {
+        if let Some(part) = self.hash_part().filter(|_| self.is_dictionary(tables)) {
             let entries = part.entries();
             keys.extend(
                 entries
@@ -190,29 +186,26 @@ impl Table {
                     .map_while(|entry| super::short_string(entry.key())),
             );
             let values: Vec<_> = entries.iter().take(keys.len()).map(|entry| entry.value()).collect();
-            if keys.len() < entries.len() || self.stage_slots(&mut vm.heap, 0, &values).is_err() {
+            if keys.len() < entries.len() || self.stage_slots(heap, 0, &values).is_err() {
                 return false;
             }
             self.drop_hash();
         }
-        let shape = vm.heap.own_shape(keys);
-        self.reshape(&mut vm.heap, shape);
+        let shape = heap.own_shape(keys);
+        self.reshape(heap, shape);
         true
     }
 
-    /// Changes the metatable, and nothing else: see `operators::set_metatable`.
-    pub fn replace_metatable(self, vm: &mut Vm, metatable: Option<Table>) {
-        let metatable = metatable.unwrap_or(vm.language.tables.no_metatable);
-        if self.0.metatable.replace(metatable) != metatable {
-            vm.heap.touch(self);
-            self.break_role_assumptions(vm);
+    /// Changes the metatable, and nothing else: see `operators::set_metatable`. Says whether it is
+    /// another one, which makes false what was assumed of the table's place in a chain of metatables.
+    #[inline]
+    #[must_use]
+    pub fn replace_metatable(self, heap: &mut Heap, tables: &Tables, metatable: Option<Table>) -> bool {
+        let metatable = metatable.unwrap_or(tables.no_metatable);
+        let old = self.0.metatable.replace(metatable);
+        if old != metatable {
+            heap.touch(self);
         }
-    }
-
-    /// Breaks what was assumed of the table's place in a chain of metatables.
-    pub fn break_role_assumptions(self, vm: &mut Vm) {
-        if self.shape().is_own() {
-            break_all(vm, self.shape().take_watchers(None), || "a metatable".into());
-        }
+        old != metatable
     }
 }

@@ -1,12 +1,34 @@
 //! The hash part. Entries stay in insertion order, so traversal does not depend on addresses.
 //! A removed entry stays, with a nil value, until a rebuild.
+//!
+//! # Soundness
+//!
+//! A hash part is one heap object: a [`HashData`], then `capacity` entries, then as many buckets.
+//! Its fields are private to this file, and generated code only compares a table's pointer to it
+//! with null, so this file alone keeps these invariants:
+//!
+//! 1. The capacity is a power of two, never changes, and is what the object has room for.
+//!    [`HashPart::new`] computes the size with checked arithmetic. `HashData` and [`Entry`] are
+//!    multiples of eight bytes, so entries and buckets are aligned.
+//! 2. The first `used` entries are initialized, and `used` is at most the capacity. Only `append`
+//!    changes it: it asserts that there is room, writes the entry, and then counts it.
+//! 3. Each bucket and each link is `END` or below `used`. `new` fills the buckets with `END`, and
+//!    `append` stores only the index that it is about to count, and links to the bucket's old content.
+//!
+//! So a bucket, whose index is masked by the capacity, lies inside the object (1), `entries` covers
+//! initialized memory (2), and a search may follow indices without a bounds check (3). No `&mut`
+//! to an entry is ever made. A used entry changes only through its cells, and `append` writes past
+//! the end of every slice that has been handed out.
+//!
+//! A reference to an entry is valid for as long as the part is. A rebuild makes a new part and leaves
+//! the old one as it is, and only a collection frees it. Allocation never collects, so it is enough
+//! that no caller keeps an entry across a poll or a collection. The compiler cannot check that.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
 
 use super::Table;
 use crate::heap::{Gc, Heap, Kind, Object, OutOfMemory, Ref, Str, Tag, Value};
-use crate::lua::lang::Vm;
 
 const END: u32 = u32::MAX;
 
@@ -99,7 +121,7 @@ impl HashPart {
 
     #[inline(always)]
     pub fn entries<'a>(self) -> &'a [Entry] {
-        // SAFETY: the used entries are initialized. Old parts stay until a collection.
+        // SAFETY: the used entries are initialized (2). Old parts stay until a collection.
         unsafe { std::slice::from_raw_parts(self.0.tail(), self.0.used.get() as usize) }
     }
 
@@ -108,7 +130,7 @@ impl HashPart {
         // SAFETY: the bucket lies inside the object, and is initialized.
         let mut index = unsafe { self.bucket(hash(key)).read() };
         while index != END {
-            // SAFETY: buckets and links name used entries.
+            // SAFETY: buckets and links name used entries (3).
             let entry = unsafe { self.entries().get_unchecked(index as usize) };
             if matches(entry) {
                 return Some((index as usize, entry));
@@ -140,7 +162,8 @@ impl HashPart {
 
     #[inline]
     pub fn live_entry_from<'a>(self, position: usize) -> Option<(usize, &'a Entry)> {
-        let (entries, first_live) = (self.entries(), self.0.first_live.get() as usize);
+        let entries = self.entries();
+        let first_live = self.0.first_live.get() as usize;
         let found = (position.max(first_live)..entries.len()).find(|&index| !entries[index].value().is_nil());
         if position <= first_live {
             self.0.first_live.set(found.unwrap_or(entries.len()) as u32);
@@ -170,7 +193,8 @@ impl HashPart {
     #[inline]
     fn append(self, key: Value, value: Value) {
         assert!(!self.is_full());
-        let (index, bucket) = (self.0.used.get(), self.bucket(hash(key)));
+        let index = self.0.used.get();
+        let bucket = self.bucket(hash(key));
         // SAFETY: there is room for the entry, and the bucket lies inside the object.
         unsafe {
             self.0.tail::<Entry>().add(index as usize).write(Entry {
@@ -197,7 +221,7 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn set_hashed(self, vm: &mut Vm, key: Value, value: Value) -> Result<(), OutOfMemory> {
+    pub(super) fn set_hashed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), OutOfMemory> {
         match self.hash_part().and_then(|part| Some((part, part.find(key)?))) {
             Some((part, (index, entry))) => {
                 part.0
@@ -206,25 +230,25 @@ impl Table {
                 entry.set_value(value);
             }
             None if value.is_nil() => {}
-            None => return self.add_hashed(vm, key, value),
+            None => return self.add_hashed(heap, key, value),
         }
-        vm.heap.barrier(self, value);
+        heap.barrier(self, value);
         Ok(())
     }
 
     /// The key must be absent.
-    pub(super) fn add_hashed(self, vm: &mut Vm, key: Value, value: Value) -> Result<(), OutOfMemory> {
+    pub(super) fn add_hashed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), OutOfMemory> {
         if self.hash_part().is_none_or(HashPart::is_full) {
             if let Some(index) = key.as_int()
-                && self.gather_items(vm, index)?
+                && self.gather_items(heap, index)?
             {
-                return self.set_item(vm, index, value);
+                return self.set_item(heap, index, value);
             }
-            self.rebuild_hash(&mut vm.heap, &[], 1)?;
+            self.rebuild_hash(heap, &[], 1)?;
         }
         self.hash_part().expect("there is room now").append(key, value);
-        vm.heap.barrier(self, key);
-        vm.heap.barrier(self, value);
+        heap.barrier(self, key);
+        heap.barrier(self, value);
         Ok(())
     }
 

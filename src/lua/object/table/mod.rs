@@ -18,13 +18,11 @@ mod tests;
 mod trace;
 mod traversal;
 
-pub use fields::{MAX_SHARED_KEYS, Origin};
+pub use fields::{MAX_SHARED_KEYS, Origin, Stale};
 pub use storage::{TableData, Tables};
 pub use traversal::{Cursor, Traversals};
 
-use crate::heap::{Gc, OutOfMemory, Ref, Str, Tag, Value};
-use crate::lua::lang::error::Error;
-use crate::lua::lang::{Lua, Vm};
+use crate::heap::{Gc, Heap, OutOfMemory, Ref, Str, Tag, Value};
 use crate::lua::syntax::arithmetic::float_to_int;
 
 /// A Lua table. Its methods are raw: they know no metamethods.
@@ -46,6 +44,13 @@ impl From<Table> for Ref {
     }
 }
 
+/// Why a store was not done.
+pub enum Refusal {
+    NilKey,
+    NanKey,
+    OutOfMemory,
+}
+
 /// A float with an integer's value names that integer's entry.
 #[inline(always)]
 fn normalized(key: Value) -> Value {
@@ -53,7 +58,7 @@ fn normalized(key: Value) -> Value {
 }
 
 #[inline(always)]
-fn short_string(key: Value) -> Option<Gc<Str>> {
+pub fn short_string(key: Value) -> Option<Gc<Str>> {
     key.get().filter(|_| key.tag() == Tag::STRING)
 }
 
@@ -63,20 +68,9 @@ impl Table {
         value.get().map(Table)
     }
 
-    pub fn new(vm: &mut Vm) -> Table {
-        vm.language.tables.empty(&mut vm.heap)
-    }
-
-    /// A table with these values at the indices from 1.
-    pub fn list(vm: &mut Vm, values: &[Value]) -> Result<Table, OutOfMemory> {
-        let table = Table::new(vm);
-        table.set_items(vm, 0, values)?;
-        Ok(table)
-    }
-
     #[inline(always)]
-    pub fn metatable(self, lua: &Lua) -> Option<Table> {
-        Some(self.0.metatable.get()).filter(|&metatable| metatable != lua.tables.no_metatable)
+    pub fn metatable(self, tables: &Tables) -> Option<Table> {
+        Some(self.0.metatable.get()).filter(|&metatable| metatable != tables.no_metatable)
     }
 
     #[inline]
@@ -90,31 +84,16 @@ impl Table {
         }
     }
 
-    /// Fails for a nil or NaN key, and when memory runs out.
+    /// Stores under any key but a short string. Nothing is assumed about such keys.
     #[inline]
-    pub fn set(self, vm: &mut Vm, key: Value, value: Value) -> Result<(), Error> {
-        if let Some(key) = short_string(key) {
-            return Ok(self.store_field(vm, key, value, Origin::Computed)?);
-        }
-        match normalized(key) {
-            key if key.tag() == Tag::INT => self.set_item(vm, key.bits() as i64, value)?,
-            key if key.is_nil() => return Err(Error::runtime("table index is nil")),
-            key if key.as_float().is_some_and(f64::is_nan) => {
-                return Err(Error::runtime("table index is NaN"));
-            }
-            key => self.set_hashed(vm, key, value)?,
-        }
-        Ok(())
-    }
-
-    /// The value under a name of at most 40 bytes.
-    pub fn named(self, vm: &mut Vm, name: &str) -> Value {
-        self.field(vm.heap.intern(name.as_bytes()))
-    }
-
-    /// Sets the value under a name of at most 40 bytes.
-    pub fn set_named(self, vm: &mut Vm, name: &str, value: impl Into<Value>) -> Result<(), OutOfMemory> {
-        let key = vm.heap.intern(name.as_bytes());
-        self.store_field(vm, key, value.into(), Origin::Source)
+    pub fn set_unnamed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), Refusal> {
+        debug_assert!(short_string(key).is_none());
+        let stored = match normalized(key) {
+            key if key.tag() == Tag::INT => self.set_item(heap, key.bits() as i64, value),
+            key if key.is_nil() => return Err(Refusal::NilKey),
+            key if key.as_float().is_some_and(f64::is_nan) => return Err(Refusal::NanKey),
+            key => self.set_hashed(heap, key, value),
+        };
+        stored.map_err(|OutOfMemory| Refusal::OutOfMemory)
     }
 }

@@ -1,16 +1,42 @@
 //! A table's memory: the object, and the buffers that it owns.
 //!
 //! A constructor puts the first slots, and a short array, inside the object. Each moves to a buffer
-//! when it outgrows that. An array always follows a header whose count is its capacity, and is nil
-//! from its length on. Slots past the shape's count are uninitialized.
+//! when it outgrows that.
+//!
+//! # Soundness
+//!
+//! A table reaches its values through two raw pointers, with these invariants:
+//!
+//! 1. `array` directly follows a header whose count is its capacity, and all of that is initialized:
+//!    it is nil from the length on. The pointer is set to the empty array, to the buffer that
+//!    `resize_array` has just filled, or by the constructor node to an array that it lays out
+//!    inside the object.
+//! 2. The length is at most the capacity. `set_length` asserts that, and the nodes that store a
+//!    length through [`layout`](super::layout) guard on the capacity first or have just made the array.
+//! 3. `slots` points either to the object's tail, with room for the header's small count, or directly
+//!    after the header of a buffer, with room for that header's count. After construction only
+//!    `reserve_slots` changes it.
+//! 4. There is an initialized slot for each key of the shape. Slots past those are uninitialized, and
+//!    nothing reads them. Whoever gives a table more keys writes their slots before anything can read
+//!    them: `fields.rs` calls `stage_slots` first, and the node that adds a field tests the capacity
+//!    and stores both with no poll between.
+//! 5. The buffers live as long as the table, since `trace_buffers` reports them and each change of a
+//!    pointer is followed by `Heap::touch`.
+//!
+//! So `items` (1, 2), `array` (1) and `slots` (3, 4) cover initialized memory, and `header_before`
+//! finds a header (1, 3). The slices are of cells and no `&mut` to a value is ever made, so they may
+//! overlap. The raw writes go to fresh buffers, or to reserved room past the shape's slots.
+//!
+//! A slice is valid for as long as its buffer is. Growing leaves the old buffer as it is, so an old
+//! slice is stale but not dangling until a collection. Allocation never collects, so it is enough that
+//! no caller keeps a slice across a poll or a collection. The compiler cannot check that.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
 
 use super::hash::HashPart;
 use super::{MAX_SHARED_KEYS, Table};
-use crate::heap::{Gc, Header, Heap, Kind, Object, OutOfMemory, Shape, Trace, Tracer, Value};
-use crate::lua::lang::Vm;
+use crate::heap::{Gc, Header, Heap, Kind, Object, OutOfMemory, Shape, Str, Trace, Tracer, Value};
 
 /// The header's count is the array's length, and its small count the slots' capacity, up to 255.
 #[repr(C)]
@@ -45,18 +71,22 @@ pub struct Tables {
     pub dictionary_shape: Gc<Shape>,
     pub no_metatable: Table,
     pub empty_array: Gc<Values>,
+    /// `__mode`, whose value a table mirrors in its flags.
+    pub(super) mode_key: Gc<Str>,
 }
 
 impl Tables {
     pub fn new(heap: &mut Heap) -> Tables {
         let empty_array = heap.allocate(Values);
-        let (root_shape, dictionary_shape, unique) =
-            (heap.root_shape(), heap.root_shape(), heap.own_shape(Vec::new()));
+        let root_shape = heap.root_shape();
+        let dictionary_shape = heap.root_shape();
+        let unique = heap.own_shape(Vec::new());
         let object = heap
             .allocate_raw(TableData::KIND, size_of::<TableData>())
             .expect("small objects are never refused");
         let no_metatable = Table(object.downcast().expect("the object was made as a table"));
-        let tables = Tables { root_shape, dictionary_shape, no_metatable, empty_array };
+        let mode_key = heap.intern(b"__mode");
+        let tables = Tables { root_shape, dictionary_shape, no_metatable, empty_array, mode_key };
         let data = TableData {
             shape: unique.into(),
             slots: no_metatable.0.tail::<Cell<Value>>().into(),
@@ -91,6 +121,7 @@ impl Trace for Tables {
         tracer.object(self.dictionary_shape);
         tracer.object(self.no_metatable);
         tracer.object(self.empty_array);
+        tracer.object(self.mode_key);
     }
 }
 
@@ -151,7 +182,8 @@ impl Table {
 
     /// Replaces the array by one of this capacity, keeping the values that fit.
     pub(super) fn resize_array(self, heap: &mut Heap, capacity: usize) -> Result<(), OutOfMemory> {
-        let (array, kept) = (new_values(heap, capacity)?, self.items().len().min(capacity));
+        let array = new_values(heap, capacity)?;
+        let kept = self.items().len().min(capacity);
         // SAFETY: the new buffer has room for `capacity` values, and zeros are nils.
         unsafe {
             array.copy_from_nonoverlapping(self.0.array.get(), kept);
@@ -168,11 +200,10 @@ impl Table {
     }
 
     /// A table of a shared shape whose fields are all nil, with room for `capacity` slots inside it.
-    pub fn with_shape(vm: &mut Vm, shape: Gc<Shape>, capacity: usize) -> Table {
+    pub fn with_shape(heap: &mut Heap, tables: &Tables, shape: Gc<Shape>, capacity: usize) -> Table {
         assert!(shape.slot_count() as usize <= capacity && capacity <= MAX_SHARED_KEYS as usize);
-        let data = TableData { shape: shape.into(), ..vm.language.tables.blank() };
-        let table = vm
-            .heap
+        let data = TableData { shape: shape.into(), ..tables.blank() };
+        let table = heap
             .allocate_with_tail(data, capacity * size_of::<Value>())
             .expect("small objects are never refused");
         table.slots.set(table.tail());

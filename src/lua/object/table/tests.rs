@@ -86,7 +86,7 @@ fn a_table_agrees_with_a_map() {
             match below(100) {
                 0..3 => vm.collect(Collection::Young),
                 3 => vm.collect(Collection::Full),
-                4 if seed % 3 == 0 => _ = table.take_own_shape(&mut vm),
+                4 if seed % 3 == 0 => _ = table.take_own_shape(&mut vm.heap, &vm.language.tables),
                 5..10 => assert_eq!(contents(table), model, "seed {seed}, step {step}"),
                 _ => {}
             }
@@ -103,14 +103,14 @@ fn next(state: &mut u64) -> u64 {
 #[test]
 fn an_array_that_is_left_ending_in_nil_still_has_a_border() {
     let (mut vm, table) = rooted_table();
-    (1..=1000).for_each(|index| table.set_item(&mut vm, index, Value::int(index)).unwrap());
-    (4..=1000).for_each(|index| table.set_item(&mut vm, index, Value::NIL).unwrap());
+    (1..=1000).for_each(|index| table.set_item(&mut vm.heap, index, Value::int(index)).unwrap());
+    (4..=1000).for_each(|index| table.set_item(&mut vm.heap, index, Value::NIL).unwrap());
     assert!(table.items().len() > 900, "one store scanned the whole array");
     assert_eq!(table.length(), 3);
     for _ in 0..20 {
-        table.set_item(&mut vm, 4, Value::int(4)).unwrap();
+        table.set_item(&mut vm.heap, 4, Value::int(4)).unwrap();
         assert_eq!(table.length(), 4);
-        table.set_item(&mut vm, 4, Value::NIL).unwrap();
+        table.set_item(&mut vm.heap, 4, Value::NIL).unwrap();
     }
     assert_eq!((table.items().len(), table.hash_part().is_none()), (3, true));
 }
@@ -119,8 +119,8 @@ fn an_array_that_is_left_ending_in_nil_still_has_a_border() {
 fn a_queue_stays_small() {
     let (mut vm, table) = rooted_table();
     for index in 1..100_000 {
-        table.set_item(&mut vm, index, Value::int(index)).unwrap();
-        table.set_item(&mut vm, index - 8, Value::NIL).unwrap();
+        table.set_item(&mut vm.heap, index, Value::int(index)).unwrap();
+        table.set_item(&mut vm.heap, index - 8, Value::NIL).unwrap();
     }
     let room = table.capacity() + table.hash_part().map_or(0, |part| part.entries().len());
     assert!(room <= 64, "eight values take room for {room}");
@@ -132,8 +132,8 @@ fn taking_an_own_shape_keeps_a_traversal_in_step() {
     let (mut vm, table) = rooted_table();
     let keys: Vec<_> = (0..20).map(|number| Key::Text(format!("k{number}")).to_value(&mut vm)).collect();
     keys.iter().for_each(|&key| table.set(&mut vm, key, key).unwrap());
-    assert!(table.is_dictionary(&vm.language));
+    assert!(table.is_dictionary(&vm.language.tables));
     let before: Vec<_> = (0..=20).map(|position| table.entry_from(position)).collect();
-    assert!(table.take_own_shape(&mut vm));
+    assert!(table.take_own_shape(&mut vm.heap, &vm.language.tables));
     assert_eq!((0..=20).map(|position| table.entry_from(position)).collect::<Vec<_>>(), before);
 }

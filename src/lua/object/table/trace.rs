@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::layout::{WEAK_KEYS, WEAK_VALUES};
 use super::{Table, TableData};
 use crate::heap::{Gc, Kind, Object, Str, Survivors, Tag, Tracer, Value};
-use crate::lua::lang::state::TABLE;
+use crate::lua::object::TABLE;
 
 /// The flags of a table with this `__mode`.
 pub(super) fn mode_flags(mode: Value) -> u8 {

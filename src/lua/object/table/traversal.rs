@@ -6,8 +6,8 @@
 //! therefore stops where the keyed entries ended when it reached them.
 
 use super::{Table, normalized, short_string};
-use crate::heap::{Tag, Value};
-use crate::lua::lang::{Vm, work};
+use crate::heap::{Heap, Tag, Value};
+use crate::lua::object::work;
 
 /// Where a `for` loop is in its table. Within the array this is the position. After that, the low half
 /// counts the keyed entries passed, and the high half those that it will pass in all.
@@ -19,7 +19,9 @@ impl Table {
     /// the array, the slots and the hash part, and only adding a key changes them.
     #[inline]
     pub fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
-        let (items, slots, after_array) = (self.items(), self.slots(), self.capacity());
+        let items = self.items();
+        let slots = self.slots();
+        let after_array = self.capacity();
         if let Some(index) = (position..items.len()).find(|&index| !items[index].get().is_nil()) {
             return Some((index + 1, Value::int(index as i64 + 1), items[index].get()));
         }
@@ -54,12 +56,12 @@ impl Table {
 
     /// As [`Table::entry_from`], and counts the empty positions that it passes as work.
     #[inline]
-    pub fn visit_from(self, vm: &Vm, position: usize) -> Option<(usize, Value, Value)> {
+    pub fn visit_from(self, heap: &Heap, position: usize) -> Option<(usize, Value, Value)> {
         let entry = self.entry_from(position);
         let end = entry.map_or_else(|| self.end_position(), |entry| entry.0);
         let units = work::for_slots(end.saturating_sub(position));
         if units > 0 {
-            vm.spend(units);
+            heap.spend(units);
         }
         entry
     }
@@ -76,13 +78,13 @@ impl Table {
 
     /// The entry at or after a loop's cursor, with the cursor after it.
     #[inline]
-    pub fn advance(self, vm: &Vm, cursor: Cursor) -> Option<(Cursor, Value, Value)> {
+    pub fn advance(self, heap: &Heap, cursor: Cursor) -> Option<(Cursor, Value, Value)> {
         let passed = cursor.0 as u32 as usize;
         let (position, limit) = match (cursor.0 >> 32) as usize {
             0 => (passed, self.keyed_count()),
             limit => (self.capacity() + passed, limit),
         };
-        let (position, key, value) = self.visit_from(vm, position)?;
+        let (position, key, value) = self.visit_from(heap, position)?;
         let cursor = match position.saturating_sub(self.capacity()) {
             0 => position as u64,
             passed if passed <= limit => (limit as u64) << 32 | passed as u64,
@@ -112,14 +114,20 @@ struct Traversal {
 impl Table {
     /// What `next` gives for a key, whose entry lies before `position`.
     #[inline]
-    pub fn next(self, vm: &mut Vm, key: Value, position: usize) -> Option<(Value, Value)> {
-        let (next_position, next_key, value) = self.visit_from(vm, position)?;
+    pub fn next(
+        self,
+        heap: &Heap,
+        traversals: &mut Traversals,
+        key: Value,
+        position: usize,
+    ) -> Option<(Value, Value)> {
+        let (next_position, next_key, value) = self.visit_from(heap, position)?;
         if position <= self.capacity() {
             return Some((next_key, value));
         }
         let address = self.0.address();
         let count = self.keyed_count();
-        let traversal = &mut vm.language.traversals.0[(address >> 4 ^ address >> 8) % 16];
+        let traversal = &mut traversals.0[(address >> 4 ^ address >> 8) % 16];
         if (traversal.address, traversal.key) != (address, key) {
             *traversal = Traversal { address, key, first_count: count, latest_count: count, additions: 0 };
         }
