@@ -61,7 +61,7 @@ pub fn initialize(vm: &mut Vm) {
 /// The function that runs finalizers, if it should run now.
 pub fn pending_call(vm: &Vm) -> Option<Function> {
     let state = &vm.language.library.collector;
-    state.finalizer.filter(|_| vm.heap.has_doomed() && !is_finalizing(vm))
+    state.finalizer.filter(|_| vm.heap.has_pending_finalizers() && !is_finalizing(vm))
 }
 
 fn finalize_then(vm: &mut Vm, then: Native) -> NativeResult {
@@ -83,7 +83,7 @@ fn start_finalizing(vm: &mut Vm) -> NativeResult {
 fn finalize(vm: &mut Vm) -> NativeResult {
     vm.resize_frame(0);
     vm.push(Catcher::Finalizer.guard());
-    while let Some(object) = vm.heap.next_doomed() {
+    while let Some(object) = vm.heap.next_to_finalize() {
         let table = object.downcast::<TableData>().map(|table| Value::from(Table(table)));
         let value = table.or_else(|| object.downcast::<Userdata>().map(Value::from)).unwrap_or_default();
         let method = vm.language.metamethod(value, Event::Gc);
@@ -108,7 +108,7 @@ pub fn finalizer_failed(vm: &mut Vm, error: Value) -> NativeResult {
 pub fn shut_down(vm: &mut Vm, code: i32) -> NativeResult {
     // Objects that the last finalizers make are not finalized, or this might never end.
     vm.heap.set_automatic(false);
-    vm.heap.doom_all();
+    vm.heap.finalize_all();
     state(vm).finalizing_in = None;
     vm.push(Value::int(code.into()));
     finalize_then(vm, |vm| Ok(Outcome::Halt(vm.pop().bits() as i32)))

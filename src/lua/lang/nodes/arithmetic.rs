@@ -31,7 +31,8 @@ pub enum Form {
 
 #[inline(always)]
 pub fn operands<M: Machine<Lua>>(m: &mut M, node: &Node, form: Form) -> (M::Value, M::Value) {
-    let (int, float) = (Value::new(Tag::INT, node.data()), Value::new(Tag::FLOAT, node.data()));
+    let int = Value::plain(Tag::INT, node.data());
+    let float = Value::plain(Tag::FLOAT, node.data());
     match form {
         Form::Slots => (m.get(node.b.slot()), m.get(node.c.slot())),
         Form::SlotInt => (m.get(node.b.slot()), m.value(int)),

@@ -94,7 +94,8 @@ fn first_entry(vm: &mut Vm) -> Entry {
     let Instruction::NewTable { keys, .. } = &prototype.instructions[at as usize] else {
         unreachable!("it is a constructor")
     };
-    let strings = &body_of(vm.frame().target()).chunk.strings;
+    let target = vm.frame().target();
+    let strings = &body_of(&target).chunk.strings;
     let root = vm.language.tables.root_shape;
     let shape =
         keys.iter().fold(root, |shape, &key| shape.successor(&mut vm.heap, strings[key as usize], None));
@@ -148,7 +149,8 @@ fn init_field_by_key(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         }
         _ => None,
     });
-    let key = body_of(vm.frame().target()).chunk.strings[key.expect("a constructor starts earlier") as usize];
+    let target = vm.frame().target();
+    let key = body_of(&target).chunk.strings[key.expect("a constructor starts earlier") as usize];
     Table(vm.slot(node.b.slot()).cast()).store_field(vm, key, vm.slot(node.a.slot()), Origin::Source)?;
     Ok(Slow::Next)
 }

@@ -158,7 +158,8 @@ pub fn receiver_of(vm: &mut Vm, node: &Node) -> Value {
         return vm.slot(node.b.slot());
     }
     let receiver = operators::upvalue(vm.running_function(), node.b.number()).value.get();
-    let name = &variables::body_of(vm.frame().target()).prototype.upvalues[node.b.number()].name;
+    let target = vm.frame().target();
+    let name = &variables::body_of(&target).prototype.upvalues[node.b.number()].name;
     if let Some(table) =
         Table::of(receiver).filter(|table| &**name == "_ENV" && node.caches.is_empty() && !table.is_weak())
     {

@@ -31,7 +31,8 @@ struct Scene<'a> {
 pub fn explain_miss(vm: &Vm, frame: &Frame<Lua>) -> Option<FailedGuard> {
     use Instruction as I;
     let (prototype, at) = names::instruction_of(frame)?;
-    let scene = Scene { vm, frame, node: &frame.target().get().nodes()[at as usize] };
+    let target = frame.target();
+    let scene = Scene { vm, frame, node: &target.nodes()[at as usize] };
     let slots: &[Register] = match prototype.instructions[at as usize] {
         I::Arithmetic { left, right, .. } | I::Less { left, right, .. } => {
             return Some(scene.numbers([left, right]));

@@ -14,8 +14,8 @@ use crate::vm::{Field, Function, Machine, Slot, Slow, Target};
 
 pub const CONTENT: Field<Value> = Field::of_object(offset_of!(Variable, value), AliasClass::CELL);
 
-pub fn body_of<'a>(target: Gc<Target<Lua>>) -> &'a Body {
-    target.get().body().expect("only Lua functions have nodes")
+pub fn body_of(target: &Target<Lua>) -> &Body {
+    target.body().expect("only Lua functions have nodes")
 }
 
 #[inline(always)]
@@ -72,7 +72,8 @@ fn upvalue_cell<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Ptr {
 pub fn upvalue<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
     let cell = upvalue_cell(m, index);
     if let Some(known) = m.known::<Variable>(cell) {
-        let (body, value) = (body_of(m.target()), known.value.get());
+        let target = m.target();
+        let (body, value) = (body_of(&target), known.value.get());
         let written_once = body.chunk.written_once[body.prototype.upvalues[index].variable as usize];
         if written_once.is_none_or(|assumption| !value.is_nil() && m.assume(assumption).is_ok()) {
             return m.value(value);
@@ -124,7 +125,7 @@ pub fn closure<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         return m.respecialize(node, early_closure);
     }
     m.out_of_line(|m| {
-        let upvalues = &body_of(child).prototype.upvalues;
+        let upvalues = &body_of(&child).prototype.upvalues;
         if !Function::<Lua>::fits_inline(upvalues.len()) {
             return m.interpret(node, early_closure);
         }
@@ -145,7 +146,7 @@ pub fn closure<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 /// The runtime must see a prototype's first two closures being made.
 fn early_closure(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let child = node.object::<Target<Lua>>();
-    let cells = body_of(child).prototype.upvalues.iter().map(|upvalue| match upvalue.source {
+    let cells = body_of(&child).prototype.upvalues.iter().map(|upvalue| match upvalue.source {
         Capture::Slot(slot) => vm.slot(Slot::new(slot.into())),
         Capture::Upvalue(outer) => vm.running_function().captures()[outer as usize].get(),
     });

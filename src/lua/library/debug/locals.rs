@@ -91,7 +91,7 @@ pub fn getlocal(vm: &mut Vm) -> NativeResult {
 }
 
 fn give_parameter_name(vm: &mut Vm, function: Function, number: i64) -> NativeResult {
-    let prototype = function.target.get().body().map(|body| &body.prototype);
+    let prototype = function.target.body().map(|body| &body.prototype);
     match prototype
         .filter(|prototype| !prototype.is_stripped)
         .and_then(|prototype| prototype.locals[..prototype.parameters.into()].get(zero_based(number)))

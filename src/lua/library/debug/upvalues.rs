@@ -25,8 +25,8 @@ impl Upvalue {
         self.function.captures()[self.index].get()
     }
 
-    fn name<'a>(self) -> &'a [u8] {
-        match self.function.target.get().body() {
+    fn name(&self) -> &[u8] {
+        match self.function.target.body() {
             None => b"",
             Some(body) if body.prototype.is_stripped => b"(no name)",
             Some(body) => body.prototype.upvalues[self.index].name.as_bytes(),
@@ -60,7 +60,7 @@ pub fn upvalueid(vm: &mut Vm) -> NativeResult {
     let Some(upvalue) = Upvalue::check(vm, 0)? else { return vm.give(Value::NIL) };
     let own_place = std::ptr::from_ref(&upvalue.function.captures()[upvalue.index]).addr();
     let address = upvalue.captured().get::<Variable>().map_or(own_place, Gc::address);
-    vm.give(Value::new(Tag::LIGHT, address as u64))
+    vm.give(Value::plain(Tag::LIGHT, address as u64))
 }
 
 pub fn upvaluejoin(vm: &mut Vm) -> NativeResult {

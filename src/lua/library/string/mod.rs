@@ -81,8 +81,8 @@ fn char(vm: &mut Vm) -> NativeResult {
 }
 
 fn dump(vm: &mut Vm) -> NativeResult {
-    let body = vm.check_function(0)?.target.get().body();
-    let body = body.ok_or_else(|| Error::library("unable to dump given function"))?;
+    let function = vm.check_function(0)?;
+    let body = function.target.body().ok_or_else(|| Error::library("unable to dump given function"))?;
     let strip = vm.argument(1).is_truthy();
     let size = dump::size_of(body, strip);
     if size > vm.heap.limit().min(Str::MAX_LENGTH) {

@@ -43,7 +43,7 @@ impl Table {
     /// An item has been set to nil, which may have made a hole.
     #[inline]
     pub(super) fn match_border_after_removal(self, heap: &mut Heap) -> Result<(), OutOfMemory> {
-        let has_grown = self.array_header().flags.get() & GROWN != 0;
+        let has_grown = self.array_header().flags() & GROWN != 0;
         if has_grown || self.hash_part().and_then(HashPart::listed_items).is_some() {
             return Ok(());
         }
@@ -51,7 +51,7 @@ impl Table {
     }
 
     pub(super) fn forget_constructor_size(self) {
-        self.array_header().flags.set(GROWN);
+        self.array_header().set_flags(GROWN);
         self.set_listed_items(None);
     }
 

@@ -44,7 +44,7 @@ impl Table {
     pub fn field(self, key: Gc<Str>) -> Value {
         let shape = self.shape();
         if shape.slot_count() == 0 {
-            return self.hashed(Value::new(crate::heap::Tag::STRING, key.address() as u64));
+            return self.hashed_field(key);
         }
         shape.slot_of(key).map_or(Value::NIL, |slot| self.slots()[slot as usize].get())
     }
@@ -63,7 +63,7 @@ impl Table {
     /// See [`COMPILED_METATABLE`].
     #[inline]
     pub fn is_compiled_metatable(self) -> bool {
-        self.0.header().flags.get() & COMPILED_METATABLE != 0
+        self.0.header().flags() & COMPILED_METATABLE != 0
     }
 
     /// Stores under an interned key. A failure makes no assumption false.
@@ -77,7 +77,7 @@ impl Table {
     ) -> Result<Stale, OutOfMemory> {
         if key == tables.mode_key {
             work::spend_on_reading(heap, value);
-            self.0.header().flags.set(mode_flags(value));
+            self.0.header().set_flags(mode_flags(value));
         }
         if self.is_dictionary(tables) {
             self.set_hashed(heap, key.into(), value)?;

@@ -14,6 +14,8 @@
 //!    changes it: it asserts that there is room, writes the entry, and then counts it.
 //! 3. Each bucket and each link is `END` or below `used`. `new` fills the buckets with `END`, and
 //!    `append` stores only the index that it is about to count, and links to the bucket's old content.
+//! 4. An entry's tag and payload come from one value, whose object the table's `trace` keeps alive.
+//!    Where it does not, the collector clears the value, or `bury` gives the key a tag that is no reference's.
 //!
 //! So a bucket, whose index is masked by the capacity, lies inside the object (1), `entries` covers
 //! initialized memory (2), and a search may follow indices without a bounds check (3). No `&mut`
@@ -45,12 +47,14 @@ pub struct Entry {
 impl Entry {
     #[inline(always)]
     pub fn key(&self) -> Value {
-        Value::new(Tag::from_number(self.key_tag.get()), self.key_bits)
+        // SAFETY: the parts are those of one value, or the tag is no reference's (4).
+        unsafe { Value::from_parts(Tag::from_number(self.key_tag.get()), self.key_bits) }
     }
 
     #[inline(always)]
     pub fn value(&self) -> Value {
-        Value::new(Tag::from_number(self.value_tag.get()), self.value_bits.get())
+        // SAFETY: the parts are those of one value (4).
+        unsafe { Value::from_parts(Tag::from_number(self.value_tag.get()), self.value_bits.get()) }
     }
 
     #[inline(always)]
@@ -156,7 +160,7 @@ impl HashPart {
 
     /// Also finds an entry that was removed during a traversal.
     pub fn position_of(self, key: Value) -> Option<usize> {
-        let buried = Value::new(Tag::MISSING, key.bits());
+        let buried = Value::plain(Tag::MISSING, key.bits());
         self.find(key).or_else(|| self.search(key, |entry| entry.key() == buried)).map(|found| found.0)
     }
 
@@ -218,6 +222,13 @@ impl Table {
     #[inline]
     pub(super) fn hashed(self, key: Value) -> Value {
         self.hash_entry(key).map_or(Value::NIL, Entry::value)
+    }
+
+    /// As `hashed`, for an interned string, whose length need not be read to know its tag.
+    #[inline(always)]
+    pub(super) fn hashed_field(self, key: Gc<Str>) -> Value {
+        // SAFETY: the payload is a string's address.
+        self.hashed(unsafe { Value::from_parts(Tag::STRING, key.address() as u64) })
     }
 
     #[inline]

@@ -60,7 +60,8 @@ fn new_values(heap: &mut Heap, capacity: usize) -> Result<*mut Cell<Value>, OutO
     let count = u32::try_from(capacity).map_err(|_| OutOfMemory)?;
     let buffer =
         heap.allocate_with_tail(Values, capacity.checked_mul(size_of::<Value>()).ok_or(OutOfMemory)?)?;
-    buffer.header().count.set(count);
+    // SAFETY: the buffer has room for this many values.
+    unsafe { buffer.header().set_count(count) };
     Ok(buffer.tail())
 }
 
@@ -81,9 +82,9 @@ impl Tables {
         let root_shape = heap.root_shape();
         let dictionary_shape = heap.root_shape();
         let unique = heap.own_shape(Vec::new());
-        let object = heap
-            .allocate_raw(TableData::KIND, size_of::<TableData>())
-            .expect("small objects are never refused");
+        // SAFETY: the table is written below, and nothing reads it or collects before that.
+        let object = unsafe { heap.allocate_uninitialized(TableData::KIND, size_of::<TableData>()) };
+        let object = object.expect("small objects are never refused");
         let no_metatable = Table(object.downcast().expect("the object was made as a table"));
         let mode_key = heap.intern(b"__mode");
         let tables = Tables { root_shape, dictionary_shape, no_metatable, empty_array, mode_key };
@@ -148,7 +149,7 @@ impl Table {
     #[inline(always)]
     pub fn items<'a>(self) -> &'a [Cell<Value>] {
         // SAFETY: the length never exceeds the capacity. Old buffers stay until a collection.
-        unsafe { std::slice::from_raw_parts(self.0.array.get(), self.0.header().count.get() as usize) }
+        unsafe { std::slice::from_raw_parts(self.0.array.get(), self.0.header().count() as usize) }
     }
 
     /// The whole array, past its length too.
@@ -160,7 +161,7 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn capacity(self) -> usize {
-        self.array_header().count.get() as usize
+        self.array_header().count() as usize
     }
 
     #[inline(always)]
@@ -171,7 +172,8 @@ impl Table {
     #[inline(always)]
     pub(super) fn set_length(self, length: usize) {
         assert!(length <= self.capacity());
-        self.0.header().count.set(length as u32);
+        // SAFETY: the length is within the capacity, all of which is initialized.
+        unsafe { self.0.header().set_count(length as u32) };
     }
 
     #[inline(always)]
@@ -207,16 +209,18 @@ impl Table {
             .allocate_with_tail(data, capacity * size_of::<Value>())
             .expect("small objects are never refused");
         table.slots.set(table.tail());
-        table.header().small.set(capacity as u8);
         // SAFETY: the object has room for the slots, and zeros are nils.
-        unsafe { table.slots.get().write_bytes(0, capacity) };
+        unsafe {
+            table.header().set_small(capacity as u8);
+            table.slots.get().write_bytes(0, capacity);
+        }
         Table(table)
     }
 
     pub fn slot_capacity(self) -> usize {
         match self.has_inline_slots() {
-            true => self.0.header().small.get().into(),
-            false => header_before(self.0.slots.get()).count.get() as usize,
+            true => self.0.header().small().into(),
+            false => header_before(self.0.slots.get()).count() as usize,
         }
     }
 
@@ -229,7 +233,8 @@ impl Table {
             // SAFETY: the new buffer is larger than the old one.
             unsafe { slots.copy_from_nonoverlapping(self.0.slots.get(), self.slots().len()) };
             self.0.slots.set(slots);
-            self.0.header().small.set(capacity.min(255) as u8);
+            // SAFETY: the new buffer has room for at least this many slots.
+            unsafe { self.0.header().set_small(capacity.min(255) as u8) };
             heap.touch(self);
         }
         Ok(())

@@ -25,7 +25,7 @@ impl Table {
     }
 
     fn weakness(self) -> u8 {
-        self.metatable_or_none().0.header().flags.get() & (WEAK_KEYS | WEAK_VALUES)
+        self.metatable_or_none().0.header().flags() & (WEAK_KEYS | WEAK_VALUES)
     }
 }
 

@@ -194,7 +194,7 @@ fn allow_for_late_mode<M: Machine<Lua>>(m: &mut M, table: M::Value, metatable: M
     if m.assume(lua(m).no_late_mode).is_err() {
         m.helper(&KEEP, [table]);
     } else if let Some(known) = m.known::<TableData>(metatable) {
-        known.header().flags.update(|flags| flags | layout::COMPILED_METATABLE);
+        known.header().set_flags(known.header().flags() | layout::COMPILED_METATABLE);
     } else {
         // It has no `__mode`, and so no other flag.
         let flags = m.int(layout::COMPILED_METATABLE.into());

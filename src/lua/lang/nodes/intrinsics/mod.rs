@@ -49,14 +49,14 @@ pub fn mark_intrinsics(vm: &mut Vm) {
         let globals = vm.language.globals;
         let module = if module.is_empty() { Some(globals) } else { Table::of(globals.named(vm, module)) };
         if let Some(function) = module.and_then(|module| module.named(vm, field).as_ref()) {
-            function.header().small.set(number);
+            function.header().set_flags(number);
         }
     }
 }
 
 /// Caches the callee, if it is an intrinsic that the node has not tried on these arguments yet.
 pub fn learn(vm: &mut Vm, node: &Node, callee: Function) -> bool {
-    let known = usize::from(callee.header().small.get()).checked_sub(1).map(|index| ALL[index].0);
+    let known = usize::from(callee.header().flags()).checked_sub(1).map(|index| ALL[index].0);
     let Some(intrinsic) = known.filter(|_| node.caches.len() < MAX_ENTRIES && !node.has_churned()) else {
         return false;
     };
