@@ -10,12 +10,13 @@ pub(crate) const MAX_HELPER_ARGUMENTS: usize = 4;
 pub(crate) const MAX_EXIT_VALUES: usize = 1024;
 
 #[repr(C)]
+#[derive(Default)]
 pub(crate) struct Registers {
     /// The running coroutine's stack. Compiled code knows its frame as a distance from here.
     pub stack: *mut Value,
     pub stack_bytes: u32,
     /// The host stack that compiled code may still take, by estimate.
-    pub room: i32,
+    pub host_stack: i32,
     /// Goes with a status: the code that exits or refuses.
     pub code: u32,
     pub exit: u32,
@@ -55,7 +56,7 @@ pub(crate) struct Layout {
 impl Layout {
     pub const STACK: i32 = offset_of!(Head, registers.stack) as i32;
     pub const STACK_BYTES: i32 = offset_of!(Head, registers.stack_bytes) as i32;
-    pub const ROOM: i32 = offset_of!(Head, registers.room) as i32;
+    pub const HOST_STACK: i32 = offset_of!(Head, registers.host_stack) as i32;
     pub const CODE: i32 = offset_of!(Head, registers.code) as i32;
     pub const EXIT: i32 = offset_of!(Head, registers.exit) as i32;
     pub const ARGC: i32 = offset_of!(Head, registers.argc) as i32;

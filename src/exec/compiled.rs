@@ -15,7 +15,7 @@
 use super::dispatch::Stop;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
-use crate::vm::{CodeId, Floor, Frame, Language, State, Target, Transfer, Vm};
+use crate::vm::{Blocked, Boundary, Code, CodeId, Language, State, Target, Transfer, Vm};
 
 /// The host stack that a nested dispatch loop takes, generously.
 const NESTED_LOOP_BYTES: i32 = 1536;
@@ -30,7 +30,7 @@ pub(super) fn entry_points<L: Language>() -> EntryPoints {
         layout: Layout {
             finish_call: finish_call::<L> as *const () as usize,
             poll: poll::<L> as *const () as usize,
-            nesting: std::mem::offset_of!(Vm<L>, thread.nesting) as i32,
+            nesting: std::mem::offset_of!(Vm<L>, stacks.thread.nesting) as i32,
         },
     }
 }
@@ -46,10 +46,10 @@ impl<L: Language> Vm<L> {
         // SAFETY: a compiled target's cell holds an entry of this type, which the engine keeps
         // until no activation is left. The code accesses the engine only through the pointer.
         let entry: Entry<L> = unsafe { std::mem::transmute(target.entry.get()) };
-        let room = self.registers.room;
+        let room = self.registers.host_stack;
         self.stats.entered += 1;
         let status = entry(self, (base * Value::SIZE as usize) as u32, argc as u32);
-        self.registers.room = room;
+        self.registers.host_stack = room;
         status
     }
 
@@ -60,10 +60,10 @@ impl<L: Language> Vm<L> {
         target: Gc<Target<L>>,
         link: Link,
     ) -> Transfer<L> {
-        if self.registers.room <= 0 || !self.may_run_compiled(function + 1) {
+        if self.registers.host_stack <= 0 || !self.may_run_compiled(function + 1) {
             return self.push_frame(function, target, link);
         }
-        let depth = self.thread.frames.len();
+        let depth = self.stacks.thread.frames.len();
         let status = self.enter(target, function + 1, self.top() - function - 1);
         self.interpret_status(status, function, depth, link)
     }
@@ -72,14 +72,14 @@ impl<L: Language> Vm<L> {
     fn interpret_status(&mut self, status: i32, function: usize, depth: usize, link: Link) -> Transfer<L> {
         match status {
             0.. => {
-                self.thread.top = function + status as usize;
+                self.stacks.thread.top = function + status as usize;
                 Transfer::Returned(function)
             }
             Status::TAIL_CALL => {
-                self.thread.top = function + 1 + self.registers.argc as usize;
+                self.stacks.thread.top = function + 1 + self.registers.argc as usize;
                 Transfer::Call(function, self.split_callee(), link.with(Link::TAIL))
             }
-            Status::REFUSED => self.supply(self.registers.code, function, link),
+            Status::REFUSED => self.retry_refused(self.registers.code, function, link),
             _ => {
                 let next = self.take_exit();
                 self.adopt_unwound(next, depth, link)
@@ -95,15 +95,16 @@ impl<L: Language> Vm<L> {
         (address != 0).then(|| unsafe { Gc::at(address) })
     }
 
-    /// Supplies what a prologue found short. If that cannot be done, the call is interpreted.
+    /// Provides what a prologue found short, and calls again. If that cannot be done, the call is interpreted.
     #[inline(never)]
-    fn supply(&mut self, code: CodeId, function: usize, link: Link) -> Transfer<L> {
-        let (target, slots, frame_bytes) =
-            (self.codes[code].target, self.codes[code].slots, self.codes[code].cells.frame_bytes.get());
-        self.thread.top = function + 1 + self.registers.argc as usize;
+    fn retry_refused(&mut self, code: CodeId, function: usize, link: Link) -> Transfer<L> {
+        let code = &self.jit.codes[code];
+        let &Code { target, slots, .. } = code;
+        let frame_bytes = code.cells.frame_bytes.get();
+        self.stacks.thread.top = function + 1 + self.registers.argc as usize;
         self.resize_to(self.top().max(function + 1 + target.parameters as usize));
-        if self.registers.room < frame_bytes {
-            self.registers.room = 0;
+        if self.registers.host_stack < frame_bytes {
+            self.registers.host_stack = 0;
         }
         // A split copy has no other root, if its site made a tail call.
         self.push(target);
@@ -119,32 +120,34 @@ impl<L: Language> Vm<L> {
     /// Goes on in a loop entry. The top frame becomes compiled code's, and comes back by an exit.
     pub(super) fn enter_loop(&mut self, entry: Gc<Target<L>>) -> Transfer<L> {
         let State::Compiled(id) = entry.state.get() else { return Transfer::Interpret };
-        let (base, code) = (self.frame().base(), &self.codes[id]);
-        if self.registers.room < code.cells.frame_bytes.get()
+        let (base, code) = (self.frame().base(), &self.jit.codes[id]);
+        if self.registers.host_stack < code.cells.frame_bytes.get()
             || !self.may_run_compiled(base)
             || !self.try_grow_to(base + code.slots as usize + 1)
         {
             return Transfer::Interpret;
         }
-        let frame = self.thread.frames.pop().expect("the loop's frame is on top");
-        let (depth, spent) = (self.thread.frames.len(), self.spent());
+        let frame = self.stacks.thread.frames.pop().expect("the loop's frame is on top");
+        let depth = self.stacks.thread.frames.len();
+        let spent_before = self.spent();
         self.enter(entry, base, frame.varargs as usize);
         let next = self.take_exit();
-        self.review_loop_run(id, self.spent().saturating_sub(spent), self.unwinding.is_some());
+        self.review_loop_run(id, self.spent().saturating_sub(spent_before));
         self.adopt_unwound(next, depth, frame.link)
     }
 
     /// Runs a dispatch loop for compiled code that has made a call, and gives the call's status.
     fn nest(&mut self, function: usize, depth: usize, next: Transfer<L>) -> i32 {
-        let (floor, room) = (Floor { coroutine: self.running(), depth, nested: true }, self.registers.room);
-        self.registers.room -= NESTED_LOOP_BYTES;
-        let stop = self.dispatch(&floor, next);
-        self.registers.room = room;
+        let caller = self.running();
+        let host_stack = self.registers.host_stack;
+        self.registers.host_stack -= NESTED_LOOP_BYTES;
+        let stop = self.dispatch(Boundary { coroutine: caller, depth, is_nested: true }, next);
+        self.registers.host_stack = host_stack;
         match stop {
             Stop::Returned => self.result_count(function),
-            Stop::Blocked(next) => {
-                (self.pending, self.unwinding) = (Some(next), Some((depth, self.running())));
-                self.switch_to(Some(floor.coroutine));
+            Stop::Blocked(transfer) => {
+                self.control.unwinding.blocked = Some(Blocked { transfer, depth, coroutine: self.running() });
+                self.switch_to(Some(caller));
                 Status::UNWIND
             }
         }
@@ -167,10 +170,10 @@ impl<L: Language> Vm<L> {
         argc: u32,
         start: impl FnOnce(&mut Self, usize) -> Transfer<L>,
     ) -> i32 {
-        let (function, depth) = (function_under(frame), self.thread.frames.len());
-        self.thread.top = function + 1 + argc as usize;
+        let (function, depth) = (function_under(frame), self.stacks.thread.frames.len());
+        self.stacks.thread.top = function + 1 + argc as usize;
         match start(self, function) {
-            Transfer::Returned(_) if self.thread.frames.len() == depth => self.result_count(function),
+            Transfer::Returned(_) if self.stacks.thread.frames.len() == depth => self.result_count(function),
             next => self.nest(function, depth, next),
         }
     }
@@ -195,39 +198,36 @@ extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -
 /// Takes a call that gave an unusual status as far as it can go with its caller still compiled.
 extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) -> i32 {
     if status >= 0 {
-        vm.thread.top = function_under(frame) + status as usize;
+        vm.stacks.thread.top = function_under(frame) + status as usize;
         if let Some(stop) = vm.due_stop() {
-            return vm.nest(function_under(frame), vm.thread.frames.len(), stop);
+            return vm.nest(function_under(frame), vm.stacks.thread.frames.len(), stop);
         }
         vm.poll_after_return();
     }
     if status >= 0 || status == Status::UNWIND {
         return status;
     }
-    let (function, mut depth) = (function_under(frame), vm.thread.frames.len());
-    let next = match vm.unwinding {
-        Some((floor, _)) => {
-            let (written_back, next) = (vm.unwound.len(), vm.take_exit());
-            // Unless the callee had inlined something that catches the error, the caller must follow.
-            if !matches!(next, Transfer::Raise(_))
-                || !vm.unwound[written_back..].iter().any(Frame::is_protected)
-            {
-                vm.pending = Some(next);
-                return Status::UNWIND;
-            }
-            depth = floor;
-            vm.adopt_unwound(next, depth, Link::NONE)
-        }
-        None => vm.interpret_status(status, function, depth, Link::NONE),
+    let function = function_under(frame);
+    let Some(depth) = vm.control.unwinding.blocked.as_ref().map(|blocked| blocked.depth) else {
+        let depth = vm.stacks.thread.frames.len();
+        let next = vm.interpret_status(status, function, depth, Link::NONE);
+        return vm.nest(function, depth, next);
     };
+    // The callee has left for what is blocked. Its caller follows, unless the callee catches that.
+    let earlier_frames = vm.control.unwinding.frames.len();
+    let next = vm.take_exit();
+    if !vm.control.unwinding.is_caught_from(earlier_frames) {
+        return Status::UNWIND;
+    }
+    let next = vm.adopt_unwound(next, depth, Link::NONE);
     vm.nest(function, depth, next)
 }
 
 /// Polls in place, with the live values spilled below `top`. Says whether the code must leave.
 extern "C" fn poll<L: Language>(vm: &mut Vm<L>, top: u32, code: CodeId) -> i32 {
-    vm.thread.top = top as usize / Value::SIZE as usize;
-    vm.report_progress(vm.codes[code].target);
+    vm.stacks.thread.top = top as usize / Value::SIZE as usize;
+    vm.report_progress(vm.jit.codes[code].target);
     let polled = vm.poll();
     vm.consider_reentry(code);
-    (polled.needs_interpreter || polled.changed_fields || vm.codes[code].is_stale()).into()
+    (polled.needs_interpreter || polled.changed_fields || vm.jit.codes[code].is_stale()).into()
 }

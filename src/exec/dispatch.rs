@@ -1,15 +1,15 @@
 //! The dispatch loop: whatever moves control between frames, tiers and coroutines.
 //!
-//! Compiled code that calls uncompiled code starts a nested loop, whose *floor* is the frames
-//! that existed then. The compiled frames just above the floor are in no list. What needs them,
-//! such as a yield, is set aside while they write themselves back, and the next loop out goes on.
+//! Compiled code that calls uncompiled code starts a nested loop, with a [`Boundary`] at the frames
+//! that existed then. The compiled frames there are in no list. What needs them, such as a yield, is
+//! *blocked*: it is set aside while they write themselves back, and the next loop out goes on with it.
 
 use super::interpreter;
 use crate::abi::{After, Count, Link, MAX_NESTING};
 use crate::heap::Gc;
 use crate::vm::{
-    CoroutineStatus, Floor, Frame, Function, Language, Limit, Native, NativeResult, Outcome, State, Target,
-    Transfer, Vm, cost_of,
+    Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult, Outcome, State,
+    Target, Transfer, Vm, cost_of,
 };
 
 /// What an error handler may add once the limit is reached.
@@ -19,66 +19,81 @@ const HANDLER_NESTING: u32 = 20;
 pub(super) enum Stop<L: Language> {
     /// The results are on the stack, in their function's place.
     Returned,
-    /// This cannot be done above the floor.
+    /// This cannot be done above the boundary.
     Blocked(Transfer<L>),
 }
 
 impl<L: Language> Vm<L> {
-    pub(super) fn dispatch(&mut self, floor: &Floor<L>, next: Transfer<L>) -> Stop<L> {
-        let outer = self.floor.replace(*floor);
-        let stop = self.take_turns(floor, next);
-        self.floor = outer;
+    pub(super) fn dispatch(&mut self, boundary: Boundary<L>, next: Transfer<L>) -> Stop<L> {
+        let outer = self.control.boundary.replace(boundary);
+        let stop = self.take_turns(next);
+        self.control.boundary = outer;
         stop
     }
 
     #[inline(always)]
-    fn take_turns(&mut self, floor: &Floor<L>, mut next: Transfer<L>) -> Stop<L> {
+    fn take_turns(&mut self, mut next: Transfer<L>) -> Stop<L> {
         loop {
-            let on_floor = self.running == Some(floor.coroutine);
-            let hides_frames = on_floor && floor.nested;
             next = match next {
-                Transfer::Interpret if self.thread.is_observed() => self.interpret_observed(),
-                Transfer::Continue if self.thread.is_observed() => interpreter::step(self, true),
+                Transfer::Interpret if self.stacks.thread.is_observed() => self.interpret_observed(),
+                Transfer::Continue if self.stacks.thread.is_observed() => interpreter::step(self, true),
                 Transfer::Interpret => interpreter::run(self, false),
                 Transfer::Continue => interpreter::run(self, true),
                 Transfer::Poll => self.poll_between_nodes(),
                 Transfer::EnterLoop(entry) => self.enter_loop(entry),
                 Transfer::Call(function, target, link) => self.call(function, target, link),
-                Transfer::Returned(_) if on_floor && self.thread.frames.len() == floor.depth => {
+                Transfer::Returned(_) if self.control.is_at_boundary(&self.stacks) => {
                     return Stop::Returned;
                 }
                 Transfer::Returned(first) if self.heap.budget.is_spent() => {
                     self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))
                 }
                 Transfer::Returned(first) => self.deliver(first),
-                Transfer::Raise(_) if hides_frames && !self.is_protected_above(floor.depth) => {
+                Transfer::Raise(_) if self.is_raised_into_compiled_code() => {
                     return Stop::Blocked(next);
                 }
                 Transfer::Raise(error) => self.raise(error),
-                Transfer::Request(Outcome::Inspect(levels, then)) => {
-                    let visible = self.thread.frames.len().saturating_sub(floor.depth);
-                    if floor.nested && (levels == usize::MAX || on_floor && visible <= levels) {
-                        return Stop::Blocked(next);
-                    }
-                    self.run_native(then)
+                Transfer::Request(Outcome::Inspect(levels, _)) if self.hides_frames_within(levels) => {
+                    return Stop::Blocked(next);
                 }
+                Transfer::Request(Outcome::Inspect(_, then)) => self.run_native(then),
                 Transfer::Request(Outcome::Halt(_)) | Transfer::Wait | Transfer::Stop(..) => {
                     return Stop::Blocked(next);
                 }
-                Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if on_floor => {
+                Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if self.has_boundary_here() => {
                     return Stop::Blocked(next);
                 }
                 Transfer::Request(Outcome::Resume(coroutine, count, then)) => {
                     self.switch(Some(coroutine), count, then)
                 }
                 Transfer::Request(Outcome::Yield(count, then)) => self.switch(None, count, then),
-                Transfer::Request(request) => self.grant(request),
+                Transfer::Request(request) => self.serve(request),
             };
         }
     }
 
-    fn is_protected_above(&self, depth: usize) -> bool {
-        self.thread.frames[depth..].iter().rev().any(Frame::is_protected)
+    /// Whether leaving the running coroutine must be left to a dispatch loop further out.
+    #[inline]
+    pub(super) fn has_boundary_here(&self) -> bool {
+        self.control.boundary_in(&self.stacks).is_some()
+    }
+
+    /// The running coroutine's frames above the compiled code that waits for this loop, if any does.
+    fn frames_above_compiled_code(&self) -> Option<&[Frame<L>]> {
+        let boundary = self.control.boundary_in(&self.stacks).filter(|boundary| boundary.is_nested)?;
+        Some(&self.stacks.thread.frames[boundary.depth..])
+    }
+
+    fn is_raised_into_compiled_code(&self) -> bool {
+        self.frames_above_compiled_code().is_some_and(|frames| !frames.iter().rev().any(Frame::is_protected))
+    }
+
+    /// `levels` is that of [`Outcome::Inspect`].
+    fn hides_frames_within(&self, levels: usize) -> bool {
+        if levels == usize::MAX {
+            return self.control.boundary.as_ref().is_some_and(|boundary| boundary.is_nested);
+        }
+        self.frames_above_compiled_code().is_some_and(|frames| frames.len() <= levels)
     }
 
     /// Calls whatever value lies at the position.
@@ -129,12 +144,12 @@ impl<L: Language> Vm<L> {
         }
         if target.is_vararg {
             // The function and its parameters move above the further arguments.
-            let stack = &mut self.thread.stack;
+            let stack = &mut self.stacks.thread.stack;
             for offset in 0..=parameters {
                 stack[frame.base() - 1 + offset] = std::mem::take(&mut stack[function + offset]);
             }
         }
-        self.thread.frames.push(frame);
+        self.stacks.thread.frames.push(frame);
         if target.calls.replace(target.calls.get() + 1) == 0 {
             self.report_first_run(target);
         }
@@ -143,10 +158,14 @@ impl<L: Language> Vm<L> {
 
     #[inline(always)]
     pub(super) fn call_native(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
-        self.thread.frames.push(Frame::new(target, function + 1, link));
+        self.stacks.thread.frames.push(Frame::new(target, function + 1, link));
         self.heap.budget.tick();
         let native = target.native.expect("the target is native");
-        if self.thread.is_observed() { self.start_observed_native(native) } else { self.run_native(native) }
+        if self.stacks.thread.is_observed() {
+            self.start_observed_native(native)
+        } else {
+            self.run_native(native)
+        }
     }
 
     #[inline(always)]
@@ -155,7 +174,9 @@ impl<L: Language> Vm<L> {
         let result = native(self);
         self.heap.allow_overdraft(false);
         match result {
-            Ok(Outcome::Return(count)) if !self.heap.budget.is_spent() && !self.thread.is_observed() => {
+            Ok(Outcome::Return(count))
+                if !self.heap.budget.is_spent() && !self.stacks.thread.is_observed() =>
+            {
                 self.return_from_native(count)
             }
             other => self.suspend_native(other),
@@ -164,7 +185,7 @@ impl<L: Language> Vm<L> {
 
     #[inline(always)]
     fn return_from_native(&mut self, count: usize) -> Transfer<L> {
-        let results = self.thread.frames.pop().expect("the native frame is on top").base() - 1;
+        let results = self.stacks.thread.frames.pop().expect("the native frame is on top").base() - 1;
         self.move_down(self.top() - count, results);
         Transfer::Returned(results)
     }
@@ -176,11 +197,11 @@ impl<L: Language> Vm<L> {
         }
         match result {
             Ok(Outcome::Return(count)) if self.has_no_room() => {
-                self.thread.top -= count;
+                self.stacks.thread.top -= count;
                 Transfer::Raise(L::limit_error(Limit::Memory))
             }
             Ok(Outcome::Return(count)) => {
-                let observer = self.thread.is_observed().then(|| self.observe_return(count)).flatten();
+                let observer = self.stacks.thread.is_observed().then(|| self.observe_return(count)).flatten();
                 observer.unwrap_or_else(|| self.return_from_native(count))
             }
             Ok(Outcome::Call { arguments, results, mode, then }) => match self.wait(mode.0, results, then) {
@@ -196,8 +217,8 @@ impl<L: Language> Vm<L> {
     pub(super) fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
         let frame = self.frame_mut();
         (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
-        self.thread.start_waiting(link);
-        match link.has(Link::WAITING) && self.thread.nesting >= MAX_NESTING {
+        self.stacks.thread.start_waiting(link);
+        match link.has(Link::WAITING) && self.stacks.thread.nesting >= MAX_NESTING {
             true => self.exceeded_nesting().map_or(Ok(()), |limit| Err(L::limit_error(limit))),
             false => Ok(()),
         }
@@ -207,12 +228,12 @@ impl<L: Language> Vm<L> {
     /// wrappers that were inlined count all at once, at the next real call.
     #[cold]
     fn exceeded_nesting(&self) -> Option<Limit> {
-        self.spend_on_values(self.thread.frames.len());
+        self.spend_on_values(self.stacks.thread.frames.len());
         let unwinder = self.language.unwinder().map(|function| function.target);
-        let handling = self.thread.frames.iter().skip_while(|frame| Some(frame.target) != unwinder);
+        let handling = self.stacks.thread.frames.iter().skip_while(|frame| Some(frame.target) != unwinder);
         match handling.filter(|frame| frame.link.has(Link::WAITING)).count() as u32 {
-            waiting if waiting == 0 || self.thread.nesting == MAX_NESTING => Some(Limit::Nesting),
-            waiting if waiting.min(self.thread.nesting - MAX_NESTING) >= HANDLER_NESTING => {
+            waiting if waiting == 0 || self.stacks.thread.nesting == MAX_NESTING => Some(Limit::Nesting),
+            waiting if waiting.min(self.stacks.thread.nesting - MAX_NESTING) >= HANDLER_NESTING => {
                 Some(Limit::Handler)
             }
             _ => None,
@@ -222,7 +243,7 @@ impl<L: Language> Vm<L> {
     /// Hands results to the top frame, or to the resumer if there is none.
     #[inline(always)]
     pub(super) fn deliver(&mut self, first: usize) -> Transfer<L> {
-        let Some(frame) = self.thread.frames.last_mut() else {
+        let Some(frame) = self.stacks.thread.frames.last_mut() else {
             let ended = self.running();
             let first = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
             ended.thread.take();
@@ -237,7 +258,7 @@ impl<L: Language> Vm<L> {
         }
         match then {
             Some(then) => {
-                self.thread.stop_waiting(self.thread.frames.len() - 1);
+                self.stacks.thread.stop_waiting(self.stacks.thread.frames.len() - 1);
                 // Native functions can call one another for ever.
                 self.heap.budget.tick();
                 self.run_native(then)
@@ -248,7 +269,7 @@ impl<L: Language> Vm<L> {
                     Ok(first) => first,
                     Err(observer) => return observer,
                 };
-                let results = self.thread.frames.pop().expect("the frame is on top").result_position();
+                let results = self.stacks.thread.frames.pop().expect("the frame is on top").result_position();
                 self.move_down(first, results);
                 Transfer::Returned(results)
             }
@@ -257,7 +278,7 @@ impl<L: Language> Vm<L> {
     }
 
     fn raise(&mut self, error: L::Error) -> Transfer<L> {
-        if self.thread.frames.last().is_some_and(|frame| frame.target.native.is_none()) {
+        if self.stacks.thread.frames.last().is_some_and(|frame| frame.target.native.is_none()) {
             self.cover_frame();
         }
         let value = L::error_value(self, error);
@@ -270,8 +291,8 @@ impl<L: Language> Vm<L> {
         Transfer::Call(self.top() - 2, None, Link::NONE)
     }
 
-    fn grant(&mut self, request: Outcome<L>) -> Transfer<L> {
-        let granted = match request {
+    fn serve(&mut self, request: Outcome<L>) -> Transfer<L> {
+        let served = match request {
             Outcome::Fail => Ok(Transfer::Returned(self.return_to_resumer(1, CoroutineStatus::Failed))),
             Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
                 let next = self.poll_and_judge(Some(self.top()));
@@ -280,7 +301,7 @@ impl<L: Language> Vm<L> {
             Outcome::Await(then) => self.wait(Link::NONE, Count::OPEN, then).map(|()| Transfer::Wait),
             _ => unreachable!("the dispatch loop handles the other outcomes"),
         };
-        granted.unwrap_or_else(Transfer::Raise)
+        served.unwrap_or_else(Transfer::Raise)
     }
 
     /// Calls the pending call of the language on top of the stack, if it has one now.

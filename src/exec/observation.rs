@@ -9,7 +9,7 @@ impl<L: Language> Vm<L> {
     /// Interprets the top frame, and those that it calls, until something else is needed.
     #[cold]
     pub(super) fn interpret_observed(&mut self) -> Transfer<L> {
-        while self.thread.is_observed() {
+        while self.stacks.thread.is_observed() {
             let &Frame { target, node, observed, .. } = self.frame();
             let index = target.index_of(node);
             let node = &target.nodes[index as usize];
@@ -54,8 +54,9 @@ impl<L: Language> Vm<L> {
 
     fn call_observer(&mut self, function: usize) -> Transfer<L> {
         let target = self.target_at(function);
-        self.thread.observer_depth = self.thread.frames.len() as u32;
-        self.thread
+        self.stacks.thread.observer_depth = self.stacks.thread.frames.len() as u32;
+        self.stacks
+            .thread
             .frames
             .push(Frame { observed: Observed::OBSERVER, ..Frame::new(target, function + 1, Link::NONE) });
         self.run_native(target.native.expect("an observer is native"))
@@ -100,7 +101,7 @@ impl<L: Language> Vm<L> {
             return Ok(self.top() - count as usize);
         }
         let Some(function) =
-            self.thread.is_observed().then(|| L::observer(self, Moment::Exit(count))).flatten()
+            self.stacks.thread.is_observed().then(|| L::observer(self, Moment::Exit(count))).flatten()
         else {
             return Ok(first);
         };

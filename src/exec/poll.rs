@@ -45,14 +45,14 @@ impl<L: Language> Vm<L> {
             _ => BUDGET,
         };
         let alarm = self.alarm();
-        let needs_interpreter = self.interruption.is_some()
+        let needs_interpreter = self.control.interruption.is_some()
             || alarm.is_some()
             || self.heap.is_exceeded()
             || L::pending_call(self).is_some();
-        self.pacing.granted = self.spent() + budget as u64;
+        self.pacing.issued = self.spent() + budget as u64;
         self.heap.budget.refill(budget);
         if needs_interpreter {
-            self.pacing.granted -= budget as u64 + 1;
+            self.pacing.issued -= budget as u64 + 1;
             self.heap.budget.exhaust();
         }
         Polled {
@@ -89,16 +89,16 @@ impl<L: Language> Vm<L> {
         let frame = self.frame();
         let live = frame.target.nodes[frame.target.index_of(frame.node) as usize].live;
         let target = frame.target;
-        self.thread.top = frame.base() + live.index();
+        self.stacks.thread.top = frame.base() + live.index();
         self.report_progress(target);
-        let next = self.poll_and_judge(None).or_else(|| self.interruption.take());
+        let next = self.poll_and_judge(None).or_else(|| self.control.interruption.take());
         next.or_else(|| self.start_pending_call()).unwrap_or(Transfer::Interpret)
     }
 
     /// V8 never upgrades a function while it runs, so a loop entry leaves now and then at first.
     pub(super) fn consider_reentry(&mut self, code: CodeId) {
         const EAGER_POLLS: u32 = 64;
-        let code = &mut self.codes[code];
+        let code = &mut self.jit.codes[code];
         code.polls = code.polls.saturating_add(1);
         if code.polls < EAGER_POLLS || code.polls.is_multiple_of(EAGER_POLLS) {
             code.cells.asks_reentry.set(1);

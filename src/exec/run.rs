@@ -7,8 +7,8 @@ use super::dispatch::Stop;
 use crate::abi::Link;
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Alarm, Bounds, Coroutine, CoroutineStatus, Failure, Floor, Frame, Function, Language, Outcome, Progress,
-    Run, RunEntry, RunPoint, Thread, Transfer, Vm, Wrapper,
+    Alarm, Boundary, Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Language, Outcome,
+    Progress, Run, RunEntry, RunPoint, Thread, Transfer, Vm, Wrapper,
 };
 
 /// Runs within runs use the host's stack, of which a browser's Worker has little.
@@ -49,7 +49,7 @@ impl<L: Language> Vm<L> {
 
     /// As [`Vm::start`], where `push` pushes the function and its arguments.
     pub fn start_with(&mut self, push: impl FnOnce(&mut Self)) -> Run {
-        let ((run, root), outer) = (self.new_run(), self.running);
+        let ((run, root), outer) = (self.new_run(), self.stacks.running);
         self.switch_to(Some(root));
         push(self);
         self.switch_to(outer);
@@ -74,19 +74,22 @@ impl<L: Language> Vm<L> {
             #[inline(always)]
             |vm| {
                 push(vm);
-                vm.thread
+                vm.stacks
+                    .thread
                     .frames
                     .push(Frame { then: Some(wrapper.then), ..Frame::new(wrapper.target, 1, link) });
-                vm.thread.start_waiting(link);
+                vm.stacks.thread.start_waiting(link);
                 let next = match vm.at(callee).get::<Function<L>>() {
                     Some(function) => vm.call(callee, Some(function.target), Link::NONE),
                     None => vm.call_value(callee),
                 };
                 match next {
                     // Compiled code has done it all, and the wrapper would only add its value.
-                    Transfer::Returned(_) if vm.thread.frames.len() == 1 && !vm.heap.budget.is_spent() => {
-                        vm.thread.stop_waiting(0);
-                        vm.thread.frames.clear();
+                    Transfer::Returned(_)
+                        if vm.stacks.thread.frames.len() == 1 && !vm.heap.budget.is_spent() =>
+                    {
+                        vm.stacks.thread.stop_waiting(0);
+                        vm.stacks.thread.frames.clear();
                         vm.set_at(callee - 1, wrapper.lead);
                         vm.runs.entry(run).point = RunPoint::Returned(callee - 1);
                         Progress::Returned
@@ -120,7 +123,7 @@ impl<L: Language> Vm<L> {
 
     /// Gives a waiting run the values that its native function goes on with.
     pub fn answer(&mut self, run: Run, values: &[Value]) {
-        let (outer, innermost) = (self.running, self.runs.entry(run).innermost);
+        let (outer, innermost) = (self.stacks.running, self.runs.entry(run).innermost);
         self.switch_to(Some(innermost));
         values.iter().for_each(|&value| self.push(value));
         self.switch_to(outer);
@@ -135,8 +138,8 @@ impl<L: Language> Vm<L> {
         let &mut RunEntry { root, point: RunPoint::Returned(first), .. } = self.runs.entry(run) else {
             panic!("the run has not returned")
         };
-        let parked = (self.running != Some(root)).then(|| root.thread.borrow());
-        read(&parked.as_deref().unwrap_or(&self.thread).values()[first..], &mut self.language)
+        let parked = (self.stacks.running != Some(root)).then(|| root.thread.borrow());
+        read(&parked.as_deref().unwrap_or(&self.stacks.thread).values()[first..], &mut self.language)
     }
 
     /// Lets a run go on. A native function may do this too, for a run within its own: the outer
@@ -170,13 +173,14 @@ impl<L: Language> Vm<L> {
         if self.runs.active.len() >= MAX_NESTED_RUNS {
             return Progress::Failed(Failure::TooDeep);
         }
-        let (outer, is_bounded) = (self.running.filter(|_| !self.runs.active.is_empty()), !bounds.is_empty());
-        let (room, may_overdraw) = (self.registers.room, self.heap.allow_overdraft(false));
+        let (outer, is_bounded) =
+            (self.stacks.running.filter(|_| !self.runs.active.is_empty()), !bounds.is_empty());
+        let (room, may_overdraw) = (self.registers.host_stack, self.heap.allow_overdraft(false));
         self.runs.active.push((run, outer));
         if is_bounded {
             self.runs.bounds.push(bounds);
         }
-        self.registers.room -= NESTED_RUN_BYTES;
+        self.registers.host_stack -= NESTED_RUN_BYTES;
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Normal));
         innermost.status.set(CoroutineStatus::Running);
         self.switch_to(Some(innermost));
@@ -193,7 +197,7 @@ impl<L: Language> Vm<L> {
         if is_bounded {
             self.runs.bounds.pop();
         }
-        self.registers.room = room;
+        self.registers.host_stack = room;
         self.heap.allow_overdraft(may_overdraw);
         progress
     }
@@ -201,7 +205,7 @@ impl<L: Language> Vm<L> {
     #[inline(never)]
     fn go_on(&mut self, run: Run, next: Transfer<L>) -> Progress {
         let root = self.runs.entry(run).root;
-        let stop = self.dispatch(&Floor { coroutine: root, depth: 0, nested: false }, next);
+        let stop = self.dispatch(Boundary { coroutine: root, depth: 0, is_nested: false }, next);
         let (progress, point) = self.progress_at(stop);
         *self.runs.entry(run) = RunEntry { root, innermost: self.running(), point };
         progress
@@ -240,7 +244,7 @@ impl<L: Language> Vm<L> {
     fn remove_run(&mut self, run: Run, innermost: Gc<Coroutine<L>>) {
         self.runs.entries[run.0 as usize] = None;
         self.runs.free.push(run.0 as usize);
-        if self.running == Some(innermost) {
+        if self.stacks.running == Some(innermost) {
             self.switch_to(None);
         }
         let mut ended = Some(innermost);

@@ -5,12 +5,6 @@ use crate::heap::Gc;
 use crate::vm::{Coroutine, CoroutineStatus, Language, Native, Transfer, Vm};
 
 impl<L: Language> Vm<L> {
-    /// Whether a yield must be left to a dispatch loop further out.
-    #[inline]
-    pub(super) fn is_on_floor(&self) -> bool {
-        self.running == self.floor.map(|floor| floor.coroutine)
-    }
-
     /// Resumes a coroutine, or without one yields, passing the top `count` values. The top native frame
     /// goes on in `then`, once it is switched back to.
     #[inline(never)]
@@ -29,11 +23,11 @@ impl<L: Language> Vm<L> {
             Some(coroutine) => self.resume(coroutine, count),
             None => self.return_to_resumer(count, CoroutineStatus::Suspended),
         };
-        if self.thread.frames.is_empty() {
+        if self.stacks.thread.frames.is_empty() {
             return self.call_value(0);
         }
         // The native function that was waiting mostly returns at once, and its caller goes on.
-        while !self.heap.budget.is_spent() && !self.is_at_floor() {
+        while !self.heap.budget.is_spent() && !self.control.is_at_boundary(&self.stacks) {
             match self.deliver(first) {
                 Transfer::Returned(results) => first = results,
                 other => return other,
@@ -42,21 +36,17 @@ impl<L: Language> Vm<L> {
         Transfer::Returned(first)
     }
 
-    #[inline]
-    fn is_at_floor(&self) -> bool {
-        self.is_on_floor() && self.floor.is_some_and(|floor| floor.depth == self.thread.frames.len())
-    }
-
     #[inline(always)]
     fn resume(&mut self, coroutine: Gc<Coroutine<L>>, count: usize) -> usize {
         assert!(
             coroutine.status() == CoroutineStatus::Suspended,
             "only a suspended coroutine can be resumed"
         );
-        let inherited = self.thread.nesting;
-        coroutine.resumer.set(self.running);
-        let first = self.switch_with(coroutine, count, CoroutineStatus::Normal);
-        (self.thread.nesting, self.thread.inherited) = (self.thread.nesting + inherited, inherited);
+        let inherited = self.stacks.thread.nesting;
+        coroutine.resumer.set(self.stacks.running);
+        let first = self.hand_over(coroutine, count, CoroutineStatus::Normal);
+        self.stacks.thread.nesting += inherited;
+        self.stacks.thread.inherited = inherited;
         first
     }
 
@@ -64,7 +54,27 @@ impl<L: Language> Vm<L> {
     #[inline]
     pub(super) fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> usize {
         let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
-        self.thread.nesting -= std::mem::take(&mut self.thread.inherited);
-        self.switch_with(resumer, count, leaving_as)
+        let inherited = std::mem::take(&mut self.stacks.thread.inherited);
+        self.stacks.thread.nesting -= inherited;
+        self.hand_over(resumer, count, leaving_as)
+    }
+
+    /// Runs another coroutine, and takes the top `count` values along. Gives their new position.
+    #[inline(always)]
+    fn hand_over(&mut self, next: Gc<Coroutine<L>>, count: usize, leaving_as: CoroutineStatus) -> usize {
+        let previous = self.running();
+        previous.status.set(leaving_as);
+        next.status.set(CoroutineStatus::Running);
+        self.switch_to_other(Some(next));
+        let first = self.top();
+        let mut source = previous.thread.borrow_mut();
+        for &value in &source.stack[source.top - count..source.top] {
+            self.push(value);
+        }
+        // A coroutine that has failed keeps its error.
+        if leaving_as != CoroutineStatus::Failed {
+            source.top -= count;
+        }
+        first
     }
 }

@@ -60,7 +60,7 @@ impl<L: Language> Vm<L> {
             size: program.size(site.callee),
             direct_sites: program.sites(site.callee).len() as u32,
         };
-        if let Some(number) = self.splits.try_split(&request, &self.options) {
+        if let Some(number) = self.jit.splits.try_split(&request, &self.options) {
             let copy = self.split(site);
             self.report(Topic::Splitting, copy, |_| EventKind::Split {
                 origin: site.callee.id,

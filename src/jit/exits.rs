@@ -14,7 +14,7 @@
 //! - A wrapper's continuation is the address of a `Native<L>`, which the recorder took from it.
 #![allow(unsafe_code)]
 
-use crate::abi::{After, Count, Link};
+use crate::abi::{After, Count, Link, Registers};
 use crate::events::{self, Cause, EventKind, Topic};
 use crate::heap::{Gc, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
@@ -68,41 +68,54 @@ fn target_of<L: Language>(plan: &ExitPlan) -> Gc<Target<L>> {
 }
 
 impl<L: Language> Vm<L> {
-    /// Rebuilds the frames of the exit that compiled code has just taken, into `unwound`.
+    /// Rebuilds the frames of the exit that compiled code has just taken, among those being unwound.
+    /// Gives what happens next, unless the code has left for something that is blocked.
     #[inline(never)]
-    pub(crate) fn take_exit(&mut self) -> Transfer<L> {
-        let (code, exit) = (self.registers.code, self.registers.exit);
-        let table = std::mem::take(&mut self.codes[code].exits);
+    pub(crate) fn take_exit(&mut self) -> Option<Transfer<L>> {
+        let Registers { code, exit, .. } = self.registers;
+        let table = std::mem::take(&mut self.jit.codes[code].exits);
         let plan = &table[exit as usize];
-        if plan.place.callee_is_tail_call && self.registers.call_status < 0 {
-            let callee = self.unwound.last_mut().or_else(|| self.thread.frames.get_mut(self.unwinding?.0));
-            callee.into_iter().for_each(|callee| callee.link = callee.link.with(Link::TAIL));
+        if plan.place.callee_is_tail_call {
+            self.mark_callee_as_tail_call();
         }
-        let first_frame = self.unwound.len();
+        let first_frame = self.control.unwinding.frames.len();
         let end = self.rebuild(&table, plan);
-        let next = match plan.place.resume {
-            resume if resume.is_calling() && self.registers.call_status < 0 => {
-                self.pending.take().expect("something is unwinding")
-            }
+        let is_blocked = self.control.unwinding.blocked.is_some();
+        let next = (!is_blocked).then(|| self.transfer_after(plan, end));
+        self.judge_exit(code, exit, plan, first_frame);
+        self.jit.codes[code].exits = table;
+        next
+    }
+
+    /// The callee's frame is the latest to be written back, or else the first above the boundary.
+    fn mark_callee_as_tail_call(&mut self) {
+        let unwinding = &mut self.control.unwinding;
+        let Some(blocked) = &unwinding.blocked else { return };
+        let callee = unwinding.frames.last_mut().or_else(|| self.stacks.thread.frames.get_mut(blocked.depth));
+        if let Some(callee) = callee {
+            callee.link = callee.link.with(Link::TAIL);
+        }
+    }
+
+    /// How the innermost rebuilt frame goes on. Its values end at `end`.
+    fn transfer_after(&mut self, plan: &ExitPlan, end: usize) -> Transfer<L> {
+        match plan.place.resume {
             resume if resume.is_calling() => {
-                self.thread.top = end + self.registers.call_status as usize;
+                self.stacks.thread.top = end + self.registers.call_status as usize;
                 Transfer::Returned(end)
             }
             resume => {
-                self.thread.top = end;
+                self.stacks.thread.top = end;
                 match resume {
                     Resume::Continuation => Transfer::Continue,
                     Resume::Returning(first) => {
-                        Transfer::Returned(self.unwound[first_frame].base() + usize::from(first))
+                        Transfer::Returned(self.control.unwinding.frames[0].base() + usize::from(first))
                     }
                     _ if plan.reason == ExitReason::Poll => Transfer::Poll,
                     _ => Transfer::Interpret,
                 }
             }
-        };
-        self.judge_exit(code, exit, plan, first_frame);
-        self.codes[code].exits = table;
-        next
+        }
     }
 
     /// Gives the position after the innermost frame's values.
@@ -128,7 +141,7 @@ impl<L: Language> Vm<L> {
         let values = Values { stored: &self.exit_values, objects };
         values.fill_objects(innermost);
         for plan in chain() {
-            for (slot, pair) in self.thread.stack[at(plan.place.first)..]
+            for (slot, pair) in self.stacks.thread.stack[at(plan.place.first)..]
                 .iter_mut()
                 .zip(plan.values[FrameState::SLOTS..].chunks(2))
             {
@@ -149,25 +162,33 @@ impl<L: Language> Vm<L> {
                     // SAFETY: the recorder took the address from a wrapper's continuation.
                     let then = unsafe { std::mem::transmute::<usize, Native<L>>(then) };
                     (frame.then, frame.link) = (Some(then), mode.0);
-                    self.thread.start_waiting(mode.0);
+                    self.stacks.thread.start_waiting(mode.0);
                 }
                 Resume::Returning(_) => (frame.results, frame.after) = (Count::OPEN, After::Return),
                 Resume::Node | Resume::Continuation => {}
             }
-            self.unwound.push(frame);
+            self.control.unwinding.frames.push(frame);
         }
         end
     }
 
-    /// Puts the frames that were written back at `depth`. The outermost was entered by `link`.
-    pub(crate) fn adopt_unwound(&mut self, next: Transfer<L>, depth: usize, link: Link) -> Transfer<L> {
-        let outermost = self.unwound.last_mut().expect("an exit rebuilds a frame");
+    /// Ends the unwinding: puts the frames that were written back at `depth`, and gives what happens
+    /// next, which is `next` or else what was blocked. The outermost frame was entered by `link`.
+    pub(crate) fn adopt_unwound(
+        &mut self,
+        next: Option<Transfer<L>>,
+        depth: usize,
+        link: Link,
+    ) -> Transfer<L> {
+        let unwinding = &mut self.control.unwinding;
+        let outermost = unwinding.frames.last_mut().expect("an exit rebuilds a frame");
         outermost.link = outermost.link.with(link);
-        self.thread.frames.splice(depth..depth, self.unwound.drain(..).rev());
-        if let Some((_, coroutine)) = self.unwinding.take() {
-            self.switch_to(Some(coroutine));
-        }
-        next
+        self.stacks.thread.frames.splice(depth..depth, unwinding.frames.drain(..).rev());
+        let Some(blocked) = unwinding.blocked.take() else {
+            return next.expect("an exit says what happens next, unless something is blocked");
+        };
+        self.switch_to(Some(blocked.coroutine));
+        blocked.transfer
     }
 
     /// What a failed speculation had bet on, and the value that proved it wrong.
@@ -196,9 +217,9 @@ impl<L: Language> Vm<L> {
     /// Most failed speculations make the interpreter replace a node, which invalidates the code
     /// and names the cause better. If an exit is taken again, that did not happen.
     fn judge_exit(&mut self, code: CodeId, exit: u32, plan: &ExitPlan, first_frame: usize) {
-        let (root, reason) = (self.codes[code].target, plan.reason);
-        let fails = reason.is_speculative() && !self.codes[code].is_stale();
-        let is_repeated = fails && self.codes[code].failed_exits.contains(&exit);
+        let (root, reason) = (self.jit.codes[code].target, plan.reason);
+        let fails = reason.is_speculative() && !self.jit.codes[code].is_stale();
+        let is_repeated = fails && self.jit.codes[code].failed_exits.contains(&exit);
         let invalidates =
             is_repeated || fails && matches!(reason, ExitReason::ColdBranch | ExitReason::ValueCount);
         let guest_frames = |vm: &Self| -> Vec<events::Frame> {
@@ -208,12 +229,12 @@ impl<L: Language> Vm<L> {
                     function: frame.target.name().into(),
                 })
             };
-            vm.unwound[first_frame..].iter().rev().filter_map(describe).collect()
+            vm.control.unwinding.frames[first_frame..].iter().rev().filter_map(describe).collect()
         };
         let position = |vm: &Self| guest_frames(vm).pop().expect("an exit rebuilds a guest's frame").position;
         self.stats.exits += 1;
         self.report(Topic::Exit, root, |vm| {
-            let (guard, value) = vm.explain_exit(plan, &vm.unwound[first_frame]);
+            let (guard, value) = vm.explain_exit(plan, &vm.control.unwinding.frames[first_frame]);
             EventKind::Exit(events::Exit {
                 reason: reason.name().into(),
                 position: position(vm),
@@ -225,14 +246,14 @@ impl<L: Language> Vm<L> {
         });
         match reason {
             ExitReason::Stress => self.rewind_stress(),
-            ExitReason::Reentry => self.codes[code].cells.asks_reentry.set(0),
+            ExitReason::Reentry => self.jit.codes[code].cells.asks_reentry.set(0),
             _ if fails && !is_repeated => {
                 root.profile.speculation_failed(if reason == ExitReason::NewCallee {
                     Speculation::Callee
                 } else {
                     Speculation::Node
                 });
-                self.codes[code].failed_exits.push(exit);
+                self.jit.codes[code].failed_exits.push(exit);
             }
             _ => {}
         }

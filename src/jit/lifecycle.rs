@@ -68,14 +68,14 @@ impl<L: Language> Vm<L> {
             self.submit(target, false);
         }
         while matches!(target.state.get(), State::Queued(_)) {
-            self.compiler.wait().into_iter().for_each(|finished| self.conclude(finished));
+            self.jit.compiler.wait().into_iter().for_each(|finished| self.conclude(finished));
         }
         matches!(target.state.get(), State::Compiled(_))
     }
 
     #[inline(never)]
     fn submit(&mut self, target: Gc<Target<L>>, in_background: bool) {
-        if self.codes.is_full() {
+        if self.jit.codes.is_full() {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
         }
         self.report_progress_now(target);
@@ -105,7 +105,7 @@ impl<L: Language> Vm<L> {
         };
         let (ticket, cells_address) = (Arc::<Ticket>::default(), std::ptr::from_ref(&*cells) as usize);
         ticket.heat.store(counters.work, Relaxed);
-        let id = self.codes.add(Code {
+        let id = self.jit.codes.add(Code {
             cells,
             target,
             constants,
@@ -119,12 +119,12 @@ impl<L: Language> Vm<L> {
             failed_exits: Vec::new(),
             slots: 0,
             polls: 0,
-            futile_entries: 0,
+            balance: 0,
         });
-        self.codes.queued.push(id);
+        self.jit.codes.queued.push(id);
         target.set_state(State::Queued(id), None);
         let context = Context {
-            layout: self.entry_points.layout,
+            layout: self.targets.entry_points.layout,
             code: id,
             cells: cells_address,
             target: target.address(),
@@ -140,18 +140,18 @@ impl<L: Language> Vm<L> {
             precise_exits: log.wants(Topic::Exit),
             wants_listings: log.wants(Topic::Listing),
         };
-        if in_background && self.compiler.has_thread() {
-            return self.compiler.submit(job);
+        if in_background && self.jit.compiler.has_thread() {
+            return self.jit.compiler.submit(job);
         }
         let start = self.host.now();
         self.announce_start(id);
-        let result = self.compiler.compile_now(job);
+        let result = self.jit.compiler.compile_now(job);
         let time = self.host.now().saturating_sub(start);
         self.conclude(Finished { ticket, result, time });
     }
 
     fn announce_start(&mut self, id: CodeId) {
-        let code = &self.codes[id];
+        let code = &self.jit.codes[id];
         if code.ticket.as_ref().is_some_and(|ticket| !ticket.is_announced.swap(true, Relaxed)) {
             let (target, size) = (code.target, code.facts.size);
             self.report(Topic::Queue, target, |_| EventKind::Started(size, target.profile.counters()));
@@ -160,10 +160,10 @@ impl<L: Language> Vm<L> {
 
     /// Tells the queue how hot its targets have become, and notes the jobs that it has begun.
     pub(crate) fn watch_queue(&mut self) {
-        for index in 0..self.codes.queued.len() {
-            let id = self.codes.queued[index];
-            let Some(ticket) = &self.codes[id].ticket else { continue };
-            ticket.heat.store(self.codes[id].target.profile.counters().work, Relaxed);
+        for index in 0..self.jit.codes.queued.len() {
+            let id = self.jit.codes.queued[index];
+            let Some(ticket) = &self.jit.codes[id].ticket else { continue };
+            ticket.heat.store(self.jit.codes[id].target.profile.counters().work, Relaxed);
             if ticket.has_started.load(Relaxed) {
                 self.announce_start(id);
             }
@@ -172,23 +172,19 @@ impl<L: Language> Vm<L> {
 
     #[inline]
     pub(crate) fn install_finished(&mut self) {
-        for finished in self.compiler.take_finished() {
+        for finished in self.jit.compiler.take_finished() {
             self.conclude(finished);
         }
     }
 
-    /// A job whose dependencies broke meanwhile has left the queue, so its result is discarded.
     fn conclude(&mut self, finished: Finished) {
-        let is_its_code = |&id: &CodeId| {
-            self.codes[id].ticket.as_ref().is_some_and(|ticket| Arc::ptr_eq(ticket, &finished.ticket))
-        };
-        let Some(id) = self.codes.queued.iter().copied().find(is_its_code) else { return };
+        let Some(id) = self.jit.queued_for(&finished.ticket) else { return };
         self.announce_start(id);
         match finished.result {
             Ok(product) => self.install(id, product, finished.time),
             Err(bailout) => {
-                self.codes.retire(id);
-                self.fail(self.codes[id].target, bailout, self.codes[id].facts.inlined_calls > 0);
+                self.jit.codes.retire(id);
+                self.fail(self.jit.codes[id].target, bailout, self.jit.codes[id].facts.inlined_calls > 0);
             }
         }
     }
@@ -199,10 +195,10 @@ impl<L: Language> Vm<L> {
         Product { executable, lowered, lowered_nodes, listings, removed_allocations }: Product,
         code_time: Duration,
     ) {
-        self.codes.queued.retain(|&queued| queued != id);
+        self.jit.codes.queued.retain(|&queued| queued != id);
         self.heap.stack_maps().set(id, lowered.maps);
         self.heap.advance_clock(executable.size());
-        let code = &mut self.codes[id];
+        let code = &mut self.jit.codes[id];
         let (target, facts) = (
             code.target,
             Compilation {

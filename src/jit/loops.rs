@@ -6,43 +6,78 @@ use crate::vm::{CodeId, Language, Node, Role, State, Target, Transfer, Vm, cost_
 
 /// A back edge reports this many iterations at once, so that the others cost a decrement.
 const BATCH: u32 = 32;
-/// A loop that yields on every iteration is faster interpreted than entered and written back each
-/// time (the `coroutines` benchmark). After this many such runs it is entered once per batch.
-const MAX_FUTILE_ENTRIES: u32 = 16;
-const WORTHWHILE_WORK: u64 = 8;
+/// Entering a loop's code and leaving it again takes about as long as interpreting this much work.
+const ENTRY_COST: i32 = 4;
+/// Bounds a loop's balance, so that it follows a change in the loop's behaviour soon.
+const MAX_BALANCE: i32 = 64;
+
+/// What a back edge keeps in its node's data. The interpreter decrements that as one number.
+#[derive(Clone, Copy)]
+struct Countdown {
+    /// The low half: the iterations until the next report, less one.
+    left: i32,
+    /// The high half: where the countdown began, or 0 before the first report.
+    began: i32,
+}
+
+impl Countdown {
+    fn of<L: Language>(back_edge: &Node<L>) -> Countdown {
+        let data = back_edge.data.get();
+        // The last decrement has borrowed from the high half.
+        Countdown { left: data as i32, began: (data.wrapping_add(1) >> 32) as i32 }
+    }
+
+    fn start<L: Language>(back_edge: &Node<L>, iterations: u32) {
+        back_edge.data.set(u64::from(iterations) << 32 | u64::from(iterations - 1));
+    }
+
+    fn has_begun(self) -> bool {
+        self.began > 0
+    }
+
+    fn iterations(self) -> u32 {
+        (self.began - 1 - self.left).max(1) as u32
+    }
+}
 
 impl<L: Language> Vm<L> {
     /// A back edge has run out of its countdown or of budget. The top frame is at its header.
     #[inline(never)]
     pub(crate) fn report_loop(&mut self, back_edge: &Node<L>) -> Transfer<L> {
-        // The countdown is the low half of the node's data, and the high half is where it began.
-        let (left, began) =
-            (back_edge.data.get() as i32, (back_edge.data.get().wrapping_add(1) >> 32) as i32);
-        let (owner, iterations) = (self.frame().target, (began - 1 - left).max(1) as u32);
-        owner.profile.count_iterations(iterations);
+        let countdown = Countdown::of(back_edge);
+        let iterations = countdown.iterations();
         let cost = cost_of(back_edge.jump_distance().unsigned_abs());
+        let owner = self.frame().target;
+        owner.profile.count_iterations(iterations);
         self.spend(iterations * cost);
-        let entry = (self.options.jit && began > 0)
-            .then(|| self.loop_entry(owner, owner.index_of(self.frame().node)));
-        let has_code = entry.is_some_and(|entry| {
-            matches!(entry.state.get(), State::Compiled(_))
-                || entry.profile.count_back_edges(iterations) && self.consider_compiling(entry)
-        });
-        let is_futile = |entry: Gc<Target<L>>| match entry.state.get() {
-            State::Compiled(id) => self.codes[id].futile_entries > MAX_FUTILE_ENTRIES,
-            _ => false,
-        };
-        let countdown = u64::from(if has_code && !entry.is_some_and(is_futile) {
-            1
-        } else {
-            (BATCH / cost).min(self.options.osr_threshold / 4).max(1)
-        });
-        back_edge.data.set(countdown << 32 | (countdown - 1));
-        match entry {
-            _ if self.heap.budget.is_spent() => Transfer::Poll,
-            Some(entry) if has_code => Transfer::EnterLoop(entry),
-            _ => Transfer::Interpret,
+
+        let mut entry = None;
+        if self.options.jit && countdown.has_begun() {
+            let header = owner.index_of(self.frame().node);
+            entry = Some(self.loop_entry(owner, header));
         }
+        let compiled = entry.filter(|&entry| self.count_toward_code(entry, iterations));
+        if compiled.is_some_and(|entry| self.is_worth_entering(entry)) {
+            Countdown::start(back_edge, 1);
+        } else {
+            Countdown::start(back_edge, (BATCH / cost).min(self.options.osr_threshold / 4).max(1));
+        }
+        if self.heap.budget.is_spent() {
+            return Transfer::Poll;
+        }
+        compiled.map_or(Transfer::Interpret, Transfer::EnterLoop)
+    }
+
+    /// Says whether the loop has code now.
+    fn count_toward_code(&mut self, entry: Gc<Target<L>>, iterations: u32) -> bool {
+        matches!(entry.state.get(), State::Compiled(_))
+            || entry.profile.count_back_edges(iterations) && self.consider_compiling(entry)
+    }
+
+    /// A loop that leaves its code at once, because it yields or ends, is faster interpreted. It is
+    /// then entered only once a batch, which finds out if that changes.
+    fn is_worth_entering(&self, entry: Gc<Target<L>>) -> bool {
+        matches!(entry.state.get(), State::Compiled(id) if self.jit.codes[id].balance > -MAX_BALANCE)
     }
 
     fn loop_entry(&mut self, owner: Gc<Target<L>>, header: u32) -> Gc<Target<L>> {
@@ -59,11 +94,11 @@ impl<L: Language> Vm<L> {
         entry
     }
 
-    /// Counts the work that a loop entry has done toward its function and the loop around it.
-    pub(crate) fn review_loop_run(&mut self, id: CodeId, work: u64, was_unwound: bool) {
-        let code = &mut self.codes[id];
-        code.futile_entries =
-            if was_unwound && work < WORTHWHILE_WORK { code.futile_entries.saturating_add(1) } else { 0 };
+    /// Counts the work that a loop entry has done toward its balance, its function and the loop around it.
+    pub(crate) fn review_loop_run(&mut self, id: CodeId, work: u64) {
+        let code = &mut self.jit.codes[id];
+        let gain = work.min(MAX_BALANCE as u64) as i32 - ENTRY_COST;
+        code.balance = (code.balance + gain).clamp(-MAX_BALANCE, MAX_BALANCE);
         let Role::Loop(owner, index) = code.target.role else { return };
         let loops = &owner.tree().loops;
         let work = u32::try_from(work).unwrap_or(u32::MAX);

@@ -11,9 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Language, Target};
 use crate::abi::CodeCells;
 use crate::backend::Executable;
-use crate::compiler::Ticket;
+use crate::compiler::{Compiler, Ticket};
 use crate::events::{Compilation, EventKind};
 use crate::heap::{Collection, Gc, Ref, StackMaps, Survivors};
+use crate::inlining::splitting::SplitBudget;
 use crate::ir::ExitTable;
 
 pub(crate) type CodeId = u32;
@@ -38,13 +39,33 @@ pub(crate) struct Code<L: Language> {
     pub failed_exits: Vec<u32>,
     pub slots: u32,
     pub polls: u32,
-    /// How many times in a row a loop entry has been left by a call before it had done much.
-    pub futile_entries: u32,
+    /// For a loop entry: the work that its latest runs have done, less what it cost to enter and leave them.
+    pub balance: i32,
 }
 
 impl<L: Language> Code<L> {
     pub fn is_stale(&self) -> bool {
         self.cells.stale.get() < 0
+    }
+}
+
+/// What an engine has compiled, and what it is compiling.
+pub(crate) struct Jit<L: Language> {
+    pub codes: Codes<L>,
+    pub compiler: Compiler,
+    pub splits: SplitBudget,
+}
+
+impl<L: Language> Jit<L> {
+    pub fn new() -> Self {
+        Jit { codes: Codes::default(), compiler: Compiler::default(), splits: SplitBudget::default() }
+    }
+
+    /// The queued code that a finished job is for. There is none if its dependencies broke meanwhile.
+    pub fn queued_for(&self, ticket: &Arc<Ticket>) -> Option<CodeId> {
+        let has_ticket =
+            |&id: &CodeId| self.codes[id].ticket.as_ref().is_some_and(|it| Arc::ptr_eq(it, ticket));
+        self.codes.queued.iter().copied().find(has_ticket)
     }
 }
 

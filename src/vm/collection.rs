@@ -1,35 +1,32 @@
 //! Collecting garbage: the engine's roots, and what follows a collection.
 
-use rustc_hash::FxHashMap;
-
-use super::{CodeId, Codes, Coroutine, Language, Reporter, Runs, Target, Thread, Vm};
+use super::{CodeId, Jit, Language, Reporter, Runs, Stacks, Targets, Vm};
 use crate::events::Cause;
-use crate::heap::{Collected, Collection, Gc, OutOfMemory, Roots, Survivors, Tracer};
+use crate::heap::{Collected, Collection, OutOfMemory, Roots, Survivors, Tracer};
 
 struct EngineRoots<'a, L: Language> {
     language: &'a L,
-    thread: &'a mut Thread<L>,
-    running: Option<Gc<Coroutine<L>>>,
+    stacks: &'a mut Stacks<L>,
     runs: &'a Runs<L>,
-    natives: &'a FxHashMap<usize, Gc<Target<L>>>,
-    codes: &'a mut Codes<L>,
+    targets: &'a Targets<L>,
+    jit: &'a mut Jit<L>,
     reporter: &'a mut Reporter<L>,
+    /// The code that names an object which has died.
     broken: Vec<CodeId>,
 }
 
 impl<L: Language> Roots for EngineRoots<'_, L> {
     fn trace(&mut self, tracer: &mut Tracer) {
         self.language.trace(tracer);
-        self.thread.trace(tracer);
-        tracer.optional(self.running);
+        self.stacks.trace(tracer);
         self.runs.trace(tracer);
-        self.natives.values().for_each(|&target| tracer.object(target));
+        self.targets.trace(tracer);
     }
 
     fn clear_weak(&mut self, survivors: &Survivors) {
         self.language.clear_weak(survivors);
         self.reporter.summarize_dead(survivors);
-        self.broken = self.codes.sweep(survivors);
+        self.broken = self.jit.codes.sweep(survivors);
     }
 }
 
@@ -84,22 +81,13 @@ impl<L: Language> Vm<L> {
         if collection == Collection::Full {
             self.heap.stack_maps().forget_seen();
         }
-        let Vm { language, thread, runs, natives, codes, reporter, .. } = self;
-        let mut roots = EngineRoots {
-            language,
-            thread,
-            running: self.running,
-            runs,
-            natives,
-            codes,
-            reporter,
-            broken: Vec::new(),
-        };
+        let Vm { language, stacks, runs, targets, jit, reporter, .. } = self;
+        let mut roots = EngineRoots { language, stacks, runs, targets, jit, reporter, broken: Vec::new() };
         let collected = self.heap.collect(collection, &mut roots);
         roots.broken.into_iter().for_each(|id| self.invalidate(id, &Cause::ObjectCollected));
         collected.repairs.iter().for_each(|&object| L::repair(self, object));
         if collection == Collection::Full {
-            self.codes.free_unused(self.heap.stack_maps());
+            self.jit.codes.free_unused(self.heap.stack_maps());
         }
         self.publish_stack();
         self.report_summaries();

@@ -1,6 +1,6 @@
 //! Control on its way between frames, tiers and coroutines.
 
-use super::{Alarm, Coroutine, Language, Outcome, Target};
+use super::{Alarm, Coroutine, Frame, Language, Outcome, Stacks, Target};
 use crate::abi::Link;
 use crate::heap::Gc;
 
@@ -29,18 +29,65 @@ pub(crate) enum Transfer<L: Language> {
     Stop(Alarm, Option<usize>),
 }
 
-/// The frames that a dispatch loop leaves alone.
-pub(crate) struct Floor<L: Language> {
+/// Where a dispatch loop began. It leaves alone the frames that existed then.
+pub(crate) struct Boundary<L: Language> {
     pub coroutine: Gc<Coroutine<L>>,
     pub depth: usize,
-    /// Whether compiled code is waiting for this loop.
-    pub nested: bool,
+    /// Whether compiled code is waiting for this loop. Its frames lie just beneath, and are in no list.
+    pub is_nested: bool,
 }
 
-impl<L: Language> Clone for Floor<L> {
-    fn clone(&self) -> Self {
-        *self
+/// Compiled code is writing its frames back, one activation after another, innermost first.
+pub(crate) struct Unwinding<L: Language> {
+    /// Those written back so far, innermost first.
+    pub frames: Vec<Frame<L>>,
+    /// What the callers are unwinding for. `None` if one activation has left on its own account.
+    pub blocked: Option<Blocked<L>>,
+}
+
+impl<L: Language> Unwinding<L> {
+    /// Whether an error is blocked, and one of the frames from this index up catches it.
+    pub fn is_caught_from(&self, first: usize) -> bool {
+        let is_error = matches!(self.blocked, Some(Blocked { transfer: Transfer::Raise(_), .. }));
+        is_error && self.frames[first..].iter().any(Frame::is_protected)
     }
 }
 
-impl<L: Language> Copy for Floor<L> {}
+/// Something that a nested dispatch loop could not do, because it needs the compiled frames beneath it.
+pub(crate) struct Blocked<L: Language> {
+    pub transfer: Transfer<L>,
+    /// Where those frames belong among their coroutine's.
+    pub depth: usize,
+    /// The coroutine that was running, which may be another.
+    pub coroutine: Gc<Coroutine<L>>,
+}
+
+/// What is under way between the interpreter, compiled code and the dispatch loops.
+pub(crate) struct Control<L: Language> {
+    /// What the interpreter has left its loop for.
+    pub pending: Option<Transfer<L>>,
+    /// What the next poll stops for.
+    pub interruption: Option<Transfer<L>>,
+    /// Of the innermost dispatch loop.
+    pub boundary: Option<Boundary<L>>,
+    pub unwinding: Unwinding<L>,
+}
+
+impl<L: Language> Control<L> {
+    pub fn new() -> Self {
+        let unwinding = Unwinding { frames: Vec::new(), blocked: None };
+        Control { pending: None, interruption: None, boundary: None, unwinding }
+    }
+
+    /// The innermost dispatch loop's boundary, if it is in the running coroutine.
+    #[inline(always)]
+    pub fn boundary_in(&self, stacks: &Stacks<L>) -> Option<&Boundary<L>> {
+        self.boundary.as_ref().filter(|boundary| stacks.running == Some(boundary.coroutine))
+    }
+
+    /// Whether the frames that are left are all beneath the innermost dispatch loop.
+    #[inline(always)]
+    pub fn is_at_boundary(&self, stacks: &Stacks<L>) -> bool {
+        self.boundary_in(stacks).is_some_and(|boundary| boundary.depth == stacks.thread.frames.len())
+    }
+}

@@ -8,14 +8,10 @@
 //! bound cannot see into heap objects: a language must not put in one an `Rc` that it also keeps outside.
 #![allow(unsafe_code)]
 
-use rustc_hash::FxHashMap;
-
-use super::{Codes, Coroutine, Floor, Frame, Language, Pacing, Reporter, Runs, Target, Thread, Transfer};
-use crate::abi::{EntryPoints, MAX_EXIT_VALUES, Registers};
-use crate::compiler::Compiler;
-use crate::heap::{Gc, Heap};
+use super::{Control, Jit, Language, Pacing, Reporter, Runs, Stacks, Targets};
+use crate::abi::{MAX_EXIT_VALUES, Registers};
+use crate::heap::Heap;
 use crate::host::Host;
-use crate::inlining::splitting::SplitBudget;
 use crate::options::Options;
 
 /// What an engine has done so far.
@@ -45,33 +41,20 @@ pub struct Vm<L: Language> {
     pub heap: Heap,
     pub(crate) exit_values: [u64; MAX_EXIT_VALUES],
 
-    pub(crate) thread: Thread<L>,
-    pub(crate) running: Option<Gc<Coroutine<L>>>,
-    pub(crate) runs: Runs<L>,
-    /// What the next dispatch loop does.
-    pub(crate) pending: Option<Transfer<L>>,
-    /// Of the innermost dispatch loop.
-    pub(crate) floor: Option<Floor<L>>,
-    /// What the next poll stops for.
-    pub(crate) interruption: Option<Transfer<L>>,
-    /// Frames that compiled code has written back and no dispatch loop has taken yet, innermost first.
-    pub(crate) unwound: Vec<Frame<L>>,
-    /// While that goes on: where those frames belong, and the coroutine to go back to.
-    pub(crate) unwinding: Option<(usize, Gc<Coroutine<L>>)>,
     /// The language's own state.
     pub language: L,
     /// The way to files, clocks and output.
     pub host: Box<dyn Host>,
     pub(crate) options: Options,
-    pub(crate) natives: FxHashMap<usize, Gc<Target<L>>>,
-    pub(crate) targets_made: u32,
-    pub(crate) codes: Codes<L>,
-    pub(crate) compiler: Compiler,
-    pub(crate) splits: SplitBudget,
+
+    pub(crate) stacks: Stacks<L>,
+    pub(crate) control: Control<L>,
+    pub(crate) runs: Runs<L>,
+    pub(crate) targets: Targets<L>,
+    pub(crate) jit: Jit<L>,
     pub(crate) pacing: Pacing,
     pub(crate) reporter: Reporter<L>,
     pub(crate) stats: Stats,
-    pub(crate) entry_points: EntryPoints,
 }
 
 // SAFETY: all that the engine points to moves with it, as argued above.

@@ -92,12 +92,7 @@ impl<L: Language> Vm<L> {
         native: Native<L>,
         captures: &[Value],
     ) -> Gc<Function<L>> {
-        let heap = &mut self.heap;
-        let target = self
-            .natives
-            .entry(native as usize)
-            .or_insert_with(|| heap.allocate(Target::native(name, native, &self.entry_points)));
-        let target = *target;
+        let target = self.targets.native(&mut self.heap, name, native);
         self.new_function(target, captures)
     }
 }

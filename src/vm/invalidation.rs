@@ -55,9 +55,9 @@ impl<L: Language> Vm<L> {
         reason: &str,
         change: impl FnOnce(),
     ) {
-        let old_class = self.codes.has_dependents(target.erase()).then(|| node.class());
+        let old_class = self.jit.codes.has_dependents(target.erase()).then(|| node.class());
         if !target.is_split() && node.cost() == Cost::Uninitialized {
-            self.splits.grow_program(1);
+            self.jit.splits.grow_program(1);
         }
         change();
         self.heap.touch(target);
@@ -79,9 +79,9 @@ impl<L: Language> Vm<L> {
             node: Program::new().describe_node(target, index),
             reason: describe_reason(reason),
         };
-        for id in self.codes.dependents_of(target.erase()) {
+        for id in self.jit.codes.dependents_of(target.erase()) {
             // A loop entry does not depend on the rest of its function, unless it has inlined that.
-            let code = &self.codes[id];
+            let code = &self.jit.codes[id];
             let is_outside = code.target.owner() == target
                 && code.target.loop_range().is_some_and(|range| !range.contains(index));
             if !is_outside || code.inlines_itself {
@@ -91,19 +91,19 @@ impl<L: Language> Vm<L> {
     }
 
     pub(crate) fn invalidate_dependents_of(&mut self, object: Ref, cause: impl FnOnce(&Self) -> Cause) {
-        if self.codes.has_dependents(object) {
+        if self.jit.codes.has_dependents(object) {
             let cause = cause(self);
-            self.codes.dependents_of(object).into_iter().for_each(|id| self.invalidate(id, &cause));
+            self.jit.codes.dependents_of(object).into_iter().for_each(|id| self.invalidate(id, &cause));
         }
     }
 
     /// Drops installed code, or cancels its job.
     pub(crate) fn invalidate(&mut self, id: CodeId, cause: &Cause) {
-        if self.codes[id].is_stale() {
+        if self.jit.codes[id].is_stale() {
             return;
         }
-        let target = self.codes[id].target;
-        self.codes.retire(id);
+        let target = self.jit.codes[id].target;
+        self.jit.codes.retire(id);
         let was_installed = target.state.get() == State::Compiled(id);
         target.set_state(State::Interpreted, None);
         if was_installed {

@@ -73,21 +73,21 @@ impl<L: Language> Vm<L> {
     /// All of its values: at first, its arguments.
     #[inline]
     pub fn arguments(&self) -> &[Value] {
-        &self.thread.stack[self.frame().base()..self.thread.top]
+        &self.stacks.thread.stack[self.frame().base()..self.stacks.thread.top]
     }
 
     /// All of its values.
     #[inline]
     pub fn arguments_mut(&mut self) -> &mut [Value] {
         let base = self.frame().base();
-        &mut self.thread.stack[base..self.thread.top]
+        &mut self.stacks.thread.stack[base..self.stacks.thread.top]
     }
 
     /// One of its values, counted from 0, or nil past the last.
     #[inline]
     pub fn argument(&self, index: usize) -> Value {
         let position = self.frame().base().saturating_add(index);
-        if position < self.thread.top { self.thread.stack[position] } else { Value::NIL }
+        if position < self.stacks.thread.top { self.stacks.thread.stack[position] } else { Value::NIL }
     }
 
     /// Pads with nils or truncates, so that it has this many values.
@@ -99,7 +99,7 @@ impl<L: Language> Vm<L> {
     /// The function that the top frame runs.
     #[inline]
     pub fn running_function(&self) -> Gc<Function<L>> {
-        self.thread.function_of(self.frame())
+        self.stacks.thread.function_of(self.frame())
     }
 
     /// Returns one value.

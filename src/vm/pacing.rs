@@ -16,13 +16,13 @@ pub(crate) fn cost_of(nodes: usize) -> u32 {
 
 pub(crate) struct Pacing {
     /// The budget that has been handed out so far.
-    pub granted: u64,
+    pub issued: u64,
     pub random: u64,
 }
 
 impl Pacing {
     pub fn new(options: &Options) -> Pacing {
-        Pacing { granted: 0, random: options.stress_seed.into() }
+        Pacing { issued: 0, random: options.stress_seed.into() }
     }
 }
 
@@ -37,12 +37,12 @@ impl<L: Language> Vm<L> {
 
     /// The budget spent so far, which measures the work of both tiers.
     pub(crate) fn spent(&self) -> u64 {
-        self.pacing.granted.saturating_add_signed(-i64::from(self.heap.budget.left()))
+        self.pacing.issued.saturating_add_signed(-i64::from(self.heap.budget.left()))
     }
 
     /// Makes the next poll stop for this.
     pub(crate) fn interrupt(&mut self, next: Transfer<L>) {
-        self.interruption = Some(next);
+        self.control.interruption = Some(next);
         self.heap.budget.exhaust();
     }
 

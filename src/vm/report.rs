@@ -204,11 +204,11 @@ impl<L: Language> Vm<L> {
 
     /// The innermost line of guest code that is running, compiled or not.
     pub fn position(&self) -> Option<Position> {
-        let frames = &self.thread.frames;
+        let frames = &self.stacks.thread.frames;
         let interpreted = frames.iter().rev().find(|frame| frame.target.native.is_none());
         let (low, high) = (interpreted.map_or(0, |frame| frame.base()), frames.last()?.base());
         let marker =
-            self.thread.stack[low..high].iter().rev().find_map(|value| StackMaps::decode(value.tag()));
+            self.stacks.thread.stack[low..high].iter().rev().find_map(|value| StackMaps::decode(value.tag()));
         match marker.and_then(|(code, map)| self.heap.place_of(code, map)) {
             Some((target, node)) => Some(target.downcast::<Target<L>>()?.position_at(node)),
             None => interpreted.map(|frame| frame.target.position_at(frame.target.index_of(frame.node))),

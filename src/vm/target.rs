@@ -5,11 +5,9 @@ use std::mem::offset_of;
 use std::rc::Rc;
 
 use super::{
-    Cache, CodeId, Function, Language, LoopRange, Native, Node, Profile, Signature, Slot, Tree, TreeSpec, Vm,
-    cost_of,
+    Cache, CodeId, Function, Language, LoopRange, Native, Node, Profile, Signature, Slot, Tree, cost_of,
 };
 use crate::abi::EntryPoints;
-use crate::backend;
 use crate::heap::{Assumption, Gc, Header, Kind, Object, Survivors, Trace, Tracer};
 use crate::inlining::Size;
 
@@ -97,7 +95,7 @@ impl<L: Language> Target<L> {
     pub(crate) const NATIVE_OFFSET: i32 = Header::SIZE + offset_of!(Self, native) as i32;
     pub(crate) const CALLS_OFFSET: i32 = Header::SIZE + offset_of!(Self, calls) as i32;
 
-    fn new(
+    pub(super) fn new(
         role: Role<L>,
         nodes: Box<[Node<L>]>,
         tree: Option<Rc<Tree<L>>>,
@@ -289,41 +287,5 @@ impl<L: Language> Object for Target<L> {
         };
         let names = tree.signature.name.len();
         own + size_of::<Tree<L>>() + size_of_val(&tree.notes[..]) + names + L::body_bytes(&tree.body)
-    }
-}
-
-impl<L: Language> Vm<L> {
-    /// The target of a guest function.
-    pub fn new_target(&mut self, signature: Signature, nodes: TreeSpec<L>, body: L::Body) -> Gc<Target<L>> {
-        let (nodes, tree) = nodes.finish(signature, body);
-        self.add_target(Role::Function, nodes, Some(Rc::new(tree)))
-    }
-
-    pub(crate) fn add_target(
-        &mut self,
-        role: Role<L>,
-        nodes: Box<[Node<L>]>,
-        tree: Option<Rc<Tree<L>>>,
-    ) -> Gc<Target<L>> {
-        self.targets_made += 1;
-        let profile = self.new_profile(matches!(role, Role::Loop(..)));
-        let target = self.heap.allocate(Target::new(
-            role,
-            nodes,
-            tree,
-            profile,
-            self.targets_made,
-            &self.entry_points,
-        ));
-        self.note_new_target(target);
-        target
-    }
-
-    fn new_profile(&mut self, is_loop: bool) -> Profile {
-        match is_loop {
-            _ if !self.options.jit || backend::FACTORY.is_none() => Profile::default(),
-            true => Profile::for_loop(&self.options, || self.host.now()),
-            false => Profile::new(&self.options, || self.host.now()),
-        }
     }
 }

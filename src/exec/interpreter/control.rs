@@ -20,7 +20,7 @@ impl<L: Language> Interpreter<'_, L> {
     #[inline(always)]
     fn top_frame(&mut self) -> &mut Frame<L> {
         // SAFETY: the interpreter runs only while there is a frame.
-        unsafe { self.vm.thread.frames.last_mut().unwrap_unchecked() }
+        unsafe { self.vm.stacks.thread.frames.last_mut().unwrap_unchecked() }
     }
 
     /// Picks up wherever the engine has left off.
@@ -37,7 +37,7 @@ impl<L: Language> Interpreter<'_, L> {
     #[inline(always)]
     pub(super) fn count(&mut self, node: &Node<L>, first: *mut Value, count: Count) -> usize {
         count.fixed().unwrap_or_else(|| {
-            let count = self.vm.thread.top - self.position(first);
+            let count = self.vm.stacks.thread.top - self.position(first);
             node.profile_open_count(count);
             self.vm.spend_on_values(count);
             count
@@ -61,7 +61,7 @@ impl<L: Language> Interpreter<'_, L> {
         target.profile.count_call();
         self.vm.heap.budget.tick();
         !target.profile.is_hot()
-            && base + target.slots as usize <= self.vm.thread.stack.len()
+            && base + target.slots as usize <= self.vm.stacks.thread.stack.len()
             && !self.vm.heap.budget.is_spent()
     }
 
@@ -93,10 +93,10 @@ impl<L: Language> Interpreter<'_, L> {
         let link = if after == After::Next { Link::DIRECT } else { Link::NONE };
         let is_plain = target.is_plain.get();
         if is_plain && self.can_start(target, base) {
-            self.vm.thread.frames.push(Frame::new(target, base, link));
+            self.vm.stacks.thread.frames.push(Frame::new(target, base, link));
             return self.start(target, frame, argc);
         }
-        self.vm.thread.top = base + argc;
+        self.vm.stacks.thread.top = base + argc;
         let flow = self.vm.call_from_node(base - 1, target, link, is_plain);
         self.go_on(flow)
     }
@@ -115,8 +115,8 @@ impl<L: Language> Interpreter<'_, L> {
         let (target, at) = (self.callee(node, callee), self.position(callee));
         let caller = self.top_frame();
         (caller.node, caller.results, caller.after) = (node, results, after);
-        self.vm.thread.top = at + 1 + arguments;
-        self.vm.thread.frames.push(Frame::new(wrapper.target, at - wrapper.kept, Link::NONE));
+        self.vm.stacks.thread.top = at + 1 + arguments;
+        self.vm.stacks.thread.frames.push(Frame::new(wrapper.target, at - wrapper.kept, Link::NONE));
         let waited = self.vm.wait(wrapper.mode.0, Count::OPEN, wrapper.then);
         self.vm.flow(waited.map_or_else(Transfer::Raise, |()| Transfer::Call(at, Some(target), Link::NONE)))
     }
@@ -126,7 +126,7 @@ impl<L: Language> Interpreter<'_, L> {
         let argc = self.count(node, self.slot(function + 1), arguments);
         let target = self.callee(node, self.slot(function));
         let from = self.position(self.slot(function));
-        self.vm.thread.top = from + 1 + argc;
+        self.vm.stacks.thread.top = from + 1 + argc;
         self.top_frame().node = node;
         let flow = self.vm.tail_call_from_node(from, Some(target));
         self.go_on(flow)
@@ -137,7 +137,7 @@ impl<L: Language> Interpreter<'_, L> {
         let first = self.slot(first);
         let count = self.count(node, first, results);
         // SAFETY: the interpreter runs only while there is a frame.
-        let frame = unsafe { self.vm.thread.frames.pop().unwrap_unchecked() };
+        let frame = unsafe { self.vm.stacks.thread.frames.pop().unwrap_unchecked() };
         let position = frame.result_position();
         let to = self.vm.registers.stack.wrapping_add(position);
         // SAFETY: the results lie in the stack, above where they go.
@@ -147,9 +147,9 @@ impl<L: Language> Interpreter<'_, L> {
                 _ => (0..count).for_each(|index| copy(first.add(index), to.add(index))),
             }
         }
-        self.vm.thread.top = position + count;
+        self.vm.stacks.thread.top = position + count;
         if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
-            self.vm.pending = Some(Transfer::Returned(position));
+            self.vm.control.pending = Some(Transfer::Returned(position));
             return Flow::Leave;
         }
         for missing in count..self.top_frame().results.fixed().unwrap_or(0) {
@@ -187,7 +187,7 @@ impl<L: Language> Vm<L> {
         if matches!(next, Transfer::Interpret) {
             return Flow::Stay;
         }
-        self.pending = Some(next);
+        self.control.pending = Some(next);
         Flow::Leave
     }
 
@@ -199,14 +199,16 @@ impl<L: Language> Vm<L> {
         link: Link,
         is_counted: bool,
     ) -> Flow {
-        let depth = self.thread.frames.len();
+        let depth = self.stacks.thread.frames.len();
         let next = if is_counted {
             self.call_counted(function, target, link)
         } else {
             self.call(function, Some(target), link)
         };
         match next {
-            Transfer::Returned(first) if link.has(Link::DIRECT) && self.thread.frames.len() == depth => {
+            Transfer::Returned(first)
+                if link.has(Link::DIRECT) && self.stacks.thread.frames.len() == depth =>
+            {
                 let caller = self.frame_mut();
                 caller.node = caller.node.wrapping_add(1);
                 if let Some(count) = caller.results.fixed() {
@@ -214,11 +216,13 @@ impl<L: Language> Vm<L> {
                 }
                 Flow::Stay
             }
-            Transfer::Request(Outcome::Resume(coroutine, count, then)) if !self.thread.is_observed() => {
+            Transfer::Request(Outcome::Resume(coroutine, count, then))
+                if !self.stacks.thread.is_observed() =>
+            {
                 self.switch_from_node(Some(coroutine), count, then)
             }
             Transfer::Request(Outcome::Yield(count, then))
-                if !self.thread.is_observed() && !self.is_on_floor() =>
+                if !self.stacks.thread.is_observed() && !self.has_boundary_here() =>
             {
                 self.switch_from_node(None, count, then)
             }
@@ -230,9 +234,9 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     fn switch_from_node(&mut self, to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>) -> Flow {
         match self.switch(to, count, then) {
-            Transfer::Interpret if !self.thread.is_observed() => Flow::Stay,
+            Transfer::Interpret if !self.stacks.thread.is_observed() => Flow::Stay,
             next => {
-                self.pending = Some(next);
+                self.control.pending = Some(next);
                 Flow::Leave
             }
         }
@@ -242,11 +246,11 @@ impl<L: Language> Vm<L> {
     #[inline(never)]
     fn tail_call_from_node(&mut self, from: usize, target: Option<Gc<Target<L>>>) -> Flow {
         let target = target.unwrap_or_else(|| self.target_at(from));
-        let frame = self.thread.frames.pop().expect("the caller's frame is on top");
+        let frame = self.stacks.thread.frames.pop().expect("the caller's frame is on top");
         let (function, link) = (frame.result_position(), frame.link.with(Link::TAIL));
         if target.native.is_some() {
             // A native function's errors name the caller's line, so its frame stays until then.
-            self.thread.frames.push(Frame { results: Count::OPEN, after: After::Return, ..frame });
+            self.stacks.thread.frames.push(Frame { results: Count::OPEN, after: After::Return, ..frame });
             return self.flow(Transfer::Call(from, Some(target), Link::NONE));
         }
         self.move_down(from, function);
@@ -272,7 +276,7 @@ impl<L: Language> Vm<L> {
         }
         let next = match result {
             Ok(Slow::Again) => {
-                if self.thread.is_observed() {
+                if self.stacks.thread.is_observed() {
                     self.note_repetition();
                 }
                 node
@@ -301,7 +305,7 @@ impl<L: Language> Vm<L> {
         let top = self.top();
         self.cover_frame();
         self.collect(Collection::Full);
-        self.thread.top = top;
+        self.stacks.thread.top = top;
     }
 
     /// Copies the top frame's further arguments to a position.
@@ -313,11 +317,11 @@ impl<L: Language> Vm<L> {
         // A node that takes open values may move them up into its scratch slots.
         self.grow_to(to + count + Slot::SCRATCH);
         self.spend_on_values(count);
-        let stack = &mut self.thread.stack;
+        let stack = &mut self.stacks.thread.stack;
         for (offset, from) in (varargs.start..).take(count).enumerate() {
             stack[to + offset] = if from < varargs.end { stack[from] } else { Value::NIL };
         }
-        self.thread.top = to + count;
+        self.stacks.thread.top = to + count;
         Flow::Stay
     }
 }

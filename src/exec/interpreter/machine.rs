@@ -204,8 +204,8 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         }
         fn spill(&mut self, first: Slot, count: Count) -> (i64, i64) {
             let position = self.position(self.slot(first));
-            (position as i64, count.fixed().unwrap_or_else(|| self.vm.thread.top - position) as i64)
+            (position as i64, count.fixed().unwrap_or_else(|| self.vm.stacks.thread.top - position) as i64)
         }
-        fn leave_open(&mut self, end: Slot) { self.vm.thread.top = self.position(self.slot(end)) }
+        fn leave_open(&mut self, end: Slot) { self.vm.stacks.thread.top = self.position(self.slot(end)) }
     }
 }

@@ -73,7 +73,7 @@ pub(super) fn step_through<L: Language>(vm: &mut Vm<L>, node: &Node<L>, path: Sl
 fn next_after<L: Language>(vm: &mut Vm<L>, flow: Flow) -> Transfer<L> {
     match flow {
         Flow::Stay => Transfer::Interpret,
-        Flow::Leave => vm.pending.take().expect("leaving the loop sets what happens next"),
+        Flow::Leave => vm.control.pending.take().expect("leaving the loop sets what happens next"),
     }
 }
 

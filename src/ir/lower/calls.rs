@@ -36,7 +36,8 @@ impl Lowering<'_> {
         self.block = Graph::ENTRY;
         let mut margins = Vec::new();
         if let Some(room) = self.room {
-            let args = [self.load_engine(Type::I32, Layout::ROOM), self.load_cell(CodeCells::FRAME_BYTES)];
+            let args =
+                [self.load_engine(Type::I32, Layout::HOST_STACK), self.load_cell(CodeCells::FRAME_BYTES)];
             self.graph[room].args = args[..].into();
             self.graph[Graph::ENTRY].insts.push(room);
             margins.push(room);
@@ -94,7 +95,7 @@ impl Lowering<'_> {
         let is_wrapper = |frame: &&FrameState| matches!(frame.place.resume, Resume::Wrapping { .. });
         let wrappers = self.graph.frames(waiting).filter(is_wrapper).count() as i32;
         let room = self.start_waiting(wrappers, room);
-        self.store_engine(Layout::ROOM, room);
+        self.store_engine(Layout::HOST_STACK, room);
         let callee_frame = self.add(frame, (function + 1) * Value::SIZE);
         let status = match self.graph.bits_of(entry) {
             Some(0) => self.emit(Op::CallSelf, Type::I32, &[Graph::VM, callee_frame, argc]),
@@ -110,7 +111,7 @@ impl Lowering<'_> {
         self.jump(done, &[status]);
 
         self.block = slow;
-        self.store_engine(Layout::ROOM, room);
+        self.store_engine(Layout::HOST_STACK, room);
         let finish = HostFunction { name: "finish call", address: self.context.layout.finish_call };
         let status = self.emit(Op::CallHost(finish), Type::I32, &[Graph::VM, callee_frame, status]);
         self.add_nesting(-wrappers);

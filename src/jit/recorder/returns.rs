@@ -28,7 +28,7 @@ impl<L: Language> Recorder<'_, L> {
             let [from, to, count] = arguments.map(|argument| argument.bits() as usize);
             let (from, to) = (from / Value::SIZE as usize, to / Value::SIZE as usize);
             vm.grow_to(to + count + Slot::SCRATCH);
-            vm.thread.stack.copy_within(from..from + count, to);
+            vm.stacks.thread.stack.copy_within(from..from + count, to);
             vm.spend_on_values(count);
             Value::NIL
         });

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
+use crate::heap::{Gc, Heap, Kind, Object, Tag, Tracer, Value};
 use crate::vm::{Language, Thread, Vm};
 
 /// Where a coroutine stands.
@@ -58,6 +58,38 @@ impl<L: Language> Object for Coroutine<L> {
     }
 }
 
+/// The running coroutine. Its stack and frames are moved here, where the interpreter and compiled code find them.
+pub(crate) struct Stacks<L: Language> {
+    pub thread: Thread<L>,
+    pub running: Option<Gc<Coroutine<L>>>,
+}
+
+impl<L: Language> Stacks<L> {
+    pub fn new() -> Self {
+        Stacks { thread: Thread::default(), running: None }
+    }
+
+    /// Gives the running coroutine its stack back, and takes the next one's.
+    #[inline(always)]
+    fn exchange(&mut self, heap: &mut Heap, next: Option<Gc<Coroutine<L>>>) {
+        // One side of each swap is an empty thread.
+        if let Some(previous) = self.running {
+            self.thread.swap(&mut previous.thread.borrow_mut());
+            heap.touch(previous);
+        }
+        if let Some(next) = next {
+            self.thread.swap(&mut next.thread.borrow_mut());
+            heap.touch(next);
+        }
+        self.running = next;
+    }
+
+    pub fn trace(&mut self, tracer: &mut Tracer) {
+        self.thread.trace(tracer);
+        tracer.optional(self.running);
+    }
+}
+
 impl<L: Language> Vm<L> {
     /// A suspended coroutine that calls `function` when it is first resumed.
     pub fn new_coroutine(&mut self, function: Value) -> Gc<Coroutine<L>> {
@@ -79,6 +111,8 @@ impl<L: Language> Vm<L> {
         const FIRST_SLOTS: usize = 16;
         assert!(!matches!(coroutine.status(), CoroutineStatus::Running | CoroutineStatus::Normal));
         let mut thread = Thread::default();
+        // A debugger goes on watching it, as its variables are closed.
+        thread.observation = coroutine.thread.borrow().observation;
         if let Some(function) = function {
             thread.stack = vec![Value::NIL; FIRST_SLOTS];
             (thread.stack[0], thread.top) = (function, 1);
@@ -102,7 +136,7 @@ impl<L: Language> Vm<L> {
     /// The running coroutine. Once a run has ended, its root may serve another.
     #[inline]
     pub fn running(&self) -> Gc<Coroutine<L>> {
-        self.running.expect("guest code is running")
+        self.stacks.running.expect("guest code is running")
     }
 
     /// Lends any coroutine's stack and frames.
@@ -111,8 +145,8 @@ impl<L: Language> Vm<L> {
         coroutine: Gc<Coroutine<L>>,
         use_it: impl FnOnce(&mut Thread<L>) -> T,
     ) -> T {
-        if self.running == Some(coroutine) {
-            return use_it(&mut self.thread);
+        if self.stacks.running == Some(coroutine) {
+            return use_it(&mut self.stacks.thread);
         }
         self.heap.touch(coroutine);
         use_it(&mut coroutine.thread.borrow_mut())
@@ -121,47 +155,15 @@ impl<L: Language> Vm<L> {
     /// Changes whose stack is in the engine, and nothing else.
     #[inline]
     pub(crate) fn switch_to(&mut self, next: Option<Gc<Coroutine<L>>>) {
-        if self.running != next {
-            self.exchange_threads(next);
+        if self.stacks.running != next {
+            self.switch_to_other(next);
         }
     }
 
-    fn exchange_threads(&mut self, next: Option<Gc<Coroutine<L>>>) {
-        // One side of each swap is an empty thread.
-        if let Some(previous) = std::mem::replace(&mut self.running, next) {
-            self.thread.swap(&mut previous.thread.borrow_mut());
-            self.heap.touch(previous);
-        }
-        if let Some(next) = next {
-            self.thread.swap(&mut next.thread.borrow_mut());
-            self.heap.touch(next);
-        }
+    /// As `switch_to`, for a coroutine that is not the running one.
+    #[inline]
+    pub(crate) fn switch_to_other(&mut self, next: Option<Gc<Coroutine<L>>>) {
+        self.stacks.exchange(&mut self.heap, next);
         self.publish_stack();
-    }
-
-    /// Switches, taking the top `count` values along. Gives their new position.
-    #[inline(always)]
-    pub(crate) fn switch_with(
-        &mut self,
-        next: Gc<Coroutine<L>>,
-        count: usize,
-        leaving_as: CoroutineStatus,
-    ) -> usize {
-        let previous = self.running();
-        previous.status.set(leaving_as);
-        next.status.set(CoroutineStatus::Running);
-        let mut source = previous.thread.borrow_mut();
-        self.thread.swap(&mut source);
-        self.thread.swap(&mut next.thread.borrow_mut());
-        self.running = Some(next);
-        self.heap.touch(previous);
-        self.heap.touch(next);
-        self.publish_stack();
-        let (first, end) = (self.top(), source.top);
-        source.stack[end - count..end].iter().for_each(|&value| self.push(value));
-        if leaving_as != CoroutineStatus::Failed {
-            source.top -= count;
-        }
-        first
     }
 }

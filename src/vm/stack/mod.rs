@@ -6,6 +6,7 @@ mod observation;
 mod thread;
 mod values;
 
+pub(crate) use coroutine::Stacks;
 pub use coroutine::{Coroutine, CoroutineStatus};
 pub use frame::Frame;
 pub use observation::{Moment, Stepping};

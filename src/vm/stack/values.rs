@@ -13,36 +13,36 @@ impl<L: Language> Vm<L> {
     /// The running coroutine's stack and frames.
     #[inline(always)]
     pub fn thread(&self) -> &Thread<L> {
-        &self.thread
+        &self.stacks.thread
     }
 
     /// The top frame.
     #[inline(always)]
     pub fn frame(&self) -> &Frame<L> {
-        self.thread.frames.last().expect("guest code is running")
+        self.stacks.thread.frames.last().expect("guest code is running")
     }
 
     #[inline(always)]
     pub(crate) fn frame_mut(&mut self) -> &mut Frame<L> {
-        self.thread.frames.last_mut().expect("guest code is running")
+        self.stacks.thread.frames.last_mut().expect("guest code is running")
     }
 
     /// The value at a position.
     #[inline]
     pub fn at(&self, position: usize) -> Value {
-        self.thread.stack[position]
+        self.stacks.thread.stack[position]
     }
 
     /// Writes the value at a position.
     #[inline]
     pub fn set_at(&mut self, position: usize, value: Value) {
-        self.thread.stack[position] = value;
+        self.stacks.thread.stack[position] = value;
     }
 
     /// The values at a range of positions.
     #[inline]
     pub fn span(&self, positions: std::ops::Range<usize>) -> &[Value] {
-        &self.thread.stack[positions]
+        &self.stacks.thread.stack[positions]
     }
 
     /// The position of a slot of the top frame.
@@ -66,53 +66,53 @@ impl<L: Language> Vm<L> {
     /// The position after the last value.
     #[inline(always)]
     pub fn top(&self) -> usize {
-        self.thread.top
+        self.stacks.thread.top
     }
 
     /// Moves the top within the slots that the frame has, leaving their values as they are.
     #[inline(always)]
     pub fn set_top(&mut self, top: usize) {
-        assert!(top <= self.thread.stack.len());
-        self.thread.top = top;
+        assert!(top <= self.stacks.thread.stack.len());
+        self.stacks.thread.top = top;
     }
 
     /// Pushes a value. Ask [`Vm::reserve`] first if a guest decides how many.
     #[inline]
     pub fn push(&mut self, value: impl Into<Value>) {
-        let top = self.thread.top;
+        let top = self.stacks.thread.top;
         self.grow_to(top + 1);
-        self.thread.stack[top] = value.into();
-        self.thread.top = top + 1;
+        self.stacks.thread.stack[top] = value.into();
+        self.stacks.thread.top = top + 1;
     }
 
     /// Pushes the first values, and then those that the language's state has.
     #[inline(always)]
     pub fn push_from<const N: usize>(&mut self, first: [Value; N], rest: impl Fn(&L) -> &[Value]) {
-        let (top, end) = (self.thread.top, self.thread.top + N + rest(&self.language).len());
+        let (top, end) = (self.stacks.thread.top, self.stacks.thread.top + N + rest(&self.language).len());
         self.grow_to(end);
-        let (head, tail) = self.thread.stack[top..end].split_at_mut(N);
+        let (head, tail) = self.stacks.thread.stack[top..end].split_at_mut(N);
         head.iter_mut().zip(first).for_each(|(slot, value)| *slot = value);
         tail.iter_mut().zip(rest(&self.language)).for_each(|(slot, value)| *slot = value.read_in_parts());
-        self.thread.top = end;
+        self.stacks.thread.top = end;
     }
 
     /// Pops a value.
     #[inline]
     pub fn pop(&mut self) -> Value {
-        self.thread.top -= 1;
-        self.thread.stack[self.thread.top]
+        self.stacks.thread.top -= 1;
+        self.stacks.thread.stack[self.stacks.thread.top]
     }
 
     /// Puts a value at a position, moving those from there to the top up.
     pub fn insert(&mut self, position: usize, value: Value) {
         self.push(value);
-        self.thread.stack[position..self.thread.top].rotate_right(1);
+        self.stacks.thread.stack[position..self.stacks.thread.top].rotate_right(1);
     }
 
     /// Whether this many more values fit under the stack's limit.
     pub fn reserve(&mut self, count: usize) -> bool {
-        let end = self.thread.top.saturating_add(count);
-        let fits = end <= MAX_SLOTS.max(self.thread.stack.len());
+        let end = self.stacks.thread.top.saturating_add(count);
+        let fits = end <= MAX_SLOTS.max(self.stacks.thread.stack.len());
         if fits {
             self.grow_to(end);
         }
@@ -123,13 +123,13 @@ impl<L: Language> Vm<L> {
     /// the limit, so the last frames are left to the interpreter, which raises the overflow.
     #[inline(always)]
     pub(crate) fn may_run_compiled(&self, base: usize) -> bool {
-        base < MAX_SLOTS - MAX_COMPILED_SLOTS && !self.thread.is_observed()
+        base < MAX_SLOTS - MAX_COMPILED_SLOTS && !self.stacks.thread.is_observed()
     }
 
     /// Makes room for a frame that ends at `end`.
     #[inline(always)]
     pub(crate) fn ensure_slots(&mut self, end: usize) -> Result<(), L::Error> {
-        if end <= self.thread.stack.len() { Ok(()) } else { self.grow_or_overflow(end) }
+        if end <= self.stacks.thread.stack.len() { Ok(()) } else { self.grow_or_overflow(end) }
     }
 
     #[cold]
@@ -137,7 +137,7 @@ impl<L: Language> Vm<L> {
         if self.try_grow_to(end) {
             return Ok(());
         }
-        let in_handler = self.thread.stack.len() >= MAX_SLOTS + HANDLER_SLOTS;
+        let in_handler = self.stacks.thread.stack.len() >= MAX_SLOTS + HANDLER_SLOTS;
         self.grow_to(MAX_SLOTS + HANDLER_SLOTS);
         Err(L::limit_error(if in_handler { Limit::Handler } else { Limit::Stack }))
     }
@@ -146,20 +146,20 @@ impl<L: Language> Vm<L> {
         if end <= MAX_SLOTS {
             self.grow_to(end);
         }
-        end <= self.thread.stack.len()
+        end <= self.stacks.thread.stack.len()
     }
 
     /// Grows the stack whatever its limit.
     #[inline(always)]
     pub(crate) fn grow_to(&mut self, end: usize) {
-        if end > self.thread.stack.len() {
+        if end > self.stacks.thread.stack.len() {
             self.resize_stack((2 * end).min(MAX_SLOTS).max(end));
         }
     }
 
     #[cold]
     fn resize_stack(&mut self, slots: usize) {
-        let stack = &mut self.thread.stack;
+        let stack = &mut self.stacks.thread.stack;
         self.heap.charge(slots.saturating_sub(stack.len()) * size_of::<Value>());
         stack.resize(slots, Value::NIL);
         self.publish_stack();
@@ -167,18 +167,18 @@ impl<L: Language> Vm<L> {
 
     #[inline]
     pub(crate) fn publish_stack(&mut self) {
-        self.registers.stack = self.thread.stack.as_mut_ptr();
-        self.registers.stack_bytes = size_of_val(self.thread.stack.as_slice()) as u32;
+        self.registers.stack = self.stacks.thread.stack.as_mut_ptr();
+        self.registers.stack_bytes = size_of_val(self.stacks.thread.stack.as_slice()) as u32;
     }
 
     /// Drops the frames above the native frame with this index, which becomes the running one.
     /// Only for an unwinder, and only down to the nearest protected frame.
     pub fn drop_frames_above(&mut self, index: usize) {
-        let top = self.thread.frames[index + 1].result_position();
-        (index..self.thread.frames.len()).for_each(|dropped| self.thread.stop_waiting(dropped));
-        self.thread.frames.truncate(index + 1);
-        self.thread.top = top;
-        if self.thread.stack.len() > MAX_SLOTS && top + MAX_COMPILED_SLOTS < MAX_SLOTS {
+        let top = self.stacks.thread.frames[index + 1].result_position();
+        (index..self.stacks.thread.frames.len()).for_each(|dropped| self.stacks.thread.stop_waiting(dropped));
+        self.stacks.thread.frames.truncate(index + 1);
+        self.stacks.thread.top = top;
+        if self.stacks.thread.stack.len() > MAX_SLOTS && top + MAX_COMPILED_SLOTS < MAX_SLOTS {
             self.resize_stack(MAX_SLOTS);
         }
     }
@@ -186,7 +186,7 @@ impl<L: Language> Vm<L> {
     /// Raises the top past all that the top frame's node may be using.
     pub(crate) fn cover_frame(&mut self) {
         let (base, slots) = (self.frame().base(), self.frame().target.slots as usize);
-        self.thread.top = self.thread.top.max(base + slots);
+        self.stacks.thread.top = self.stacks.thread.top.max(base + slots);
     }
 
     /// Counts the copying of a list of values as work.
@@ -198,24 +198,24 @@ impl<L: Language> Vm<L> {
     /// Moves the values from `from` to the top down to `to`.
     #[inline]
     pub(crate) fn move_down(&mut self, from: usize, to: usize) {
-        let top = self.thread.top;
+        let top = self.stacks.thread.top;
         match top - from {
             0 => {}
-            1 => self.thread.stack[to] = self.thread.stack[from],
+            1 => self.stacks.thread.stack[to] = self.stacks.thread.stack[from],
             count => {
-                self.thread.stack.copy_within(from..top, to);
+                self.stacks.thread.stack.copy_within(from..top, to);
                 self.spend_on_values(count);
             }
         }
-        self.thread.top = top - (from - to);
+        self.stacks.thread.top = top - (from - to);
     }
 
     /// Pads with nils or truncates, so that the top is `end`.
     #[inline]
     pub fn resize_to(&mut self, end: usize) {
-        while self.thread.top < end {
+        while self.stacks.thread.top < end {
             self.push(Value::NIL);
         }
-        self.thread.top = end;
+        self.stacks.thread.top = end;
     }
 }
