@@ -45,9 +45,9 @@ enum Act {
 
 const CONTENT: Field<Value> = Field::of_object(0, AliasClass::CELL);
 const WRITING: Helper<Careless, 1> =
-    Helper::new("write", Effects::READS.writing(AliasClass::CELL), |_, [a]| a);
+    Helper::define("write", Effects::READS.writing(AliasClass::CELL), |_, [a]| a);
 const SCRATCH: Helper<Careless, 1> =
-    Helper::new("note", Effects::READS.using_scratch(AliasClass::of_language(0)), |_, [a]| a);
+    Helper::define("note", Effects::READS.using_scratch(AliasClass::of_language(0)), |_, [a]| a);
 
 /// Acts on a cell, and only then checks that its second operand is an integer.
 fn act_then_guard<M: Machine<Careless>>(m: &mut M, node: &Node<Careless>, act: Act) -> Step<Careless, M> {

@@ -31,8 +31,8 @@ pub use function::Function;
 pub use language::{Cache, Language, Limit};
 pub use native::{Native, NativeResult, Outcome, Wrapper};
 pub use node::{
-    Address, Arm, Chain, Field, Helper, Integer, Machine, Miss, Node, NodeSpec, Opcode, Operand, Sealed,
-    Signature, Site, Slot, Slow, SlowPath, Step, TreeSpec,
+    Address, Arm, Chain, Field, Helper, HelperContext, Integer, Machine, Miss, Node, NodeSpec, Opcode,
+    Operand, Sealed, Signature, Site, Slot, Slow, SlowPath, Step, TreeSpec,
 };
 pub(crate) use node::{DirectCall, LoopRange, Tree};
 pub(crate) use pacing::{Pacing, cost_of};

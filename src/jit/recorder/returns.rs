@@ -23,15 +23,18 @@ pub(super) struct Return {
 
 impl<L: Language> Recorder<'_, L> {
     /// Copies a run of slots, making room for it. Positions are in bytes from the stack's bottom.
-    const MOVE: Helper<L, 3> =
-        Helper::new("move values", Effects::READS.using_scratch(AliasClass::STACK), |vm, arguments| {
+    const MOVE: Helper<L, 3> = Helper::unconfined(
+        "move values",
+        Effects::READS.using_scratch(AliasClass::STACK),
+        |vm, arguments| {
             let [from, to, count] = arguments.map(|argument| argument.bits() as usize);
             let (from, to) = (from / Value::SIZE as usize, to / Value::SIZE as usize);
             vm.grow_to(to + count + Slot::SCRATCH);
             vm.stacks.thread.stack.copy_within(from..from + count, to);
             vm.spend_on_values(count);
             Value::NIL
-        });
+        },
+    );
 
     fn add(&mut self, a: Val, b: i32) -> Val {
         let b = self.graph.i32(b);

@@ -1,4 +1,10 @@
 //! The function through which compiled code calls a helper.
+//!
+//! # Soundness
+//!
+//! Only the recorder emits a call of the shim. It takes the shim's type parameters and the `function` from
+//! one `Helper<L, N>`, so the integer is the address of a function of exactly the type that it becomes here.
+//! Generated code passes the engine that is running it, and holds no Rust reference to that meanwhile.
 #![allow(unsafe_code)]
 
 use crate::heap::Value;

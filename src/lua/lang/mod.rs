@@ -17,3 +17,4 @@ pub type Vm = crate::vm::Vm<Lua>;
 pub type Function = crate::heap::Gc<crate::vm::Function<Lua>>;
 pub type Node = crate::vm::Node<Lua>;
 pub type NativeResult = crate::vm::NativeResult<Lua>;
+pub type HelperContext = crate::vm::HelperContext<Lua>;

@@ -3,9 +3,11 @@
 
 use std::cmp::Ordering;
 
+use smallvec::SmallVec;
+
 use super::error::{Error, type_name};
 use super::state::{Event, TABLE, Type, USERDATA};
-use super::{Function, Lua, Vm, names, work};
+use super::{Function, HelperContext, Lua, Vm, names, work};
 use crate::heap::{Gc, Object, OutOfMemory, Str, Tag, Value, Variable};
 use crate::lua::object::table::{Origin, Table};
 use crate::lua::object::userdata::Userdata;
@@ -50,11 +52,11 @@ pub fn as_exact_int(value: Value) -> Option<i64> {
 
 /// A number, or the one that a string spells.
 #[inline]
-pub fn to_number(vm: &Vm, value: Value) -> Option<Value> {
+pub fn to_number(cx: &HelperContext, value: Value) -> Option<Value> {
     if matches!(value.tag(), Tag::INT | Tag::FLOAT) {
         return Some(value);
     }
-    work::spend_on(vm, value);
+    work::spend_on(cx, value);
     Some(match number::parse(value.get::<Str>()?.bytes())? {
         Number::Int(int) => Value::int(int),
         Number::Float(float) => Value::float(float),
@@ -79,20 +81,31 @@ pub fn is_text(value: Value) -> bool {
 }
 
 /// Joins strings and numbers.
-pub fn join(vm: &mut Vm, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
-    let buffer = &mut vm.language.buffer;
+pub fn join(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
+    let (heap, lua) = cx.parts_mut();
+    let buffer = &mut lua.buffer;
     buffer.clear();
     if pieces.iter().all(|piece| piece.tag() != Tag::LONG_STRING) {
-        pieces.iter().for_each(|&piece| _ = write_text(buffer, piece));
-        return vm.heap.string(buffer);
+        for &piece in pieces {
+            write_text(buffer, piece);
+        }
+        return heap.string(buffer);
     }
-    // Long strings are copied once, straight to their place.
-    let ends = pieces.iter().map(|&piece| (!Str::is_in(piece) && write_text(buffer, piece), buffer.len()).1);
-    let (ends, mut start): (smallvec::SmallVec<[usize; 8]>, _) = (ends.collect(), 0);
-    let parts = pieces.iter().zip(ends).map(|(piece, end)| {
-        piece.get::<Str>().map_or(&buffer[std::mem::replace(&mut start, end)..end], |string| string.bytes())
-    });
-    vm.heap.join(&parts.collect::<smallvec::SmallVec<[&[u8]; 8]>>())
+    // Long strings are copied once, straight to their place, so only numbers go through the buffer.
+    let mut ends = SmallVec::<[usize; 8]>::new();
+    for &piece in pieces {
+        if !Str::is_in(piece) {
+            write_text(buffer, piece);
+        }
+        ends.push(buffer.len());
+    }
+    let mut parts = SmallVec::<[&[u8]; 8]>::new();
+    let mut start = 0;
+    for (piece, &end) in pieces.iter().zip(&ends) {
+        parts.push(piece.get::<Str>().map_or(&buffer[start..end], |string| string.bytes()));
+        start = end;
+    }
+    heap.join(&parts)
 }
 
 /// The result for two numbers, unless that is an error.
@@ -272,15 +285,15 @@ pub enum Reach {
 }
 
 #[inline(always)]
-pub fn follow(vm: &Vm, event: Event, mut object: Value, get: impl Fn(Table) -> Value) -> Reach {
+pub fn follow(cx: &HelperContext, event: Event, mut object: Value, get: impl Fn(Table) -> Value) -> Reach {
     for links in 0..MAX_CHAIN {
         if links > FREE_LINKS {
-            vm.spend(1);
+            cx.spend(1);
         }
         let found = Table::of(object).map(|table| (table, get(table)));
         let handler = match found {
             Some((_, value)) if !value.is_nil() => Value::NIL,
-            _ => vm.language.metamethod(object, event),
+            _ => cx.language().metamethod(object, event),
         };
         match handler.tag() {
             Tag::NIL => {

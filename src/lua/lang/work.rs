@@ -3,24 +3,24 @@
 //! An operation that reads its operands once [spends](spend_on), and a poll follows soon. One
 //! that repeats such reading also [proceeds](proceed), and gives up once the run must stop.
 
-use super::Vm;
 use super::error::Error;
+use super::{HelperContext, Vm};
 use crate::heap::{Tag, Value};
 use crate::lua::object::work::spend_on_reading;
 pub use crate::lua::object::work::{for_bytes, for_slots};
 
 /// Counts the reading of a value, which takes time if it is a long string.
 #[inline(always)]
-pub fn spend_on(vm: &Vm, value: Value) {
-    spend_on_reading(&vm.heap, value);
+pub fn spend_on(cx: &HelperContext, value: Value) {
+    spend_on_reading(cx.heap(), value);
 }
 
 /// As [`spend_on`], for a helper, which must miss unless this is true. Code without loops or calls
 /// passes no poll, but the node's slow path stops the run.
 #[inline(always)]
-pub fn may_read(vm: &mut Vm, value: Value) -> bool {
-    spend_on(vm, value);
-    value.tag() != Tag::LONG_STRING || !vm.must_stop()
+pub fn may_read(cx: &mut HelperContext, value: Value) -> bool {
+    spend_on(cx, value);
+    value.tag() != Tag::LONG_STRING || !cx.must_stop()
 }
 
 /// Counts one of a library function's many steps, and fails if the run must stop.

@@ -13,7 +13,7 @@ mod tree;
 pub(crate) use call_site::DirectCall;
 pub use call_site::Site;
 pub use chain::Chain;
-pub use helper::Helper;
+pub use helper::{Helper, HelperContext};
 pub use machine::{Machine, Miss, Sealed, Slow, SlowPath, Step};
 pub use memory::{Address, Field, Integer};
 pub use opcodes::Opcode;

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 use num_traits::{FromPrimitive, ToPrimitive};
 use trufa::attempt;
-use trufa::heap::{Str, Tag, Value};
+use trufa::heap::{Heap, Str, Tag, Value};
 use trufa::node::{Arm, Binary, Compare, Effects, Helper, Machine, Miss};
 
 use super::{Node, Op, Step};
 use crate::values::{as_big, excerpt, integer};
-use crate::{Error, Mini, Vm};
+use crate::{Error, Mini};
 
 const INT: Arm = Arm::new(0, "Int");
 const FLOAT: Arm = Arm::new(1, "Float");
@@ -27,11 +27,13 @@ const OPERATORS: [Binary; 5] = [Binary::Add, Binary::Sub, Binary::Mul, Binary::D
 
 #[inline(always)]
 pub fn calculate<M: Machine<Mini>>(m: &mut M, node: &Node, op: Binary) -> Step<M> {
-    const ON_INTEGERS: Helper<Mini, 3> = Helper::new("big", Effects::READS, |vm, [a, b, op]| {
-        on_integers(vm, OPERATORS[op.bits() as usize], a, b).and_then(Result::ok).unwrap_or(Value::MISSING)
+    const ON_INTEGERS: Helper<Mini, 3> = Helper::define("big", Effects::READS, |cx, [a, b, op]| {
+        on_integers(cx.heap_mut(), OPERATORS[op.bits() as usize], a, b)
+            .and_then(Result::ok)
+            .unwrap_or(Value::MISSING)
     });
-    const ON_OTHERS: Helper<Mini, 3> = Helper::new("calculate", Effects::READS, |vm, [a, b, op]| {
-        on_others(vm, OPERATORS[op.bits() as usize], a, b).unwrap_or(Value::MISSING)
+    const ON_OTHERS: Helper<Mini, 3> = Helper::define("calculate", Effects::READS, |cx, [a, b, op]| {
+        on_others(cx.heap_mut(), OPERATORS[op.bits() as usize], a, b).unwrap_or(Value::MISSING)
     });
     let (a, b) = (m.get(node.b.slot()), m.get(node.c.slot()));
     attempt!(m, node, INT, {
@@ -61,13 +63,15 @@ pub fn calculate<M: Machine<Mini>>(m: &mut M, node: &Node, op: Binary) -> Step<M
     m.slowly(node, |vm, node| {
         let (op, a, b) =
             (OPERATORS[node.op as usize - Op::Add as usize], vm.slot(node.b.slot()), vm.slot(node.c.slot()));
-        let error = on_integers(vm, op, a, b).and_then(Result::err).or_else(|| on_others(vm, op, a, b).err());
+        let error = on_integers(&mut vm.heap, op, a, b)
+            .and_then(Result::err)
+            .or_else(|| on_others(&mut vm.heap, op, a, b).err());
         Err(error.unwrap_or_else(|| bad_operands("calculate with", a, b)))
     })
 }
 
 /// `None` unless both are integers.
-fn on_integers(vm: &mut Vm, op: Binary, a: Value, b: Value) -> Option<Result<Value, Error>> {
+fn on_integers(heap: &mut Heap, op: Binary, a: Value, b: Value) -> Option<Result<Value, Error>> {
     let (a, b) = (as_big(a)?, as_big(b)?);
     let result = match op {
         Binary::Div | Binary::Rem if b.bits() == 0 => return Some(Err(Error::new("division by zero"))),
@@ -80,12 +84,12 @@ fn on_integers(vm: &mut Vm, op: Binary, a: Value, b: Value) -> Option<Result<Val
         Binary::Div => a / b,
         _ => a % b,
     };
-    Some(Ok(integer(&mut vm.heap, result)))
+    Some(Ok(integer(heap, result)))
 }
 
-fn on_others(vm: &mut Vm, op: Binary, a: Value, b: Value) -> Result<Value, Error> {
+fn on_others(heap: &mut Heap, op: Binary, a: Value, b: Value) -> Result<Value, Error> {
     if let (Some(a), Some(b), Binary::Add) = (a.get::<Str>(), b.get::<Str>(), op) {
-        return Ok(vm.heap.join(&[a.bytes(), b.bytes()])?.into());
+        return Ok(heap.join(&[a.bytes(), b.bytes()])?.into());
     }
     let as_float = |value: Value| value.as_float().or_else(|| as_big(value)?.to_f64());
     let floats = as_float(a).zip(as_float(b)).filter(|_| a.tag() == Tag::FLOAT || b.tag() == Tag::FLOAT);
@@ -107,7 +111,7 @@ fn bad_operands(action: &str, a: Value, b: Value) -> Error {
 pub fn compare<M: Machine<Mini>>(m: &mut M, node: &Node, (op, is_swapped): (Compare, bool)) -> Step<M> {
     /// -1, 0 or 1, or 2 for values that are neither equal nor in order. Only a test of equality takes any two.
     const ORDER: Helper<Mini, 3> =
-        Helper::new("order", Effects::PURE, |_, [a, b, takes_any]| match order(a, b) {
+        Helper::define("order", Effects::PURE, |_, [a, b, takes_any]| match order(a, b) {
             Some(order) => Value::int(order.map_or(2, |order| order as i64)),
             None if takes_any.is_truthy() => {
                 Value::int(if (a.tag(), a.as_ref()) == (b.tag(), b.as_ref()) { 0 } else { 2 })

@@ -54,9 +54,9 @@ fn bad_index(owner: Value, index: Value) -> Error {
 
 #[inline(always)]
 pub fn get_item<M: Machine<Mini>>(m: &mut M, node: &Node) -> Step<M> {
-    const BYTE: Helper<Mini, 2> = Helper::new("byte", Effects::READS, |vm, [string, index]| {
+    const BYTE: Helper<Mini, 2> = Helper::define("byte", Effects::READS, |cx, [string, index]| {
         let byte = || string.get::<Str>()?.bytes().get(usize::try_from(index.as_int()?).ok()?);
-        byte().map_or(Value::MISSING, |&byte| vm.heap.intern(&[byte]).into())
+        byte().map_or(Value::MISSING, |&byte| cx.heap_mut().intern(&[byte]).into())
     });
     let (owner, index) = (m.get(node.b.slot()), m.get(node.c.slot()));
     attempt!(m, node, ARRAY, {

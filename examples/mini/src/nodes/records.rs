@@ -65,7 +65,7 @@ fn find(owner: Value, name: Value) -> Option<(Gc<Record>, u32)> {
 /// The node's object is the field's name.
 #[inline(always)]
 pub fn get_field<M: Machine<Mini>>(m: &mut M, node: &Node) -> Step<M> {
-    const GET: Helper<Mini, 2> = Helper::new("field", Effects::READS, |_, [owner, name]| {
+    const GET: Helper<Mini, 2> = Helper::define("field", Effects::READS, |_, [owner, name]| {
         find(owner, name)
             .map_or(Value::MISSING, |(record, slot)| record.slots.get().items()[slot as usize].get())
     });
@@ -85,21 +85,21 @@ pub fn get_field<M: Machine<Mini>>(m: &mut M, node: &Node) -> Step<M> {
 
 #[inline(always)]
 pub fn set_field<M: Machine<Mini>>(m: &mut M, node: &Node) -> Step<M> {
-    const SET: Helper<Mini, 3> = Helper::new("set field", STORING, |vm, [owner, name, value]| {
+    const SET: Helper<Mini, 3> = Helper::define("set field", STORING, |cx, [owner, name, value]| {
         let Some((record, slot)) = find(owner, name) else { return Value::MISSING };
         record.slots.get().items()[slot as usize].set(value);
-        vm.heap.barrier(record.slots.get(), value);
+        cx.heap_mut().barrier(record.slots.get(), value);
         Value::NIL
     });
-    const EXTEND: Helper<Mini, 3> = Helper::new("add field", STORING, |vm, [owner, name, value]| {
+    const EXTEND: Helper<Mini, 3> = Helper::define("add field", STORING, |cx, [owner, name, value]| {
         let Some(record) = owner.get::<Record>().filter(|_| find(owner, name).is_none()) else {
             return Value::MISSING;
         };
         let (shape, used) = (record.shape.get(), record.shape.get().slot_count() as usize);
-        if used == MAX_FIELDS || append(&mut vm.heap, owner, &record.slots, used, value).is_err() {
+        if used == MAX_FIELDS || append(cx.heap_mut(), owner, &record.slots, used, value).is_err() {
             return Value::MISSING;
         }
-        record.shape.set(shape.successor(&mut vm.heap, name.cast(), None));
+        record.shape.set(shape.successor(cx.heap_mut(), name.cast(), None));
         Value::NIL
     });
     let (owner, value, name) =

@@ -165,8 +165,8 @@ fn on_floats<M: Machine<Lua>>(
     a: M::Float,
     b: M::Float,
 ) -> Step<M> {
-    const MOD: Helper<Lua, 2> = Helper::new("mod", Effects::PURE, |_, pair| of_floats(float_mod, pair));
-    const POW: Helper<Lua, 2> = Helper::new("pow", Effects::PURE, |_, pair| of_floats(float_pow, pair));
+    const MOD: Helper<Lua, 2> = Helper::define("mod", Effects::PURE, |_, pair| of_floats(float_mod, pair));
+    const POW: Helper<Lua, 2> = Helper::define("pow", Effects::PURE, |_, pair| of_floats(float_pow, pair));
     let pair = [m.box_float(a), m.box_float(b)];
     let result = match operator {
         Add => m.float_op(Binary::Add, a, b),
@@ -194,7 +194,7 @@ fn of_floats(operation: fn(f64, f64) -> f64, [a, b]: [Value; 2]) -> Value {
 fn on_any_numbers<M: Machine<Lua>>(m: &mut M, node: &Node, arguments: [M::Value; 3]) -> Step<M> {
     const OPERATORS: [Arithmetic; 12] =
         [Add, Sub, Mul, Mod, Pow, Div, FloorDiv, And, Or, Xor, ShiftLeft, ShiftRight];
-    const NUMERIC: Helper<Lua, 3> = Helper::new("arithmetic", Effects::PURE, |_, [a, b, operator]| {
+    const NUMERIC: Helper<Lua, 3> = Helper::define("arithmetic", Effects::PURE, |_, [a, b, operator]| {
         operators::numeric(OPERATORS[operator.bits() as usize], a, b).unwrap_or(Value::MISSING)
     });
     let result = m.helper(&NUMERIC, arguments);

@@ -17,8 +17,8 @@ pub const FUNCTION: Arm = Arm::new(0, "Function");
 pub const OBJECT: Arm = Arm::new(1, "Object");
 pub const NOTHING: Arm = Arm::new(0, "Nothing");
 
-const METAMETHOD: Helper<Lua, 2> = Helper::new("metamethod", Effects::READS, |vm, [value, event]| {
-    vm.language.metamethod(value, Event::ALL[event.bits() as usize])
+const METAMETHOD: Helper<Lua, 2> = Helper::define("metamethod", Effects::READS, |cx, [value, event]| {
+    cx.language().metamethod(value, Event::ALL[event.bits() as usize])
 });
 
 fn expect_metamethod<M: Machine<Lua>>(m: &mut M, value: M::Value, event: Event) -> Result<M::Value, Miss> {

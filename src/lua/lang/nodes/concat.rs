@@ -7,36 +7,34 @@ use crate::heap::{Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::{Lua, Node, Vm};
+use crate::lua::object::table::layout;
 use crate::vm::{Arm, Helper, Machine, Slow};
 
 pub const TEXT: Arm = Arm::new(0, "Text");
 
 const PER_CALL: usize = 4;
 
+const USES_SCRATCH: Effects = Effects::READS.using_scratch(layout::SCRATCH);
+
 /// Keeps operands for `JOIN`, since a helper takes only a few.
-const GATHER: Helper<Lua, PER_CALL> = Helper::new(
-    "gather",
-    Effects::READS.using_scratch(crate::lua::object::table::layout::SCRATCH),
-    |vm, pieces| {
-        vm.language.pieces.extend(pieces);
-        Value::NIL
-    },
-);
+const GATHER: Helper<Lua, PER_CALL> = Helper::define("gather", USES_SCRATCH, |cx, pieces| {
+    let (_, lua) = cx.parts_mut();
+    lua.pieces.extend(pieces);
+    Value::NIL
+});
 
 /// Joins what was gathered and its own operands, which end at the first `MISSING`.
-const JOIN: Helper<Lua, PER_CALL> = Helper::new(
-    "join",
-    Effects::READS.using_scratch(crate::lua::object::table::layout::SCRATCH),
-    |vm, last| {
-        let mut pieces = std::mem::take(&mut vm.language.pieces);
-        pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));
-        let can_join = pieces.iter().all(|&piece| operators::is_text(piece)) && !vm.must_stop();
-        let joined = can_join.then(|| operators::join(vm, &pieces).ok());
-        pieces.clear();
-        vm.language.pieces = pieces;
-        joined.flatten().map_or(Value::MISSING, Value::from)
-    },
-);
+const JOIN: Helper<Lua, PER_CALL> = Helper::define("join", USES_SCRATCH, |cx, last| {
+    let (_, lua) = cx.parts_mut();
+    let mut pieces = std::mem::take(&mut lua.pieces);
+    pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));
+    let can_join = pieces.iter().all(|&piece| operators::is_text(piece)) && !cx.must_stop();
+    let joined = if can_join { operators::join(cx, &pieces).ok() } else { None };
+    pieces.clear();
+    let (_, lua) = cx.parts_mut();
+    lua.pieces = pieces;
+    joined.map_or(Value::MISSING, Value::from)
+});
 
 #[inline(always)]
 pub fn concat<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {

@@ -32,9 +32,9 @@ pub fn new_table<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 }
 
 fn allocate<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry) -> Step<M> {
-    const RESERVE: Helper<Lua, 2> = Helper::new("reserve", layout::STORING, |vm, [table, items]| {
+    const RESERVE: Helper<Lua, 2> = Helper::define("reserve", layout::STORING, |cx, [table, items]| {
         // If this is refused, storing the items reports it.
-        _ = Table(table.cast()).grow_array(&mut vm.heap, items.bits() as usize);
+        _ = Table(table.cast()).grow_array(cx.heap_mut(), items.bits() as usize);
         Value::NIL
     });
     let (Some(shape), Some(capacity)) = (entry.shape, entry.slot) else {
@@ -188,12 +188,12 @@ fn store_inline<M: Machine<Lua>>(m: &mut M, node: &Node, count: usize) -> Step<M
 
 fn store_in_bulk<M: Machine<Lua>>(m: &mut M, node: &Node) -> Result<M::Done, Miss> {
     const STORE: Helper<Lua, 4> =
-        Helper::new("items", layout::STORING, |vm, [table, stored, first, count]| {
+        Helper::define("items", layout::STORING, |cx, [table, stored, first, count]| {
             let first = first.bits() as usize;
             let values =
-                smallvec::SmallVec::<[Value; 16]>::from_slice(vm.span(first..first + count.bits() as usize));
+                smallvec::SmallVec::<[Value; 16]>::from_slice(cx.span(first..first + count.bits() as usize));
             Table(table.cast())
-                .set_items(&mut vm.heap, stored.bits() as usize, &values)
+                .set_items(cx.heap_mut(), stored.bits() as usize, &values)
                 .map_or(Value::MISSING, |()| Value::NIL)
         });
     let (first, count) = m.spill(node.a.slot() + 1, node.b.count());

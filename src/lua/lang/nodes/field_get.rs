@@ -108,8 +108,8 @@ pub fn expect_handler<M: Machine<Lua>>(
 
 #[inline(never)]
 fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
-    const FIELD: Helper<Lua, 2> = Helper::new("field", Effects::READS, |vm, [receiver, key]| {
-        match operators::follow(vm, Event::Index, receiver, |table| table.field(key.cast())) {
+    const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
+        match operators::follow(cx, Event::Index, receiver, |table| table.field(key.cast())) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }

@@ -74,8 +74,8 @@ fn add<M: Machine<Lua>>(
     slot: u32,
     may_grow: bool,
 ) -> Step<M> {
-    const GROW: Helper<Lua, 2> = Helper::new("grow", layout::STORING, |vm, [table, slot]| {
-        let grown = Table(table.cast()).reserve_slots(&mut vm.heap, slot.bits() as usize + 1);
+    const GROW: Helper<Lua, 2> = Helper::define("grow", layout::STORING, |cx, [table, slot]| {
+        let grown = Table(table.cast()).reserve_slots(cx.heap_mut(), slot.bits() as usize + 1);
         grown.expect("a shared shape has too few slots to be refused");
         Value::NIL
     });
@@ -108,8 +108,8 @@ fn add<M: Machine<Lua>>(
 
 #[inline(never)]
 fn rare_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M> {
-    const SET_FIELD: Helper<Lua, 3> = Helper::new("set field", layout::STORING, |vm, arguments| {
-        index::store(vm, arguments, Origin::Source)
+    const SET_FIELD: Helper<Lua, 3> = Helper::define("set field", layout::STORING, |cx, arguments| {
+        index::store(cx, arguments, Origin::Source)
     });
     let (key, value) = (m.value(node.object_value::<Str>()), m.get(node.a.slot()));
     for entry in node.caches.iter().filter(|entry| entry.action == Action::Handler) {

@@ -8,7 +8,7 @@ use crate::heap::{Str, Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer, Reach};
 use crate::lua::lang::state::{Event, TABLE};
-use crate::lua::lang::{Lua, Node, Vm, work};
+use crate::lua::lang::{HelperContext, Lua, Node, Vm, work};
 use crate::lua::object::table::{Origin, Table, layout, short_string};
 use crate::vm::{Arm, Field, Helper, Machine, Miss, Slow};
 
@@ -93,11 +93,11 @@ pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), M
 
 #[inline(always)]
 pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
-    const INDEX: Helper<Lua, 2> = Helper::new("index", Effects::READS, |vm, [receiver, key]| {
-        if !work::may_read(vm, key) {
+    const INDEX: Helper<Lua, 2> = Helper::define("index", Effects::READS, |cx, [receiver, key]| {
+        if !work::may_read(cx, key) {
             return Value::MISSING;
         }
-        match operators::follow(vm, Event::Index, receiver, |table| table.get(key)) {
+        match operators::follow(cx, Event::Index, receiver, |table| table.get(key)) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }
@@ -143,19 +143,19 @@ pub fn find_handler<M: Machine<Lua>>(
     receiver: M::Value,
     key: M::Value,
 ) -> Result<(M::Value, M::Value), Miss> {
-    const FIND: Helper<Lua, 3> = Helper::new(
+    const FIND: Helper<Lua, 3> = Helper::define(
         "handler",
         Effects::READS.using_scratch(layout::SCRATCH),
-        |vm, [receiver, key, event]| {
-            if !work::may_read(vm, key) {
+        |cx, [receiver, key, event]| {
+            if !work::may_read(cx, key) {
                 return Value::MISSING;
             }
             let Reach::Handler(handler, owner) =
-                operators::follow(vm, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
+                operators::follow(cx, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
             else {
                 return Value::MISSING;
             };
-            vm.language.scratch.0[0].set(owner);
+            cx.language().scratch.0[0].set(owner);
             handler
         },
     );
@@ -172,23 +172,26 @@ pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
 
 /// Does an assignment if that takes no call, raises no error and breaks no assumption.
 #[inline(always)]
-pub fn store(vm: &mut Vm, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
+pub fn store(cx: &mut HelperContext, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
     let table = match Table::of(receiver) {
-        Some(table) if table.metatable(&vm.language.tables).is_none() => table,
-        _ => match operators::follow(vm, Event::NewIndex, receiver, |table| table.get(key)) {
+        Some(table) if table.metatable(&cx.language().tables).is_none() => table,
+        _ => match operators::follow(cx, Event::NewIndex, receiver, |table| table.get(key)) {
             Reach::Table(table, _) => table,
             _ => return Value::MISSING,
         },
     };
-    raw_store(vm, table, key, value, origin)
+    raw_store(cx, table, key, value, origin)
 }
 
 #[inline(always)]
-pub fn raw_store(vm: &mut Vm, table: Table, key: Value, value: Value, origin: Origin) -> Value {
+pub fn raw_store(cx: &mut HelperContext, table: Table, key: Value, value: Value, origin: Origin) -> Value {
     let stored = match short_string(key) {
-        Some(key) if table.may_break_assumption(&vm.language, key) => false,
-        Some(key) => table.put_field(&mut vm.heap, &vm.language.tables, key, value, origin).is_ok(),
-        None => work::may_read(vm, key) && table.set_unnamed(&mut vm.heap, key, value).is_ok(),
+        Some(key) if table.may_break_assumption(cx.language(), key) => false,
+        Some(key) => {
+            let (heap, lua) = cx.parts_mut();
+            table.put_field(heap, &lua.tables, key, value, origin).is_ok()
+        }
+        None => work::may_read(cx, key) && table.set_unnamed(cx.heap_mut(), key, value).is_ok(),
     };
     if stored { Value::NIL } else { Value::MISSING }
 }
@@ -218,7 +221,7 @@ pub fn append<M: Machine<Lua>>(
 #[inline(always)]
 pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     const ASSIGN: Helper<Lua, 3> =
-        Helper::new("assign", layout::STORING, |vm, arguments| store(vm, arguments, Origin::Computed));
+        Helper::define("assign", layout::STORING, |cx, arguments| store(cx, arguments, Origin::Computed));
     let (receiver, key, value) = (m.get(node.b.slot()), key_of(m, node, key), m.get(node.a.slot()));
     attempt!(m, node, ARRAY, {
         let (table, position) = expect_item(m, receiver, key)?;
@@ -275,8 +278,8 @@ pub fn plain_length<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<M::Int,
 #[inline(always)]
 pub fn length<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     const LENGTH: Helper<Lua, 1> =
-        Helper::new("length", Effects::READS, |vm, [value]| match Table::of(value) {
-            Some(table) if vm.language.metamethod(value, Event::Length).is_nil() => {
+        Helper::define("length", Effects::READS, |cx, [value]| match Table::of(value) {
+            Some(table) if cx.language().metamethod(value, Event::Length).is_nil() => {
                 Value::int(table.length())
             }
             _ => value.get::<Str>().map_or(Value::MISSING, |string| Value::int(string.bytes().len() as i64)),

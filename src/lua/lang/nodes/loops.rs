@@ -12,7 +12,7 @@ use crate::heap::{Tag, Value};
 use crate::lua::lang::error::{Error, type_name};
 use crate::lua::lang::extension::Library;
 use crate::lua::lang::state::{Event, TABLE};
-use crate::lua::lang::{Function, Lua, Node, Vm, operators, work};
+use crate::lua::lang::{Function, HelperContext, Lua, Node, Vm, operators, work};
 use crate::lua::object::table::{Cursor, Table, layout};
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
@@ -28,8 +28,8 @@ pub const CALL: Arm = Arm::new(3, "Call");
 pub const INHERITED: Arm = Arm::new(4, "Inherited");
 
 /// The last index of an integer loop, or nil if it has none.
-fn last_index(vm: &Vm, start: i64, limit: Value, step: i64) -> Option<Value> {
-    let limit = operators::to_number(vm, limit)?;
+fn last_index(cx: &HelperContext, start: i64, limit: Value, step: i64) -> Option<Value> {
+    let limit = operators::to_number(cx, limit)?;
     // As in Lua 5.4.8, NaN counts as lower than every integer.
     let limit = match limit.as_float().map(|float| float.max(f64::NEG_INFINITY)) {
         None => limit.bits() as i64,
@@ -81,18 +81,18 @@ fn enter_by_ones<M: Machine<Lua>>(
 
 #[inline(always)]
 pub fn prepare<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    const LAST: Helper<Lua, 3> = Helper::new("last index", Effects::PURE, |vm, [start, limit, step]| {
-        if !work::may_read(vm, limit) {
+    const LAST: Helper<Lua, 3> = Helper::define("last index", Effects::PURE, |cx, [start, limit, step]| {
+        if !work::may_read(cx, limit) {
             return Value::MISSING;
         }
         let step = Some(step.bits() as i64).filter(|&step| step != 0);
-        step.and_then(|step| last_index(vm, start.bits() as i64, limit, step)).unwrap_or(Value::MISSING)
+        step.and_then(|step| last_index(cx, start.bits() as i64, limit, step)).unwrap_or(Value::MISSING)
     });
-    const TO_FLOAT: Helper<Lua, 1> = Helper::new("to float", Effects::PURE, |vm, [value]| {
-        if !work::may_read(vm, value) {
+    const TO_FLOAT: Helper<Lua, 1> = Helper::define("to float", Effects::PURE, |cx, [value]| {
+        if !work::may_read(cx, value) {
             return Value::MISSING;
         }
-        operators::to_number(vm, value).and_then(operators::as_float).map_or(Value::MISSING, Value::float)
+        operators::to_number(cx, value).and_then(operators::as_float).map_or(Value::MISSING, Value::float)
     });
     let state = [m.get(node.a.slot()), m.get(node.a.slot() + 1), m.get(node.a.slot() + 2)];
     attempt!(m, node, UP, enter_by_ones(m, node, state, 1));
@@ -259,8 +259,8 @@ pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 }
 
 fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::Value) -> Step<M> {
-    const IS_ABSENT: Helper<Lua, 2> = Helper::new("is absent", Effects::READS, |vm, [table, index]| {
-        let found = operators::follow(vm, Event::Index, table, |table| table.get(index));
+    const IS_ABSENT: Helper<Lua, 2> = Helper::define("is absent", Effects::READS, |cx, [table, index]| {
+        let found = operators::follow(cx, Event::Index, table, |table| table.get(index));
         Value::bool(matches!(found, operators::Reach::Table(_, value) if value.is_nil()))
     });
     let nil = m.value(Value::NIL);
@@ -278,10 +278,12 @@ fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::
 
 fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) -> Step<M> {
     /// Leaves the next key and value in the scratch object, and gives the new cursor.
-    const ADVANCE: Helper<Lua, 3> =
-        Helper::new("next", Effects::READS.using_scratch(layout::SCRATCH), |vm, [table, cursor, control]| {
-            work::spend_on(vm, control);
-            if vm.must_stop() {
+    const ADVANCE: Helper<Lua, 3> = Helper::define(
+        "next",
+        Effects::READS.using_scratch(layout::SCRATCH),
+        |cx, [table, cursor, control]| {
+            work::spend_on(cx, control);
+            if cx.must_stop() {
                 return Value::MISSING;
             }
             let table = Table(table.cast());
@@ -291,11 +293,12 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
                 cursor = Cursor(position as u64);
             }
             let (cursor, key, value) =
-                table.advance(&vm.heap, cursor).unwrap_or((Cursor(0), Value::NIL, Value::NIL));
-            vm.language.scratch.0[0].set(key);
-            vm.language.scratch.0[1].set(value);
+                table.advance(cx.heap(), cursor).unwrap_or((Cursor(0), Value::NIL, Value::NIL));
+            cx.language().scratch.0[0].set(key);
+            cx.language().scratch.0[1].set(value);
             Value::int(cursor.0 as i64)
-        });
+        },
+    );
     attempt!(m, node, ARRAY, {
         let ((table, position), zero) = (expect_cursor(m, node)?, m.int(0));
         let (has_begun, is_first) = (m.int_test(Compare::Below, zero, position), m.is(control, Tag::NIL));

@@ -88,12 +88,12 @@ pub fn dispatch<M: Machine<Lua>>(
     slow: SlowPath<Lua>,
 ) -> Step<M> {
     /// Numbers and strings are left to the slow path, as a node may have skipped their own cases.
-    const FIND: Helper<Lua, 3> = Helper::new("metamethod", Effects::READS, |vm, [a, b, event]| {
+    const FIND: Helper<Lua, 3> = Helper::define("metamethod", Effects::READS, |cx, [a, b, event]| {
         let event = Event::ALL[event.bits() as usize];
         if is_builtin(event, a, b) {
             Value::NIL
         } else {
-            operators::binary_metamethod(&vm.language, event, a, b)
+            operators::binary_metamethod(cx.language(), event, a, b)
         }
     });
     attempt!(m, cached(m, node, [a, b]));

@@ -58,7 +58,8 @@ fn take_answer(vm: &mut Vm) -> NativeResult {
     }
     if operators::is_text(answer) {
         let indent = vm.heap.intern(b"\n\t").into();
-        let tried = operators::join(vm, &[vm.argument(TRIED), indent, answer])?;
+        let pieces = [vm.argument(TRIED), indent, answer];
+        let tried = operators::join(vm, &pieces)?;
         vm.keep(TRIED, tried);
     }
     ask_next(vm)

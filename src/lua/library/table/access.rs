@@ -4,7 +4,7 @@ use crate::heap::Value;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, as_exact_int, to_number};
 use crate::lua::lang::state::Event;
-use crate::lua::lang::{NativeResult, Vm};
+use crate::lua::lang::{HelperContext, NativeResult, Vm};
 use crate::lua::library::Native;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::settle;
@@ -34,10 +34,11 @@ pub fn check_list(vm: &Vm, index: usize, needs: Needs) -> Result<Value, Error> {
 
 /// The value, if it is a table that no metamethod can make differ from its raw self.
 #[inline]
-pub fn plain(vm: &Vm, value: Value) -> Option<Table> {
-    let lacks_all =
-        |metatable: Table| Needs::ALL.0.iter().all(|&event| metatable.field(vm.language.key(event)).is_nil());
-    Table::of(value).filter(|table| table.metatable(&vm.language.tables).is_none_or(lacks_all))
+pub fn plain(cx: &HelperContext, value: Value) -> Option<Table> {
+    let lacks_all = |metatable: Table| {
+        Needs::ALL.0.iter().all(|&event| metatable.field(cx.language().key(event)).is_nil())
+    };
+    Table::of(value).filter(|table| table.metatable(&cx.language().tables).is_none_or(lacks_all))
 }
 
 /// Pushes the first argument's length, for `then` to take with [`pop_length`].

@@ -86,25 +86,25 @@ fn give_iterator<M: Machine<Lua>>(
 }
 
 const PAIRS_HANDLER: Helper<Lua, 1> =
-    Helper::new("__pairs", Effects::READS, |vm, [table]| vm.language.metamethod(table, Event::Pairs));
+    Helper::define("__pairs", Effects::READS, |cx, [table]| cx.language().metamethod(table, Event::Pairs));
 
-const RAW_GET: Helper<Lua, 2> = Helper::new("rawget", Effects::READS, |vm, [table, key]| {
-    Table::of(table).filter(|_| work::may_read(vm, key)).map_or(Value::MISSING, |table| table.get(key))
+const RAW_GET: Helper<Lua, 2> = Helper::define("rawget", Effects::READS, |cx, [table, key]| {
+    Table::of(table).filter(|_| work::may_read(cx, key)).map_or(Value::MISSING, |table| table.get(key))
 });
 
-const RAW_SET: Helper<Lua, 3> = Helper::new("rawset", layout::STORING, |vm, [table, key, value]| {
+const RAW_SET: Helper<Lua, 3> = Helper::define("rawset", layout::STORING, |cx, [table, key, value]| {
     let stored = Table::of(table)
-        .is_some_and(|table| index::raw_store(vm, table, key, value, Origin::Computed).is_nil());
+        .is_some_and(|table| index::raw_store(cx, table, key, value, Origin::Computed).is_nil());
     if stored { table } else { Value::MISSING }
 });
 
-const RAW_EQUAL: Helper<Lua, 2> = Helper::new("rawequal", Effects::PURE, |vm, [a, b]| {
-    if work::may_read(vm, a) { Value::bool(operators::raw_equal(a, b)) } else { Value::MISSING }
+const RAW_EQUAL: Helper<Lua, 2> = Helper::define("rawequal", Effects::PURE, |cx, [a, b]| {
+    if work::may_read(cx, a) { Value::bool(operators::raw_equal(a, b)) } else { Value::MISSING }
 });
 
-const GET_METATABLE: Helper<Lua, 1> = Helper::new("getmetatable", Effects::READS, |vm, [value]| {
-    let Some(metatable) = vm.language.metatable(value) else { return Value::NIL };
-    Some(metatable.field(vm.language.key(Event::Metatable)))
+const GET_METATABLE: Helper<Lua, 1> = Helper::define("getmetatable", Effects::READS, |cx, [value]| {
+    let Some(metatable) = cx.language().metatable(value) else { return Value::NIL };
+    Some(metatable.field(cx.language().key(Event::Metatable)))
         .filter(|shown| !shown.is_nil())
         .unwrap_or(metatable.into())
 });
@@ -190,7 +190,7 @@ fn set_metatable<M: Machine<Lua>>(
 /// A table that is optimized away cannot become weak. So the metatable is marked, and once a
 /// marked one has gained a `__mode`, such tables are kept.
 fn allow_for_late_mode<M: Machine<Lua>>(m: &mut M, table: M::Value, metatable: M::Ptr) {
-    const KEEP: Helper<Lua, 1> = Helper::new("keep", layout::STORING, |_, _| Value::NIL);
+    const KEEP: Helper<Lua, 1> = Helper::define("keep", layout::STORING, |_, _| Value::NIL);
     if m.assume(lua(m).no_late_mode).is_err() {
         m.helper(&KEEP, [table]);
     } else if let Some(known) = m.known::<TableData>(metatable) {

@@ -93,9 +93,9 @@ fn of_float<M: Machine<Lua>>(
     fn apply(function: fn(f64) -> f64, [value]: [Value; 1]) -> Value {
         Value::float(function(f64::from_bits(value.bits())))
     }
-    const SIN: Helper<Lua, 1> = Helper::new("sin", Effects::PURE, |_, value| apply(f64::sin, value));
-    const COS: Helper<Lua, 1> = Helper::new("cos", Effects::PURE, |_, value| apply(f64::cos, value));
-    const EXP: Helper<Lua, 1> = Helper::new("exp", Effects::PURE, |_, value| apply(exp, value));
+    const SIN: Helper<Lua, 1> = Helper::define("sin", Effects::PURE, |_, value| apply(f64::sin, value));
+    const COS: Helper<Lua, 1> = Helper::define("cos", Effects::PURE, |_, value| apply(f64::cos, value));
+    const EXP: Helper<Lua, 1> = Helper::define("exp", Effects::PURE, |_, value| apply(exp, value));
     let float = m.expect_number(argument.0, argument.1)?;
     let helper = match intrinsic {
         Intrinsic::Sin => &SIN,

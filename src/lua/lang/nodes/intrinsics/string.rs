@@ -46,16 +46,16 @@ pub fn run<M: Machine<Lua>>(
     }
 }
 
-const SUB: Helper<Lua, 3> = Helper::new("sub", Effects::READS, |vm, [string, first, last]| {
+const SUB: Helper<Lua, 3> = Helper::define("sub", Effects::READS, |cx, [string, first, last]| {
     let (Some(string), Some(first), Some(last)) =
         (string.get::<Str>(), first.as_int(), last.as_int().or(last.is_nil().then_some(-1)))
     else {
         return Value::MISSING;
     };
-    if vm.must_stop() {
+    if cx.must_stop() {
         return Value::MISSING;
     }
-    vm.heap.string(slice(string.bytes(), first, last)).map_or(Value::MISSING, Value::from)
+    cx.heap_mut().string(slice(string.bytes(), first, last)).map_or(Value::MISSING, Value::from)
 });
 
 /// Misses unless `first..=last` is exactly one byte of the string, counted from its start.

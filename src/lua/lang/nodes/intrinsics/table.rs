@@ -38,14 +38,14 @@ pub fn run<M: Machine<Lua>>(
     }
 }
 
-const PUSH: Helper<Lua, 2> = Helper::new("push", layout::STORING, |vm, [table, value]| {
-    let pushed = plain(vm, table)
-        .and_then(|table| table.set_item(&mut vm.heap, table.length().wrapping_add(1), value).ok());
+const PUSH: Helper<Lua, 2> = Helper::define("push", layout::STORING, |cx, [table, value]| {
+    let pushed = plain(cx, table)
+        .and_then(|table| table.set_item(cx.heap_mut(), table.length().wrapping_add(1), value).ok());
     pushed.map_or(Value::MISSING, |()| Value::NIL)
 });
 
-const POP: Helper<Lua, 1> = Helper::new("pop", layout::STORING, |vm, [table]| {
-    let Some(table) = plain(vm, table) else { return Value::MISSING };
+const POP: Helper<Lua, 1> = Helper::define("pop", layout::STORING, |cx, [table]| {
+    let Some(table) = plain(cx, table) else { return Value::MISSING };
     let (index, last) = (table.length(), table.item(table.length()));
-    table.set_item(&mut vm.heap, index, Value::NIL).map_or(Value::MISSING, |()| last)
+    table.set_item(cx.heap_mut(), index, Value::NIL).map_or(Value::MISSING, |()| last)
 });
