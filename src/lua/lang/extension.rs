@@ -2,12 +2,13 @@
 //!
 //! Both keep state within an engine, and the language needs a few things of the library. Each layer
 //! fills its slot by implementing [`Slot`] for it. That happens at compile time, so the state lies
-//! inside [`Lua`](super::Lua) and is reached without a lookup, a cast or an indirect call. Its fields are
+//! inside [`Lua`] and is reached without a lookup, a cast or an indirect call. Its fields are
 //! private to its layer, so the language sees only the traits here.
 
-use super::{Function, Vm};
+use super::nodes::{Entry, Step};
+use super::{Function, Lua, Node, Vm};
 use crate::heap::Trace;
-use crate::vm::Moment;
+use crate::vm::{Machine, Moment};
 
 /// Says what a slot holds.
 pub(in crate::lua) trait Slot {
@@ -20,10 +21,14 @@ pub(in crate::lua) enum LibrarySlot {}
 pub(in crate::lua) enum EmbedderSlot {}
 
 pub(in crate::lua) type LibraryState = <LibrarySlot as Slot>::State;
+pub(in crate::lua) type Intrinsic = <LibraryState as Library>::Intrinsic;
 pub(in crate::lua) type EmbedderState = <EmbedderSlot as Slot>::State;
 
 /// What the language asks of its library.
 pub(in crate::lua) trait Library {
+    /// Names the inline form of a library function, which a call node keeps in its cache.
+    type Intrinsic: Copy + PartialEq + std::fmt::Debug;
+
     /// Makes the functions that the other methods give. It opens no library.
     fn initialize(vm: &mut Vm);
 
@@ -41,4 +46,25 @@ pub(in crate::lua) trait Library {
 
     /// Likewise, the iterator over the items from 1 to the first nil.
     fn item_iterator(&self) -> Option<Function>;
+
+    /// The function's intrinsic, if it has one.
+    fn intrinsic_of(function: Function) -> Option<Self::Intrinsic>;
+
+    /// Completes the cache entry for a call whose arguments are on the stack, or refuses to have one.
+    fn specialize_intrinsic(
+        vm: &mut Vm,
+        node: &Node,
+        intrinsic: Self::Intrinsic,
+        entry: Entry,
+    ) -> Option<Entry>;
+
+    /// Does a call of `count` arguments inline, or misses. It is given the first three, padded with nils.
+    fn run_intrinsic<M: Machine<Lua>>(
+        m: &mut M,
+        node: &Node,
+        entry: &Entry,
+        intrinsic: Self::Intrinsic,
+        count: usize,
+        arguments: [M::Value; 3],
+    ) -> Step<M>;
 }

@@ -2,21 +2,30 @@
 
 use super::arguments::Arguments;
 use super::steps::{get, return_nothing};
-use super::{Functions, Outcome, add_functions, chunks, collector, debug, protect, text, warnings};
+use super::{
+    Functions, Outcome, add_functions, chunks, collector, debug, metatable, protect, text, warnings,
+};
 use crate::abi::{CallMode, Count};
-use crate::heap::{OutOfMemory, Str, Value};
+use crate::attempt;
+use crate::base::{Compare, Effects};
+use crate::heap::{OutOfMemory, Str, Tag, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::state::Event;
-use crate::lua::lang::{NativeResult, Vm, names, operators, work};
-use crate::lua::object::table::Table;
+use crate::lua::lang::nodes::intrinsics::{
+    COMMON, OTHER, conclude, directory_entry, give, give_arguments, give_int,
+};
+use crate::lua::lang::nodes::{Step, cache, index, lua};
+use crate::lua::lang::state::{Event, TABLE};
+use crate::lua::lang::{Function, Lua, NativeResult, Node, Vm, names, operators, work};
+use crate::lua::object::table::{Origin, Table, layout};
 use crate::lua::text::number::parse_in_base;
+use crate::vm::{Helper, Machine, Miss};
 
 const FUNCTIONS: &Functions = &[
     ("assert", assert),
     ("collectgarbage", collector::collectgarbage),
     ("dofile", chunks::dofile),
     ("error", error),
-    ("getmetatable", getmetatable),
+    ("getmetatable", metatable::getmetatable),
     ("ipairs", ipairs),
     ("load", chunks::load),
     ("loadfile", chunks::loadfile),
@@ -28,7 +37,7 @@ const FUNCTIONS: &Functions = &[
     ("rawlen", rawlen),
     ("rawset", rawset),
     ("select", select),
-    ("setmetatable", setmetatable),
+    ("setmetatable", metatable::setmetatable),
     ("tonumber", tonumber),
     ("tostring", text::tostring),
     ("type", type_of),
@@ -63,6 +72,13 @@ fn assert(vm: &mut Vm) -> NativeResult {
         .map_or_else(|| Error::library("assertion failed!"), |&error| blame_caller(error)))
 }
 
+#[inline(always)]
+pub fn inline_assert<M: Machine<Lua>>(m: &mut M, node: &Node, condition: M::Value, count: usize) -> Step<M> {
+    let holds = m.is_truthy(condition);
+    m.guard(holds)?;
+    give_arguments(m, node, 0, count)
+}
+
 fn error(vm: &mut Vm) -> NativeResult {
     let (value, level) = (vm.argument(0), vm.optional_int(1, 1)?);
     match level {
@@ -76,32 +92,14 @@ fn error(vm: &mut Vm) -> NativeResult {
     }
 }
 
-fn getmetatable(vm: &mut Vm) -> NativeResult {
-    let Some(metatable) = vm.language.metatable(vm.check_any(0)?) else { return vm.give(Value::NIL) };
-    let stand_in = metatable.field(vm.language.key(Event::Metatable));
-    vm.give(if stand_in.is_nil() { metatable.into() } else { stand_in })
-}
-
-/// The second argument of both `setmetatable` functions.
-pub fn check_metatable(vm: &Vm) -> Result<Option<Table>, Error> {
-    match vm.arguments().get(1) {
-        Some(&value) if value.is_nil() || Table::of(value).is_some() => Ok(Table::of(value)),
-        _ => Err(vm.wrong_type(1, "nil or table")),
-    }
-}
-
-fn setmetatable(vm: &mut Vm) -> NativeResult {
-    let (table, metatable) = (vm.check_table(0)?.into(), check_metatable(vm)?);
-    if !vm.language.metamethod(table, Event::Metatable).is_nil() {
-        return Err(Error::library("cannot change a protected metatable"));
-    }
-    operators::set_metatable(vm, table, metatable);
-    vm.give(table)
-}
-
 fn ipairs(vm: &mut Vm) -> NativeResult {
     let step = vm.language.library.ipairs_step.expect("the library is initialized");
     vm.give_all([step.into(), vm.check_any(0)?, Value::int(0)])
+}
+
+#[inline(always)]
+pub fn inline_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, list: M::Value) -> Step<M> {
+    give_iterator(m, node, lua(m).library.ipairs_step, list, Value::int(0))
 }
 
 pub fn ipairs_step(vm: &mut Vm) -> NativeResult {
@@ -126,6 +124,38 @@ fn pairs(vm: &mut Vm) -> NativeResult {
     Ok(Outcome::Call { arguments: 1, results: Count::exactly(3), mode: CallMode::PLAIN, then })
 }
 
+#[inline(always)]
+pub fn inline_pairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Value) -> Step<M> {
+    const HANDLER: Helper<Lua, 1> = Helper::define("__pairs", Effects::READS, |cx, [table]| {
+        cx.language().metamethod(table, Event::Pairs)
+    });
+    let table = m.expect(table, TABLE)?;
+    let pointer = m.as_pointer(table);
+    attempt!(m, node, COMMON, {
+        cache::expect_plain(m, pointer)?;
+        give_iterator(m, node, lua(m).library.next, table, Value::NIL)
+    });
+    m.specialization(node, OTHER, |m| {
+        let handler = m.helper(&HANDLER, [table]);
+        m.expect(handler, Tag::NIL)?;
+        give_iterator(m, node, lua(m).library.next, table, Value::NIL)
+    })
+}
+
+fn give_iterator<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    step: Option<Function>,
+    table: M::Value,
+    first: Value,
+) -> Step<M> {
+    let values = [m.value(step.ok_or(Miss)?.into()), table, m.value(first)];
+    for (offset, value) in values.into_iter().enumerate() {
+        m.set(node.a.slot() + offset, value);
+    }
+    conclude(m, node, 3)
+}
+
 pub fn next(vm: &mut Vm) -> NativeResult {
     let table = vm.check_table(0)?;
     let key = vm.argument(1);
@@ -142,10 +172,18 @@ fn rawequal(vm: &mut Vm) -> NativeResult {
     vm.give(Value::bool(operators::raw_equal(vm.check_any(0)?, vm.check_any(1)?)))
 }
 
+pub const RAW_EQUAL: Helper<Lua, 2> = Helper::define("rawequal", Effects::PURE, |cx, [a, b]| {
+    if work::may_read(cx, a) { Value::bool(operators::raw_equal(a, b)) } else { Value::MISSING }
+});
+
 fn rawget(vm: &mut Vm) -> NativeResult {
     work::spend_on(vm, vm.argument(1));
     vm.give(vm.check_table(0)?.get(vm.check_any(1)?))
 }
+
+pub const RAW_GET: Helper<Lua, 2> = Helper::define("rawget", Effects::READS, |cx, [table, key]| {
+    Table::of(table).filter(|_| work::may_read(cx, key)).map_or(Value::MISSING, |table| table.get(key))
+});
 
 fn rawlen(vm: &mut Vm) -> NativeResult {
     let value = vm.argument(0);
@@ -161,6 +199,12 @@ fn rawset(vm: &mut Vm) -> NativeResult {
     vm.give(table)
 }
 
+pub const RAW_SET: Helper<Lua, 3> = Helper::define("rawset", layout::STORING, |cx, [table, key, value]| {
+    let Some(raw) = Table::of(table) else { return Value::MISSING };
+    let outcome = index::raw_store(cx, raw, key, value, Origin::Computed);
+    if outcome.is_nil() { table } else { Value::MISSING }
+});
+
 fn select(vm: &mut Vm) -> NativeResult {
     let count = vm.count() as i64 - 1;
     if vm.argument(0).get::<Str>().is_some_and(|selector| selector.bytes().starts_with(b"#")) {
@@ -172,6 +216,26 @@ fn select(vm: &mut Vm) -> NativeResult {
         index @ ..=-1 if index >= -count => Ok(Outcome::Return(-index as usize)),
         _ => Err(Error::argument(0, "index out of range")),
     }
+}
+
+pub fn inline_select<M: Machine<Lua>>(m: &mut M, node: &Node, selector: M::Value, count: usize) -> Step<M> {
+    attempt!(m, node, OTHER, {
+        let string = m.expect_pointer(selector, Tag::STRING)?;
+        m.expect_object(string, lua(m).characters.0[usize::from(b'#')])?;
+        let count = m.int(count as i64 - 1);
+        give_int(m, node, count)
+    });
+    m.specialization(node, COMMON, |m| {
+        let wanted = m.expect_int(selector)?;
+        for index in 1..=count {
+            attempt!(m, {
+                let index_value = m.int(index as i64);
+                m.require(Compare::Eq, wanted, index_value)?;
+                give_arguments(m, node, index, count)
+            });
+        }
+        Err(Miss)
+    })
 }
 
 fn tonumber(vm: &mut Vm) -> NativeResult {
@@ -189,4 +253,19 @@ fn tonumber(vm: &mut Vm) -> NativeResult {
 
 fn type_of(vm: &mut Vm) -> NativeResult {
     vm.give(vm.language.type_names.0[usize::from(vm.check_any(0)?.tag().number())])
+}
+
+#[inline(always)]
+pub fn inline_type<M: Machine<Lua>>(m: &mut M, node: &Node, value: M::Value) -> Step<M> {
+    let names = lua(m).type_names;
+    let tag = m.tag_number(value);
+    let tag_value = m.box_int(tag);
+    let name = match m.known_value(tag_value) {
+        Some(tag) => m.value(names.0[tag.bits() as usize].into()),
+        None => {
+            let names = m.object(names);
+            directory_entry(m, names, tag)
+        }
+    };
+    give(m, node, name)
 }

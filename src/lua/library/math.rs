@@ -3,15 +3,21 @@
 use std::f64::consts::PI;
 
 use super::arguments::Arguments;
+use super::intrinsics::Intrinsic;
 use super::steps::call;
 use super::{Functions, new_library};
+use crate::attempt;
+use crate::base::{Binary, Compare, Effects, Unary};
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::lua::lang::error::Error;
+use crate::lua::lang::nodes::Step;
+use crate::lua::lang::nodes::intrinsics::{FLOAT, INT, give, give_float, give_int};
 use crate::lua::lang::operators::{self, Answer, as_exact_int, to_number};
-use crate::lua::lang::{NativeResult, Vm, work};
+use crate::lua::lang::{Lua, NativeResult, Node, Vm, work};
 use crate::lua::object::table::Table;
 use crate::lua::syntax::arithmetic::{exp, float_to_int, pow};
 use crate::lua::text::random::Random;
+use crate::vm::{Helper, Machine};
 
 const FUNCTIONS: &Functions = &[
     ("math.abs", abs),
@@ -64,6 +70,47 @@ fn apply(vm: &mut Vm, function: impl Fn(f64) -> f64) -> NativeResult {
     vm.give(Value::float(function(vm.check_float(0)?)))
 }
 
+/// `sqrt`, `sin`, `cos` or `exp`.
+#[inline(always)]
+pub fn inline_apply<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    intrinsic: Intrinsic,
+    value: M::Value,
+) -> Step<M> {
+    attempt!(m, node, FLOAT, apply_to_number(m, node, intrinsic, value, Tag::FLOAT));
+    m.specialization(node, INT, |m| apply_to_number(m, node, intrinsic, value, Tag::INT))
+}
+
+fn apply_to_number<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    intrinsic: Intrinsic,
+    value: M::Value,
+    tag: Tag,
+) -> Step<M> {
+    fn on_value(function: fn(f64) -> f64, [value]: [Value; 1]) -> Value {
+        Value::float(function(f64::from_bits(value.bits())))
+    }
+    const SIN: Helper<Lua, 1> = Helper::define("sin", Effects::PURE, |_, value| on_value(f64::sin, value));
+    const COS: Helper<Lua, 1> = Helper::define("cos", Effects::PURE, |_, value| on_value(f64::cos, value));
+    const EXP: Helper<Lua, 1> = Helper::define("exp", Effects::PURE, |_, value| on_value(exp, value));
+    let float = m.expect_number(value, tag)?;
+    let helper = match intrinsic {
+        Intrinsic::Sin => &SIN,
+        Intrinsic::Cos => &COS,
+        Intrinsic::Exp => &EXP,
+        _ => {
+            let root = m.float_unary(Unary::Sqrt, float);
+            return give_float(m, node, root);
+        }
+    };
+    let argument = m.box_float(float);
+    let result = m.helper(helper, [argument]);
+    let result = m.as_float(result);
+    give_float(m, node, result)
+}
+
 /// An integer if it fits one.
 #[inline]
 fn whole(float: f64) -> Value {
@@ -76,6 +123,23 @@ fn round(vm: &mut Vm, function: impl Fn(f64) -> f64) -> NativeResult {
     vm.give(if value.tag() == Tag::INT { value } else { whole(function(vm.check_float(0)?)) })
 }
 
+pub fn inline_round<M: Machine<Lua>>(m: &mut M, node: &Node, direction: Unary, value: M::Value) -> Step<M> {
+    attempt!(m, node, FLOAT, {
+        let float = m.expect_float(value)?;
+        let magnitude = m.float_unary(Unary::Abs, float);
+        let limit = m.float(2f64.powi(63));
+        let fits = m.float_test(Compare::Lt, magnitude, limit);
+        m.guard(fits)?;
+        let rounded = m.float_unary(direction, float);
+        let int = m.float_to_int(rounded);
+        give_int(m, node, int)
+    });
+    m.specialization(node, INT, |m| {
+        let int = m.expect(value, Tag::INT)?;
+        give(m, node, int)
+    })
+}
+
 fn abs(vm: &mut Vm) -> NativeResult {
     match vm.argument(0).as_int() {
         Some(int) => vm.give(Value::int(int.wrapping_abs())),
@@ -83,8 +147,25 @@ fn abs(vm: &mut Vm) -> NativeResult {
     }
 }
 
+pub fn inline_abs<M: Machine<Lua>>(m: &mut M, node: &Node, value: M::Value) -> Step<M> {
+    attempt!(m, node, INT, {
+        let int = m.expect_int(value)?;
+        let zero = m.int(0);
+        let is_negative = m.int_test(Compare::Lt, int, zero);
+        let negated = m.int_op(Binary::Sub, zero, int);
+        let result = m.select_int(is_negative, negated, int);
+        give_int(m, node, result)
+    });
+    m.specialization(node, FLOAT, |m| {
+        let float = m.expect_float(value)?;
+        let result = m.float_unary(Unary::Abs, float);
+        give_float(m, node, result)
+    })
+}
+
 fn atan(vm: &mut Vm) -> NativeResult {
-    let (y, x) = (vm.check_float(0)?, if vm.argument(1).is_nil() { 1.0 } else { vm.check_float(1)? });
+    let y = vm.check_float(0)?;
+    let x = if vm.argument(1).is_nil() { 1.0 } else { vm.check_float(1)? };
     vm.give(Value::float(y.atan2(x)))
 }
 
@@ -135,7 +216,8 @@ fn extreme_from<const IS_MAX: bool>(vm: &mut Vm, first: usize) -> NativeResult {
             Answer::Call(method, a, b) => {
                 vm.push(Value::int(index as i64));
                 return Ok(call(vm, [method, a, b], 1, |vm| {
-                    let (wins, index) = (vm.pop().is_truthy(), vm.pop().bits() as usize);
+                    let wins = vm.pop().is_truthy();
+                    let index = vm.pop().bits() as usize;
                     vm.keep(0, vm.argument(if wins { index } else { 0 }));
                     extreme_from::<IS_MAX>(vm, index + 1)
                 }));
@@ -143,6 +225,29 @@ fn extreme_from<const IS_MAX: bool>(vm: &mut Vm, first: usize) -> NativeResult {
         }
     }
     vm.give(vm.argument(0))
+}
+
+/// Gives the second argument if `low < high`, and else the first.
+pub fn inline_extreme<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    [low, high]: [M::Value; 2],
+    [a, b]: [M::Value; 2],
+) -> Step<M> {
+    attempt!(m, node, INT, {
+        let (low, high) = (m.expect_int(low)?, m.expect_int(high)?);
+        let (a, b) = (m.as_int(a), m.as_int(b));
+        let is_less = m.int_test(Compare::Lt, low, high);
+        let result = m.select_int(is_less, b, a);
+        give_int(m, node, result)
+    });
+    m.specialization(node, FLOAT, |m| {
+        let (low, high) = (m.expect_float(low)?, m.expect_float(high)?);
+        let (a, b) = (m.as_float(a), m.as_float(b));
+        let is_less = m.float_test(Compare::Lt, low, high);
+        let result = m.select_float(is_less, b, a);
+        give_float(m, node, result)
+    })
 }
 
 fn tointeger(vm: &mut Vm) -> NativeResult {

@@ -14,8 +14,10 @@ mod collector;
 pub mod coroutine;
 pub mod debug;
 pub mod interrupt;
+mod intrinsics;
 pub mod io;
 mod math;
+mod metatable;
 mod os;
 mod package;
 mod permissions;
@@ -34,11 +36,12 @@ pub use text::to_text;
 
 use crate::heap::{OutOfMemory, Trace, Tracer, Value};
 use crate::lua::lang::extension::{Library, LibrarySlot, Slot};
-use crate::lua::lang::{Function, Lua, Vm};
+use crate::lua::lang::nodes::{Entry, Step};
+use crate::lua::lang::{Function, Lua, Node, Vm};
 use crate::lua::object::table::Table;
 use crate::lua::text::pattern::Matcher;
 use crate::lua::text::random::Random;
-use crate::vm::Moment;
+use crate::vm::{Machine, Moment};
 
 type Native = crate::vm::Native<Lua>;
 type Outcome = crate::vm::Outcome<Lua>;
@@ -87,6 +90,8 @@ impl Slot for LibrarySlot {
 }
 
 impl Library for State {
+    type Intrinsic = intrinsics::Intrinsic;
+
     fn initialize(vm: &mut Vm) {
         vm.heap.register::<buffer::Parked>();
         vm.heap.register::<string::PausedSearch>();
@@ -117,6 +122,31 @@ impl Library for State {
     #[inline(always)]
     fn item_iterator(&self) -> Option<Function> {
         self.ipairs_step
+    }
+
+    fn intrinsic_of(function: Function) -> Option<Self::Intrinsic> {
+        intrinsics::of(function)
+    }
+
+    fn specialize_intrinsic(
+        vm: &mut Vm,
+        node: &Node,
+        intrinsic: Self::Intrinsic,
+        entry: Entry,
+    ) -> Option<Entry> {
+        intrinsics::specialize(vm, node, intrinsic, entry)
+    }
+
+    #[inline(always)]
+    fn run_intrinsic<M: Machine<Lua>>(
+        m: &mut M,
+        node: &Node,
+        entry: &Entry,
+        intrinsic: Self::Intrinsic,
+        count: usize,
+        arguments: [M::Value; 3],
+    ) -> Step<M> {
+        intrinsics::run(m, node, entry, intrinsic, count, arguments)
     }
 }
 

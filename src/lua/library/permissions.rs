@@ -1,8 +1,10 @@
 //! Which libraries a script gets, and what of them reaches beyond the engine.
 
-use super::{GLOBALS, LOADED, base, coroutine, debug, io, math, os, package, string, table, utf8};
+use super::{
+    GLOBALS, LOADED, base, coroutine, debug, intrinsics, io, math, os, package, string, table, utf8,
+};
 use crate::heap::{OutOfMemory, Value};
-use crate::lua::lang::{Vm, nodes};
+use crate::lua::lang::Vm;
 use crate::lua::object::table::Table;
 
 type Opener = fn(&mut Vm) -> Result<Table, OutOfMemory>;
@@ -113,6 +115,6 @@ pub fn open(vm: &mut Vm, permissions: Permissions) -> Result<(), OutOfMemory> {
         globals.set_named(vm, name, library)?;
         loaded.set_named(vm, name, library)?;
     }
-    nodes::mark_intrinsics(vm);
+    intrinsics::register(vm);
     Ok(())
 }

@@ -6,11 +6,12 @@
 use super::arguments::Arguments;
 use super::steps::call;
 use super::{Native, Outcome, chunks, collector, coroutine};
-use crate::abi::{CallMode, Count};
+use crate::abi::{After, CallMode, Count};
 use crate::heap::{Tag, Value, Variable};
+use crate::lua::lang::nodes::{Entry, Op, Step};
 use crate::lua::lang::state::Event;
-use crate::lua::lang::{Function, Lua, NativeResult, Vm, names};
-use crate::vm::{Frame, Thread, Wrapper};
+use crate::lua::lang::{Function, Lua, NativeResult, Node, Vm, names};
+use crate::vm::{Frame, Machine, Thread, Wrapper};
 
 const GUARD: usize = 0;
 /// The first of the catcher's own slots.
@@ -62,7 +63,7 @@ impl Catcher {
         Ok(Outcome::Call { arguments, results, mode: self.mode(), then })
     }
 
-    /// Describes `pcall` or `xpcall` for nodes, which call through it and lay out its frame themselves.
+    /// Describes `pcall` or `xpcall` for those who call through it and lay out its frame themselves.
     #[inline]
     pub fn wrapper(self, function: Function) -> Wrapper<Lua> {
         let then = if self == Self::Pcall { succeed::<GUARD> } else { succeed::<KEPT> };
@@ -120,6 +121,32 @@ pub fn xpcall(vm: &mut Vm) -> NativeResult {
     Catcher::Xpcall.call(vm.count() - 3, Count::OPEN, succeed::<KEPT>)
 }
 
+/// Makes the slots the protected frame's: its guard, any handler, the callee and its arguments.
+pub fn inline_protected_call<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    entry: &Entry,
+    callee: M::Value,
+    handler: Option<M::Value>,
+    arguments: usize,
+) -> Step<M> {
+    let callee = m.expect(callee, Tag::FUNCTION)?;
+    let handler = handler.map(|handler| m.expect(handler, Tag::FUNCTION)).transpose()?;
+    let catcher = if handler.is_some() { Catcher::Xpcall } else { Catcher::Pcall };
+    let first = node.a.slot();
+    let old_callee = first + 1 + usize::from(handler.is_some());
+    for slot in (1..=arguments).rev().map(|offset| old_callee + offset) {
+        let argument = m.get(slot);
+        m.set(slot + 1, argument);
+    }
+    let frame = [Some(m.value(entry.value)), Some(m.value(catcher.guard())), handler, Some(callee)];
+    for (offset, value) in frame.into_iter().flatten().enumerate() {
+        m.set(first + offset, value);
+    }
+    let after = if node.op == Op::TailCall { After::Return } else { After::Next };
+    m.call_through(node, catcher.wrapper(entry.value.cast()), first, arguments, node.c.count(), after)
+}
+
 /// Returns `true` in the last slot before the results, and those.
 fn succeed<const SLOT: usize>(vm: &mut Vm) -> NativeResult {
     vm.keep(SLOT, Value::bool(true));
@@ -146,7 +173,8 @@ pub(super) fn unwind(vm: &mut Vm) -> NativeResult {
 /// Drops frames, and goes on as the protected one. The error is on top.
 fn catch(vm: &mut Vm) -> NativeResult {
     let (index, base) = nearest_protected(vm).expect("the unwinder has found a protected frame");
-    let (error, guard) = (vm.pop(), Guard::of(vm.at(base + GUARD)));
+    let error = vm.pop();
+    let guard = Guard::of(vm.at(base + GUARD));
     let pending = values_to_close(vm.thread(), index + 1);
     vm.drop_frames_above(index);
     vm.resize_frame(guard.catcher.slots() + guard.pending);
@@ -158,12 +186,14 @@ fn catch(vm: &mut Vm) -> NativeResult {
 pub(super) fn close_all(vm: &mut Vm, catcher: Catcher, error: Option<Value>) -> NativeResult {
     let Some(pending) = vm.count().checked_sub(catcher.slots() + 1) else { return catcher.finish(vm, error) };
     vm.keep(GUARD, Guard { catcher, has_failed: error.is_some(), pending });
-    let (value, error) = (vm.pop(), error.unwrap_or_default());
+    let value = vm.pop();
+    let error = error.unwrap_or_default();
     for pushed in [error, vm.language.metamethod(value, Event::Close), value, error] {
         vm.push(pushed);
     }
     catcher.call(2, Count::exactly(0), |vm| {
-        let (error, guard) = (vm.pop(), Guard::of(vm.argument(GUARD)));
+        let error = vm.pop();
+        let guard = Guard::of(vm.argument(GUARD));
         close_all(vm, guard.catcher, guard.has_failed.then_some(error))
     })
 }
@@ -195,7 +225,12 @@ pub(super) fn values_to_close(thread: &Thread<Lua>, first: usize) -> Vec<Value> 
 
 /// Those of all frames, which stay on the stack but must not close them again.
 pub(super) fn take_values_to_close(thread: &mut Thread<Lua>) -> Vec<Value> {
-    let (values, positions) = (values_to_close(thread, 0), closing_positions(thread, 0).collect::<Vec<_>>());
-    positions.into_iter().for_each(|position| _ = thread.values_mut().get_mut(position).map(std::mem::take));
+    let values = values_to_close(thread, 0);
+    let positions: Vec<_> = closing_positions(thread, 0).collect();
+    for position in positions {
+        if let Some(slot) = thread.values_mut().get_mut(position) {
+            *slot = Value::NIL;
+        }
+    }
     values
 }

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use super::intrinsics::Intrinsic;
 use crate::heap::{Assumption, Gc, Shape, Survivors, Tag, Tracer, Value};
+use crate::lua::lang::extension::Intrinsic;
 use crate::lua::lang::{Lua, Node, Vm};
 use crate::lua::object::table::{Table, TableData, layout};
 use crate::vm::{Arm, Cache, Machine, Miss};

@@ -3,15 +3,15 @@
 
 mod arithmetic;
 mod build;
-mod cache;
+pub mod cache;
 mod calls;
 mod comparison;
 mod concat;
 mod constructor;
 mod field_get;
 mod field_set;
-mod index;
-mod intrinsics;
+pub mod index;
+pub mod intrinsics;
 mod lookup;
 mod loops;
 mod metamethod;
@@ -21,7 +21,7 @@ mod variables;
 
 pub use build::build;
 pub use cache::Entry;
-pub use intrinsics::mark_intrinsics;
+pub use lookup::Watch;
 pub use misses::explain_miss;
 pub use stepping::stepping;
 
@@ -34,7 +34,7 @@ use crate::builder::basic;
 use crate::lua::syntax::Arithmetic::{self, *};
 use crate::vm::{Arm, Machine};
 
-type Step<M> = crate::vm::Step<Lua, M>;
+pub type Step<M> = crate::vm::Step<Lua, M>;
 
 const NUMBERS: [Arm; 6] = [INT, FLOAT, INT_FLOAT, FLOAT_INT, arithmetic::VARIABLE, comparison::OTHER];
 const CALLS: [Arm; 6] = [
@@ -151,6 +151,6 @@ lua_nodes! {
 
 /// Lua's state, whose objects are constants to compiled code.
 #[inline(always)]
-fn lua<M: Machine<Lua>>(m: &M) -> &Lua {
+pub fn lua<M: Machine<Lua>>(m: &M) -> &Lua {
     &m.vm().language
 }

@@ -11,7 +11,7 @@ pub use hooks::observer;
 pub use traceback::traceback_from;
 
 use super::arguments::Arguments;
-use super::base::check_metatable;
+use super::metatable::check_metatable;
 use super::{Coroutine, Functions, Native, Outcome, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
 use crate::lua::lang::{NativeResult, Vm, names, operators, work};

@@ -11,10 +11,15 @@ pub use search::PausedSearch;
 use super::arguments::{Arguments, absolute};
 use super::buffer::Buffer;
 use super::{Functions, Outcome, new_library};
+use crate::attempt;
+use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{NativeResult, Vm, dump, operators, work};
+use crate::lua::lang::nodes::intrinsics::{COMMON, OTHER, by_helper, directory_entry, give, give_int};
+use crate::lua::lang::nodes::{Step, index, lua};
+use crate::lua::lang::{Lua, NativeResult, Node, Vm, dump, operators, work};
 use crate::lua::object::table::Table;
+use crate::vm::{Field, Helper, Machine, Miss};
 
 /// `rep` builds this much at most, and the string is made of copies of that.
 const REPEATED_BLOCK_BYTES: usize = 1 << 16;
@@ -40,7 +45,8 @@ const FUNCTIONS: &Functions = &[
 ];
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    let (string, metatable) = (new_library(vm, FUNCTIONS)?, new_library(vm, arithmetic::METAMETHODS)?);
+    let string = new_library(vm, FUNCTIONS)?;
+    let metatable = new_library(vm, arithmetic::METAMETHODS)?;
     metatable.set_named(vm, "__index", string)?;
     let any_string = vm.heap.intern(b"").into();
     operators::set_metatable(vm, any_string, Some(metatable));
@@ -55,17 +61,49 @@ fn start_offset(position: i64, length: usize) -> usize {
 
 /// The bytes from one position to another, as far as they exist.
 #[inline]
-pub fn slice(bytes: &[u8], first: i64, last: i64) -> &[u8] {
+fn slice(bytes: &[u8], first: i64, last: i64) -> &[u8] {
     let end = absolute(last, bytes.len()).min(bytes.len() as u64) as usize;
     bytes.get(start_offset(first, bytes.len())..end).unwrap_or_default()
 }
 
 fn byte(vm: &mut Vm) -> NativeResult {
-    let (bytes, first) = (vm.check_bytes(0)?, vm.optional_int(1, 1)?);
+    let bytes = vm.check_bytes(0)?;
+    let first = vm.optional_int(1, 1)?;
     let bytes = slice(bytes, first, vm.optional_int(2, first)?);
     vm.check_room(bytes.len(), "string slice too long")?;
     bytes.iter().for_each(|&byte| vm.push(Value::int(byte.into())));
     Ok(Outcome::Return(bytes.len()))
+}
+
+#[inline(always)]
+pub fn inline_byte<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    [string, first, last]: [M::Value; 3],
+    count: usize,
+) -> Step<M> {
+    let first = if count == 1 { m.value(Value::int(1)) } else { first };
+    let last = if count == 3 { last } else { first };
+    let byte = single_byte(m, string, first, last)?;
+    give_int(m, node, byte)
+}
+
+/// Misses unless `first..=last` is exactly one byte of the string, counted from its start.
+#[inline(always)]
+fn single_byte<M: Machine<Lua>>(
+    m: &mut M,
+    string: M::Value,
+    first: M::Value,
+    last: M::Value,
+) -> Result<M::Int, Miss> {
+    let string = index::expect_string(m, string)?;
+    let (first, last) = (m.expect_int(first)?, m.expect_int(last)?);
+    m.require(Compare::Eq, first, last)?;
+    let position = m.int_op_by(Binary::Add, first, -1);
+    let length = m.load_int(string, index::STRING_LENGTH);
+    m.require(Compare::Below, position, length)?;
+    let byte = m.offset(string, position);
+    Ok(m.load_int(byte, Field::<u8>::at(Str::BYTES_OFFSET, AliasClass::IMMUTABLE)))
 }
 
 fn char(vm: &mut Vm) -> NativeResult {
@@ -78,6 +116,21 @@ fn char(vm: &mut Vm) -> NativeResult {
         );
     }
     out.give(vm)
+}
+
+#[inline(always)]
+pub fn inline_char<M: Machine<Lua>>(m: &mut M, node: &Node, code: M::Value) -> Step<M> {
+    let byte = m.expect_int(code)?;
+    let limit = m.int(256);
+    m.require(Compare::Below, byte, limit)?;
+    give_character(m, node, byte)
+}
+
+#[inline(always)]
+fn give_character<M: Machine<Lua>>(m: &mut M, node: &Node, byte: M::Int) -> Step<M> {
+    let characters = m.object(lua(m).characters);
+    let string = directory_entry(m, characters, byte);
+    give(m, node, string)
 }
 
 fn dump(vm: &mut Vm) -> NativeResult {
@@ -97,9 +150,17 @@ fn len(vm: &mut Vm) -> NativeResult {
     vm.give(Value::int(length as i64))
 }
 
+#[inline(always)]
+pub fn inline_len<M: Machine<Lua>>(m: &mut M, node: &Node, string: M::Value) -> Step<M> {
+    let string = index::expect_string(m, string)?;
+    let length = m.load_int(string, index::STRING_LENGTH);
+    give_int(m, node, length)
+}
+
 #[inline]
 fn transform(vm: &mut Vm, change: impl Fn(&mut [u8])) -> NativeResult {
-    let (bytes, mut out) = (vm.check_bytes(0)?, Buffer::new(vm));
+    let bytes = vm.check_bytes(0)?;
+    let mut out = Buffer::new(vm);
     out.append(bytes)?;
     change(&mut out.0);
     out.give(vm)
@@ -138,4 +199,24 @@ fn sub(vm: &mut Vm) -> NativeResult {
     let string = vm.check_string(0)?;
     let part = slice(string.bytes(), vm.check_int(1)?, vm.optional_int(2, -1)?);
     if part.len() == string.bytes().len() { vm.give(string) } else { vm.give_bytes(part) }
+}
+
+#[inline(always)]
+pub fn inline_sub<M: Machine<Lua>>(m: &mut M, node: &Node, [string, first, last]: [M::Value; 3]) -> Step<M> {
+    const SUB: Helper<Lua, 3> = Helper::define("sub", Effects::READS, |cx, [string, first, last]| {
+        let last = if last.is_nil() { Value::int(-1) } else { last };
+        let (Some(string), Some(first), Some(last)) = (string.get::<Str>(), first.as_int(), last.as_int())
+        else {
+            return Value::MISSING;
+        };
+        if cx.must_stop() {
+            return Value::MISSING;
+        }
+        cx.heap_mut().string(slice(string.bytes(), first, last)).map_or(Value::MISSING, Value::from)
+    });
+    attempt!(m, node, COMMON, {
+        let byte = single_byte(m, string, first, last)?;
+        give_character(m, node, byte)
+    });
+    m.specialization(node, OTHER, |m| by_helper(m, node, &SUB, [string, first, last]))
 }

@@ -5,9 +5,9 @@ mod access;
 mod shift;
 mod sort;
 
-pub use access::plain;
+pub use shift::{POP, inline_insert};
 
-use access::{Needs, check_list, pop_length, with_length};
+use access::{Needs, check_list, plain, pop_length, with_length};
 
 use super::arguments::{Arguments, VALUES_PER_UNIT};
 use super::buffer::Buffer;
@@ -132,7 +132,8 @@ fn concat(vm: &mut Vm) -> NativeResult {
     }
 
     fn after_index(vm: &mut Vm) -> NativeResult {
-        let (item, out) = (vm.pop(), Buffer::unpark(vm, OUT));
+        let item = vm.pop();
+        let out = Buffer::unpark(vm, OUT);
         join(vm, out, vm.kept_int(INDEX), vm.kept_int(LAST), item)
     }
 

@@ -1,13 +1,18 @@
 //! `table.insert`, `table.remove` and `table.move`, which all copy a run of items.
 
 use super::access::{Needs, check_list, plain, pop_length, with_length};
-use crate::heap::Value;
+use crate::attempt;
+use crate::heap::{Heap, OutOfMemory, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{NativeResult, Vm, operators, work};
+use crate::lua::lang::nodes::intrinsics::{COMMON, OTHER, conclude};
+use crate::lua::lang::nodes::{self, index};
+use crate::lua::lang::state::TABLE;
+use crate::lua::lang::{Lua, NativeResult, Node, Vm, operators, work};
 use crate::lua::library::arguments::{Arguments, VALUES_PER_UNIT};
 use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top, set, set_then, settle};
 use crate::lua::library::{Native, Outcome};
-use crate::lua::object::table::Table;
+use crate::lua::object::table::{Table, layout};
+use crate::vm::{Helper, Machine};
 
 /// The slots of its own that a function has under a run's.
 pub const OWN_SLOTS: usize = 5;
@@ -55,7 +60,8 @@ pub fn copy(vm: &mut Vm, again: Native) -> Step {
             }
             wait!(get(vm, source, Value::int(from), again));
         }
-        let (item, left) = (vm.pop(), vm.kept_int(LEFT) - 1);
+        let item = vm.pop();
+        let left = vm.kept_int(LEFT) - 1;
         vm.arguments_mut()[FROM..=LEFT]
             .copy_from_slice(&[from.wrapping_add(stride), to.wrapping_add(stride), left].map(Value::int));
         wait!(set(vm, destination, Value::int(to), item, again));
@@ -69,19 +75,49 @@ fn dense(vm: &Vm, list: Value, length: i64) -> Option<Table> {
     plain(vm, list).filter(|table| length as u64 <= table.items().len() as u64)
 }
 
+/// `table.insert` without a position, for a plain table.
+#[inline(always)]
+fn push(heap: &mut Heap, table: Table, item: Value) -> Result<(), OutOfMemory> {
+    table.set_item(heap, table.length().wrapping_add(1), item)
+}
+
 pub fn insert(vm: &mut Vm) -> NativeResult {
     if let &[list, item] = vm.arguments()
         && let Some(table) = plain(vm, list)
     {
-        vm.within_limit(|vm| table.set_item(&mut vm.heap, table.length().wrapping_add(1), item))?;
+        vm.within_limit(|vm| push(&mut vm.heap, table, item))?;
         return Ok(Outcome::Return(0));
     }
     check_list(vm, 0, Needs::ALL)?;
     with_length(vm, insert_with_length)
 }
 
+#[inline(always)]
+pub fn inline_insert<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    list: M::Value,
+    item: M::Value,
+) -> nodes::Step<M> {
+    const PUSH: Helper<Lua, 2> = Helper::define("push", layout::STORING, |cx, [list, item]| {
+        let Some(table) = plain(cx, list) else { return Value::MISSING };
+        push(cx.heap_mut(), table, item).map_or(Value::MISSING, |()| Value::NIL)
+    });
+    attempt!(m, node, COMMON, {
+        let table = m.expect_pointer(list, TABLE)?;
+        let length = index::plain_length(m, table)?;
+        index::append(m, table, length, item)?;
+        conclude(m, node, 0)
+    });
+    m.specialization(node, OTHER, |m| {
+        m.try_helper(&PUSH, [list, item])?;
+        conclude(m, node, 0)
+    })
+}
+
 fn insert_with_length(vm: &mut Vm) -> NativeResult {
-    let (length, list) = (pop_length(vm)?, vm.argument(0));
+    let length = pop_length(vm)?;
+    let list = vm.argument(0);
     let end = length.wrapping_add(1);
     let position = match vm.count() {
         2 => return set_then(vm, list, Value::int(end), vm.argument(1), return_nothing),
@@ -127,13 +163,22 @@ pub fn remove(vm: &mut Vm) -> NativeResult {
     with_length(vm, remove_with_length)
 }
 
+/// `table.remove` without a position, for a plain table.
+pub const POP: Helper<Lua, 1> = Helper::define("pop", layout::STORING, |cx, [list]| {
+    let Some(table) = plain(cx, list) else { return Value::MISSING };
+    let length = table.length();
+    let last = table.item(length);
+    table.set_item(cx.heap_mut(), length, Value::NIL).map_or(Value::MISSING, |()| last)
+});
+
 // The own slots of `remove`, after the list.
 const POSITION: usize = 1;
 const VACATED: usize = 2;
 const REMOVED: usize = 3;
 
 fn remove_with_length(vm: &mut Vm) -> NativeResult {
-    let (length, list) = (pop_length(vm)?, vm.argument(0));
+    let length = pop_length(vm)?;
+    let list = vm.argument(0);
     let position = vm.optional_int(POSITION, length)?;
     if position != length && (position as u64).wrapping_sub(1) > length as u64 {
         return Err(Error::argument(POSITION, "position out of bounds"));
