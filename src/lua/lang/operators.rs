@@ -38,6 +38,19 @@ pub fn event_of(operator: Arithmetic) -> Event {
     Event::ALL[operator as usize]
 }
 
+#[inline(always)]
+fn as_number(value: Value) -> Option<Number> {
+    value.as_int().map(Number::Int).or_else(|| value.as_float().map(Number::Float))
+}
+
+#[inline(always)]
+fn from_number(number: Number) -> Value {
+    match number {
+        Number::Int(int) => Value::int(int),
+        Number::Float(float) => Value::float(float),
+    }
+}
+
 /// A number as a float.
 #[inline(always)]
 pub fn as_float(value: Value) -> Option<f64> {
@@ -57,10 +70,7 @@ pub fn to_number(cx: &HelperContext, value: Value) -> Option<Value> {
         return Some(value);
     }
     work::spend_on(cx, value);
-    Some(match number::parse(value.get::<Str>()?.bytes())? {
-        Number::Int(int) => Value::int(int),
-        Number::Float(float) => Value::float(float),
-    })
+    number::parse(value.get::<Str>()?.bytes()).map(from_number)
 }
 
 /// Appends a string or a number, and says whether the value is one.
@@ -110,37 +120,7 @@ pub fn join(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<Str>, OutOfMe
 
 /// The result for two numbers, unless that is an error.
 pub fn numeric(operator: Arithmetic, a: Value, b: Value) -> Option<Value> {
-    use Arithmetic::*;
-    let ints = match operator {
-        Pow | Div => None,
-        And | Or | Xor | ShiftLeft | ShiftRight => Some((as_exact_int(a)?, as_exact_int(b)?)),
-        _ => a.as_int().zip(b.as_int()),
-    };
-    if let Some((a, b)) = ints {
-        return Some(Value::int(match operator {
-            Mod | FloorDiv if b == 0 => return None,
-            Add => a.wrapping_add(b),
-            Sub => a.wrapping_sub(b),
-            Mul => a.wrapping_mul(b),
-            Mod => numeric::int_mod(a, b),
-            And => a & b,
-            Or => a | b,
-            Xor => a ^ b,
-            ShiftLeft => numeric::shift_left(a, b),
-            ShiftRight => numeric::shift_right(a, b),
-            _ => numeric::int_floor_div(a, b),
-        }));
-    }
-    let (a, b) = (as_float(a)?, as_float(b)?);
-    Some(Value::float(match operator {
-        Add => a + b,
-        Sub => a - b,
-        Mul => a * b,
-        Div => a / b,
-        Mod => numeric::float_mod(a, b),
-        Pow => numeric::float_pow(a, b),
-        _ => numeric::float_floor_div(a, b),
-    }))
+    numeric::binary(operator, as_number(a)?, as_number(b)?).map(from_number)
 }
 
 /// The first operand's metamethod, or else the second's.
@@ -172,13 +152,13 @@ pub fn arithmetic(vm: &Vm, operator: Arithmetic, a: Value, b: Value) -> Result<A
 /// `Negate` or `BitNot`.
 pub fn unary(vm: &Vm, event: Event, a: Value) -> Result<Answer, Error> {
     let result = match event {
-        Event::BitNot => as_exact_int(a).map(|int| Value::int(!int)),
-        _ => a
-            .as_int()
-            .map(|int| Value::int(int.wrapping_neg()))
-            .or(a.as_float().map(|float| Value::float(-float))),
+        Event::BitNot => as_number(a).and_then(numeric::bit_not),
+        _ => as_number(a).map(numeric::negate),
     };
-    result.map_or_else(|| arithmetic_metamethod(vm, event, a, a), |result| Ok(Answer::Value(result)))
+    match result {
+        Some(number) => Ok(Answer::Value(from_number(number))),
+        None => arithmetic_metamethod(vm, event, a, a),
+    }
 }
 
 fn arithmetic_metamethod(vm: &Vm, event: Event, a: Value, b: Value) -> Result<Answer, Error> {

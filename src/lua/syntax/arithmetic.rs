@@ -1,4 +1,74 @@
-//! The operators on numbers where Lua differs from Rust, for the constant folder and the runtime.
+//! What the operators mean on numbers. The constant folder and the nodes' generic case both ask here.
+
+use super::Arithmetic::{self, *};
+use crate::lua::text::number::Number;
+
+/// `None` where Lua raises an error: for an integer divided by zero, and for a bitwise operand
+/// without an integer's value.
+#[inline]
+pub fn binary(operator: Arithmetic, a: Number, b: Number) -> Option<Number> {
+    let ints = match (operator, a, b) {
+        (And | Or | Xor | ShiftLeft | ShiftRight, ..) => Some((to_int(a)?, to_int(b)?)),
+        (Add | Sub | Mul | Mod | FloorDiv, Number::Int(a), Number::Int(b)) => Some((a, b)),
+        _ => None,
+    };
+    if let Some((a, b)) = ints {
+        return Some(Number::Int(match operator {
+            Mod | FloorDiv if b == 0 => return None,
+            Add => a.wrapping_add(b),
+            Sub => a.wrapping_sub(b),
+            Mul => a.wrapping_mul(b),
+            Mod => int_mod(a, b),
+            FloorDiv => int_floor_div(a, b),
+            And => a & b,
+            Or => a | b,
+            Xor => a ^ b,
+            ShiftLeft => shift_left(a, b),
+            _ => shift_right(a, b),
+        }));
+    }
+    let (a, b) = (to_float(a), to_float(b));
+    Some(Number::Float(match operator {
+        Add => a + b,
+        Sub => a - b,
+        Mul => a * b,
+        Div => a / b,
+        Mod => float_mod(a, b),
+        FloorDiv => float_floor_div(a, b),
+        _ => float_pow(a, b),
+    }))
+}
+
+#[inline]
+pub fn negate(number: Number) -> Number {
+    match number {
+        Number::Int(int) => Number::Int(int.wrapping_neg()),
+        Number::Float(float) => Number::Float(-float),
+    }
+}
+
+/// `None` unless the number has an integer's value.
+#[inline]
+pub fn bit_not(number: Number) -> Option<Number> {
+    Some(Number::Int(!to_int(number)?))
+}
+
+/// The integer with the number's value.
+#[inline]
+pub fn to_int(number: Number) -> Option<i64> {
+    match number {
+        Number::Int(int) => Some(int),
+        Number::Float(float) => float_to_int(float),
+    }
+}
+
+#[inline]
+pub fn to_float(number: Number) -> f64 {
+    match number {
+        Number::Int(int) => int as f64,
+        Number::Float(float) => float,
+    }
+}
 
 /// Rounds toward minus infinity, and wraps. The divisor must not be zero.
 #[inline]

@@ -3,42 +3,25 @@
 //! `arithmetic` and `unary` fold just what Lua 5.4 folds. That decides which `<const>` variables
 //! take a slot, and the `debug` library can tell.
 
-use super::arithmetic::{
-    float_floor_div, float_mod, float_pow, float_to_int, int_floor_div, int_mod, shift_left, shift_right,
-};
+use super::arithmetic;
 use super::ast::{Comparison, Literal};
 use super::prototype::{Arithmetic, UnaryOperator};
+use crate::lua::text::number::Number;
 
 pub fn arithmetic(operator: Arithmetic, left: Literal, right: Literal) -> Option<Literal> {
-    let bitwise = |apply: fn(i64, i64) -> i64| Some(Literal::Int(apply(to_int(left)?, to_int(right)?)));
-    let on_floats = |apply: fn(f64, f64) -> f64| float_result(apply(to_float(left)?, to_float(right)?));
-    let on_either = |int: fn(i64, i64) -> i64, float| match (left, right) {
-        (Literal::Int(left), Literal::Int(right)) => Some(Literal::Int(int(left, right))),
-        _ => on_floats(float),
-    };
-    match operator {
-        Arithmetic::Div | Arithmetic::FloorDiv | Arithmetic::Mod if to_float(right)? == 0.0 => None,
-        Arithmetic::Add => on_either(i64::wrapping_add, |a, b| a + b),
-        Arithmetic::Sub => on_either(i64::wrapping_sub, |a, b| a - b),
-        Arithmetic::Mul => on_either(i64::wrapping_mul, |a, b| a * b),
-        Arithmetic::Mod => on_either(int_mod, float_mod),
-        Arithmetic::FloorDiv => on_either(int_floor_div, float_floor_div),
-        Arithmetic::Div => on_floats(|a, b| a / b),
-        Arithmetic::Pow => on_floats(float_pow),
-        Arithmetic::And => bitwise(|a, b| a & b),
-        Arithmetic::Or => bitwise(|a, b| a | b),
-        Arithmetic::Xor => bitwise(|a, b| a ^ b),
-        Arithmetic::ShiftLeft => bitwise(shift_left),
-        Arithmetic::ShiftRight => bitwise(shift_right),
+    let (left, right) = (number(left)?, number(right)?);
+    let divides = matches!(operator, Arithmetic::Div | Arithmetic::FloorDiv | Arithmetic::Mod);
+    if divides && arithmetic::to_float(right) == 0.0 {
+        return None;
     }
+    constant(arithmetic::binary(operator, left, right)?)
 }
 
 pub fn unary(operator: UnaryOperator, operand: Literal) -> Option<Literal> {
-    match (operator, operand) {
-        (UnaryOperator::Not, _) => Some(Literal::Bool(!operand.is_true())),
-        (UnaryOperator::Negate, Literal::Int(value)) => Some(Literal::Int(value.wrapping_neg())),
-        (UnaryOperator::Negate, Literal::Float(value)) => float_result(-value),
-        (UnaryOperator::BitNot, _) => Some(Literal::Int(!to_int(operand)?)),
+    match operator {
+        UnaryOperator::Not => Some(Literal::Bool(!operand.is_true())),
+        UnaryOperator::Negate => constant(arithmetic::negate(number(operand)?)),
+        UnaryOperator::BitNot => constant(arithmetic::bit_not(number(operand)?)?),
         _ => None,
     }
 }
@@ -62,22 +45,21 @@ pub fn comparison(operator: Comparison, left: Literal, right: Literal) -> Option
 }
 
 /// No constant is NaN or negative zero, so constants can be compared with `==`.
-fn float_result(value: f64) -> Option<Literal> {
-    (value != 0.0 && !value.is_nan()).then_some(Literal::Float(value))
+fn constant(number: Number) -> Option<Literal> {
+    match number {
+        Number::Int(int) => Some(Literal::Int(int)),
+        Number::Float(float) => (float != 0.0 && !float.is_nan()).then_some(Literal::Float(float)),
+    }
+}
+
+fn number(literal: Literal) -> Option<Number> {
+    match literal {
+        Literal::Int(int) => Some(Number::Int(int)),
+        Literal::Float(float) => Some(Number::Float(float)),
+        _ => None,
+    }
 }
 
 fn to_int(literal: Literal) -> Option<i64> {
-    match literal {
-        Literal::Int(value) => Some(value),
-        Literal::Float(value) => float_to_int(value),
-        _ => None,
-    }
-}
-
-fn to_float(literal: Literal) -> Option<f64> {
-    match literal {
-        Literal::Int(value) => Some(value as f64),
-        Literal::Float(value) => Some(value),
-        _ => None,
-    }
+    arithmetic::to_int(number(literal)?)
 }

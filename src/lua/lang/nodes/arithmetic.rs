@@ -63,28 +63,86 @@ pub fn current_operands<'a>(vm: &Vm) -> (&'a Instruction, Value, Value) {
 
 #[inline(always)]
 pub fn binary<M: Machine<Lua>>(m: &mut M, node: &Node, (operator, form): (Arithmetic, Form)) -> Step<M> {
+    match operator {
+        Add | Sub | Mul | Div => basic(m, node, operator, form),
+        _ => other(m, node, operator, form),
+    }
+}
+
+/// `a + b`, and likewise `-`, `*` and `/`.
+#[inline(always)]
+fn basic<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Form) -> Step<M> {
+    let op = match operator {
+        Add => Binary::Add,
+        Sub => Binary::Sub,
+        Mul => Binary::Mul,
+        _ => Binary::Div,
+    };
+    let (a, b) = operands(m, node, form);
+
+    // Two integers give an integer, which wraps around. Only `/` takes them as floats.
+    attempt!(m, node, INT, {
+        let (a, b) = (m.expect_int(a)?, m.expect_int(b)?);
+        if operator == Div {
+            let (a, b) = (m.int_to_float(a), m.int_to_float(b));
+            return produce_float(m, node, op, a, b);
+        }
+        let result = m.int_op(op, a, b);
+        m.produce_int(node.a.slot(), result)
+    });
+
+    // Two floats give a float.
+    attempt!(m, node, FLOAT, {
+        let (a, b) = (m.expect_float(a)?, m.expect_float(b)?);
+        produce_float(m, node, op, a, b)
+    });
+
+    // An integer beside a float becomes a float.
+    attempt!(m, node, FLOAT_INT, {
+        let (a, b) = (m.expect_float(a)?, m.expect_number(b, Tag::INT)?);
+        produce_float(m, node, op, a, b)
+    });
+    attempt!(m, node, INT_FLOAT, {
+        let (a, b) = (m.expect_number(a, Tag::INT)?, m.expect_float(b)?);
+        produce_float(m, node, op, a, b)
+    });
+
+    // Anything else needs a metamethod, as strings have. Without one, it is an error.
+    m.out_of_line(move |m| metamethod_or_error(m, node, operator, form))
+}
+
+#[inline(always)]
+fn produce_float<M: Machine<Lua>>(m: &mut M, node: &Node, op: Binary, a: M::Float, b: M::Float) -> Step<M> {
+    let result = m.float_op(op, a, b);
+    m.produce_float(node.a.slot(), result)
+}
+
+#[inline(never)]
+fn metamethod_or_error<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Form) -> Step<M> {
+    let (a, b) = operands(m, node, form);
+    metamethod::dispatch(m, node, operators::event_of(operator), [a, b], slow)
+}
+
+/// `%`, `//`, `^` and the bitwise operators, whose other cases than integers are rare.
+#[inline(always)]
+fn other<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Form) -> Step<M> {
     let (a, b) = operands(m, node, form);
     attempt!(m, node, INT, {
         let (a, b) = (m.expect_int(a)?, m.expect_int(b)?);
         on_ints(m, node, operator, a, b)
     });
-    if matches!(operator, Add | Sub | Mul | Div) {
-        attempt!(m, node, FLOAT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::FLOAT)));
-        attempt!(m, node, FLOAT_INT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::INT)));
-        attempt!(m, node, INT_FLOAT, on_numbers(m, node, operator, (a, Tag::INT), (b, Tag::FLOAT)));
-    }
-    m.out_of_line(move |m| rare_binary(m, node, operator, form))
+    m.out_of_line(move |m| rare_other(m, node, operator, form))
 }
 
 #[inline(never)]
-fn rare_binary<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Form) -> Step<M> {
+fn rare_other<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Form) -> Step<M> {
     let (a, b) = operands(m, node, form);
     if matches!(operator, Mod | FloorDiv | Pow) {
         attempt!(m, node, FLOAT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::FLOAT)));
         attempt!(m, node, FLOAT_INT, on_numbers(m, node, operator, (a, Tag::FLOAT), (b, Tag::INT)));
         attempt!(m, node, INT_FLOAT, on_numbers(m, node, operator, (a, Tag::INT), (b, Tag::FLOAT)));
     }
-    if !matches!(operator, Add | Sub | Mul | Div | Pow) {
+    if operator != Pow {
         let code = m.value(Value::int(operator as i64));
         attempt!(m, node, VARIABLE, {
             let (a, b) = (m.expect(a, Tag::INT)?, m.expect(b, Tag::INT)?);
@@ -98,15 +156,13 @@ fn rare_binary<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, fo
 #[inline(always)]
 fn on_ints<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, a: M::Int, b: M::Int) -> Step<M> {
     let op = match operator {
-        Add => Binary::Add,
-        Sub => Binary::Sub,
-        Mul => Binary::Mul,
         And => Binary::And,
         Or => Binary::Or,
         Xor => Binary::Xor,
-        Div | Pow => {
-            let (a, b) = (m.int_to_float(a), m.int_to_float(b));
-            return on_floats(m, node, operator, a, b);
+        ShiftLeft | ShiftRight => {
+            let width = m.int(64);
+            m.require(Compare::Below, b, width)?;
+            if operator == ShiftLeft { Binary::ShiftLeft } else { Binary::ShiftRight }
         }
         Mod | FloorDiv => {
             let zero = m.int(0);
@@ -114,10 +170,9 @@ fn on_ints<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, a: M::
             let result = floored(m, operator, a, b);
             return m.produce_int(node.a.slot(), result);
         }
-        ShiftLeft | ShiftRight => {
-            let width = m.int(64);
-            m.require(Compare::Below, b, width)?;
-            if operator == ShiftLeft { Binary::ShiftLeft } else { Binary::ShiftRight }
+        _ => {
+            let (a, b) = (m.int_to_float(a), m.int_to_float(b));
+            return on_floats(m, node, Pow, a, b);
         }
     };
     let result = m.int_op(op, a, b);
@@ -157,6 +212,7 @@ fn on_numbers<M: Machine<Lua>>(
     on_floats(m, node, operator, a, b)
 }
 
+/// `a % b`, `a // b` or `a ^ b`.
 #[inline(always)]
 fn on_floats<M: Machine<Lua>>(
     m: &mut M,
@@ -169,10 +225,6 @@ fn on_floats<M: Machine<Lua>>(
     const POW: Helper<Lua, 2> = Helper::define("pow", Effects::PURE, |_, pair| of_floats(float_pow, pair));
     let pair = [m.box_float(a), m.box_float(b)];
     let result = match operator {
-        Add => m.float_op(Binary::Add, a, b),
-        Sub => m.float_op(Binary::Sub, a, b),
-        Mul => m.float_op(Binary::Mul, a, b),
-        Div => m.float_op(Binary::Div, a, b),
         Pow if m.known_value(pair[1]) == Some(Value::float(2.0)) => m.float_op(Binary::Mul, a, a),
         FloorDiv => {
             let quotient = m.float_op(Binary::Div, a, b);
@@ -206,8 +258,10 @@ fn on_any_numbers<M: Machine<Lua>>(m: &mut M, node: &Node, arguments: [M::Value;
 pub fn negate<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let value = m.get(node.b.slot());
     attempt!(m, node, INT, {
-        let (zero, int) = (m.int(0), m.expect_int(value)?);
-        on_ints(m, node, Sub, zero, int)
+        let zero = m.int(0);
+        let int = m.expect_int(value)?;
+        let result = m.int_op(Binary::Sub, zero, int);
+        m.produce_int(node.a.slot(), result)
     });
     attempt!(m, node, FLOAT, {
         let float = m.expect_float(value)?;
@@ -221,7 +275,8 @@ pub fn negate<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 pub fn bit_not<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let value = m.get(node.b.slot());
     attempt!(m, node, INT, {
-        let (ones, int) = (m.int(-1), m.expect_int(value)?);
+        let ones = m.int(-1);
+        let int = m.expect_int(value)?;
         on_ints(m, node, Xor, int, ones)
     });
     m.out_of_line(move |m| {
@@ -231,6 +286,7 @@ pub fn bit_not<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     })
 }
 
+/// The generic case: computes the result, calls a metamethod or raises the error.
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let (instruction, a, b) = current_operands(vm);
     let (event, answer) = match *instruction {
