@@ -1,5 +1,6 @@
 //! The language: its state within an engine, its operators and errors, loading, and its nodes.
 
+pub mod chain;
 pub mod dump;
 pub mod error;
 pub mod extension;

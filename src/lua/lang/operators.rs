@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
+use super::chain::{Reach, follow};
 use super::error::{Error, type_name};
 use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Function, HelperContext, Lua, Vm, names, work};
@@ -14,11 +15,6 @@ use crate::lua::object::userdata::Userdata;
 use crate::lua::syntax::Arithmetic;
 use crate::lua::syntax::arithmetic::{self as numeric, float_to_int};
 use crate::lua::text::number::{self, Number};
-
-/// How long a chain of `__index`, `__newindex` or `__call` values may be, as in Lua 5.4.
-const MAX_CHAIN: usize = 2000;
-/// Following no more of a chain than this spends nothing.
-const FREE_LINKS: usize = 8;
 
 /// An operator's result, or the call that gives it.
 #[derive(Clone, Copy)]
@@ -251,39 +247,6 @@ pub fn less(lua: &Lua, a: Value, b: Value, or_equal: bool) -> Result<(Answer, bo
             if a == b { [b"two ", a, b" values"] } else { [a, b" with ", b] };
         Error::runtime([b"attempt to compare ", first, second, third].concat())
     })
-}
-
-/// Where following `__index` or `__newindex` ends.
-pub enum Reach {
-    /// At a table that has the key, with its value, or that has no handler.
-    Table(Table, Value),
-    /// At a function, with the value whose metatable holds it.
-    Handler(Value, Value),
-    /// At a value that cannot be indexed.
-    Dead(Value),
-    Endless,
-}
-
-#[inline(always)]
-pub fn follow(cx: &HelperContext, event: Event, mut object: Value, get: impl Fn(Table) -> Value) -> Reach {
-    for links in 0..MAX_CHAIN {
-        if links > FREE_LINKS {
-            cx.spend(1);
-        }
-        let found = Table::of(object).map(|table| (table, get(table)));
-        let handler = match found {
-            Some((_, value)) if !value.is_nil() => Value::NIL,
-            _ => cx.language().metamethod(object, event),
-        };
-        match handler.tag() {
-            Tag::NIL => {
-                return found.map_or(Reach::Dead(object), |(table, value)| Reach::Table(table, value));
-            }
-            Tag::FUNCTION => return Reach::Handler(handler, object),
-            _ => object = handler,
-        }
-    }
-    Reach::Endless
 }
 
 pub fn index(vm: &Vm, object: Value, key: Value) -> Result<Answer, Error> {

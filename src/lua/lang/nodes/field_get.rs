@@ -5,8 +5,9 @@ use super::{Op, Step, cache, index, lookup, metamethod, variables};
 use crate::attempt;
 use crate::base::Effects;
 use crate::heap::{Gc, Str, Tag, Value};
+use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::operators::{self, Answer, Reach};
+use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{Lua, Node, Vm};
 use crate::lua::object::table::{Table, layout};
@@ -109,7 +110,7 @@ pub fn expect_handler<M: Machine<Lua>>(
 #[inline(never)]
 fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
     const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
-        match operators::follow(cx, Event::Index, receiver, |table| table.field(key.cast())) {
+        match chain::follow(cx, Event::Index, receiver, |table| table.field(key.cast())) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }

@@ -5,8 +5,9 @@ use super::{Op, Step, cache, metamethod};
 use crate::attempt;
 use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Str, Tag, Value};
+use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::operators::{self, Answer, Reach};
+use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{HelperContext, Lua, Node, Vm, work};
 use crate::lua::object::table::{Origin, Table, layout, short_string};
@@ -97,7 +98,7 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         if !work::may_read(cx, key) {
             return Value::MISSING;
         }
-        match operators::follow(cx, Event::Index, receiver, |table| table.get(key)) {
+        match chain::follow(cx, Event::Index, receiver, |table| table.get(key)) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }
@@ -151,7 +152,7 @@ pub fn find_handler<M: Machine<Lua>>(
                 return Value::MISSING;
             }
             let Reach::Handler(handler, owner) =
-                operators::follow(cx, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
+                chain::follow(cx, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
             else {
                 return Value::MISSING;
             };
@@ -175,7 +176,7 @@ pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
 pub fn store(cx: &mut HelperContext, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
     let table = match Table::of(receiver) {
         Some(table) if table.metatable(&cx.language().tables).is_none() => table,
-        _ => match operators::follow(cx, Event::NewIndex, receiver, |table| table.get(key)) {
+        _ => match chain::follow(cx, Event::NewIndex, receiver, |table| table.get(key)) {
             Reach::Table(table, _) => table,
             _ => return Value::MISSING,
         },

@@ -2,6 +2,7 @@
 
 use super::cache::{Action, Entry};
 use crate::heap::{Assumption, Gc, Str, Value};
+use crate::lua::lang::chain::{self, Reach, Reader};
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{Function, Vm};
 use crate::lua::object::table::{MAX_SHARED_KEYS, Table};
@@ -55,7 +56,8 @@ impl Watch {
 
     /// A field of `table`, given that a guard checks the shape that it has afterwards.
     pub fn guarded_field(&mut self, vm: &mut Vm, table: Table, key: Gc<Str>) -> Option<Value> {
-        let (shape, value) = (table.shape(), table.field(key));
+        let shape = table.shape();
+        let value = table.field(key);
         if table == vm.language.tables.no_metatable {
             return Some(Value::NIL);
         }
@@ -70,28 +72,6 @@ impl Watch {
     /// A table's metamethod, given that a guard checks its metatable's shape.
     pub fn metamethod(&mut self, vm: &mut Vm, table: Table, event: Event) -> Option<Value> {
         self.guarded_field(vm, table.metatable_or_none(), vm.language.key(event))
-    }
-
-    /// Follows `__index` from a table that is a constant.
-    fn inherited(&mut self, vm: &mut Vm, mut holder: Table, key: Gc<Str>) -> Option<(Action, Value)> {
-        for _ in 0..MAX_DEPTH {
-            match self.own_field(vm, holder, key)? {
-                Field::Varying(slot) => {
-                    return (!holder.field(key).is_nil()).then(|| (Action::Inherited(slot), holder.into()));
-                }
-                Field::Stable(value) if !value.is_nil() => return Some((Action::Constant, value)),
-                Field::Stable(_) => {}
-            }
-            let handler = match holder.metatable(&vm.language.tables) {
-                Some(metatable) => self.stable_field(vm, metatable, vm.language.key(Event::Index))?,
-                None => Value::NIL,
-            };
-            if handler.is_nil() {
-                return Some((Action::Constant, handler));
-            }
-            holder = Table::of(handler)?;
-        }
-        None
     }
 
     /// An assumption that covers a lookup of one key in one table, since whatever watches a key also
@@ -115,6 +95,65 @@ impl Watch {
     }
 }
 
+/// Follows `__index` for a new entry. The entry's guards cover the receiver, and for a table its
+/// metatable's shape. Every table beyond is a constant, and is watched.
+struct Inheritance<'a> {
+    vm: &'a mut Vm,
+    watch: &'a mut Watch,
+    key: Gc<Str>,
+    /// Where the key was found, if its value there is no constant.
+    varying_slot: Option<u32>,
+}
+
+/// No entry could stand for the lookup.
+struct Uncacheable;
+
+impl Reader for Inheritance<'_> {
+    type Refusal = Uncacheable;
+
+    fn get(&mut self, table: Table, links: usize) -> Result<Value, Uncacheable> {
+        let value = table.field(self.key);
+        if links == 0 {
+            return Ok(value);
+        }
+        if links > MAX_DEPTH {
+            return Err(Uncacheable);
+        }
+        match self.watch.own_field(self.vm, table, self.key).ok_or(Uncacheable)? {
+            Field::Stable(_) => {}
+            Field::Varying(_) if value.is_nil() => return Err(Uncacheable),
+            Field::Varying(slot) => self.varying_slot = Some(slot),
+        }
+        Ok(value)
+    }
+
+    fn handler(&mut self, object: Value, links: usize) -> Result<Value, Uncacheable> {
+        let handler = match (Table::of(object), links) {
+            (Some(receiver), 0) => self.watch.metamethod(self.vm, receiver, Event::Index),
+            (None, 1..) => None,
+            _ => match self.vm.language.metatable(object) {
+                Some(metatable) => {
+                    self.watch.stable_field(self.vm, metatable, self.vm.language.key(Event::Index))
+                }
+                None => Some(Value::NIL),
+            },
+        };
+        handler.ok_or(Uncacheable)
+    }
+}
+
+/// What reading a key does for a string, or for a table that lacks it: an entry's action and value.
+fn inherit(vm: &mut Vm, watch: &mut Watch, receiver: Value, key: Gc<Str>) -> Option<(Action, Value)> {
+    let mut reader = Inheritance { vm, watch, key, varying_slot: None };
+    let reach = chain::follow_with(&mut reader, receiver).ok()?;
+    match (reach, reader.varying_slot) {
+        (Reach::Table(holder, _), Some(slot)) => Some((Action::Inherited(slot), holder.into())),
+        (Reach::Table(_, value), None) => Some((Action::Constant, value)),
+        (Reach::Handler(handler, owner), _) if owner == receiver => Some((Action::Handler, handler)),
+        _ => None,
+    }
+}
+
 /// A table whose field is a function that was made only once is a module, a class or a singleton.
 fn is_namespace(value: Value) -> bool {
     value.get().is_some_and(|function: Function| !function.target.has_many_closures())
@@ -133,10 +172,10 @@ fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option
     let mut watch = Watch::default();
     let Some(table) = Table::of(receiver) else {
         let is_settled = vm.language.string_metatable_changes <= MAX_STRING_METATABLE_CHANGES;
-        let metatable =
-            vm.language.metatable(receiver).filter(|_| is_settled && receiver.get::<Str>().is_some())?;
-        let methods = Table::of(watch.stable_field(vm, metatable, vm.language.key(Event::Index))?)?;
-        let (_, value) = watch.inherited(vm, methods, key).filter(|found| found.0 == Action::Constant)?;
+        if !is_settled || !Str::is_in(receiver) {
+            return None;
+        }
+        let (Action::Constant, value) = inherit(vm, &mut watch, receiver, key)? else { return None };
         return Some((watch, Entry { value, ..Entry::new(Action::StringMethod) }));
     };
     let present = table.field(key);
@@ -151,15 +190,11 @@ fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option
     if table.shape().is_own()
         && let Field::Stable(value) = watch.own_field(vm, table, key)?
     {
-        (slot, entry.action, entry.value) = (None, Action::Constant, value);
+        slot = None;
+        entry = Entry { value, ..Entry::new(Action::Constant) };
     }
     if present.is_nil() {
-        let handler = watch.metamethod(vm, table, Event::Index)?;
-        (entry.action, entry.value) = match Table::of(handler) {
-            Some(holder) => watch.inherited(vm, holder, key)?,
-            None if handler.is_nil() => (Action::Constant, handler),
-            None => (Action::Handler, handler.get().map(|function: Function| function.into())?),
-        };
+        (entry.action, entry.value) = inherit(vm, &mut watch, receiver, key)?;
         if slot.is_some() && entry.value.is_nil() {
             entry.action = Action::SlotOrNil;
         }
@@ -176,11 +211,13 @@ pub fn for_set(vm: &mut Vm, table: Table, key: Gc<Str>, value: Value) -> Option<
         let handler = watch.metamethod(vm, table, Event::NewIndex)?;
         entry = Entry::on_metatable(table, Action::SlotOrNil);
         if !handler.is_nil() {
-            (entry.action, entry.value) =
-                (Action::Handler, handler.get().map(|function: Function| function.into())?);
+            let function: Function = handler.get()?;
+            entry.action = Action::Handler;
+            entry.value = function.into();
         }
     }
-    let (shape, slot) = (table.shape(), table.shape().slot_of(key));
+    let shape = table.shape();
+    let slot = shape.slot_of(key);
     if table.is_dictionary(&vm.language.tables)
         || key == vm.language.key(Event::Mode)
         || key == vm.language.key(Event::Equal)

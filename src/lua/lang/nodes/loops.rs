@@ -9,6 +9,7 @@ use crate::abi::{After, Count};
 use crate::attempt;
 use crate::base::{Binary, Compare, Effects};
 use crate::heap::{Tag, Value};
+use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::{Error, type_name};
 use crate::lua::lang::extension::Library;
 use crate::lua::lang::state::{Event, TABLE};
@@ -260,8 +261,8 @@ pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::Value) -> Step<M> {
     const IS_ABSENT: Helper<Lua, 2> = Helper::define("is absent", Effects::READS, |cx, [table, index]| {
-        let found = operators::follow(cx, Event::Index, table, |table| table.get(index));
-        Value::bool(matches!(found, operators::Reach::Table(_, value) if value.is_nil()))
+        let found = chain::follow(cx, Event::Index, table, |table| table.get(index));
+        Value::bool(matches!(found, Reach::Table(_, value) if value.is_nil()))
     });
     let nil = m.value(Value::NIL);
     attempt!(m, {
