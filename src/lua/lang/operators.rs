@@ -311,12 +311,9 @@ pub fn set_metatable(vm: &mut Vm, value: Value, metatable: Option<Table>) {
         userdata.metatable.set(metatable);
         vm.heap.touch(userdata);
     } else {
-        let changes = &mut vm.language.string_metatable_changes;
-        *changes = changes.saturating_add(value.get::<Str>().is_some().into());
         let shared = &mut vm.language.type_metatables[Type::of(value.tag()) as usize];
-        std::mem::replace(shared, metatable)
-            .unwrap_or(vm.language.tables.no_metatable)
-            .break_role_assumptions(vm);
+        let old = std::mem::replace(shared, metatable);
+        old.unwrap_or(vm.language.tables.no_metatable).break_role_assumptions(vm);
         return;
     }
     if let Some(object) = value.as_ref().filter(|_| !vm.language.metamethod(value, Event::Gc).is_nil()) {

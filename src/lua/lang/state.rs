@@ -106,8 +106,6 @@ pub struct Lua {
     pub characters: Gc<Directory<256>>,
     /// By [`Type`], for the types whose values share a metatable.
     pub type_metatables: [Option<Table>; 9],
-    /// How often the metatable of strings has been set.
-    pub string_metatable_changes: u8,
     /// That nothing but assignments in the source has changed an upvalue.
     pub upvalues_intact: Gc<Assumption>,
     /// That no table has had an `__eq` field, so that tables are equal only to themselves.
@@ -152,7 +150,6 @@ impl Lua {
             type_names: heap.allocate(type_names),
             characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),
             type_metatables: [None; 9],
-            string_metatable_changes: 0,
             upvalues_intact: heap.allocate(Assumption::axiom()),
             no_eq: heap.allocate(Assumption::default()),
             constructors_unseen: heap.allocate(Assumption::default()),

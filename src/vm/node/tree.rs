@@ -8,6 +8,11 @@ use crate::abi::Count;
 use crate::heap::{Gc, Ref, Value};
 use crate::vm::{Chain, DirectCall, Language};
 
+/// A node counts its churn in four bits, and each new cache entry adds one.
+const MAX_CHURN: u8 = 15;
+/// With the entry that follows each, a node stops caching at its fourth broken assumption.
+const CHURN_OF_BROKEN_ASSUMPTION: u8 = 3;
+
 /// A slot of the frame, counted from the first parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot(u16);
@@ -105,7 +110,7 @@ pub struct Node<L: Language> {
     /// The node's kind.
     pub op: L::Op,
     /// In the low four bits, how many open values the node has taken: 0 for never, 1 more than a
-    /// constant number, or 15. In the high four, how many cache entries it has been given.
+    /// constant number, or 15. In the high four, its churn: see [`Node::has_churned`].
     pub(crate) open: Cell<u8>,
     pub(crate) state: Cell<u16>,
     /// The first operand.
@@ -139,13 +144,25 @@ impl<L: Language> Node<L> {
     }
 
     /// Whether the node has been given so many cache entries, counting those that it has lost
-    /// again, that it should stop caching.
+    /// again, that it should stop caching. Losing some to a broken assumption counts for more.
     pub fn has_churned(&self) -> bool {
-        self.open.get() >> 4 == 15
+        self.open.get() >> 4 == MAX_CHURN
+    }
+
+    /// Notes that a broken assumption has cost the node entries. What has changed once tends to
+    /// change again, and each time invalidates all the code that relies on it.
+    pub fn count_broken_assumption(&self) {
+        self.add_churn(CHURN_OF_BROKEN_ASSUMPTION);
     }
 
     pub(crate) fn count_fill(&self) {
-        self.open.set(self.open.get().checked_add(1 << 4).unwrap_or(self.open.get()));
+        self.add_churn(1);
+    }
+
+    fn add_churn(&self, amount: u8) {
+        let open = self.open.get();
+        let churn = ((open >> 4) + amount).min(MAX_CHURN);
+        self.open.set(churn << 4 | open & 0xf);
     }
 
     /// How many nodes ahead the jump's destination is.

@@ -99,13 +99,24 @@ impl Cache for Entry {
     }
 }
 
+/// Removes the entries whose assumption has broken.
+pub fn forget_broken(vm: &mut Vm, node: &Node) {
+    let before = node.caches.len();
+    vm.uncache(node, |entry| entry.assumption.is_some_and(|assumption| !assumption.holds()));
+    if node.caches.len() < before {
+        node.count_broken_assumption();
+    }
+}
+
 /// Adds the entry that `make` gives, or makes the node megamorphic if it has none or no room.
 pub fn learn(vm: &mut Vm, node: &Node, make: impl FnOnce(&mut Vm) -> Option<Entry>) {
     if node.has(Arm::GENERIC) {
         return;
     }
-    vm.uncache(node, |entry| entry.assumption.is_some_and(|assumption| !assumption.holds()));
-    match (node.caches.len() < MAX_ENTRIES && !node.has_churned()).then(|| make(vm)).flatten() {
+    forget_broken(vm, node);
+    let has_room = node.caches.len() < MAX_ENTRIES && !node.has_churned();
+    let entry = if has_room { make(vm) } else { None };
+    match entry {
         Some(entry) => {
             vm.uncache(node, |old| entry.supersedes(old));
             vm.cache(node, entry);

@@ -9,8 +9,6 @@ use crate::lua::object::table::{MAX_SHARED_KEYS, Table};
 
 /// Deeper class hierarchies are looked up each time.
 const MAX_DEPTH: usize = 16;
-/// Sandboxes take the metatable of strings away for a moment, and each time would invalidate all its users.
-const MAX_STRING_METATABLE_CHANGES: u8 = 4;
 
 /// The keys of watched tables that a lookup has relied on.
 #[derive(Default)]
@@ -171,10 +169,8 @@ pub fn for_get(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Op
 fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<(Watch, Entry)> {
     let mut watch = Watch::default();
     let Some(table) = Table::of(receiver) else {
-        let is_settled = vm.language.string_metatable_changes <= MAX_STRING_METATABLE_CHANGES;
-        if !is_settled || !Str::is_in(receiver) {
-            return None;
-        }
+        // Of the other types, only strings have methods worth caching.
+        receiver.get::<Str>()?;
         let (Action::Constant, value) = inherit(vm, &mut watch, receiver, key)? else { return None };
         return Some((watch, Entry { value, ..Entry::new(Action::StringMethod) }));
     };

@@ -6,7 +6,7 @@ mod results;
 pub use results::{by_helper, conclude, directory_entry, give, give_arguments, give_float, give_int};
 
 use super::Step;
-use super::cache::{Action, Entry};
+use super::cache::{self, Action, Entry};
 use crate::attempt;
 use crate::heap::{Tag, Value};
 use crate::lua::lang::extension::{Library, LibraryState};
@@ -29,7 +29,7 @@ pub fn learn(vm: &mut Vm, node: &Node, callee: Function) -> bool {
     }
     let entry = Entry { value: callee.into(), ..Entry::new(Action::Intrinsic(intrinsic)) };
     let Some(entry) = LibraryState::specialize_intrinsic(vm, node, intrinsic, entry) else { return false };
-    vm.uncache(node, |old| old.assumption.is_some_and(|assumption| !assumption.holds()));
+    cache::forget_broken(vm, node);
     let is_new = !node
         .caches
         .iter()
