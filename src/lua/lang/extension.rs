@@ -11,21 +11,21 @@ use crate::heap::Trace;
 use crate::vm::{Machine, Moment};
 
 /// Says what a slot holds.
-pub(in crate::lua) trait Slot {
+pub trait Slot {
     /// It starts as its default, and is a root for the collector.
     type State: Default + Trace;
 }
 
 /// Its state must implement [`Library`].
-pub(in crate::lua) enum LibrarySlot {}
+pub enum LibrarySlot {}
 pub(in crate::lua) enum EmbedderSlot {}
 
-pub(in crate::lua) type LibraryState = <LibrarySlot as Slot>::State;
-pub(in crate::lua) type Intrinsic = <LibraryState as Library>::Intrinsic;
+pub type LibraryState = <LibrarySlot as Slot>::State;
+pub type Intrinsic = <LibraryState as Library>::Intrinsic;
 pub(in crate::lua) type EmbedderState = <EmbedderSlot as Slot>::State;
 
 /// What the language asks of its library.
-pub(in crate::lua) trait Library {
+pub trait Library {
     /// Names the inline form of a library function, which a call node keeps in its cache.
     type Intrinsic: Copy + PartialEq + std::fmt::Debug;
 
