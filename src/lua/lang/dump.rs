@@ -158,8 +158,11 @@ impl<'a> Reader<'a> {
     }
 
     fn contents(mut self) -> Option<Dump<'a>> {
-        let (is_stripped, form) = (self.byte()? != 0, *FORMS.get(usize::from(self.byte()?))?);
-        let (first_line, line, chunk_name) = (self.number()?, self.number()?, self.string()?);
+        let is_stripped = self.byte()? != 0;
+        let form = *FORMS.get(usize::from(self.byte()?))?;
+        let first_line = self.number()?;
+        let line = self.number()?;
+        let chunk_name = self.string()?;
         let (mut upvalues, mut constants) = (Vec::new(), Vec::new());
         for _ in 0..self.byte()? {
             upvalues.push(self.name()?);

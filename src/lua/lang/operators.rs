@@ -223,7 +223,8 @@ fn compare_mixed(int: i64, float: f64) -> Option<Ordering> {
 /// `a < b` or `a <= b`, for two numbers or two strings.
 #[inline]
 pub fn raw_less(a: Value, b: Value, or_equal: bool) -> Option<bool> {
-    let (int, float) = (|value: Value| value.bits() as i64, |value: Value| f64::from_bits(value.bits()));
+    let int = |value: Value| value.bits() as i64;
+    let float = |value: Value| f64::from_bits(value.bits());
     let order = match (a.tag(), b.tag()) {
         (Tag::INT, Tag::INT) => Some(int(a).cmp(&int(b))),
         (Tag::FLOAT, Tag::FLOAT) => float(a).partial_cmp(&float(b)),

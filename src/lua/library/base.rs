@@ -46,7 +46,8 @@ const FUNCTIONS: &Functions = &[
 ];
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    let (globals, version) = (vm.language.globals, vm.heap.intern(b"Lua 5.4"));
+    let globals = vm.language.globals;
+    let version = vm.heap.intern(b"Lua 5.4");
     add_functions(vm, globals, FUNCTIONS)?;
     globals.set_named(vm, "next", the_next(vm))?;
     globals.set_named(vm, "_VERSION", version)?;
@@ -193,7 +194,9 @@ fn rawlen(vm: &mut Vm) -> NativeResult {
 }
 
 fn rawset(vm: &mut Vm) -> NativeResult {
-    let (table, key, value) = (vm.check_table(0)?, vm.check_any(1)?, vm.check_any(2)?);
+    let table = vm.check_table(0)?;
+    let key = vm.check_any(1)?;
+    let value = vm.check_any(2)?;
     work::spend_on(vm, key);
     table.set(vm, key, value)?;
     vm.give(table)

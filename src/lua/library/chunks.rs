@@ -117,7 +117,9 @@ fn environment_at(vm: &Vm, index: usize) -> Value {
 }
 
 pub(super) fn load(vm: &mut Vm) -> NativeResult {
-    let (mode, name, environment) = (vm.optional_bytes(2)?, vm.optional_bytes(1)?, environment_at(vm, 3));
+    let mode = vm.optional_bytes(2)?;
+    let name = vm.optional_bytes(1)?;
+    let environment = environment_at(vm, 3);
     if operators::is_text(vm.argument(0)) {
         let source = vm.check_bytes(0)?;
         let loaded = load_in(vm, source, name.unwrap_or(source), mode.unwrap_or(ANY_MODE), environment);
@@ -137,7 +139,8 @@ fn call_reader(vm: &mut Vm) -> NativeResult {
 }
 
 fn take_piece(vm: &mut Vm) -> NativeResult {
-    let (piece, mut source) = (vm.pop(), Buffer::unpark(vm, SOURCE));
+    let piece = vm.pop();
+    let mut source = Buffer::unpark(vm, SOURCE);
     if piece.is_nil() || piece.get::<Str>().is_some_and(|piece| piece.bytes().is_empty()) {
         let (name, mode) =
             (vm.optional_bytes(NAME)?.unwrap_or(b"=(load)"), vm.optional_bytes(MODE)?.unwrap_or(ANY_MODE));

@@ -159,7 +159,8 @@ fn close_then(vm: &mut Vm, coroutine: Coroutine, then: Native) -> NativeResult {
 }
 
 fn close_within(vm: &mut Vm) -> NativeResult {
-    let (has_failed, error) = (vm.pop().is_truthy(), vm.pop());
+    let has_failed = vm.pop().is_truthy();
+    let error = vm.pop();
     protect::close_all(vm, Catcher::Coroutine, has_failed.then_some(error))
 }
 

@@ -63,7 +63,7 @@ pub struct State {
     /// What `ipairs` returns.
     ipairs_step: Option<Function>,
     pub warns: bool,
-    pub permissions: Permissions,
+    permissions: Permissions,
     interrupter: Option<Function>,
     collector: collector::State,
     files: io::Files,

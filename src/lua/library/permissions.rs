@@ -105,7 +105,9 @@ fn bits_of(names: &[&str]) -> u16 {
 
 /// Opens the libraries, as globals and in `package.loaded`.
 pub fn open(vm: &mut Vm, permissions: Permissions) -> Result<(), OutOfMemory> {
-    let (globals, registry, loaded) = (vm.language.globals, vm.language.registry, Table::new(vm));
+    let globals = vm.language.globals;
+    let registry = vm.language.registry;
+    let loaded = Table::new(vm);
     vm.language.library.permissions = permissions;
     registry.set_item(&mut vm.heap, GLOBALS, globals.into())?;
     registry.set_named(vm, LOADED, loaded)?;

@@ -76,7 +76,8 @@ fn print_from(vm: &mut Vm, first: usize) -> NativeResult {
 
 /// Gives the index of what it printed.
 fn print_top(vm: &mut Vm) -> Result<usize, Error> {
-    let (text, index) = (pop_text(vm)?, vm.pop().bits() as usize);
+    let text = pop_text(vm)?;
+    let index = vm.pop().bits() as usize;
     work::proceed_with(vm, text.into())?;
     if index > 0 {
         io::write_standard(vm, Stream::STDOUT, b"\t");

@@ -16,7 +16,8 @@ const FUNCTIONS: &Functions =
     &[("utf8.char", char), ("utf8.codepoint", codepoint), ("utf8.len", len), ("utf8.offset", offset)];
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    let (utf8, pattern) = (new_library(vm, FUNCTIONS)?, vm.heap.intern(CHAR_PATTERN));
+    let utf8 = new_library(vm, FUNCTIONS)?;
+    let pattern = vm.heap.intern(CHAR_PATTERN);
     let steps = [
         vm.new_native("utf8.codes.step", step::<true>, &[]),
         vm.new_native("utf8.codes.lax", step::<false>, &[]),
@@ -55,7 +56,9 @@ fn char(vm: &mut Vm) -> NativeResult {
 }
 
 fn codepoint(vm: &mut Vm) -> NativeResult {
-    let (bytes, is_strict, first) = (vm.check_bytes(0)?, !vm.argument(3).is_truthy(), vm.top());
+    let bytes = vm.check_bytes(0)?;
+    let is_strict = !vm.argument(3).is_truthy();
+    let first = vm.top();
     let position = absolute(vm.optional_int(1, 1)?, bytes.len());
     vm.optional_int(2, 0)?;
     let start = position.checked_sub(1).ok_or_else(|| Error::argument(1, "out of bounds"))?;
@@ -71,11 +74,13 @@ fn codepoint(vm: &mut Vm) -> NativeResult {
 }
 
 fn len(vm: &mut Vm) -> NativeResult {
-    let (bytes, is_strict) = (vm.check_bytes(0)?, !vm.argument(3).is_truthy());
+    let bytes = vm.check_bytes(0)?;
+    let is_strict = !vm.argument(3).is_truthy();
     // Both are checked for their type before either is for its range.
     vm.optional_int(1, 1).and(vm.optional_int(2, -1))?;
     let mut at = check_offset(vm, 1, 1, bytes.len(), "initial position out of bounds")?;
-    let (end, mut count) = (check_end(vm, -1, bytes.len(), "final position out of bounds")?, 0);
+    let end = check_end(vm, -1, bytes.len(), "final position out of bounds")?;
+    let mut count = 0;
     while at < end {
         let Some((_, length)) = decode(&bytes[at..], is_strict) else {
             return vm.give_all([Value::NIL, Value::int(at as i64 + 1)]);
@@ -86,7 +91,8 @@ fn len(vm: &mut Vm) -> NativeResult {
 }
 
 fn offset(vm: &mut Vm) -> NativeResult {
-    let (bytes, count) = (vm.check_bytes(0)?, vm.check_int(1)?);
+    let bytes = vm.check_bytes(0)?;
+    let count = vm.check_int(1)?;
     let default = if count >= 0 { 1 } else { bytes.len() as i64 + 1 };
     let from = check_offset(vm, 2, default, bytes.len(), "position out of bounds")?;
     if count != 0 && continues_at(bytes, from) {
@@ -110,7 +116,8 @@ fn codes(vm: &mut Vm) -> NativeResult {
 }
 
 fn step<const IS_STRICT: bool>(vm: &mut Vm) -> NativeResult {
-    let (bytes, previous) = (vm.check_bytes(0)?, vm.argument(1).as_int().unwrap_or(0));
+    let bytes = vm.check_bytes(0)?;
+    let previous = vm.argument(1).as_int().unwrap_or(0);
     let from = usize::try_from(previous).unwrap_or(usize::MAX);
     let Some(at) = (from..bytes.len()).find(|&at| !continues_at(bytes, at)) else {
         return Ok(Outcome::Return(0));

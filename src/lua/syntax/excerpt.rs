@@ -70,7 +70,9 @@ impl Excerpt<'_> {
 
 /// The same tokens on the same lines, without comments or indentation.
 pub fn without_comments(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
-    let (mut lexer, mut out, mut previous_end) = (Lexer::new(text, "?"), Vec::new(), 0);
+    let mut lexer = Lexer::new(text, "?");
+    let mut out = Vec::new();
+    let mut previous_end = 0;
     loop {
         let line = lexer.line;
         lexer.skip_blanks_and_comments()?;

@@ -136,7 +136,8 @@ pub fn write_scientific(out: &mut Vec<u8>, value: f64, precision: usize, keep_po
 ///
 /// glibc drops those zeros when rounding carries into the exponent form; this follows the standard.
 pub fn write_general(out: &mut Vec<u8>, value: f64, precision: usize, keep_zeros: bool) {
-    let (start, count) = (out.len(), precision.max(1));
+    let start = out.len();
+    let count = precision.max(1);
     let exponent = write_digits(out, value, count);
     let scientific = exponent < -4 || exponent >= count as i32;
     let point = start + 1 + if scientific { 0 } else { exponent.max(0) as usize };

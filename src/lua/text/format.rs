@@ -189,7 +189,8 @@ impl<'a> Directive<'a> {
             return Ok(());
         }
         let mut digits = out.len();
-        let (magnitude, alternate) = (value.abs(), self.has(ALTERNATE));
+        let magnitude = value.abs();
+        let alternate = self.has(ALTERNATE);
         let precision = self.precision.map_or(6, usize::from);
         match self.letter {
             b'f' => decimal::write_fixed(out, magnitude, precision, alternate),
@@ -365,7 +366,9 @@ mod tests {
         format: &'a str,
         write: impl Fn(Directive<'a>, &mut Vec<u8>) -> Result<(), Error<'a>>,
     ) -> String {
-        let (format, mut out, mut from) = (format.as_bytes(), Vec::new(), 0);
+        let format = format.as_bytes();
+        let mut out = Vec::new();
+        let mut from = 0;
         while let Some(at) = copy_literal(&mut out, format, from) {
             match Directive::parse(format, at).and_then(|found| write(found, &mut out).map(|()| found.end)) {
                 Ok(end) => from = end,

@@ -49,7 +49,8 @@ pub fn write_float(out: &mut Vec<u8>, value: f64) {
     if value.is_sign_negative() {
         out.push(b'-');
     }
-    let (start, magnitude) = (out.len(), value.abs());
+    let start = out.len();
+    let magnitude = value.abs();
     if !magnitude.is_finite() {
         return out.extend_from_slice(if magnitude.is_nan() { b"nan" } else { b"inf" });
     }
@@ -148,7 +149,8 @@ fn compose(significand: u64, exponent: i64) -> f64 {
         return f64::INFINITY;
     }
     let denormal_bits = (-1022 - leading).clamp(0, 54) as u32;
-    let (wide, dropped) = (u128::from(significand) << 53, top_bit + 1 + denormal_bits);
+    let wide = u128::from(significand) << 53;
+    let dropped = top_bit + 1 + denormal_bits;
     let rounded = ((wide + (1 << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped) as u64;
     // The leading bit, and any carry out of the rounding, add into the exponent field.
     f64::from_bits((((leading + 1022).max(0) as u64) << 52) + rounded)

@@ -99,11 +99,13 @@ fn basic<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Fo
 
     // An integer beside a float becomes a float.
     attempt!(m, node, FLOAT_INT, {
-        let (a, b) = (m.expect_float(a)?, m.expect_number(b, Tag::INT)?);
+        let a = m.expect_float(a)?;
+        let b = m.expect_number(b, Tag::INT)?;
         produce_float(m, node, op, a, b)
     });
     attempt!(m, node, INT_FLOAT, {
-        let (a, b) = (m.expect_number(a, Tag::INT)?, m.expect_float(b)?);
+        let a = m.expect_number(a, Tag::INT)?;
+        let b = m.expect_float(b)?;
         produce_float(m, node, op, a, b)
     });
 

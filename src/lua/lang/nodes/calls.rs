@@ -81,7 +81,8 @@ fn rare_call<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
-    let (at, callee) = (vm.position_of(node.a.slot()), vm.slot(node.a.slot()));
+    let at = vm.position_of(node.a.slot());
+    let callee = vm.slot(node.a.slot());
     if let Some(count) = node.b.count().fixed() {
         vm.set_top(at + 1 + count);
     }
@@ -156,8 +157,8 @@ pub fn close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
                 let is_cell = m.is(value, Tag::CELL);
                 m.fork(is_cell, |m, is_cell| {
                     let cell = m.as_pointer(value);
-                    let (value, nil) =
-                        (if is_cell { m.load(cell, CONTENT) } else { value }, m.value(Value::NIL));
+                    let value = if is_cell { m.load(cell, CONTENT) } else { value };
+                    let nil = m.value(Value::NIL);
                     let is_something = m.is_truthy(value);
                     m.guard(is_something)?;
                     let method = expect_metamethod(m, value, Event::Close)?;

@@ -54,14 +54,17 @@ pub fn equal_tag<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 #[inline(always)]
 pub fn identical<M: Machine<Lua>>(m: &mut M, a: M::Value, b: M::Value) -> M::Bool {
-    let (same_tag, a, b) = (m.same_tag(a, b), m.as_int(a), m.as_int(b));
+    let same_tag = m.same_tag(a, b);
+    let a = m.as_int(a);
+    let b = m.as_int(b);
     let same_payload = m.int_test(Compare::Eq, a, b);
     m.and(same_tag, same_payload)
 }
 
 #[inline(always)]
 pub fn equal_string<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let (value, string) = (m.get(node.b.slot()), m.value(node.object_value::<Str>()));
+    let value = m.get(node.b.slot());
+    let string = m.value(node.object_value::<Str>());
     let truth = identical(m, value, string);
     decide(m, node, truth)
 }
@@ -70,7 +73,9 @@ pub fn equal_string<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 #[inline(always)]
 fn reject_all<M: Machine<Lua>>(m: &mut M, value: M::Value, tags: &[Tag]) -> Result<(), Miss> {
     let mask = tags.iter().fold(0, |mask, tag| mask | 1 << tag.number());
-    let (mask, tag, zero) = (m.int(mask), m.tag_number(value), m.int(0));
+    let mask = m.int(mask);
+    let tag = m.tag_number(value);
+    let zero = m.int(0);
     let shifted = m.int_op(Binary::ShiftRight, mask, tag);
     let bit = m.int_op_by(Binary::And, shifted, 1);
     m.require(Compare::Eq, bit, zero)
@@ -95,7 +100,8 @@ const EQUAL: Helper<Lua, 2> = Helper::define("equal", Effects::READS, |cx, [a, b
 
 #[inline(always)]
 pub fn equal_number<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let (value, constant) = (m.get(node.b.slot()), node.constant());
+    let value = m.get(node.b.slot());
+    let constant = node.constant();
     let number = m.value(constant);
     attempt!(m, node, INT, equal_ints(m, node, value, number));
     m.out_of_line(move |m| {
@@ -104,7 +110,8 @@ pub fn equal_number<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             operators::as_float(constant).filter(|&float| operators::raw_equal(constant, Value::float(float)))
         {
             attempt!(m, node, FLOAT, {
-                let (value, float) = (m.expect_float(value)?, m.float(float));
+                let value = m.expect_float(value)?;
+                let float = m.float(float);
                 let truth = m.float_test(Compare::Eq, value, float);
                 decide(m, node, truth)
             });
@@ -163,7 +170,8 @@ pub fn equal<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         });
         // A metamethod is for two objects of one type that are not the same.
         attempt!(m, {
-            let (same_tag, same) = (m.same_tag(a, b), identical(m, a, b));
+            let same_tag = m.same_tag(a, b);
+            let same = identical(m, a, b);
             let differ = m.not(same);
             let applies = m.and(same_tag, differ);
             m.guard(applies)?;
@@ -177,7 +185,8 @@ pub fn equal<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 #[inline(always)]
 fn exact_float<M: Machine<Lua>>(m: &mut M, value: M::Value) -> Result<M::Float, Miss> {
     let int = m.expect_int(value)?;
-    let (shifted, range) = (m.int_op_by(Binary::Add, int, 1 << 53), m.int(1 << 54));
+    let shifted = m.int_op_by(Binary::Add, int, 1 << 53);
+    let range = m.int(1 << 54);
     m.require(Compare::BelowOrEqual, shifted, range)?;
     Ok(m.int_to_float(int))
 }
@@ -210,12 +219,14 @@ fn rare_less<M: Machine<Lua>>(m: &mut M, node: &Node, or_equal: bool, form: Form
     let (a, b) = operands(m, node, form);
     let (op, event) = if or_equal { (Compare::Le, Event::LessEqual) } else { (Compare::Lt, Event::Less) };
     attempt!(m, node, FLOAT_INT, {
-        let (a, b) = (m.expect_float(a)?, exact_float(m, b)?);
+        let a = m.expect_float(a)?;
+        let b = exact_float(m, b)?;
         let truth = m.float_test(op, a, b);
         decide(m, node, truth)
     });
     attempt!(m, node, INT_FLOAT, {
-        let (a, b) = (exact_float(m, a)?, m.expect_float(b)?);
+        let a = exact_float(m, a)?;
+        let b = m.expect_float(b)?;
         let truth = m.float_test(op, a, b);
         decide(m, node, truth)
     });

@@ -46,7 +46,9 @@ fn allocate<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry) -> Step<M> {
     let size = if inline_items > 0 { items_start + inline_items * Value::SIZE } else { slots_end };
 
     let table = m.allocate(TableData::KIND, size as usize);
-    let (zero, nil, room) = (m.int(0), m.value(Value::NIL), m.int(capacity.into()));
+    let zero = m.int(0);
+    let nil = m.value(Value::NIL);
+    let room = m.int(capacity.into());
     m.store_int(table, layout::SLOT_CAPACITY, room);
     m.store_int(table, layout::LENGTH, zero);
     let slots = inside(m, table, layout::SIZE);
@@ -64,8 +66,9 @@ fn allocate<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry) -> Step<M> {
         let empty = m.object(lua(m).tables.empty_array);
         inside(m, empty, Header::SIZE)
     };
-    let (shape_pointer, no_metatable, none) =
-        (m.object(shape), m.object(lua(m).tables.no_metatable), m.pointer(None));
+    let shape_pointer = m.object(shape);
+    let no_metatable = m.object(lua(m).tables.no_metatable);
+    let none = m.pointer(None);
     m.store_pointer(table, layout::SHAPE, shape_pointer);
     m.store_pointer(table, layout::METATABLE, no_metatable);
     m.store_pointer(table, layout::SLOTS, slots);
@@ -113,7 +116,8 @@ fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         vm.cache(node, entry);
     }
     let entry = node.caches.first().expect("the entry was just made");
-    let (shape, (previous, left)) = (entry.shape, entry.sample.get());
+    let shape = entry.shape;
+    let (previous, left) = entry.sample.get();
     let reached = previous.map(|table| table.shape().slot_count().min(MAX_INLINE_SLOTS));
     let capacity = reached.max(entry.slot);
     if capacity != entry.slot {
@@ -169,15 +173,17 @@ pub fn init_items<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 fn store_inline<M: Machine<Lua>>(m: &mut M, node: &Node, count: usize) -> Step<M> {
     let (table, last) = (m.get(node.a.slot()), m.get(node.a.slot() + count));
-    let (table, end) = (m.as_pointer(table), m.int(node.data() as i64 + count as i64));
-    let (array, length) = (m.load_pointer(table, layout::ARRAY), m.load_int(table, layout::LENGTH));
+    let table = m.as_pointer(table);
+    let end = m.int(node.data() as i64 + count as i64);
+    let array = m.load_pointer(table, layout::ARRAY);
+    let length = m.load_int(table, layout::LENGTH);
     let capacity = m.load_int(array, layout::CAPACITY);
     m.require(Compare::BelowOrEqual, end, capacity)?;
     m.require(Compare::BelowOrEqual, length, end)?;
     m.reject(last, crate::heap::Tag::NIL)?;
     for offset in 0..count {
-        let (value, position) =
-            (m.get(node.a.slot() + 1 + offset), m.int(node.data() as i64 + offset as i64));
+        let value = m.get(node.a.slot() + 1 + offset);
+        let position = m.int(node.data() as i64 + offset as i64);
         let item = index::item_pointer(m, table, position);
         m.store(item, layout::ITEM, value);
         m.barrier(table, value);

@@ -170,8 +170,13 @@ pub fn receiver_of(vm: &mut Vm, node: &Node) -> Value {
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
-    let (receiver, key): (_, Gc<Str>) = (receiver_of(vm, node), node.object());
-    let answer = operators::index(vm, receiver, key.into()).inspect_err(|_| vm.enable(node, Arm::SLOW))?;
+    let receiver = receiver_of(vm, node);
+    let key: Gc<Str> = node.object();
+    let answer = operators::index(vm, receiver, key.into());
+    if answer.is_err() {
+        vm.enable(node, Arm::SLOW);
+    }
+    let answer = answer?;
     cache::learn(vm, node, |vm| lookup::for_get(vm, receiver, key, node.caches.is_empty()));
     if node.has(Arm::GENERIC) && matches!(answer, Answer::Call(..)) {
         vm.enable(node, index::HANDLER);

@@ -87,7 +87,8 @@ fn add<M: Machine<Lua>>(
         let same = comparison::identical(m, value, fixed);
         m.guard(same)?;
     }
-    let (index, capacity) = (m.int(slot.into()), m.load_int(table, layout::SLOT_CAPACITY));
+    let index = m.int(slot.into());
+    let capacity = m.load_int(table, layout::SLOT_CAPACITY);
     let has_room = m.int_test(Compare::Below, index, capacity);
     m.fork(has_room, |m, has_room| {
         if !has_room {
@@ -111,7 +112,8 @@ fn rare_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> St
     const SET_FIELD: Helper<Lua, 3> = Helper::define("set field", layout::STORING, |cx, arguments| {
         index::store(cx, arguments, Origin::Source)
     });
-    let (key, value) = (m.value(node.object_value::<Str>()), m.get(node.a.slot()));
+    let key = m.value(node.object_value::<Str>());
+    let value = m.get(node.a.slot());
     for entry in node.caches.iter().filter(|entry| entry.action == Action::Handler) {
         attempt!(m, {
             let handler = field_get::expect_handler(m, entry, receiver)?;
@@ -140,7 +142,8 @@ fn unsettles(table: Table, key: Gc<Str>) -> bool {
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
-    let (receiver, key): (_, Gc<Str>) = (field_get::receiver_of(vm, node), node.object());
+    let receiver = field_get::receiver_of(vm, node);
+    let key: Gc<Str> = node.object();
     let value = vm.slot(node.a.slot());
     let was_generic = node.has(Arm::GENERIC);
     match Table::of(receiver) {

@@ -39,7 +39,8 @@ fn key_of<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> M::Value {
 /// Misses unless the value is a string, short or long.
 #[inline(always)]
 pub fn expect_string<M: Machine<Lua>>(m: &mut M, value: M::Value) -> Result<M::Ptr, Miss> {
-    let (tag, long) = (m.tag_number(value), m.int(Tag::LONG_STRING.number().into()));
+    let tag = m.tag_number(value);
+    let long = m.int(Tag::LONG_STRING.number().into());
     let tag = m.int_op_by(Binary::Or, tag, 1);
     m.require(Compare::Eq, tag, long)?;
     Ok(m.as_pointer(value))
@@ -52,7 +53,8 @@ fn expect_item<M: Machine<Lua>>(
     receiver: M::Value,
     key: M::Value,
 ) -> Result<(M::Ptr, M::Int), Miss> {
-    let (table, index) = (m.expect_pointer(receiver, TABLE)?, m.expect_int(key)?);
+    let table = m.expect_pointer(receiver, TABLE)?;
+    let index = m.expect_int(key)?;
     Ok((table, m.int_op_by(Binary::Add, index, -1)))
 }
 
@@ -64,10 +66,8 @@ pub fn is_in_array<M: Machine<Lua>>(m: &mut M, table: M::Ptr, position: M::Int) 
 
 #[inline(always)]
 pub fn item_pointer<M: Machine<Lua>>(m: &mut M, table: M::Ptr, position: M::Int) -> M::Ptr {
-    let (array, bytes) = (
-        m.load_pointer(table, layout::ARRAY),
-        m.int_op_by(Binary::ShiftLeft, position, Value::SIZE.ilog2().into()),
-    );
+    let array = m.load_pointer(table, layout::ARRAY);
+    let bytes = m.int_op_by(Binary::ShiftLeft, position, Value::SIZE.ilog2().into());
     m.offset(array, bytes)
 }
 
@@ -87,7 +87,8 @@ pub fn present_item<M: Machine<Lua>>(
 
 #[inline(always)]
 pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), Miss> {
-    let (hash, none) = (m.load_pointer(table, layout::HASH), m.pointer(None));
+    let hash = m.load_pointer(table, layout::HASH);
+    let none = m.pointer(None);
     let is_none = m.same(hash, none);
     m.guard(is_none)
 }
@@ -103,7 +104,8 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
             _ => Value::MISSING,
         }
     });
-    let (receiver, key) = (m.get(node.b.slot()), key_of(m, node, key));
+    let receiver = m.get(node.b.slot());
+    let key = key_of(m, node, key);
     attempt!(m, node, ARRAY, {
         let (table, position) = expect_item(m, receiver, key)?;
         let (_, value) = present_item(m, table, position)?;
@@ -210,9 +212,11 @@ pub fn append<M: Machine<Lua>>(
     let array = m.load_pointer(table, layout::ARRAY);
     let capacity = m.load_int(array, layout::CAPACITY);
     m.require(Compare::Below, position, capacity)?;
-    let (length, index) = (m.load_int(table, layout::LENGTH), m.int_op_by(Binary::Add, position, 1));
+    let length = m.load_int(table, layout::LENGTH);
+    let index = m.int_op_by(Binary::Add, position, 1);
     let inside = m.int_test(Compare::Below, position, length);
-    let (length, item) = (m.select_int(inside, length, index), item_pointer(m, table, position));
+    let length = m.select_int(inside, length, index);
+    let item = item_pointer(m, table, position);
     m.store_int(table, layout::LENGTH, length);
     m.store(item, layout::ITEM, value);
     m.barrier(table, value);
@@ -223,7 +227,9 @@ pub fn append<M: Machine<Lua>>(
 pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     const ASSIGN: Helper<Lua, 3> =
         Helper::define("assign", layout::STORING, |cx, arguments| store(cx, arguments, Origin::Computed));
-    let (receiver, key, value) = (m.get(node.b.slot()), key_of(m, node, key), m.get(node.a.slot()));
+    let receiver = m.get(node.b.slot());
+    let key = key_of(m, node, key);
+    let value = m.get(node.a.slot());
     attempt!(m, node, ARRAY, {
         let (table, position) = expect_item(m, receiver, key)?;
         m.reject(value, Tag::NIL)?;
@@ -253,10 +259,8 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     vm.enable(node, Arm::SLOW);
     let has_slot_key = matches!(node.op, Op::GetIndex | Op::SetIndex);
-    let (receiver, key) = (
-        vm.slot(node.b.slot()),
-        if has_slot_key { vm.slot(node.c.slot()) } else { Value::int(node.data() as i64) },
-    );
+    let receiver = vm.slot(node.b.slot());
+    let key = if has_slot_key { vm.slot(node.c.slot()) } else { Value::int(node.data() as i64) };
     if matches!(node.op, Op::GetIndex | Op::GetItem) {
         let answer = operators::index(vm, receiver, key)?;
         return Ok(metamethod::produce(vm, node, answer));

@@ -224,7 +224,9 @@ pub fn for_set(vm: &mut Vm, table: Table, key: Gc<Str>, value: Value) -> Option<
         watch.role(table);
     }
     match slot {
-        _ if entry.action == Action::Handler && shape.is_own() => _ = watch.own_field(vm, table, key)?,
+        _ if entry.action == Action::Handler && shape.is_own() => {
+            watch.own_field(vm, table, key)?;
+        }
         _ if entry.action == Action::Handler => {}
         Some(slot) if shape.varies(slot) => {}
         None if value.is_nil() && !shape.is_own() => entry.action = Action::Constant,

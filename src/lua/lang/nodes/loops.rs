@@ -71,8 +71,10 @@ fn enter_by_ones<M: Machine<Lua>>(
     [start, limit, step]: [M::Value; 3],
     by: i64,
 ) -> Step<M> {
-    let (start, limit, step, unit) =
-        (m.expect_int(start)?, m.expect_int(limit)?, m.expect_int(step)?, m.int(by));
+    let start = m.expect_int(start)?;
+    let limit = m.expect_int(limit)?;
+    let step = m.expect_int(step)?;
+    let unit = m.int(by);
     m.require(Compare::Eq, step, unit)?;
     let runs =
         if by > 0 { m.int_test(Compare::Le, start, limit) } else { m.int_test(Compare::Le, limit, start) };
@@ -102,7 +104,8 @@ pub fn prepare<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         attempt!(m, node, STEPPED, {
             let (start, step) = (m.expect(state[0], Tag::INT)?, m.expect(state[2], Tag::INT)?);
             let last = m.try_helper(&LAST, [start, state[1], step])?;
-            let (runs, last) = (m.is(last, Tag::INT), m.as_int(last));
+            let runs = m.is(last, Tag::INT);
+            let last = m.as_int(last);
             let last = m.box_int(last);
             enter(m, node, runs, [start, last, step])
         });
@@ -119,7 +122,8 @@ pub fn prepare<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             let moves = m.not(is_zero);
             m.guard(moves)?;
             let is_over = float_order(m, Compare::Lt, limit, start, step);
-            let (runs, state) = (m.not(is_over), [start, limit, step].map(|float| m.box_float(float)));
+            let runs = m.not(is_over);
+            let state = [start, limit, step].map(|float| m.box_float(float));
             enter(m, node, runs, state)
         });
         m.slowly(node, refuse)
@@ -176,9 +180,13 @@ fn advance<M: Machine<Lua>>(m: &mut M, node: &Node, goes_on: M::Bool, next: M::V
 pub fn numeric_step<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let (index, limit, step) = (m.get(node.a.slot()), m.get(node.a.slot() + 1), m.get(node.a.slot() + 2));
     attempt!(m, node, INT, {
-        let (step, index, last) = (m.expect_int(step)?, m.as_int(index), m.as_int(limit));
-        let (is_last, next) = (m.int_test(Compare::Eq, index, last), m.int_op(Binary::Add, index, step));
-        let (goes_on, next) = (m.not(is_last), m.box_int(next));
+        let step = m.expect_int(step)?;
+        let index = m.as_int(index);
+        let last = m.as_int(limit);
+        let is_last = m.int_test(Compare::Eq, index, last);
+        let next = m.int_op(Binary::Add, index, step);
+        let goes_on = m.not(is_last);
+        let next = m.box_int(next);
         advance(m, node, goes_on, next)
     });
     m.specialization(
@@ -186,9 +194,12 @@ pub fn numeric_step<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         FLOAT,
         #[inline(always)]
         |m| {
-            let (step, index, limit) = (m.expect_float(step)?, m.as_float(index), m.as_float(limit));
+            let step = m.expect_float(step)?;
+            let index = m.as_float(index);
+            let limit = m.as_float(limit);
             let next = m.float_op(Binary::Add, index, step);
-            let (goes_on, next) = (float_order(m, Compare::Le, next, limit, step), m.box_float(next));
+            let goes_on = float_order(m, Compare::Le, next, limit, step);
+            let next = m.box_float(next);
             advance(m, node, goes_on, next)
         },
     )
@@ -217,8 +228,8 @@ fn yield_pair<M: Machine<Lua>>(m: &mut M, node: &Node, key: M::Value, value: M::
 
 #[inline(always)]
 fn expect_cursor<M: Machine<Lua>>(m: &mut M, node: &Node) -> Result<(M::Ptr, M::Int), Miss> {
-    let (table, cursor) =
-        (expect_iterator(m, node, lua(m).library.entry_iterator())?, m.get(node.a.slot() + 3));
+    let table = expect_iterator(m, node, lua(m).library.entry_iterator())?;
+    let cursor = m.get(node.a.slot() + 3);
     let cursor = m.expect(cursor, Tag::NIL)?;
     Ok((table, m.as_int(cursor)))
 }
@@ -240,9 +251,10 @@ fn yield_entry<M: Machine<Lua>>(
 pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let control = m.get(node.a.slot() + 2);
     attempt!(m, node, IPAIRS, {
-        let (table, position) =
-            (expect_iterator(m, node, lua(m).library.item_iterator())?, m.expect_int(control)?);
-        let (index, inside) = (m.int_op_by(Binary::Add, position, 1), index::is_in_array(m, table, position));
+        let table = expect_iterator(m, node, lua(m).library.item_iterator())?;
+        let position = m.expect_int(control)?;
+        let index = m.int_op_by(Binary::Add, position, 1);
+        let inside = index::is_in_array(m, table, position);
         let index = m.box_int(index);
         m.fork(
             inside,
@@ -301,12 +313,14 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         },
     );
     attempt!(m, node, ARRAY, {
-        let ((table, position), zero) = (expect_cursor(m, node)?, m.int(0));
-        let (has_begun, is_first) = (m.int_test(Compare::Below, zero, position), m.is(control, Tag::NIL));
+        let (table, position) = expect_cursor(m, node)?;
+        let zero = m.int(0);
+        let has_begun = m.int_test(Compare::Below, zero, position);
+        let is_first = m.is(control, Tag::NIL);
         let is_current = m.or(has_begun, is_first);
         m.guard(is_current)?;
-        let ((_, value), index) =
-            (index::present_item(m, table, position)?, m.int_op_by(Binary::Add, position, 1));
+        let (_, value) = index::present_item(m, table, position)?;
+        let index = m.int_op_by(Binary::Add, position, 1);
         let key = m.box_int(index);
         yield_entry(m, node, index, key, value)
     });
@@ -314,15 +328,17 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         let (table, cursor) = expect_cursor(m, node)?;
         let arguments = [m.box_pointer(TABLE, table), m.box_int(cursor), control];
         let cursor = m.helper(&ADVANCE, arguments);
-        let (cursor, key, value) = (m.expect_int(cursor)?, index::scratch(m, 0), index::scratch(m, 1));
+        let cursor = m.expect_int(cursor)?;
+        let key = index::scratch(m, 0);
+        let value = index::scratch(m, 1);
         yield_entry(m, node, cursor, key, value)
     });
     attempt!(m, node, CALL, {
         let (iterator, subject) = (m.get(node.a.slot()), m.get(node.a.slot() + 1));
         let call = [m.expect(iterator, Tag::FUNCTION)?, subject, control];
         // Calling `next` itself would leave the cursor behind.
-        let (function, next) =
-            (m.as_pointer(iterator), m.pointer(lua(m).library.entry_iterator().map(Into::into)));
+        let function = m.as_pointer(iterator);
+        let next = m.pointer(lua(m).library.entry_iterator().map(Into::into));
         let is_next = m.same(function, next);
         let is_other = m.not(is_next);
         m.guard(is_other)?;

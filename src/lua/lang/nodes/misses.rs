@@ -132,7 +132,8 @@ fn keys(shape: Gc<Shape>) -> String {
 
 /// Runs no metamethod, and shows no address.
 fn describe(value: Value) -> String {
-    let (function, table): (Option<Function>, _) = (value.get(), Table::of(value));
+    let function: Option<Function> = value.get();
+    let table = Table::of(value);
     let text = || {
         let mut text = Vec::new();
         operators::write_text(&mut text, value);

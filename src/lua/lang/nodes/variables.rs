@@ -34,8 +34,8 @@ pub fn nils<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 #[inline(always)]
 pub fn new_cell<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let (value, cell) =
-        (m.get(node.a.slot()), m.allocate(Variable::KIND, Gc::<Variable>::TAIL_OFFSET as usize));
+    let value = m.get(node.a.slot());
+    let cell = m.allocate(Variable::KIND, Gc::<Variable>::TAIL_OFFSET as usize);
     m.store(cell, CONTENT, value);
     let cell = m.box_pointer(Tag::CELL, cell);
     m.produce(node.a.slot(), cell)
@@ -73,7 +73,8 @@ pub fn upvalue<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
     let cell = upvalue_cell(m, index);
     if let Some(known) = m.known::<Variable>(cell) {
         let target = m.target();
-        let (body, value) = (body_of(&target), known.value.get());
+        let body = body_of(&target);
+        let value = known.value.get();
         let written_once = body.chunk.written_once[body.prototype.upvalues[index].variable as usize];
         if written_once.is_none_or(|assumption| !value.is_nil() && m.assume(assumption).is_ok()) {
             return m.value(value);

@@ -22,7 +22,8 @@ pub fn debug(vm: &mut Vm) -> NativeResult {
 }
 
 fn after_command(vm: &mut Vm) -> NativeResult {
-    let (error, succeeded) = (vm.pop(), vm.pop().is_truthy());
+    let error = vm.pop();
+    let succeeded = vm.pop().is_truthy();
     if !succeeded {
         let message = to_text(vm, error)?;
         complain(vm, message.bytes());

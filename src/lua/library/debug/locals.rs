@@ -20,7 +20,8 @@ type Local<'a> = (&'a str, usize);
 
 /// Negative numbers count the further arguments.
 fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'a>> {
-    let (frame, slot) = (&thread.frames()[index], zero_based(number));
+    let frame = &thread.frames()[index];
+    let slot = zero_based(number);
     if number < 0 {
         return frame
             .varargs()
@@ -84,8 +85,8 @@ pub fn getlocal(vm: &mut Vm) -> NativeResult {
     }
     reveal_in_subject(vm, vm.check_int(first)?, |vm| {
         let (coroutine, Some((name, position))) = check_local(vm)? else { return vm.give(Value::NIL) };
-        let (name, slot) =
-            (new_string(vm, name.as_bytes())?, vm.with_thread(coroutine, |thread| thread.values()[position]));
+        let name = new_string(vm, name.as_bytes())?;
+        let slot = vm.with_thread(coroutine, |thread| thread.values()[position]);
         vm.give_all([name, visible(slot)])
     })
 }
@@ -103,7 +104,8 @@ fn give_parameter_name(vm: &mut Vm, function: Function, number: i64) -> NativeRe
 
 pub fn setlocal(vm: &mut Vm) -> NativeResult {
     reveal_in_subject(vm, vm.check_int(subject(vm).1)?, |vm| {
-        let ((coroutine, local), value) = (check_local(vm)?, vm.check_any(subject(vm).1 + 2)?);
+        let (coroutine, local) = check_local(vm)?;
+        let value = vm.check_any(subject(vm).1 + 2)?;
         // A native function relies on what it keeps in its frame.
         let Some((name, position)) = local.filter(|local| local.0 != NATIVE_SLOT) else {
             return vm.give(Value::NIL);

@@ -17,7 +17,8 @@ struct Upvalue {
 impl Upvalue {
     /// From a function argument and the number after it.
     fn check(vm: &Vm, first: usize) -> Result<Option<Upvalue>, Error> {
-        let (index, function) = (zero_based(vm.check_int(first + 1)?), vm.check_function(first)?);
+        let index = zero_based(vm.check_int(first + 1)?);
+        let function = vm.check_function(first)?;
         Ok((index < function.captures().len()).then_some(Upvalue { function, index }))
     }
 
@@ -48,7 +49,8 @@ pub fn getupvalue(vm: &mut Vm) -> NativeResult {
 }
 
 pub fn setupvalue(vm: &mut Vm) -> NativeResult {
-    let (value, upvalue) = (vm.check_any(2)?, Upvalue::check(vm, 0)?);
+    let value = vm.check_any(2)?;
+    let upvalue = Upvalue::check(vm, 0)?;
     let Some((upvalue, cell)) = upvalue.and_then(|upvalue| Some((upvalue, upvalue.captured().get()?))) else {
         return Ok(Outcome::Return(0));
     };

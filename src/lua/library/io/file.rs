@@ -93,7 +93,9 @@ impl Channel<'_> {
             }
             _ => to,
         };
-        self.host.seek(self.file.stream, to).inspect(|_| self.file.unread = 0..0)
+        let position = self.host.seek(self.file.stream, to)?;
+        self.file.unread = 0..0;
+        Ok(position)
     }
 
     pub fn close(&mut self) -> Result<Option<ExitStatus>, HostError> {

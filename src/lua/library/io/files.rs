@@ -124,7 +124,9 @@ pub fn id_of(value: Value) -> Option<Option<FileId>> {
 }
 
 pub fn close(vm: &mut Vm, handle: Gc<Userdata>, id: FileId) -> Result<Option<ExitStatus>, HostError> {
-    handle.payload.downcast_ref::<Handle>().inspect(|handle| handle.0.set(None));
+    if let Some(handle) = handle.payload.downcast_ref::<Handle>() {
+        handle.0.set(None);
+    }
     remove(vm, id)
 }
 

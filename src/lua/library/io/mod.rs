@@ -54,7 +54,8 @@ const METAMETHODS: &Functions = &[("file.__gc", dispose), ("file.__tostring", de
 pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let (io, methods, metatable) =
         (new_library(vm, FUNCTIONS)?, new_library(vm, METHODS)?, new_library(vm, METAMETHODS)?);
-    let (name, dispose) = (vm.heap.intern(TYPE_NAME.as_bytes()), metatable.named(vm, "__gc"));
+    let name = vm.heap.intern(TYPE_NAME.as_bytes());
+    let dispose = metatable.named(vm, "__gc");
     metatable.set_named(vm, "__close", dispose)?;
     metatable.set_named(vm, "__index", methods)?;
     metatable.set_named(vm, "__name", name)?;
@@ -91,8 +92,8 @@ pub(super) fn give_exit_status(vm: &mut Vm, status: ExitStatus) -> NativeResult 
         ExitStatus::Exited(code) => (b"exit", code),
         ExitStatus::Signaled(signal) => (b"signal", signal),
     };
-    let (success, how) =
-        (if status == ExitStatus::Exited(0) { Value::bool(true) } else { Value::NIL }, new_string(vm, how)?);
+    let success = if status == ExitStatus::Exited(0) { Value::bool(true) } else { Value::NIL };
+    let how = new_string(vm, how)?;
     vm.give_all([success, how, Value::int(code.into())])
 }
 
@@ -155,7 +156,8 @@ fn give_opened(
 }
 
 fn open_path(vm: &mut Vm) -> NativeResult {
-    let (path, mode) = (vm.check_bytes(0)?, vm.optional_bytes(1)?.unwrap_or(b"r"));
+    let path = vm.check_bytes(0)?;
+    let mode = vm.optional_bytes(1)?.unwrap_or(b"r");
     let mode = OpenMode::parse(mode).ok_or_else(|| Error::argument(1, "invalid mode"))?;
     let opened = vm.host.open(path, mode);
     give_opened(vm, opened, mode.writes(), Some(path))
@@ -256,8 +258,9 @@ fn seek(vm: &mut Vm) -> NativeResult {
         ("cur", SeekFrom::Current),
         ("end", SeekFrom::End),
     ];
-    let (id, whence, offset) =
-        (check_open(vm)?, vm.check_option(1, Some("cur"), OPTIONS)?, vm.optional_int(2, 0)?);
+    let id = check_open(vm)?;
+    let whence = vm.check_option(1, Some("cur"), OPTIONS)?;
+    let offset = vm.optional_int(2, 0)?;
     match channel(vm, id).seek(whence(offset)) {
         Ok(position) => vm.give(Value::int(position as i64)),
         Err(error) => give_host_error(vm, &error, None),
@@ -267,8 +270,9 @@ fn seek(vm: &mut Vm) -> NativeResult {
 fn setvbuf(vm: &mut Vm) -> NativeResult {
     const OPTIONS: &[(&str, Buffering)] =
         &[("no", Buffering::None), ("full", Buffering::Full), ("line", Buffering::Line)];
-    let (id, buffering, _size) =
-        (check_open(vm)?, vm.check_option(1, None, OPTIONS)?, vm.optional_int(2, 0)?);
+    let id = check_open(vm)?;
+    let buffering = vm.check_option(1, None, OPTIONS)?;
+    let _size = vm.optional_int(2, 0)?;
     let result = channel(vm, id).set_buffering(buffering);
     give_success(vm, result, None)
 }
@@ -289,7 +293,8 @@ fn write(vm: &mut Vm, handle: Value, id: FileId, first: usize) -> NativeResult {
 }
 
 fn write_number(vm: &mut Vm, id: FileId, index: usize) -> Result<Result<(), HostError>, Error> {
-    let (value, mut text) = (vm.argument(index), Buffer::new(vm));
+    let value = vm.argument(index);
+    let mut text = Buffer::new(vm);
     match (value.as_int(), value.as_float()) {
         (Some(int), _) => number::write_int(&mut text.0, int),
         (_, Some(float)) => number::write_float(&mut text.0, float),

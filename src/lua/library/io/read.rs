@@ -226,7 +226,8 @@ pub fn new_iterator(vm: &mut Vm, closes_at_end: bool) -> Result<Value, Error> {
 }
 
 fn step(vm: &mut Vm) -> NativeResult {
-    let (closes_at_end, handle) = (vm.captured(0).is_truthy(), vm.captured(1));
+    let closes_at_end = vm.captured(0).is_truthy();
+    let handle = vm.captured(1);
     let id = files::id_of(handle).flatten().ok_or_else(|| Error::library("file is already closed"))?;
     vm.resize_frame(0);
     vm.running_function().captures()[1..].iter().for_each(|value| vm.push(value.get()));

@@ -29,7 +29,8 @@ pub struct Date {
 
 /// The days from 1970-01-01 to the start of a month. A month outside 1 to 12 changes the year.
 pub fn days_before(year: i64, month: i64) -> i64 {
-    let (year, month) = (year + (month - 1).div_euclid(12), (month - 1).rem_euclid(12));
+    let year = year + (month - 1).div_euclid(12);
+    let month = (month - 1).rem_euclid(12);
     let leap_days_through = |year: i64| year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
     let leap_days = leap_days_through(if month >= 2 { year } else { year - 1 }) - leap_days_through(1969);
     (year - 1970) * 365 + leap_days + DAYS_BEFORE_MONTH[month as usize]
@@ -45,7 +46,8 @@ impl Date {
     /// `None` if C could not hold the year.
     pub fn at(unix_seconds: i64, zone: LocalZone) -> Option<Date> {
         let local = unix_seconds.checked_add(zone.offset().into())?;
-        let (days, seconds) = (local.div_euclid(SECONDS_PER_DAY), local.rem_euclid(SECONDS_PER_DAY));
+        let days = local.div_euclid(SECONDS_PER_DAY);
+        let seconds = local.rem_euclid(SECONDS_PER_DAY);
         let year = year_of(days);
         i32::try_from(year - BASE_YEAR).ok()?;
         let month = (1..=12).rfind(|&month| days_before(year, month) <= days)?;

@@ -104,7 +104,8 @@ fn read_fields(vm: &mut Vm) -> NativeResult {
 /// The table gets its fields back in their normal ranges. They lie after the result.
 fn write_fields(vm: &mut Vm) -> NativeResult {
     for name in FIELDS[..vm.count() - 2].iter().rev() {
-        let (key, value) = (vm.heap.intern(name.as_bytes()).into(), vm.pop());
+        let key = vm.heap.intern(name.as_bytes()).into();
+        let value = vm.pop();
         wait!(set(vm, vm.argument(0), key, value, write_fields));
     }
     vm.give(vm.argument(1))
@@ -112,8 +113,8 @@ fn write_fields(vm: &mut Vm) -> NativeResult {
 
 /// C holds the field less its `origin` in an `int`.
 fn check_field(vm: &Vm, field: usize, default: Option<i64>, origin: i64) -> Result<i64, Error> {
-    let (value, problem) =
-        (vm.argument(1 + field), |what| Error::library(format!("field '{}' {what}", FIELDS[field])));
+    let value = vm.argument(1 + field);
+    let problem = |what| Error::library(format!("field '{}' {what}", FIELDS[field]));
     if value.is_nil() {
         return default.ok_or_else(|| problem("missing in date table"));
     }

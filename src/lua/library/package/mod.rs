@@ -25,7 +25,9 @@ const SEARCHERS: &Functions = &[
 ];
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    let (package, preload, registry) = (new_library(vm, FUNCTIONS)?, Table::new(vm), vm.language.registry);
+    let package = new_library(vm, FUNCTIONS)?;
+    let preload = Table::new(vm);
+    let registry = vm.language.registry;
     registry.set_named(vm, PRELOAD, preload)?;
     let has_files = vm.language.library.permissions.files;
     let searchers: Vec<Value> = SEARCHERS[..if has_files { SEARCHERS.len() } else { 1 }]
@@ -75,7 +77,8 @@ fn with_field(vm: &mut Vm, field: &str, then: Native) -> NativeResult {
 }
 
 fn search_preloaded(vm: &mut Vm) -> NativeResult {
-    let (name, preload) = (vm.check_string(0)?, vm.language.registry.named(vm, PRELOAD));
+    let name = vm.check_string(0)?;
+    let preload = vm.language.registry.named(vm, PRELOAD);
     get_then(vm, preload, name.into(), |vm| match (vm.pop(), vm.check_bytes(0)?) {
         (loader, name) if loader.is_nil() => {
             vm.give_bytes(&[b"no field package.preload['", name, b"']"].concat())
@@ -106,7 +109,8 @@ fn search_files(
     let failure = |why: Vec<u8>| {
         Error::library([b"error loading module '", name, b"' from file '", &file, b"':\n\t", &why].concat())
     };
-    let (loader, file) = (load(vm, &file).map_err(failure)?, new_string(vm, &file)?);
+    let loader = load(vm, &file).map_err(failure)?;
+    let file = new_string(vm, &file)?;
     vm.give_all([loader.into(), file])
 }
 

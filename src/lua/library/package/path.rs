@@ -54,7 +54,8 @@ fn from_environment(vm: &mut Vm, name: &str, default: &[u8]) -> Vec<u8> {
 
 /// An empty `old` matches nowhere.
 pub fn replace(vm: &mut Vm, text: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>, Error> {
-    let (mut out, mut copied) = (Buffer::of(vm, Vec::new()), 0);
+    let mut out = Buffer::of(vm, Vec::new());
+    let mut copied = 0;
     for at in memchr::memmem::find_iter(text, old).take_while(|_| !old.is_empty()) {
         work::proceed(vm, 1 + work::for_bytes(new.len()))?;
         out.append_all(&[&text[copied..at], new])?;

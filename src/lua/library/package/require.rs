@@ -19,7 +19,8 @@ const TRIED: usize = 4;
 const ORIGIN: usize = 5;
 
 pub fn require(vm: &mut Vm) -> NativeResult {
-    let (name, loaded) = (vm.check_string(NAME)?, vm.language.registry.named(vm, library::LOADED));
+    let name = vm.check_string(NAME)?;
+    let loaded = vm.language.registry.named(vm, library::LOADED);
     vm.resize_frame(LOADED);
     vm.push(loaded);
     get_then(vm, loaded, name.into(), |vm| match vm.pop() {
@@ -75,7 +76,8 @@ fn record(vm: &mut Vm) -> NativeResult {
 /// A loader that returns nothing may have recorded its module itself.
 fn fetch_recorded(vm: &mut Vm) -> NativeResult {
     get_then(vm, vm.argument(LOADED), vm.argument(NAME), |vm| {
-        let (module, origin) = (vm.pop(), vm.argument(ORIGIN));
+        let module = vm.pop();
+        let origin = vm.argument(ORIGIN);
         if !module.is_nil() {
             return vm.give_all([module, origin]);
         }

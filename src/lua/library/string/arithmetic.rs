@@ -39,7 +39,9 @@ fn defer(vm: &mut Vm, event: Event) -> NativeResult {
     let (a, b) = (vm.argument(0), vm.argument(1));
     let method = vm.language.metamethod(b, event);
     if b.get::<Str>().is_some() || method.is_nil() {
-        let (action, a, b) = (&event.key()[2..], Type::of(a.tag()).name(), Type::of(b.tag()).name());
+        let action = &event.key()[2..];
+        let a = Type::of(a.tag()).name();
+        let b = Type::of(b.tag()).name();
         return Err(Error::library(format!("attempt to {action} a '{a}' with a '{b}'")));
     }
     Ok(call(vm, [method, a, b], 1, return_top))

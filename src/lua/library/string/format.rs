@@ -58,7 +58,9 @@ fn format_from(vm: &mut Vm, mut out: Buffer, mut offset: usize, mut index: usize
 }
 
 fn after_tostring(vm: &mut Vm) -> NativeResult {
-    let (text, index, at) = (pop_text(vm)?.bytes(), vm.pop().bits() as usize, vm.pop().bits() as usize);
+    let text = pop_text(vm)?.bytes();
+    let index = vm.pop().bits() as usize;
+    let at = vm.pop().bits() as usize;
     let mut out = Buffer::unpark(vm, vm.count() - 1);
     vm.pop();
     out.reserve(text.len())?;

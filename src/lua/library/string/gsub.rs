@@ -105,16 +105,18 @@ fn after_poll(vm: &mut Vm) -> NativeResult {
 }
 
 fn after_call(vm: &mut Vm) -> NativeResult {
-    let (value, mut progress) = (vm.pop(), Progress::unpark(vm));
+    let value = vm.pop();
+    let mut progress = Progress::unpark(vm);
     progress.replace(vm.check_bytes(SUBJECT)?, value)?;
     go_on(vm, progress)
 }
 
 fn go_on(vm: &mut Vm, mut progress: Progress) -> NativeResult {
     Searcher::lend(vm, |vm, searcher| {
-        let (subject, (anchored, pattern)) =
-            (vm.check_bytes(SUBJECT)?, split_anchor(vm.check_bytes(PATTERN)?));
-        let (replacement, limit) = (vm.argument(REPLACEMENT), vm.kept_int(LIMIT));
+        let subject = vm.check_bytes(SUBJECT)?;
+        let (anchored, pattern) = split_anchor(vm.check_bytes(PATTERN)?);
+        let replacement = vm.argument(REPLACEMENT);
+        let limit = vm.kept_int(LIMIT);
         let outcome = loop {
             if progress.count >= limit {
                 return progress.give(vm, subject);

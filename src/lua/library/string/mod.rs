@@ -167,8 +167,9 @@ fn transform(vm: &mut Vm, change: impl Fn(&mut [u8])) -> NativeResult {
 }
 
 fn rep(vm: &mut Vm) -> NativeResult {
-    let (text, count, separator) =
-        (vm.check_bytes(0)?, vm.check_int(1)?, vm.optional_bytes(2)?.unwrap_or_default());
+    let text = vm.check_bytes(0)?;
+    let count = vm.check_int(1)?;
+    let separator = vm.optional_bytes(2)?.unwrap_or_default();
     let period = text.len() + separator.len();
     if count <= 0 || period == 0 {
         return vm.give_bytes(b"");

@@ -19,7 +19,9 @@ fn blame(error: items::Error, index: usize) -> Error {
 }
 
 pub fn pack(vm: &mut Vm) -> NativeResult {
-    let (format, mut out, mut index) = (vm.check_bytes(0)?, Buffer::new(vm), 1);
+    let format = vm.check_bytes(0)?;
+    let mut out = Buffer::new(vm);
+    let mut index = 1;
     // Lua 5.4 calls the first missing value nil.
     vm.push(Value::NIL);
     for item in Reader::new(format) {
@@ -58,7 +60,9 @@ pub fn packsize(vm: &mut Vm) -> NativeResult {
 }
 
 pub fn unpack(vm: &mut Vm) -> NativeResult {
-    let (format, data, first) = (vm.check_bytes(0)?, vm.check_bytes(1)?, vm.top());
+    let format = vm.check_bytes(0)?;
+    let data = vm.check_bytes(1)?;
+    let first = vm.top();
     let mut offset = start_offset(vm.optional_int(2, 1)?, data.len());
     if offset > data.len() {
         return Err(Error::argument(2, "initial position out of string"));

@@ -99,7 +99,8 @@ fn concat(vm: &mut Vm) -> NativeResult {
 
     /// `fetched` is the item at `index`, if a metamethod has just given it.
     fn join(vm: &mut Vm, mut out: Buffer, mut index: i64, last: i64, mut fetched: Value) -> NativeResult {
-        let (list, separator) = (vm.argument(0), vm.optional_bytes(SEPARATOR)?.unwrap_or_default());
+        let list = vm.argument(0);
+        let separator = vm.optional_bytes(SEPARATOR)?.unwrap_or_default();
         loop {
             let mut item = std::mem::replace(&mut fetched, Value::MISSING);
             if item == Value::MISSING {

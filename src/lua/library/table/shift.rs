@@ -50,7 +50,9 @@ impl Run {
 
 /// Goes on with the frame's run. `again` must come straight back here.
 pub fn copy(vm: &mut Vm, again: Native) -> Step {
-    let (source, destination, stride) = (vm.argument(SOURCE), vm.argument(DESTINATION), vm.kept_int(STRIDE));
+    let source = vm.argument(SOURCE);
+    let destination = vm.argument(DESTINATION);
+    let stride = vm.kept_int(STRIDE);
     while vm.kept_int(LEFT) > 0 {
         let (from, to) = (vm.kept_int(FROM), vm.kept_int(TO));
         // Otherwise an `__index` has just left the item on top.
@@ -195,7 +197,8 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
     vm.push(Value::int(position));
     vm.push(Value::int(position.max(length)));
     get_then(vm, list, Value::int(position), |vm| {
-        let (list, to) = (vm.argument(0), vm.kept_int(POSITION));
+        let list = vm.argument(0);
+        let to = vm.kept_int(POSITION);
         let count = vm.kept_int(VACATED).saturating_sub(to);
         Run { source: list, destination: list, from: to.wrapping_add(1), to, count, backward: false }
             .start(vm, close_gap)

@@ -46,7 +46,8 @@ pub fn sort(vm: &mut Vm) -> NativeResult {
 }
 
 fn sort_with_length(vm: &mut Vm) -> NativeResult {
-    let (length, list) = (pop_length(vm)?, vm.argument(LIST));
+    let length = pop_length(vm)?;
+    let list = vm.argument(LIST);
     if length <= 1 {
         return Ok(Outcome::Return(0));
     }
@@ -73,7 +74,8 @@ fn copy_out(vm: &mut Vm) -> NativeResult {
 }
 
 fn start(vm: &mut Vm) -> NativeResult {
-    let (table, length) = (vm.check_table(ITEMS)?, vm.kept_int(LENGTH));
+    let table = vm.check_table(ITEMS)?;
+    let length = vm.kept_int(LENGTH);
     if sort_at_once(vm, table, 1, length) {
         return finish(vm);
     }
@@ -84,7 +86,9 @@ fn start(vm: &mut Vm) -> NativeResult {
 }
 
 fn finish(vm: &mut Vm) -> NativeResult {
-    let (source, destination, count) = (vm.argument(ITEMS), vm.argument(LIST), vm.kept_int(LENGTH));
+    let source = vm.argument(ITEMS);
+    let destination = vm.argument(LIST);
+    let count = vm.kept_int(LENGTH);
     if source == destination {
         return Ok(Outcome::Return(0));
     }
@@ -176,7 +180,8 @@ fn ask(vm: &mut Vm, mut sorter: Sorter, mut question: Question) -> NativeResult 
 }
 
 fn answered(vm: &mut Vm) -> NativeResult {
-    let (is_less, mut sorter) = (vm.pop().is_truthy(), Sorter::unpark(vm)?);
+    let is_less = vm.pop().is_truthy();
+    let mut sorter = Sorter::unpark(vm)?;
     let question = sorter.advance(vm, is_less)?;
     ask(vm, sorter, question)
 }

@@ -105,7 +105,9 @@ impl Table {
         let Some(part) = self.hash_part() else { return Ok(()) };
         let mut take = |index: usize| match self.hash_entry(Value::int(index as i64)) {
             Some(entry) if !entry.value().is_nil() => {
-                self.set_item(heap, index as i64, entry.value()).map(|()| entry.set_value(Value::NIL))
+                self.set_item(heap, index as i64, entry.value())?;
+                entry.set_value(Value::NIL);
+                Ok(())
             }
             _ => Ok(()),
         };

@@ -45,7 +45,8 @@ fn rooted_table() -> (Box<Vm>, Table) {
 
 /// The entries by `next`, whose values are strings of digits.
 fn contents(table: Table) -> BTreeMap<Key, u64> {
-    let (mut found, mut key) = (BTreeMap::new(), Value::NIL);
+    let mut found = BTreeMap::new();
+    let mut key = Value::NIL;
     while let Some((_, next, value)) = table.entry_from(table.position_after(key).unwrap()) {
         let number = value.get::<Str>().unwrap().to_text().parse().unwrap();
         assert_eq!(found.insert(Key::of(next), number), None, "a key came twice");
@@ -57,10 +58,13 @@ fn contents(table: Table) -> BTreeMap<Key, u64> {
 #[test]
 fn a_table_agrees_with_a_map() {
     for seed in 0..60 {
-        let ((mut vm, table), mut model) = (rooted_table(), BTreeMap::new());
+        let (mut vm, table) = rooted_table();
+        let mut model = BTreeMap::new();
         let mut state = seed;
         let mut below = |limit: u64| next(&mut state) % limit;
-        let (range, kinds, removals) = (4 << below(6), 1 + below(7), below(4));
+        let range = 4 << below(6);
+        let kinds = 1 + below(7);
+        let removals = below(4);
         for step in 0..600 {
             let key = match below(kinds) {
                 0 => Key::Int(table.length() + 1),
@@ -69,7 +73,8 @@ fn a_table_agrees_with_a_map() {
                 5 => Key::Text(format!("{:050}", below(range))),
                 _ => Key::Half(below(range) as i64),
             };
-            let (name, number) = (key.to_value(&mut vm), (below(5) >= removals).then_some(step));
+            let name = key.to_value(&mut vm);
+            let number = (below(5) >= removals).then_some(step);
             let value = number.map_or(Value::NIL, |number| Key::Text(number.to_string()).to_value(&mut vm));
             match super::short_string(name).filter(|_| seed % 2 == 0) {
                 Some(name) => table.store_field(&mut vm, name, value, Origin::Source).unwrap(),

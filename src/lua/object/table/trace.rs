@@ -51,7 +51,8 @@ impl Object for TableData {
                 .for_each(|value| tracer.value(value.get()));
         }
         for entry in table.hash_part().map_or(&[][..], |part| part.entries()) {
-            let (key, value) = (entry.key(), entry.value());
+            let key = entry.key();
+            let value = entry.value();
             if value.is_nil() {
                 entry.bury();
                 continue;

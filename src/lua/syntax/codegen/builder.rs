@@ -194,7 +194,8 @@ impl Builder {
 
     /// Turns the lowest temporary into a local.
     pub fn start_local(&mut self, name: Box<str>, closes: bool, captured: Option<VariableId>) {
-        let (slot, start) = (self.level(), self.here());
+        let slot = self.level();
+        let start = self.here();
         self.producers.clear();
         let outer = self.scope.last().map(|&index| index as u32);
         self.scope.push(self.prototype.locals.len());

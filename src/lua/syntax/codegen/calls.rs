@@ -49,7 +49,8 @@ impl Generator<'_> {
     fn method(&mut self, receiver: Deferred, name: Symbol, base: Register) -> Emitted {
         let line = self.ast[receiver.expression].line;
         if self.is_short(name) {
-            let (object, key) = (self.slot(receiver)?, self.string(name));
+            let object = self.slot(receiver)?;
+            let key = self.string(name);
             self.describe(object, receiver.expression);
             self.code.consume(Instruction::Method { result: base, object, key }, line, base);
         } else {

@@ -10,7 +10,8 @@ use crate::lua::syntax::prototype::{Constant, Instruction, Register, UnaryOperat
 impl Generator<'_> {
     /// Jumps to `to` if the expression's truth is `when`.
     pub(super) fn branch(&mut self, mut id: ExpressionId, mut when: bool, to: Target) -> Emitted {
-        let (base, line) = (self.code.top(), self.ast[id].line);
+        let base = self.code.top();
+        let line = self.ast[id].line;
         while let Kind::Unary { operator: UnaryOperator::Not, operand, .. } = self.ast[id].kind {
             (id, when) = (operand, !when);
         }
@@ -144,7 +145,8 @@ impl Generator<'_> {
     /// If the expression's truth is `when`, jumps to `done` with its value in `result`.
     /// Otherwise a local `result` keeps its value.
     fn leave_if(&mut self, id: ExpressionId, when: bool, result: Register, done: Target) -> Emitted {
-        let (line, after) = (self.ast[id].line, self.code.target());
+        let line = self.ast[id].line;
+        let after = self.code.target();
         match self.ast[id].kind {
             Kind::Literal(literal) if literal.is_true() == when => {
                 self.leave_with(literal, result, done, line)?

@@ -135,7 +135,8 @@ impl Generator<'_> {
         if operator == UnaryOperator::Not
             && matches!(self.ast[id].kind, Kind::Compare { .. } | Kind::Logical { .. })
         {
-            let (if_false, line) = (self.code.target(), self.ast[id].line);
+            let if_false = self.code.target();
+            let line = self.ast[id].line;
             self.branch(id, false, if_false)?;
             return self.load_outcome(false, if_false, result, line);
         }

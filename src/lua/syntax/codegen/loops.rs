@@ -25,7 +25,8 @@ impl Generator<'_> {
 
     #[inline(never)]
     pub(super) fn while_loop(&mut self, condition: ExpressionId, body: Block) -> Emitted {
-        let (head, exit) = (self.code.loop_head(), self.enter_loop());
+        let head = self.code.loop_head();
+        let exit = self.enter_loop();
         self.branch(condition, false, exit)?;
         self.block(body)?;
         self.code.jump(head, body.last_line);
@@ -35,8 +36,10 @@ impl Generator<'_> {
 
     #[inline(never)]
     pub(super) fn repeat_loop(&mut self, body: Block, condition: ExpressionId) -> Emitted {
-        let (level, line) = (self.code.level(), self.ast[condition].line);
-        let (head, exit) = (self.code.loop_head(), self.enter_loop());
+        let level = self.code.level();
+        let line = self.ast[condition].line;
+        let head = self.code.loop_head();
+        let exit = self.enter_loop();
         self.statements(body)?;
         // `until true` makes a block that `break` can leave, and has no test for a line hook to see.
         if !self.ast.literal(condition).is_some_and(Literal::is_true) {
@@ -79,7 +82,8 @@ impl Generator<'_> {
         self.code.ensure(ITERATOR_CALL_SLOTS)?;
         self.mark_closing(hidden, header.do_line);
         self.start_locals(hidden);
-        let (step, exit) = (self.code.target(), self.enter_loop());
+        let step = self.code.target();
+        let exit = self.enter_loop();
         self.code.jump(step, header.do_line);
         let Target(body) = self.for_body(named, header.body)?;
         self.code.bind(step);
@@ -93,7 +97,8 @@ impl Generator<'_> {
 
     /// Returns where the body starts.
     fn for_body(&mut self, variables: Declarations, body: Block) -> Emitted<Target> {
-        let (level, head) = (self.code.level(), self.code.loop_head());
+        let level = self.code.level();
+        let head = self.code.loop_head();
         self.code.reserve(variables.count)?;
         self.start_locals(variables);
         self.block(body)?;

@@ -90,7 +90,8 @@ impl Generator<'_> {
         function: ExpressionId,
         is_recursive: bool,
     ) -> Emitted {
-        let (slot, line) = (self.code.top(), self.ast[function].line);
+        let slot = self.code.top();
+        let line = self.ast[function].line;
         let variables = Declarations { first: variable, count: 1 };
         if is_recursive {
             self.push_exactly(&[], 1, line)?;

@@ -90,7 +90,8 @@ impl Generator<'_> {
         let open_item =
             fields.last().filter(|field| field.key.is_none() && self.ast.is_multiple(field.value));
         let fields = &fields[..fields.len() - usize::from(open_item.is_some())];
-        let (creation, table) = (self.code.here(), self.code.top());
+        let creation = self.code.here();
+        let table = self.code.top();
         let laid_out = self.new_table(fields, first_line)?;
         let mut stored = 0;
         for (index, field) in fields.iter().enumerate() {
@@ -159,7 +160,8 @@ impl Generator<'_> {
         key: ExpressionId,
         value: ExpressionId,
     ) -> Emitted {
-        let (base, line) = (self.code.top(), self.ast[value].line);
+        let base = self.code.top();
+        let line = self.ast[value].line;
         let key = self.defer(key)?;
         let value = self.defer(value)?;
         let instruction = match position {

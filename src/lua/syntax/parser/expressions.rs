@@ -255,7 +255,8 @@ impl Parser<'_, '_> {
 
     #[inline(never)]
     fn table(&mut self) -> Parsed<ExpressionId> {
-        let (first_line, line) = (self.last_line, self.line());
+        let first_line = self.last_line;
+        let line = self.line();
         self.advance()?;
         let mark = self.ast.fields.start();
         let mut last_item = None;

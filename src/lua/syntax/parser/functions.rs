@@ -106,7 +106,8 @@ impl Parser<'_, '_> {
     }
 
     fn folded(&mut self, variable: Declaration) -> Option<(Box<str>, Folded)> {
-        let (variable, symbols) = (self.scopes.variable(variable), &self.lexer.symbols);
+        let variable = self.scopes.variable(variable);
+        let symbols = &self.lexer.symbols;
         let Attribute::Folded(literal) = variable.attribute else { return None };
         let value = match literal {
             Literal::Nil => Folded::Nil,

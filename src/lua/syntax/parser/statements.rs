@@ -263,7 +263,8 @@ impl Parser<'_, '_> {
                 Err(self.error("syntax error"))
             };
         }
-        let (mark, depth) = (self.ast.lists.start(), self.depth);
+        let mark = self.ast.lists.start();
+        let depth = self.depth;
         loop {
             self.check_target(target, &first_token)?;
             self.ast.lists.push(target);

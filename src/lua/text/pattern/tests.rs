@@ -2,8 +2,10 @@ use super::*;
 
 /// `string.gsub`, giving the result or the error message.
 fn gsub_with(budget: usize, subject: &str, pattern: &str, template: &str) -> String {
-    let (subject, (anchored, pattern)) = (subject.as_bytes(), split_anchor(pattern.as_bytes()));
-    let (mut matcher, mut out) = (Matcher::default(), Vec::new());
+    let subject = subject.as_bytes();
+    let (anchored, pattern) = split_anchor(pattern.as_bytes());
+    let mut matcher = Matcher::default();
+    let mut out = Vec::new();
     let mut search = Search { anchored, ..Search::default() };
     let mut replace = || loop {
         let mut outcome = matcher.search(subject, pattern, search, &mut { budget })?;
@@ -82,7 +84,8 @@ fn depth_is_limited_as_in_lua() {
 
 #[test]
 fn exponential_searches_pause() {
-    let (pattern, mut budget) = ("a*".repeat(50) + "ab", 1000);
+    let pattern = "a*".repeat(50) + "ab";
+    let mut budget = 1000;
     let mut matcher = Matcher::default();
     let outcome = matcher.search(&[b'a'; 100], pattern.as_bytes(), Search::default(), &mut budget);
     assert_eq!((outcome, budget), (Ok(Outcome::Paused), 0));
