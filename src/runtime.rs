@@ -5,6 +5,6 @@
 
 pub use crate::abi::CallMode;
 pub use crate::vm::{
-    Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Moment, Native, NativeResult, Outcome,
-    Program, Progress, Run, Site, Stats, Stepping, Target, Thread, Vm, Wrapper,
+    Activation, Activations, Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Moment, Native,
+    NativeResult, Outcome, Program, Progress, Run, Site, Stats, Stepping, Target, Thread, Vm, Wrapper,
 };

@@ -5,7 +5,7 @@
 //! - A target's entry cell always holds an `Entry<L>`: one of the functions here, or installed code.
 //!   Invalidated code is freed only by a full collection that finds no marker of it on any stack, and code
 //!   that calls out has always left one.
-//! - The code gets the one pointer to the engine while `enter`'s caller waits, and passes it on to the
+//! - The code gets the one pointer to the engine while `run_code`'s caller waits, and passes it on to the
 //!   functions here. So there is one `&mut Vm` in use at a time. The code loads the stack's address again after
 //!   each such call.
 //! - The `callee` register is read straight after the code has stored a split copy there, with no collection
@@ -41,8 +41,26 @@ fn function_under(frame: u32) -> usize {
 }
 
 impl<L: Language> Vm<L> {
+    /// Runs compiled code in a frame at `base`, which was entered by `link`.
     #[inline(always)]
-    fn enter(&mut self, target: Gc<Target<L>>, base: usize, argc: usize) -> i32 {
+    fn enter(&mut self, target: Gc<Target<L>>, base: usize, argc: usize, link: Link) -> i32 {
+        if link.has(Link::TAIL) {
+            self.enter_by_tail_call(target, base, argc)
+        } else {
+            self.run_code(target, base, argc)
+        }
+    }
+
+    #[inline(never)]
+    fn enter_by_tail_call(&mut self, target: Gc<Target<L>>, base: usize, argc: usize) -> i32 {
+        self.stacks.tail_calls.push((self.running(), base - 1));
+        let status = self.run_code(target, base, argc);
+        self.stacks.tail_calls.pop();
+        status
+    }
+
+    #[inline(always)]
+    fn run_code(&mut self, target: Gc<Target<L>>, base: usize, argc: usize) -> i32 {
         // SAFETY: a compiled target's cell holds an entry of this type, which the engine keeps
         // until no activation is left. The code accesses the engine only through the pointer.
         let entry: Entry<L> = unsafe { std::mem::transmute(target.entry.get()) };
@@ -64,7 +82,7 @@ impl<L: Language> Vm<L> {
             return self.push_frame(function, target, link);
         }
         let depth = self.stacks.thread.frames.len();
-        let status = self.enter(target, function + 1, self.top() - function - 1);
+        let status = self.enter(target, function + 1, self.top() - function - 1, link);
         self.interpret_status(status, function, depth, link)
     }
 
@@ -130,7 +148,7 @@ impl<L: Language> Vm<L> {
         let frame = self.stacks.thread.frames.pop().expect("the loop's frame is on top");
         let depth = self.stacks.thread.frames.len();
         let spent_before = self.spent();
-        self.enter(entry, base, frame.varargs as usize);
+        self.enter(entry, base, frame.varargs as usize, frame.link);
         let next = self.take_exit();
         self.review_loop_run(id, self.spent().saturating_sub(spent_before));
         self.adopt_unwound(next, depth, frame.link)

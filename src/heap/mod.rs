@@ -28,7 +28,7 @@ pub use collect::Collection;
 pub(crate) use collect::{Collected, Roots};
 pub use object::{Assumption, Gc, Header, Kind, Object, Ref, Trace, Variable};
 pub use shape::Shape;
-pub(crate) use stack_map::{StackMap, StackMaps};
+pub(crate) use stack_map::{FunctionHome, MappedFrame, StackMap, StackMaps};
 pub use string::Str;
 pub use tracer::{Survivors, Tracer};
 pub use value::{Tag, Value};

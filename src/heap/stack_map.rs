@@ -22,8 +22,39 @@ pub(crate) struct StackMap {
     pub holds_function: bool,
     /// The addresses of live objects that were not spilled because they are constants.
     pub constants: Vec<usize>,
-    /// For logs: the address of the innermost frame's target, and the index of its node.
-    pub place: Option<(usize, u32)>,
+    /// The guest frames that the activation stands for, innermost first: inlined ones, and then its own.
+    pub frames: Vec<MappedFrame>,
+}
+
+/// A guest frame that exists only as a part of compiled code.
+#[derive(Debug)]
+pub(crate) struct MappedFrame {
+    /// The address of its target.
+    pub target: usize,
+    pub node: u32,
+    pub function: FunctionHome,
+    pub is_tail_call: bool,
+    /// Whether the callee that it waits for has replaced an inlined one, by a tail call.
+    pub callee_is_tail_call: bool,
+}
+
+/// Where a frame's function is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum FunctionHome {
+    /// At this address.
+    Constant(usize),
+    /// In the payload that is this many slots after the marker's.
+    Spilled(u32),
+    /// Nowhere, as escape analysis has removed it.
+    Removed,
+}
+
+/// One frame of a compiled activation that is waiting.
+pub(crate) struct CompiledFrame<'a> {
+    pub mapped: &'a MappedFrame,
+    pub target: Ref,
+    pub function: Option<Ref>,
+    pub is_outermost: bool,
 }
 
 /// The maps of all compiled code, by the code's number.
@@ -66,10 +97,25 @@ impl StackMaps {
 }
 
 impl Heap {
-    pub(crate) fn place_of(&self, code: u32, map: usize) -> Option<(Ref, u32)> {
-        let (target, node) = self.tracer.stack_maps.by_code[code as usize].0[map].place?;
-        // SAFETY: a marker names the map, whose constants include the target.
-        Some((unsafe { Ref::at(target) }, node))
+    /// A frame of the activation whose marker begins `stack`, counted from its innermost.
+    pub(crate) fn compiled_frame(&self, stack: &[Value], index: usize) -> Option<CompiledFrame<'_>> {
+        let (code, map) = StackMaps::decode(stack.first()?.tag())?;
+        let frames = &self.tracer.stack_maps.by_code[code as usize].0[map].frames;
+        let mapped = frames.get(index)?;
+        let function = match mapped.function {
+            FunctionHome::Constant(address) => Some(address),
+            FunctionHome::Spilled(slot) => Some(stack[slot as usize].bits() as usize),
+            FunctionHome::Removed => None,
+        };
+        // SAFETY: a marker names the map, which keeps its frames' targets and functions alive.
+        let object = |address| unsafe { Ref::at(address) };
+        let is_outermost = index + 1 == frames.len();
+        Some(CompiledFrame {
+            mapped,
+            target: object(mapped.target),
+            function: function.map(object),
+            is_outermost,
+        })
     }
 }
 

@@ -130,6 +130,12 @@ impl FrameState {
             .map(|(position, pair)| (position, pair[0], pair[1]))
     }
 
+    /// The payload of its function, which lies just under its slot 0.
+    pub fn function(&self) -> Val {
+        let index = (self.place.base - 1 - self.place.first) as usize;
+        self.values[Self::SLOTS + 2 * index + 1]
+    }
+
     /// The position after its last slot.
     pub fn end(&self) -> i32 {
         self.place.first + (self.values.len() - Self::SLOTS) as i32 / 2

@@ -41,7 +41,7 @@ pub use program::Program;
 pub(crate) use report::{Reporter, node_states};
 pub use runs::{Failure, Progress, Run};
 pub(crate) use runs::{RunEntry, RunPoint, Runs};
-pub use stack::{Coroutine, CoroutineStatus, Frame, Moment, Stepping, Thread};
+pub use stack::{Activation, Activations, Coroutine, CoroutineStatus, Frame, Moment, Stepping, Thread};
 pub(crate) use stack::{Observed, ObservedStage, Stacks};
 pub use target::Target;
 pub(crate) use target::{Closures, Latest, Role, State};

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use super::{Language, Program, State, Stats, Target, Vm};
-use crate::base::Position;
 use crate::events::{EventKind, Listener, Log, NodeState, Summary, TargetInfo, Topic};
-use crate::heap::{Gc, StackMaps, Survivors};
+use crate::heap::{Gc, Survivors};
 use crate::host::{OpenMode, Stream};
 use crate::inlining::{CallGraph, TreeNode};
 use crate::options::Options;
@@ -199,19 +198,6 @@ impl<L: Language> Vm<L> {
             self.host.log(&format!("[trufa] cannot write events: {error}"));
             self.reporter.file = None;
             _ = self.host.close(file);
-        }
-    }
-
-    /// The innermost line of guest code that is running, compiled or not.
-    pub fn position(&self) -> Option<Position> {
-        let frames = &self.stacks.thread.frames;
-        let interpreted = frames.iter().rev().find(|frame| frame.target.native.is_none());
-        let (low, high) = (interpreted.map_or(0, |frame| frame.base()), frames.last()?.base());
-        let marker =
-            self.stacks.thread.stack[low..high].iter().rev().find_map(|value| StackMaps::decode(value.tag()));
-        match marker.and_then(|(code, map)| self.heap.place_of(code, map)) {
-            Some((target, node)) => Some(target.downcast::<Target<L>>()?.position_at(node)),
-            None => interpreted.map(|frame| frame.target.position_at(frame.target.index_of(frame.node))),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use crate::base::Unary;
-use crate::heap::{StackMap, StackMaps, Tag, Value};
-use crate::ir::{Access, FrameState, Op, Resume, StateId, Type, Val};
+use crate::heap::{FunctionHome, MappedFrame, StackMap, StackMaps, Tag, Value};
+use crate::ir::{Access, FrameState, Op, Place, StateId, Type, Val};
 
 /// A value that may be a reference, and the slot where the interpreter would keep it.
 struct Root {
@@ -17,9 +17,6 @@ impl Lowering<'_> {
     pub(super) fn spill(&mut self, state: StateId, limit: Option<i32>) -> i32 {
         let (frame, mut map) = (self.graph[state].values[FrameState::FRAME], StackMap::default());
         map.live = vec![false; limit.unwrap_or(self.graph[state].end()) as usize];
-        let guest =
-            self.graph.frames(state).find(|frame| !matches!(frame.place.resume, Resume::Wrapping { .. }));
-        map.place = guest.map(|frame| (frame.place.target, frame.place.node));
         let mut roots = self.roots(state, &mut map.constants);
         let pointer = self.frame_pointer(frame, -1);
         let mut contents = Vec::new();
@@ -59,9 +56,22 @@ impl Lowering<'_> {
             (self.graph.i32(StackMaps::marker(self.context.code, self.maps.len())), map.live.len() as i32);
         self.store(pointer, Access::engine(Value::TAG_OFFSET - Value::SIZE), marker);
         self.slots = self.slots.max(end);
+        map.frames = self.graph.frames(state).map(|frame| self.map_frame(frame, &contents)).collect();
         self.stack.contents = contents;
         self.maps.push(map);
         end
+    }
+
+    /// Describes a frame for the stack walker. `spilled` is as `Stack::contents`.
+    fn map_frame(&self, frame: &FrameState, spilled: &[(Val, i32, Val)]) -> MappedFrame {
+        let Place { target, node, is_tail_call, callee_is_tail_call, .. } = frame.place;
+        let function = frame.function();
+        let function = match (self.graph[function].op, spilled.iter().find(|content| content.2 == function)) {
+            (Op::Object(address), _) => FunctionHome::Constant(address),
+            (_, Some(&(_, position, _))) => FunctionHome::Spilled((position + 1) as u32),
+            _ => FunctionHome::Removed,
+        };
+        MappedFrame { target, node, function, is_tail_call, callee_is_tail_call }
     }
 
     /// The distinct references in a state, outermost first. Constant ones go to `constants`.

@@ -1,8 +1,7 @@
-//! Errors. A message gets its position, and a bad argument its function's name, only once the
-//! frames that tell them have been written back.
+//! Errors. A message gets its position, and a bad argument its function's name, as it becomes a value.
 
 use super::state::{Event, TABLE, Type, USERDATA};
-use super::{Lua, Vm, names};
+use super::{Lua, Vm, levels, names};
 use crate::heap::{OutOfMemory, Str, Value};
 pub use crate::lua::text::OUT_OF_MEMORY;
 
@@ -88,9 +87,9 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
         Kind::Message(message, level) => (message, level),
         Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),
     };
-    let position = match vm.thread().frames().last() {
-        Some(frame) if level == 0 && names::is_stripped(frame) => "?:-1: ".into(),
-        _ => names::position(vm.thread(), level),
+    let position = match vm.thread().frames().last().and_then(names::instruction_of) {
+        Some((prototype, _)) if level == 0 && prototype.is_stripped => "?:-1: ".into(),
+        _ => levels::position(vm, level),
     };
     match vm.heap.join(&[position.as_bytes(), &message]) {
         Ok(message) => message.into(),
@@ -99,7 +98,7 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
 }
 
 fn bad_argument(vm: &mut Vm, index: usize, problem: &[u8]) -> Vec<u8> {
-    let called_as = names::called_as(vm.thread(), vm.thread().frames().len() - 1);
+    let called_as = levels::level(vm, vm.running(), 0).and_then(|level| level.called_as());
     let is_method = called_as.as_ref().is_some_and(|name| name.kind == "method");
     let name =
         called_as.map(|name| name.name).or_else(|| names::global_name(vm, vm.running_function().into()));

@@ -4,6 +4,7 @@ pub mod chain;
 pub mod dump;
 pub mod error;
 pub mod extension;
+pub mod levels;
 pub mod load;
 pub mod names;
 pub mod nodes;

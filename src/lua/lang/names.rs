@@ -1,12 +1,11 @@
-//! What messages and tracebacks call a place, a variable or a function.
+//! What messages and tracebacks call a variable or a function.
 
 use super::state::Event;
 use super::{Lua, Vm, operators, work};
-use crate::abi::After;
 use crate::heap::{Gc, Str, Value};
 use crate::lua::object::table::Table;
 use crate::lua::syntax::{Instruction, NameKind, Operand, Prototype, Register, UnaryOperator};
-use crate::vm::{Frame, Thread};
+use crate::vm::Frame;
 
 /// How the source refers to a value.
 pub struct Name {
@@ -16,7 +15,7 @@ pub struct Name {
 }
 
 impl Name {
-    fn new(kind: &'static str, name: impl AsRef<[u8]>) -> Name {
+    pub fn new(kind: &'static str, name: impl AsRef<[u8]>) -> Name {
         Name { kind, name: name.as_ref().to_vec() }
     }
 
@@ -27,8 +26,8 @@ impl Name {
 }
 
 /// A Lua frame's prototype and the index of its instruction: nodes and instructions correspond.
-pub fn instruction_of<'a>(frame: &Frame<Lua>) -> Option<(&'a Prototype, u32)> {
-    Some((&frame.target().get().body()?.prototype, frame.node_index()?))
+pub fn instruction_of(frame: &Frame<Lua>) -> Option<(&Prototype, u32)> {
+    Some((&frame.body()?.prototype, frame.node_index()?))
 }
 
 /// The name of the native function that runs finalizers.
@@ -36,41 +35,6 @@ pub const FINALIZER: &str = "(finalizer)";
 
 /// The name of the native function that calls hooks.
 pub const HOOK: &str = "(hook)";
-
-/// Native functions with a name in parentheses, such as the unwinder, do what Lua 5.4 does without a frame.
-pub fn is_hidden(frame: &Frame<Lua>) -> bool {
-    frame.target().body().is_none() && frame.target().name().starts_with('(')
-}
-
-/// The indices of the frames that a guest can see, from level 0 down.
-pub fn levels(thread: &Thread<Lua>) -> impl Iterator<Item = usize> {
-    (0..thread.frames().len()).rev().filter(move |&index| !is_hidden(&thread.frames()[index]))
-}
-
-/// The index of the frame at a level.
-pub fn frame_at(thread: &Thread<Lua>, level: usize) -> Option<usize> {
-    levels(thread).nth(level)
-}
-
-/// The line that a frame is at, unless it is native or stripped.
-pub fn line_of(frame: &Frame<Lua>) -> Option<u32> {
-    let (prototype, at) = instruction_of(frame)?;
-    (!prototype.is_stripped).then(|| prototype.notes[at as usize].line)
-}
-
-/// `file:line: `, if the frame has a line.
-pub fn place_of(frame: &Frame<Lua>) -> Option<String> {
-    Some(format!("{}:{}: ", frame.target().signature()?.source, line_of(frame)?))
-}
-
-pub fn is_stripped(frame: &Frame<Lua>) -> bool {
-    instruction_of(frame).is_some_and(|(prototype, _)| prototype.is_stripped)
-}
-
-/// `file:line: ` for the frame at a level, or nothing for a native one.
-pub fn position(thread: &Thread<Lua>, level: usize) -> String {
-    frame_at(thread, level).and_then(|index| place_of(&thread.frames()[index])).unwrap_or_default()
-}
 
 fn operand_name(prototype: &Prototype, at: u32, slot: Register) -> Option<Name> {
     let names = &prototype.operand_names;
@@ -143,27 +107,15 @@ fn find_operand(vm: &Vm, value: Value) -> Option<Name> {
 
 /// ` (global 'f')` for the function that the top frame is about to call.
 pub fn describe_callee(vm: &Vm) -> Vec<u8> {
-    vm.thread().frames().last().and_then(callee_name).map(|name| name.aside()).unwrap_or_default()
+    let instruction = vm.thread().frames().last().and_then(instruction_of);
+    instruction
+        .and_then(|(prototype, at)| callee_name(prototype, at))
+        .map(|name| name.aside())
+        .unwrap_or_default()
 }
 
-/// What the caller of the frame with this index calls it.
-pub fn called_as(thread: &Thread<Lua>, index: usize) -> Option<Name> {
-    let caller = &thread.frames()[index.checked_sub(1)?];
-    if caller.target().name() == FINALIZER && !thread.frames()[index].is_tail_call() {
-        return Some(Name::new("metamethod", "__gc"));
-    }
-    if caller.target().name() == HOOK && !thread.frames()[index].is_tail_call() {
-        return Some(Name::new("hook", "?"));
-    }
-    if thread.frames()[index].is_tail_call() || caller.after() == After::Again {
-        None
-    } else {
-        callee_name(caller)
-    }
-}
-
-fn callee_name(caller: &Frame<Lua>) -> Option<Name> {
-    let (prototype, at) = instruction_of(caller)?;
+/// What an instruction calls the function that it calls.
+pub fn callee_name(prototype: &Prototype, at: u32) -> Option<Name> {
     let event = match prototype.instructions[at as usize] {
         Instruction::Call { function, .. } | Instruction::TailCall { function, .. } => {
             return operand_name(prototype, at, function);

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::steps::{get, return_nothing};
 use super::{
-    Functions, Outcome, add_functions, chunks, collector, debug, metatable, protect, text, warnings,
+    Functions, Outcome, add_functions, chunks, collector, metatable, protect, text, warnings,
 };
 use crate::abi::{CallMode, Count};
 use crate::attempt;
@@ -15,7 +15,7 @@ use crate::lua::lang::nodes::intrinsics::{
 };
 use crate::lua::lang::nodes::{Step, cache, index, lua};
 use crate::lua::lang::state::{Event, TABLE};
-use crate::lua::lang::{Function, Lua, NativeResult, Node, Vm, names, operators, work};
+use crate::lua::lang::{Function, Lua, NativeResult, Node, Vm, levels, operators, work};
 use crate::lua::object::table::{Origin, Table, layout};
 use crate::lua::text::number::parse_in_base;
 use crate::vm::{Helper, Machine, Miss};
@@ -84,11 +84,11 @@ fn error(vm: &mut Vm) -> NativeResult {
     let (value, level) = (vm.argument(0), vm.optional_int(1, 1)?);
     match level {
         1 => Err(blame_caller(value)),
-        2.. if value.get::<Str>().is_some() => Ok(debug::reveal(vm, level, |vm| {
-            let level = usize::try_from(vm.check_int(1)?).unwrap_or(usize::MAX);
-            let (position, message) = (names::position(vm.thread(), level), vm.check_bytes(0)?);
+        2.. if value.get::<Str>().is_some() => {
+            let position = levels::position(vm, usize::try_from(level).unwrap_or(usize::MAX));
+            let message = vm.check_bytes(0)?;
             Err(Error::value(vm.heap.join(&[position.as_bytes(), message])?))
-        })),
+        }
         _ => Err(Error::value(value)),
     }
 }

@@ -9,7 +9,7 @@ use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{Function, NativeResult, Vm, dump, load, names, operators};
+use crate::lua::lang::{Function, NativeResult, Vm, dump, levels, load, operators};
 
 const BINARY_MARK: u8 = 0x1b;
 const ANY_MODE: &[u8] = b"bt";
@@ -150,7 +150,7 @@ fn take_piece(vm: &mut Vm) -> NativeResult {
     match source.append_text(piece) {
         Ok(true) => source.park(vm, SOURCE),
         Ok(false) => {
-            let message = names::position(vm.thread(), 1) + "reader function must return a string";
+            let message = levels::position(vm, 1) + "reader function must return a string";
             return vm.give_failure(message.as_bytes());
         }
         Err(_) => return vm.give_failure(b"not enough memory"),

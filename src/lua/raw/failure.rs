@@ -2,13 +2,13 @@
 
 use crate::heap::{Str, Value};
 use crate::lua::lang::error::OUT_OF_MEMORY;
+use crate::lua::lang::levels::{Level, levels};
 use crate::lua::lang::load::shown_name;
 use crate::lua::lang::state::{Event, Type};
-use crate::lua::lang::{NativeResult, Vm, names, operators};
+use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::library;
 use crate::lua::library::Coroutine;
-use crate::vm;
-use crate::vm::{Outcome, Run};
+use crate::vm::{self, Outcome, Run};
 
 /// A stack that has overflowed has far more, and they are all alike.
 const MAX_FRAMES: usize = 200;
@@ -93,17 +93,14 @@ impl Failure {
     }
 }
 
-/// Those that are visible, innermost first.
-pub(super) fn frames_of(vm: &mut Vm, coroutine: Coroutine) -> Vec<Frame> {
-    vm.with_thread(coroutine, |thread| {
-        let describe = |index: usize| {
-            let (frame, target) = (&thread.frames()[index], thread.frames()[index].target());
-            let (line, source) =
-                (target.line_of(frame.node_index()?), target.signature()?.source.to_string());
-            Some(Frame { name: target.name().into(), source, line })
-        };
-        names::levels(thread).filter_map(describe).take(MAX_FRAMES).collect()
-    })
+/// Innermost first.
+pub(super) fn frames_of(vm: &Vm, coroutine: Coroutine) -> Vec<Frame> {
+    let describe = |Level { activation, .. }| {
+        let target = activation.target();
+        let line = target.line_of(activation.node_index()?);
+        Some(Frame { name: target.name().into(), source: target.signature()?.source.to_string(), line })
+    };
+    levels(vm, &coroutine).filter_map(describe).take(MAX_FRAMES).collect()
 }
 
 /// The message handler. It leaves the error as it is.

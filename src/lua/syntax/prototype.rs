@@ -63,6 +63,11 @@ pub struct Prototype {
 }
 
 impl Prototype {
+    /// The line of an instruction, unless lines have been stripped.
+    pub fn line_at(&self, at: u32) -> Option<u32> {
+        (!self.is_stripped).then(|| self.notes[at as usize].line)
+    }
+
     /// The locals in scope at an instruction, innermost first. The time is bounded by the frame's size.
     pub fn locals_at(&self, at: Label) -> impl Iterator<Item = &Local> {
         let latest = self.locals[..self.locals.partition_point(|local| local.start <= at)].last();

@@ -62,11 +62,14 @@ impl<L: Language> Object for Coroutine<L> {
 pub(crate) struct Stacks<L: Language> {
     pub thread: Thread<L>,
     pub running: Option<Gc<Coroutine<L>>>,
+    /// The compiled activations that a tail call has entered, as no frame says so: each one's coroutine,
+    /// and the position at which it was called. They nest as on the host's stack.
+    pub tail_calls: Vec<(Gc<Coroutine<L>>, usize)>,
 }
 
 impl<L: Language> Stacks<L> {
     pub fn new() -> Self {
-        Stacks { thread: Thread::default(), running: None }
+        Stacks { thread: Thread::default(), running: None, tail_calls: Vec::new() }
     }
 
     /// Gives the running coroutine its stack back, and takes the next one's.

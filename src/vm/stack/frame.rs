@@ -44,6 +44,12 @@ impl<L: Language> Frame<L> {
         self.target
     }
 
+    /// What the language keeps with its function's tree. `None` for a native frame.
+    #[inline]
+    pub fn body(&self) -> Option<&L::Body> {
+        self.target.body()
+    }
+
     /// The stack position of its first slot. Its function is in the one before.
     #[inline(always)]
     pub fn base(&self) -> usize {

@@ -5,6 +5,7 @@ mod frame;
 mod observation;
 mod thread;
 mod values;
+mod walk;
 
 pub(crate) use coroutine::Stacks;
 pub use coroutine::{Coroutine, CoroutineStatus};
@@ -12,3 +13,4 @@ pub use frame::Frame;
 pub use observation::{Moment, Stepping};
 pub(crate) use observation::{Observed, ObservedStage};
 pub use thread::Thread;
+pub use walk::{Activation, Activations};

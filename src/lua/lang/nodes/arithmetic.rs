@@ -43,7 +43,7 @@ pub fn operands<M: Machine<Lua>>(m: &mut M, node: &Node, form: Form) -> (M::Valu
 }
 
 /// The top frame's instruction, and its two operands.
-pub fn current_operands<'a>(vm: &Vm) -> (&'a Instruction, Value, Value) {
+pub fn current_operands(vm: &Vm) -> (&Instruction, Value, Value) {
     use crate::lua::syntax::Operand;
     let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
     let instruction = &prototype.instructions[at as usize];

@@ -93,11 +93,11 @@ fn inside<M: Machine<Lua>>(m: &mut M, object: M::Ptr, bytes: i32) -> M::Ptr {
 
 /// The site's entry before it has seen any table.
 fn first_entry(vm: &mut Vm) -> Entry {
-    let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
-    let Instruction::NewTable { keys, .. } = &prototype.instructions[at as usize] else {
+    let target = vm.frame().target();
+    let at = vm.frame().node_index().expect("a node is running");
+    let Instruction::NewTable { keys, .. } = &body_of(&target).prototype.instructions[at as usize] else {
         unreachable!("it is a constructor")
     };
-    let target = vm.frame().target();
     let strings = &body_of(&target).chunk.strings;
     let root = vm.language.tables.root_shape;
     let shape =

@@ -3,7 +3,7 @@
 use super::subject;
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::state::Event;
-use crate::lua::lang::{Lua, NativeResult, Vm, names, operators};
+use crate::lua::lang::{Lua, NativeResult, Vm, levels, names, operators};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::{Outcome, call, collector};
 use crate::lua::object::table::Table;
@@ -73,10 +73,12 @@ pub fn gethook(vm: &mut Vm) -> NativeResult {
 /// If a hook is due, pushes the call of `run_hooks` and gives its position.
 pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
     let [mask, count, mut left] = vm.thread().observation()?;
-    if collector::is_finalizing(vm) || names::is_hidden(vm.frame()) {
+    if collector::is_finalizing(vm) || levels::is_hidden(&vm.frame().target()) {
         return None;
     }
-    let (base, place) = (vm.frame().base(), names::instruction_of(vm.frame()));
+    let base = vm.frame().base();
+    let target = vm.frame().target();
+    let place = target.body().map(|body| &body.prototype).zip(vm.frame().node_index());
     let mut end = vm.top();
     let (mut events, mut transfers) = (0, 0..0);
     match (moment, place) {
@@ -153,7 +155,7 @@ fn run_hooks(vm: &mut Vm) -> NativeResult {
     let (name, line) = match event {
         CALL => (if frame.is_tail_call() { "tail call" } else { "call" }, None),
         COUNT => ("count", None),
-        LINE => ("line", names::line_of(frame)),
+        LINE => ("line", names::instruction_of(frame).and_then(|(prototype, at)| prototype.line_at(at))),
         _ => ("return", None),
     };
     let (name, line) =

@@ -1,22 +1,14 @@
 //! `debug.getinfo`.
 
-use super::{find_level, hooks, reveal_in_subject, subject};
-use crate::heap::{OutOfMemory, Value};
+use super::{find_level, hooks, subject, with_frame};
+use crate::heap::{Gc, OutOfMemory, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::names::{self, Name};
-use crate::lua::lang::{Function, NativeResult, Vm, work};
+use crate::lua::lang::levels::Level;
+use crate::lua::lang::{Function, Lua, NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::new_string;
 use crate::lua::object::table::Table;
-
-/// A function, and what its frame adds if it is running.
-struct Activation {
-    function: Function,
-    line: Option<u32>,
-    name: Option<Name>,
-    is_tail_call: bool,
-    transfers: [Value; 2],
-}
+use crate::vm::Target;
 
 pub fn getinfo(vm: &mut Vm) -> NativeResult {
     let first = subject(vm).1;
@@ -24,47 +16,51 @@ pub fn getinfo(vm: &mut Vm) -> NativeResult {
         return Err(Error::argument(first + 1, "invalid option '>'"));
     }
     match vm.argument(first).get() {
-        Some(function) => describe(
-            vm,
-            Activation {
-                function,
-                line: None,
-                name: None,
-                is_tail_call: false,
-                transfers: [Value::int(0); 2],
-            },
-        ),
-        None => reveal_in_subject(vm, vm.check_int(first)?, describe_level),
+        Some::<Function>(function) => describe(vm, function.target, Some(function), None),
+        None => describe_level(vm),
     }
 }
 
 fn describe_level(vm: &mut Vm) -> NativeResult {
-    let (coroutine, first) = subject(vm);
-    let Some(index) = find_level(vm, coroutine, vm.check_int(first)?) else { return vm.give(Value::NIL) };
-    let activation = vm.with_thread(coroutine, |thread| {
-        let frame = &thread.frames()[index];
-        Activation {
-            function: thread.function_of(frame),
-            line: names::line_of(frame),
-            name: names::called_as(thread, index),
-            is_tail_call: frame.is_tail_call(),
-            transfers: hooks::transfers(thread, index),
-        }
-    });
-    describe(vm, activation)
+    let first = subject(vm).1;
+    let number = vm.check_int(first)?;
+    let Some(level) = find_level(vm, number) else { return vm.give(Value::NIL) };
+    let function = level.activation.function();
+    // A closure that compiled code has done without is made only if the guest asks for it.
+    if function.is_none() && vm.optional_bytes(first + 1)?.is_none_or(|options| options.contains(&b'f')) {
+        return with_frame(vm, number, describe_level);
+    }
+    describe(vm, *level.activation.target(), function, Some(level))
 }
 
-fn describe(vm: &mut Vm, activation: Activation) -> NativeResult {
-    let (index, info) = (subject(vm).1 + 1, Table::new(vm));
-    let Activation { function, line, name, is_tail_call, transfers } = activation;
-    let prototype = function.target.get().body().map(|body| &body.prototype);
+fn describe(
+    vm: &mut Vm,
+    target: Gc<Target<Lua>>,
+    function: Option<Function>,
+    level: Option<Level>,
+) -> NativeResult {
+    let (coroutine, first) = subject(vm);
+    let index = first + 1;
+    let prototype = target.body().map(|body| &body.prototype);
+    let line = level.and_then(|level| level.line());
+    let name = level.and_then(|level| level.called_as());
+    let is_tail_call = level.is_some_and(|level| level.activation.is_tail_call());
+    let transfers = match level.and_then(|level| level.activation.frame_index()) {
+        Some(frame) => vm.with_thread(coroutine, |thread| hooks::transfers(thread, frame)),
+        None => [Value::int(0); 2],
+    };
+    let upvalues = match function {
+        Some(function) => function.captures().len(),
+        None => prototype.map_or(0, |prototype| prototype.upvalues.len()),
+    };
+    let info = Table::new(vm);
     for option in vm.optional_bytes(index)?.unwrap_or(b"flnSrtu") {
         work::proceed(vm, 1)?;
         let fields: &[(&str, Value)] = match option {
-            b'S' => &source_fields(vm, function)?,
+            b'S' => &source_fields(vm, &target)?,
             b'l' => &[("currentline", Value::int(line.map_or(-1, i64::from)))],
             b'u' => &[
-                ("nups", Value::int(function.captures().len() as i64)),
+                ("nups", Value::int(upvalues as i64)),
                 ("nparams", Value::int(prototype.map_or(0, |prototype| prototype.parameters.into()))),
                 ("isvararg", Value::bool(prototype.is_none_or(|prototype| prototype.is_vararg))),
             ],
@@ -74,8 +70,8 @@ fn describe(vm: &mut Vm, activation: Activation) -> NativeResult {
             ],
             b'r' => &[("ftransfer", transfers[0]), ("ntransfer", transfers[1])],
             b't' => &[("istailcall", Value::bool(is_tail_call))],
-            b'L' => &[("activelines", active_lines(vm, function)?)],
-            b'f' => &[("func", function.into())],
+            b'L' => &[("activelines", active_lines(vm, &target)?)],
+            b'f' => &[("func", function.map_or(Value::NIL, Value::from))],
             _ => return Err(Error::argument(index, "invalid option")),
         };
         fields.iter().try_for_each(|&(name, value)| info.set_named(vm, name, value))?;
@@ -83,8 +79,7 @@ fn describe(vm: &mut Vm, activation: Activation) -> NativeResult {
     vm.give(info)
 }
 
-fn source_fields(vm: &mut Vm, function: Function) -> Result<[(&'static str, Value); 5], OutOfMemory> {
-    let target = function.target;
+fn source_fields(vm: &mut Vm, target: &Target<Lua>) -> Result<[(&'static str, Value); 5], OutOfMemory> {
     let (source, short, lines, what) = match target.body().zip(target.signature()) {
         Some((body, signature)) => {
             let lines = [body.prototype.first_line, body.prototype.last_line].map(i64::from);
@@ -101,8 +96,8 @@ fn source_fields(vm: &mut Vm, function: Function) -> Result<[(&'static str, Valu
     ])
 }
 
-fn active_lines(vm: &mut Vm, function: Function) -> Result<Value, OutOfMemory> {
-    let Some(body) = function.target.get().body() else { return Ok(Value::NIL) };
+fn active_lines(vm: &mut Vm, target: &Target<Lua>) -> Result<Value, OutOfMemory> {
+    let Some(body) = target.body() else { return Ok(Value::NIL) };
     let lines = Table::new(vm);
     let notes = if body.prototype.is_stripped { &[][..] } else { &body.prototype.notes };
     vm.spend(notes.len() as u32);

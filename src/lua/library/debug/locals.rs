@@ -1,7 +1,7 @@
 //! `debug.getlocal` and `debug.setlocal`.
 
 use super::upvalues::write_cell;
-use super::{find_level, reveal_in_subject, subject, zero_based};
+use super::{find_level, subject, with_frame, zero_based};
 use crate::heap::Value;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{Function, Lua, NativeResult, Vm, names, work};
@@ -19,7 +19,7 @@ const NATIVE_SLOT: &str = "(C temporary)";
 type Local<'a> = (&'a str, usize);
 
 /// Negative numbers count the further arguments.
-fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'a>> {
+fn locate(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'_>> {
     let frame = &thread.frames()[index];
     let slot = zero_based(number);
     if number < 0 {
@@ -32,7 +32,8 @@ fn locate<'a>(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'
     let declared = place
         .and_then(|(prototype, at)| prototype.locals_at(at).find(|local| usize::from(local.slot) == slot));
     if let Some(local) = declared {
-        let name = if names::is_stripped(frame) { TEMPORARY } else { &local.name };
+        let name =
+            if place.is_some_and(|(prototype, _)| prototype.is_stripped) { TEMPORARY } else { &local.name };
         return Some((name, frame.base() + usize::from(local.slot)));
     }
     // The temporaries end at the function that this frame is calling.
@@ -60,16 +61,18 @@ fn awaits_fields(frame: &Frame<Lua>, position: usize) -> bool {
 }
 
 /// The local that the arguments name.
-fn check_local<'a>(vm: &mut Vm) -> Result<(Coroutine, Option<Local<'a>>), Error> {
+fn check_local(vm: &mut Vm) -> Result<(Coroutine, Option<(String, usize)>), Error> {
     let (coroutine, first) = subject(vm);
     let (level, number) = (vm.check_int(first)?, vm.check_int(first + 1)?);
-    let index =
-        find_level(vm, coroutine, level).ok_or_else(|| Error::argument(first, "level out of range"))?;
+    let index = find_level(vm, level)
+        .and_then(|level| level.activation.frame_index())
+        .ok_or_else(|| Error::argument(first, "level out of range"))?;
     let length = vm.with_thread(coroutine, |thread| thread.frames()[index].target().nodes().len());
     vm.spend(work::for_slots(length));
     let (local, is_half_built) = vm.with_thread(coroutine, |thread| {
         let local = locate(thread, index, number).filter(|local| local.1 < thread.values().len());
-        (local, local.is_some_and(|local| awaits_fields(&thread.frames()[index], local.1)))
+        let is_half_built = local.is_some_and(|local| awaits_fields(&thread.frames()[index], local.1));
+        (local.map(|(name, position)| (name.to_owned(), position)), is_half_built)
     });
     if is_half_built {
         vm.break_assumption(vm.language.constructors_unseen, || "debug.getlocal".into());
@@ -83,7 +86,7 @@ pub fn getlocal(vm: &mut Vm) -> NativeResult {
     if let Some(function) = vm.argument(first).get() {
         return give_parameter_name(vm, function, number);
     }
-    reveal_in_subject(vm, vm.check_int(first)?, |vm| {
+    with_frame(vm, vm.check_int(first)?, |vm| {
         let (coroutine, Some((name, position))) = check_local(vm)? else { return vm.give(Value::NIL) };
         let name = new_string(vm, name.as_bytes())?;
         let slot = vm.with_thread(coroutine, |thread| thread.values()[position]);
@@ -103,7 +106,7 @@ fn give_parameter_name(vm: &mut Vm, function: Function, number: i64) -> NativeRe
 }
 
 pub fn setlocal(vm: &mut Vm) -> NativeResult {
-    reveal_in_subject(vm, vm.check_int(subject(vm).1)?, |vm| {
+    with_frame(vm, vm.check_int(subject(vm).1)?, |vm| {
         let (coroutine, local) = check_local(vm)?;
         let value = vm.check_any(subject(vm).1 + 2)?;
         // A native function relies on what it keeps in its frame.

@@ -14,7 +14,8 @@ use super::arguments::Arguments;
 use super::metatable::check_metatable;
 use super::{Coroutine, Functions, Native, Outcome, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
-use crate::lua::lang::{NativeResult, Vm, names, operators, work};
+use crate::lua::lang::levels::{self, Level};
+use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::object::table::Table;
 use crate::lua::object::userdata::Userdata;
 use crate::vm::CoroutineStatus;
@@ -48,36 +49,24 @@ pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     new_library(vm, FUNCTIONS)
 }
 
-/// Goes on once the running coroutine's frame at this level is visible, and its caller too.
-pub(super) fn reveal(vm: &Vm, level: i64, then: Native) -> Outcome {
-    let (frames, level) = (vm.thread().frames().len(), usize::try_from(level).unwrap_or(0));
-    vm.spend(work::for_slots(level.min(frames)));
-    // Hidden frames lie between the levels. Writing frames back can only push them deeper.
-    let depth =
-        names::frame_at(vm.thread(), level).map_or(frames.saturating_add(level), |index| frames - index);
-    Outcome::Inspect(depth, then)
-}
-
 /// The coroutine that a function's optional first argument names, and the next argument's index.
 fn subject(vm: &Vm) -> (Coroutine, usize) {
     vm.argument(0).get().map_or((vm.reveal_running(), 0), |coroutine| (coroutine, 1))
 }
 
-/// As [`reveal`], for the function's [`subject`].
-fn reveal_in_subject(vm: &mut Vm, level: i64, then: Native) -> NativeResult {
-    match subject(vm).0.status() {
-        CoroutineStatus::Running => Ok(reveal(vm, level, then)),
-        CoroutineStatus::Normal => Ok(Outcome::Inspect(usize::MAX, then)),
-        _ => then(vm),
-    }
+/// A level of the function's [`subject`].
+fn find_level(vm: &Vm, number: i64) -> Option<Level> {
+    levels::level(vm, subject(vm).0, usize::try_from(number).ok()?)
 }
 
-/// The index of the frame at a level.
-fn find_level(vm: &mut Vm, coroutine: Coroutine, level: i64) -> Option<usize> {
-    let level = usize::try_from(level).ok()?;
-    let frames = vm.with_thread(coroutine, |thread| thread.frames().len());
-    vm.spend(work::for_slots(level.min(frames)));
-    vm.with_thread(coroutine, |thread| names::frame_at(thread, level))
+/// Goes on once a level of the function's [`subject`], and all above it, have frames. That
+/// deoptimizes any that are compiled, so it is only for what needs their values.
+fn with_frame(vm: &mut Vm, number: i64, then: Native) -> NativeResult {
+    match (subject(vm).0.status(), find_level(vm, number)) {
+        (CoroutineStatus::Running, Some(level)) => Ok(Outcome::Inspect(level.depth, then)),
+        (CoroutineStatus::Normal, Some(_)) => Ok(Outcome::Inspect(usize::MAX, then)),
+        _ => then(vm),
+    }
 }
 
 /// The index, from 0, of what a guest counts from 1.
@@ -92,8 +81,8 @@ fn setmetatable(vm: &mut Vm) -> NativeResult {
 
 fn getuservalue(vm: &mut Vm) -> NativeResult {
     let index = zero_based(vm.optional_int(1, 1)?);
-    match vm.argument(0).get::<Userdata>().and_then(|userdata| userdata.get().user_values.get(index)) {
-        Some(value) => vm.give_all([value.get(), Value::bool(true)]),
+    match vm.argument(0).get::<Userdata>().and_then(|userdata| Some(userdata.user_values.get(index)?.get())) {
+        Some(value) => vm.give_all([value, Value::bool(true)]),
         None => vm.give(Value::NIL),
     }
 }

@@ -1,8 +1,9 @@
 //! Tracebacks.
 
-use super::{reveal_in_subject, subject};
+use super::subject;
 use crate::heap::{Gc, OutOfMemory, Str};
-use crate::lua::lang::{NativeResult, Vm, names, operators, work};
+use crate::lua::lang::levels::{Level, levels};
+use crate::lua::lang::{NativeResult, Vm, names, operators};
 use crate::lua::library::Coroutine;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
@@ -16,54 +17,52 @@ pub fn traceback(vm: &mut Vm) -> NativeResult {
     if !message.is_nil() && !operators::is_text(message) {
         return vm.give(message);
     }
-    reveal_in_subject(vm, i32::MAX.into(), |vm| {
-        let (coroutine, first) = subject(vm);
-        let (message, level) =
-            (vm.optional_bytes(first)?, vm.optional_int(first + 1, (coroutine == vm.running()).into())?);
-        let text = traceback_from(vm, coroutine, usize::try_from(level).unwrap_or(usize::MAX), message)?;
-        vm.give(text)
-    })
+    let (coroutine, first) = subject(vm);
+    let message = vm.optional_bytes(first)?;
+    let level = vm.optional_int(first + 1, (coroutine == vm.running()).into())?;
+    let text = traceback_from(vm, coroutine, usize::try_from(level).unwrap_or(usize::MAX), message)?;
+    vm.give(text)
 }
 
-/// The message, and the frames from a level down. They must be visible.
+/// The message, and the calls from a level down.
 pub fn traceback_from(
     vm: &mut Vm,
     coroutine: Coroutine,
-    level: usize,
+    first: usize,
     message: Option<&[u8]>,
 ) -> Result<Gc<Str>, OutOfMemory> {
-    let depth = vm.with_thread(coroutine, |thread| thread.frames().len());
-    vm.spend(work::for_slots(depth));
-    let frames: Vec<usize> = vm.with_thread(coroutine, |thread| names::levels(thread).skip(level).collect());
-    let mut out = Buffer::of(vm, b"stack traceback:".to_vec());
-    let mut rest = &frames[..];
+    let count = levels(vm, &coroutine).count().saturating_sub(first);
     // Lua 5.4 counts one level fewer than it skips.
-    if let Some(skipped @ 1..) = frames.len().checked_sub(FIRST_LEVELS + LAST_LEVELS + 1) {
-        frames[..FIRST_LEVELS].iter().try_for_each(|&index| write_frame(vm, &mut out, coroutine, index))?;
-        out.append(format!("\n\t...\t(skipping {skipped} levels)").as_bytes())?;
-        rest = &frames[frames.len() - LAST_LEVELS..];
+    let skipped = count.saturating_sub(FIRST_LEVELS + LAST_LEVELS + 1);
+    let left_out = if skipped > 0 { FIRST_LEVELS..count - LAST_LEVELS } else { 0..0 };
+    let mut shown = Vec::new();
+    for (number, level) in levels(vm, &coroutine).enumerate() {
+        if number.checked_sub(first).is_some_and(|index| !left_out.contains(&index)) {
+            shown.push(level);
+        }
     }
-    rest.iter().try_for_each(|&index| write_frame(vm, &mut out, coroutine, index))?;
+    let mut out = Buffer::of(vm, b"stack traceback:".to_vec());
+    for (index, level) in shown.iter().enumerate() {
+        if skipped > 0 && index == FIRST_LEVELS {
+            out.append(format!("\n\t...\t(skipping {skipped} levels)").as_bytes())?;
+        }
+        write_level(vm, &mut out, level)?;
+    }
     vm.heap.join(&[message.unwrap_or_default(), if message.is_some() { b"\n" } else { b"" }, &out.0])
 }
 
-fn write_frame(vm: &mut Vm, out: &mut Buffer, coroutine: Coroutine, index: usize) -> Result<(), OutOfMemory> {
-    let (function, place, called_as, is_tail_call) = vm.with_thread(coroutine, |thread| {
-        let frame = &thread.frames()[index];
-        (
-            thread.function_of(frame),
-            names::place_of(frame).or(names::is_stripped(frame).then(|| "?: ".into())),
-            names::called_as(thread, index),
-            frame.is_tail_call(),
-        )
-    });
-    let name = match (names::global_name(vm, function.into()), called_as, function.target.signature()) {
+fn write_level(vm: &mut Vm, out: &mut Buffer, level: &Level) -> Result<(), OutOfMemory> {
+    let activation = &level.activation;
+    let place = level.place().or(level.is_stripped().then(|| "?: ".into()));
+    // No module can hold a closure that was never made.
+    let global_name = activation.function().and_then(|function| names::global_name(vm, function.into()));
+    let name = match (global_name, level.called_as(), activation.target().signature()) {
         (Some(name), ..) => [b"function '", &*name, b"'"].concat(),
         (_, Some(name), _) => [name.kind.as_bytes(), b" '", &name.name, b"'"].concat(),
         (.., Some(signature)) if signature.line == 0 => "main chunk".into(),
         (.., Some(signature)) => format!("function <{}:{}>", signature.source, signature.line).into(),
         _ => "?".into(),
     };
-    let tail_calls: &[u8] = if is_tail_call { b"\n\t(...tail calls...)" } else { b"" };
+    let tail_calls: &[u8] = if activation.is_tail_call() { b"\n\t(...tail calls...)" } else { b"" };
     out.append_all(&[b"\n\t", place.as_deref().unwrap_or("[C]: ").as_bytes(), b"in ", &name, tail_calls])
 }

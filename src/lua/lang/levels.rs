@@ -1,0 +1,77 @@
+//! The call stack as a guest sees it. Level 0 is the running function, 1 is its caller, and so on.
+
+use super::names::{self, Name};
+use super::{Lua, Vm, work};
+use crate::heap::Gc;
+use crate::lua::syntax::Prototype;
+use crate::vm::{Activation, Coroutine, Target};
+
+/// A call that a guest can see.
+#[derive(Clone, Copy)]
+pub struct Level {
+    pub activation: Activation<Lua>,
+    /// How many activations lie above it, hidden ones included.
+    pub depth: usize,
+    caller: Option<Activation<Lua>>,
+}
+
+/// Native functions with a name in parentheses, such as the unwinder, do what Lua 5.4 does without a frame.
+pub fn is_hidden(target: &Target<Lua>) -> bool {
+    target.body().is_none() && target.name().starts_with('(')
+}
+
+/// From level 0 down. Walking counts as work.
+pub fn levels<'a>(vm: &'a Vm, coroutine: &'a Gc<Coroutine<Lua>>) -> impl Iterator<Item = Level> {
+    let mut activations = vm.activations(coroutine).enumerate().peekable();
+    std::iter::from_fn(move || {
+        loop {
+            let (depth, activation) = activations.next()?;
+            vm.spend(work::for_slots(depth + 1) - work::for_slots(depth));
+            if !is_hidden(activation.target()) {
+                return Some(Level { activation, depth, caller: activations.peek().map(|caller| caller.1) });
+            }
+        }
+    })
+}
+
+#[inline(never)]
+pub fn level(vm: &Vm, coroutine: Gc<Coroutine<Lua>>, number: usize) -> Option<Level> {
+    levels(vm, &coroutine).nth(number)
+}
+
+/// `file:line: ` for a level of the running coroutine, or nothing for a native one.
+pub fn position(vm: &Vm, number: usize) -> String {
+    level(vm, vm.running(), number).and_then(|level| level.place()).unwrap_or_default()
+}
+
+fn instruction_of(activation: &Activation<Lua>) -> Option<(&Prototype, u32)> {
+    Some((&activation.target().body()?.prototype, activation.node_index()?))
+}
+
+impl Level {
+    /// The line that it is at, unless it is native or stripped.
+    pub fn line(&self) -> Option<u32> {
+        let (prototype, at) = instruction_of(&self.activation)?;
+        prototype.line_at(at)
+    }
+
+    /// `file:line: `, if it has a line.
+    pub fn place(&self) -> Option<String> {
+        Some(format!("{}:{}: ", self.activation.target().signature()?.source, self.line()?))
+    }
+
+    pub fn is_stripped(&self) -> bool {
+        instruction_of(&self.activation).is_some_and(|(prototype, _)| prototype.is_stripped)
+    }
+
+    /// What its caller calls it.
+    pub fn called_as(&self) -> Option<Name> {
+        let caller = self.caller.as_ref().filter(|_| !self.activation.is_tail_call())?;
+        match caller.target().name() {
+            names::FINALIZER => Some(Name::new("metamethod", "__gc")),
+            names::HOOK => Some(Name::new("hook", "?")),
+            _ if caller.is_interrupted() => None,
+            _ => instruction_of(caller).and_then(|(prototype, at)| names::callee_name(prototype, at)),
+        }
+    }
+}
