@@ -213,7 +213,7 @@ pub enum Statement {
     LocalFunction { variable: Declaration, function: ExpressionId, is_recursive: bool },
     Do(Block),
     If { arms: List<Arm>, otherwise: Option<Block> },
-    While { condition: ExpressionId, body: Block },
+    While { condition: ExpressionId, body: Block, end_line: u32 },
     Repeat { body: Block, condition: ExpressionId },
     NumericFor(Loop),
     GenericFor(Loop),

@@ -25,6 +25,8 @@ pub struct Target(pub Label);
 struct TargetState {
     position: Option<Label>,
     is_used: bool,
+    /// Instructions on the way here that belong to the line of this place.
+    awaiting_line: Vec<Label>,
 }
 
 #[derive(Default)]
@@ -178,6 +180,25 @@ impl Builder {
     pub fn decided_jump(&mut self, target: Target, line: u32) {
         self.decided.push(self.here());
         self.jump(target, line);
+    }
+
+    /// As [`Builder::decided_jump`], for a line that has nothing to do.
+    pub fn mark_line(&mut self, line: u32) {
+        let next = self.target();
+        self.decided_jump(next, line);
+        self.bind(next);
+    }
+
+    /// The instructions from `first` on get their line from [`Builder::give_line`].
+    pub fn await_line(&mut self, target: Target, first: Label) {
+        let here = self.here();
+        self.targets[target.0 as usize].awaiting_line.extend(first..here);
+    }
+
+    pub fn give_line(&mut self, target: Target, line: u32) {
+        for at in std::mem::take(&mut self.targets[target.0 as usize].awaiting_line) {
+            self.prototype.notes[at as usize].line = line;
+        }
     }
 
     /// Jumps with the value that the last instruction put in `result`, a local or the top slot.

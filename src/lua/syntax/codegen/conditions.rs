@@ -55,11 +55,7 @@ impl Generator<'_> {
         let literals = self.ast.literal(left.expression).zip(self.ast.literal(right.expression));
         match literals.and_then(|(left, right)| fold::comparison(operator, left, right)) {
             Some(outcome) if outcome == when => self.code.decided_jump(to, line),
-            Some(_) => {
-                let next = self.code.target();
-                self.code.decided_jump(next, line);
-                self.code.bind(next);
-            }
+            Some(_) => self.code.mark_line(line),
             None => {
                 let instruction = self.comparison(operator, left, right, when, to)?;
                 self.code.consume(instruction, line, base);

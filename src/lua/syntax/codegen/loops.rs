@@ -18,19 +18,20 @@ impl Generator<'_> {
         target
     }
 
-    fn leave_loop(&mut self, exit: Target) {
+    fn leave_loop(&mut self, exit: Target, line: u32) {
         self.breaks.pop();
+        self.code.give_line(exit, line);
         self.code.bind(exit);
     }
 
     #[inline(never)]
-    pub(super) fn while_loop(&mut self, condition: ExpressionId, body: Block) -> Emitted {
+    pub(super) fn while_loop(&mut self, condition: ExpressionId, body: Block, end_line: u32) -> Emitted {
         let head = self.code.loop_head();
         let exit = self.enter_loop();
         self.branch(condition, false, exit)?;
         self.block(body)?;
         self.code.jump(head, body.last_line);
-        self.leave_loop(exit);
+        self.leave_loop(exit, end_line);
         Ok(())
     }
 
@@ -52,7 +53,7 @@ impl Generator<'_> {
             self.code.bind(finished);
         }
         self.end_scope(level, line);
-        self.leave_loop(exit);
+        self.leave_loop(exit, line);
         Ok(())
     }
 
@@ -68,7 +69,7 @@ impl Generator<'_> {
         self.code.emit(Instruction::ForPrepare { state, exit: exit.0 }, header.do_line);
         let Target(body) = self.for_body(named, header.body)?;
         self.code.emit(Instruction::ForLoop { state, body }, header.step_line);
-        self.leave_loop(exit);
+        self.leave_loop(exit, header.end_line);
         self.code.end_locals(state);
         Ok(())
     }
@@ -90,7 +91,7 @@ impl Generator<'_> {
         self.code.emit(Instruction::IteratorCall { state, results: named.count }, header.step_line);
         self.code.hold(named.count)?;
         self.code.consume(Instruction::IteratorLoop { state, body }, header.step_line, self.code.level());
-        self.leave_loop(exit);
+        self.leave_loop(exit, header.end_line);
         self.end_scope(state, header.end_line);
         Ok(())
     }

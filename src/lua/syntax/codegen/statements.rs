@@ -39,7 +39,7 @@ impl Generator<'_> {
             }
             Statement::Do(block) => self.block(block)?,
             Statement::If { arms, otherwise } => self.if_statement(&self.ast.arms[arms], otherwise)?,
-            Statement::While { condition, body } => self.while_loop(condition, body)?,
+            Statement::While { condition, body, end_line } => self.while_loop(condition, body, end_line)?,
             Statement::Repeat { body, condition } => self.repeat_loop(body, condition)?,
             Statement::NumericFor(ref header) => self.numeric_for(header)?,
             Statement::GenericFor(ref header) => self.generic_for(header)?,
@@ -50,6 +50,7 @@ impl Generator<'_> {
             Statement::Label { label, line } => {
                 let exit = self.label(label);
                 self.end_scope(exit.level, line);
+                self.code.give_line(exit.target, line);
                 self.code.bind_for_loop(exit.target);
             }
             Statement::Break { line } => self.leave(self.break_exit(), line),
@@ -155,8 +156,18 @@ impl Generator<'_> {
 
     /// Jumps out of scopes that go on in the text.
     pub(super) fn leave(&mut self, exit: Exit, line: u32) {
+        let must_close = self.code.closing_slot(exit.level, self.code.level()).is_some();
+        // Lua closes where a forward jump arrives, which a `__close` sees as its caller's line.
+        let closes_on_arrival = must_close && !self.code.is_bound(exit.target);
+        if closes_on_arrival {
+            self.code.mark_line(line);
+        }
+        let first = self.code.here();
         self.close_down_to(exit.level, false, line);
         self.code.jump(exit.target, line);
+        if closes_on_arrival {
+            self.code.await_line(exit.target, first);
+        }
     }
 
     /// Closes the variables from slot `level` up, innermost first, and keeps them in scope.

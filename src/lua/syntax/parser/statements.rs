@@ -90,7 +90,7 @@ impl Parser<'_, '_> {
         self.expect(Keyword::Do)?;
         let body = self.block(true)?;
         self.expect_closing(Keyword::End, Keyword::While, line)?;
-        self.push(Statement::While { condition, body })
+        self.push(Statement::While { condition, body, end_line: self.last_line })
     }
 
     fn repeat_statement(&mut self, line: u32) -> Parsed<()> {
