@@ -3,12 +3,15 @@
 mod cost;
 mod effects;
 pub mod eval;
+pub mod math;
 mod operators;
+mod order;
 mod position;
 mod random;
 
 pub use cost::Cost;
 pub use effects::{AliasClass, Effects};
 pub use operators::{Binary, Compare, Unary};
+pub(crate) use order::sort;
 pub use position::Position;
 pub(crate) use random::next_random;

@@ -17,6 +17,8 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use crate::base::sort;
+
 const GRANULE: usize = 16;
 const PAGE_BYTES: usize = 16 << 10;
 const PAGE_GRANULES: usize = PAGE_BYTES / GRANULE;
@@ -205,7 +207,7 @@ impl Pages {
 
     /// Returns wholly empty chunks to the system, but for about `keep` bytes.
     pub(super) fn release(&mut self, keep: usize) {
-        self.empty.sort_unstable();
+        sort(&mut self.empty);
         let (empty, mut spare) = (&mut self.empty, keep / PAGE_BYTES);
         let mut freed = Vec::new();
         self.chunks.retain(|&chunk| {

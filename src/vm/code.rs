@@ -3,7 +3,6 @@
 //! Invalidated code may still be running. It is freed by the first full collection that finds no
 //! activation of it.
 
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Language, Target};
 use crate::abi::CodeCells;
 use crate::backend::Executable;
+use crate::base::sort;
 use crate::compiler::{Compiler, Ticket};
 use crate::events::{Compilation, EventKind};
 use crate::heap::{Collection, Gc, Ref, StackMaps, Survivors};
@@ -130,9 +130,9 @@ impl<L: Language> Codes<L> {
 
     /// In a fixed order, so that logs are repeatable.
     pub fn dependents_of(&self, object: Ref) -> Vec<CodeId> {
-        // Each instantiation of a slice's sort costs kilobytes.
-        let ids = self.dependents.get(&object).into_iter().flatten().copied();
-        BinaryHeap::from(ids.collect::<Vec<_>>()).into_sorted_vec()
+        let mut ids = self.dependents.get(&object).into_iter().flatten().copied().collect();
+        sort(&mut ids);
+        ids
     }
 
     /// Makes the code's activations leave at their next check, and cancels its job.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Candidate, Shape};
+use crate::base::math::pow;
 use crate::inlining::{CallGraph, Refusal};
 use crate::options::{GraphDecision, Options};
 
@@ -106,7 +107,7 @@ impl<G: CallGraph> Judge<'_, G> {
 /// The largest weight that the decision policy inlines, for a call that transfers `values` values.
 pub(super) fn limit(options: &Options, probability: f64, level: usize, values: u32, graph_size: f64) -> f64 {
     let capped = probability.min(options.probability_cap);
-    let nesting = options.nested_size_ratio.powf(level as f64);
+    let nesting = pow(options.nested_size_ratio, level as f64);
     let trivial = f64::from(options.inlining_trivial_size);
     let (base, greedy) = (f64::from(options.max_inline_size), f64::from(options.max_greedy_inline_size));
     match options.graph_decision {
@@ -122,7 +123,7 @@ pub(super) fn limit(options: &Options, probability: f64, level: usize, values: u
         GraphDecision::GreedyMachineCode => trivial.max(nesting * greedy * capped),
         GraphDecision::WeightBased => {
             let penalty =
-                options.size_penalty_exp.powf(graph_size / f64::from(options.max_desired_size) - 1.0);
+                pow(options.size_penalty_exp, graph_size / f64::from(options.max_desired_size) - 1.0);
             options.max_inline_weight / (1.0 + options.size_penalty * penalty)
         }
     }

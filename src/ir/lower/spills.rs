@@ -1,7 +1,7 @@
 //! Where a collection may happen, shows it the references that a frame state holds.
 
 use super::Lowering;
-use crate::base::Unary;
+use crate::base::{Unary, sort};
 use crate::heap::{FunctionHome, MappedFrame, StackMap, StackMaps, Tag, Value};
 use crate::ir::{Access, FrameState, Op, Place, StateId, Type, Val};
 
@@ -112,7 +112,7 @@ impl Lowering<'_> {
                 _ => roots.push(root),
             }
         }
-        constants.sort_unstable();
+        sort(constants);
         constants.dedup();
         roots
     }

@@ -2,9 +2,7 @@
 
 use super::arguments::Arguments;
 use super::steps::{get, return_nothing};
-use super::{
-    Functions, Outcome, add_functions, chunks, collector, metatable, protect, text, warnings,
-};
+use super::{Functions, Outcome, add_functions, chunks, collector, metatable, protect, text, warnings};
 use crate::abi::{CallMode, Count};
 use crate::attempt;
 use crate::base::{Compare, Effects};

@@ -7,6 +7,7 @@ use super::intrinsics::Intrinsic;
 use super::steps::call;
 use super::{Functions, new_library};
 use crate::attempt;
+use crate::base::math::{exp, pow};
 use crate::base::{Binary, Compare, Effects, Unary};
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::lua::lang::error::Error;
@@ -15,7 +16,7 @@ use crate::lua::lang::nodes::intrinsics::{FLOAT, INT, give, give_float, give_int
 use crate::lua::lang::operators::{self, Answer, as_exact_int, to_number};
 use crate::lua::lang::{Lua, NativeResult, Node, Vm, work};
 use crate::lua::object::table::Table;
-use crate::lua::syntax::arithmetic::{exp, float_to_int, pow};
+use crate::lua::syntax::arithmetic::float_to_int;
 use crate::lua::text::random::Random;
 use crate::vm::{Helper, Machine};
 

@@ -70,6 +70,8 @@ pub fn to_float(number: Number) -> f64 {
     }
 }
 
+use crate::base::math::pow;
+
 /// Rounds toward minus infinity, and wraps. The divisor must not be zero.
 #[inline]
 pub fn int_floor_div(dividend: i64, divisor: i64) -> i64 {
@@ -100,22 +102,6 @@ pub fn float_mod(dividend: f64, divisor: f64) -> f64 {
 #[inline]
 pub fn float_pow(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 { base * base } else { pow(base, exponent) }
-}
-
-/// C's `pow` and `exp`. Natively they are the system's, as Lua's are.
-#[cfg(target_arch = "wasm32")]
-pub use fpmath::{exp, pow};
-
-#[cfg(not(target_arch = "wasm32"))]
-#[inline]
-pub fn pow(base: f64, exponent: f64) -> f64 {
-    base.powf(exponent)
-}
-
-#[cfg(not(target_arch = "wasm32"))]
-#[inline]
-pub fn exp(exponent: f64) -> f64 {
-    exponent.exp()
 }
 
 /// Fills with zeros. A negative count shifts the other way.

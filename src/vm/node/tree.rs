@@ -5,6 +5,7 @@ use std::ops::{Add, Sub};
 use std::rc::Rc;
 
 use crate::abi::Count;
+use crate::base::sort;
 use crate::heap::{Gc, Ref, Value};
 use crate::vm::{Chain, DirectCall, Language};
 
@@ -309,7 +310,7 @@ impl Signature {
 }
 
 /// The nodes `header..=end`. Any two loops are nested or apart.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LoopRange {
     pub header: u32,
     pub end: u32,
@@ -404,8 +405,11 @@ impl<L: Language> TreeSpec<L> {
 
     pub(crate) fn finish(mut self, signature: Signature, body: L::Body) -> (Box<[Node<L>]>, Tree<L>) {
         assert!(signature.slots + Slot::SCRATCH <= Slot::LIMIT, "the frame is too large");
-        self.loops.sort_unstable_by_key(|range| (range.header, std::cmp::Reverse(range.end)));
+        sort(&mut self.loops);
+        // Of the back edges to one header, the last ends the loop.
+        self.loops.reverse();
         self.loops.dedup_by_key(|range| range.header);
+        self.loops.reverse();
         // `goto` can make loops overlap. The earlier one then grows to hold the later.
         let mut outermost: Vec<LoopRange> = Vec::new();
         for range in self.loops.iter_mut().rev() {
