@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { root, targetFolder } from "../scripts/lib/paths.js";
+import { commandFor, root, targetFolder } from "../scripts/lib/paths.js";
 import { codeBlocks, writeCrate } from "./support/crates.js";
 import { folderFor, succeed } from "./support/install.js";
 
@@ -43,3 +43,18 @@ for (const [name, lines] of Object.entries(EXAMPLES)) {
     for (const line of lines) assert.match(stdout, line);
   });
 }
+
+test("the architecture page shows a real node, and real lines of the log", () => {
+  const page = "docs/architecture.md";
+  const [node] = codeBlocks(page, "rust");
+  assert.ok(fs.readFileSync(path.join(root, "src/lua/lang/nodes/arithmetic.rs"), "utf8").includes(node));
+
+  const [, ...words] = codeBlocks(page, "sh")[0].split(/[\s\\]+/).filter(Boolean);
+  const { stderr } = succeed([...commandFor("trufa", "native"), ...words], path.join(root, "tests/programs"));
+  const logged = stderr.split("\n").map((line) => line.replaceAll(/ +/g, " ").split("|").map((field) => field.trim()));
+  const shown = codeBlocks(page, "text").flatMap((block) => block.split("\n")).filter((line) => line.startsWith("[trufa]"));
+  assert.equal(shown.length, 6);
+  for (const line of shown) {
+    assert.ok(logged.some((fields) => line.split(" |").every((field) => fields.includes(field))), line);
+  }
+});
