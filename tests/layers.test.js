@@ -13,9 +13,10 @@ const LUA = "text syntax object lang library raw api command".split(" ");
 const FORBIDDEN = {
   "src/lua": ["ir", "backend", "compiler", "jit", "exec"],
   "src/backend": ["heap"],
-  "src/lua/api": ["text", "syntax", "object", "lang", "library"],
-  "src/lua/command": ["text", "syntax", "object", "lang", "library"],
 };
+
+/** `Lua` and its handles must name each other. */
+const API_CYCLE = ["engine", "error", "handle", "shared", "value"];
 
 const isTest = (file) => /(^|\/)(tests|mock)(\.rs|\/)/.test(file);
 
@@ -71,9 +72,55 @@ function checkLayers(folder, order) {
   assert.deepEqual(faults, []);
 }
 
+/** Those of a file's paths that start with none of the allowed ones. */
+function usesOutside(allowed, source, paths) {
+  const items = paths.map((names) => names.join("::"));
+  const isAllowed = (item) => allowed.some((prefix) => `${item}::`.startsWith(`${prefix}::`));
+  return items.filter((item) => !isAllowed(item)).map((item) => `${source.file} uses ${item}`);
+}
+
 test("each folder of the core uses only those before it", () => checkLayers("src", CORE));
 
 test("each folder of Lua uses only those before it", { todo: true }, () => checkLayers("src/lua", LUA));
+
+test("the Rust API and the command use only the raw API, and the core's host, options and events", () => {
+  const faults = ["api", "command"].flatMap((layer) => {
+    const allowed = ["host", "options", "events", "lua::raw", `lua::${layer}`];
+    return sourcesIn(`src/lua/${layer}`).flatMap((source) => usesOutside(allowed, source, pathsIn(source)));
+  });
+  assert.deepEqual(faults, []);
+});
+
+test("so do the bindings to JavaScript, apart from running the command", () => {
+  const allowed = ["host", "options", "events", "lua::raw", "lua::run_command", "lua::CommandHost"];
+  const uses = sourcesIn("web/src").map((source) => {
+    const spelled = [...source.code.matchAll(/\buse (trufa::[^;]*);|\b(trufa(?:::\w+)+)/g)];
+    const items = spelled.flatMap(([, tree, inline]) => expand(tree ?? inline));
+    return { source, paths: items.map((item) => item.split("::").slice(1)) };
+  });
+  assert.ok(uses.some(({ paths }) => paths.some((names) => names.join("::") === "lua::raw::Context")));
+  assert.deepEqual(uses.flatMap(({ source, paths }) => usesOutside(allowed, source, paths)), []);
+});
+
+test("the Rust API's modules use only earlier groups, apart from one declared cycle", () => {
+  const index = fs.readFileSync(path.join(root, "src/lua/api/mod.rs"), "utf8");
+  const groups = index.split("\n\n").map((text) => ({
+    modules: [...text.matchAll(/^mod (\w+);/gm)].map((match) => match[1]),
+    isCycle: text.startsWith("// A cycle"),
+  }));
+  assert.deepEqual(groups.filter((group) => group.isCycle).map((group) => group.modules), [API_CYCLE]);
+  const exported = [...index.matchAll(/^pub use (?:self::)?([^;]*);/gm)].flatMap((match) => expand(match[1]));
+  const moduleOf = (name) => exported.find((item) => item.endsWith(`::${name}`))?.split("::")[0] ?? name;
+  const groupOf = (module) => groups.findIndex((group) => group.modules.includes(module));
+  const faults = sourcesIn("src/lua/api").flatMap((source) => {
+    const user = source.file.split("/")[3].replace(".rs", "");
+    const mayUse = (module) =>
+      module === user || groupOf(module) < groupOf(user) || (API_CYCLE.includes(module) && API_CYCLE.includes(user));
+    const used = pathsIn(source).filter((names) => names[1] === "api").map((names) => moduleOf(names[2]));
+    return used.filter((module) => !mayUse(module)).map((module) => `${source.file} uses ${module}`);
+  });
+  assert.deepEqual(faults, []);
+});
 
 test("no folder calls a method that a later one adds to Vm", () => {
   const faults = ["vm", "builder", "jit"].flatMap((layer) => {

@@ -11,12 +11,15 @@ mod lang;
 
 mod library;
 
-#[allow(missing_docs)]
 pub mod raw;
 
 pub(crate) mod api;
 mod command;
 
 pub use command::{CommandHost, run_command};
+
 #[doc(hidden)]
-pub use raw as embed;
+#[deprecated(note = "use `trufa::lua::raw`")]
+pub mod embed {
+    pub use super::raw::{Permissions as Grants, *};
+}

@@ -5,6 +5,7 @@ mod awaiting;
 mod errors;
 mod functions;
 mod limits;
+mod raw;
 mod runaways;
 mod scopes;
 #[cfg(feature = "serde")]

@@ -1,26 +1,27 @@
-//! The package's engine. It forwards to `trufa::lua::embed`, and `lib/api` makes an API of it.
+//! The package's engine. It forwards to `trufa::lua::raw`, and `lib/api` makes an API of it.
 //!
 //! A method that gives a `bool` gives `false` when memory runs out.
 
 use std::cell::RefCell;
 use std::time::Duration;
 
-use js_sys::{Function, Uint8Array};
-use trufa::lua::embed::{self, Builtin, Context, Failure, Grants, Item, Reply, Status, TableForm};
+use js_sys::{Array, Function, Uint8Array};
+use trufa::lua::raw::{
+    self, Bounds, Builtin, Context, Failure, Item, Permissions, Reply, Status, StopReason, TableForm,
+};
 use trufa::options::Options;
-use trufa::runtime::{self, Bounds};
 use wasm_bindgen::prelude::*;
 use web_sys::AbortSignal;
 
 use crate::host::{HostObject, JsHost, duration};
-use crate::reentry::{Foreign, Lender, record_of};
+use crate::reentry::{Adopted, Foreign, Lender};
 
 /// Past this, a JavaScript number cannot tell neighbouring integers apart.
 const MAX_EXACT: u64 = 1 << 53;
 
 #[wasm_bindgen]
 pub struct Engine {
-    engine: RefCell<embed::Engine>,
+    engine: RefCell<raw::Engine>,
     lender: Lender,
     failure: RefCell<Option<Failure>>,
 }
@@ -36,17 +37,13 @@ impl Engine {
         on_event: Option<Function>,
     ) -> Result<Engine, String> {
         console_error_panic_hook::set_once();
-        let settings: Vec<(String, String)> =
-            serde_wasm_bindgen::from_value(options).map_err(|_| "the options must be text")?;
-        let mut options = Options::default();
-        for (name, value) in settings {
-            options.set(&name, Some(&value)).map_err(|error| error.to_string())?;
-        }
-        let grants = match libraries {
-            Some(names) => Grants::of(&names.iter().map(String::as_str).collect::<Vec<_>>())?,
-            None => Grants::ALL.confine(),
+        let options = options_of(options.unchecked_into())?;
+        let permissions = match libraries {
+            Some(names) => Permissions::of(&names.iter().map(String::as_str).collect::<Vec<_>>())?,
+            None => Permissions::ALL.confine(),
         };
-        let mut engine = embed::Engine::new(Box::new(JsHost::new(host)), options, grants)?;
+        let mut engine = raw::Engine::new(Box::new(JsHost::new(host)), options);
+        engine.open(permissions)?;
         if let Some(on_event) = on_event {
             let serializer = serde_wasm_bindgen::Serializer::json_compatible;
             engine.set_listener(Box::new(move |event| {
@@ -77,7 +74,7 @@ impl Engine {
 #[wasm_bindgen]
 impl Engine {
     pub fn height(&self) -> usize {
-        self.with(|context| context.height())
+        self.with(|context| context.top())
     }
 
     pub fn truncate(&self, height: usize) {
@@ -98,8 +95,8 @@ impl Engine {
             Item::String(_) => 4,
             Item::Table => 5,
             Item::Function => 6,
-            Item::Coroutine => 7,
-            Item::Userdata => 8,
+            Item::Thread => 7,
+            _ => 8,
         })
     }
 
@@ -123,12 +120,15 @@ impl Engine {
     }
 
     pub fn identity(&self, index: usize) -> usize {
-        self.with(|context| context.identity(index))
+        self.with(|context| context.to_pointer(index))
     }
 
     /// The record that a function or userdata was made from, if it was.
     pub fn foreign(&self, index: usize) -> JsValue {
-        self.with(|context| context.foreign(index).map_or(JsValue::UNDEFINED, record_of))
+        self.with(|context| {
+            let adopted = context.to_userdata(index).or_else(|| context.to_callback(index));
+            adopted.map_or(JsValue::UNDEFINED, Adopted::record)
+        })
     }
 
     /// A list's length, or else a `Form` of `lib/api/codes.ts`.
@@ -136,27 +136,27 @@ impl Engine {
         self.with(|context| match context.form_of(index) {
             TableForm::List(length) => length as f64,
             TableForm::Record => -1.0,
-            TableForm::Map => -2.0,
+            _ => -2.0,
         })
     }
 
     /// Gives 0 at the end.
     #[wasm_bindgen(js_name = nextEntry)]
     pub fn next_entry(&self, table: usize, position: usize) -> usize {
-        self.with(|context| context.next_entry(table, position)).unwrap_or(0)
+        self.with(|context| context.next(table, position)).unwrap_or(0)
     }
 
     #[wasm_bindgen(js_name = getEntry)]
     pub fn get_entry(&self, table: usize) {
-        self.with(|context| context.get_entry(table));
+        self.with(|context| context.raw_get(table));
     }
 
     pub fn hold(&self, index: usize) -> u32 {
-        self.with(|context| context.hold(index))
+        self.with(|context| context.new_ref(index))
     }
 
     pub fn release(&self, number: u32) {
-        self.with(|context| context.release(number));
+        self.with(|context| context.unref(number));
     }
 }
 
@@ -179,7 +179,7 @@ impl Engine {
         self.with(|context| {
             match (whole as f64).to_bits() == value.to_bits() && whole.unsigned_abs() <= MAX_EXACT {
                 true => context.push_integer(whole),
-                false => context.push_float(value),
+                false => context.push_number(value),
             }
         });
     }
@@ -201,31 +201,32 @@ impl Engine {
 
     #[wasm_bindgen(js_name = pushTable)]
     pub fn push_table(&self) -> bool {
-        self.with(|context| context.push_table()).is_ok()
+        self.with(|context| context.new_table()).is_ok()
     }
 
     #[wasm_bindgen(js_name = pushCopy)]
     pub fn push_copy(&self, index: usize) {
-        self.with(|context| context.push_copy(index));
+        self.with(|context| context.push_value(index));
     }
 
     #[wasm_bindgen(js_name = pushHeld)]
     pub fn push_held(&self, number: u32) {
-        self.with(|context| context.push_held(number));
+        self.with(|context| context.push_ref(number));
     }
 
     /// Takes a `Builtin` of `lib/api/codes.ts`.
     #[wasm_bindgen(js_name = pushBuiltin)]
     pub fn push_builtin(&self, number: usize) {
         use Builtin::*;
-        self.with(|context| {
-            context.push_builtin([Globals, Index, Assign, Length, Resume, Status, ShutDown][number])
+        self.with(|context| match number {
+            0 => context.push_globals(),
+            _ => context.push_builtin([Index, Assign, Length, Resume, Status, ShutDown][number - 1]),
         });
     }
 
     #[wasm_bindgen(js_name = pushKnown)]
     pub fn push_known(&self, number: f64) -> bool {
-        self.with(|context| context.push_known(number as i64))
+        self.with(|context| context.push_weak_ref(number as i64))
     }
 
     /// A userdata with the metatable that is held under a number, or without one a function.
@@ -234,10 +235,10 @@ impl Engine {
         let foreign = self.lender.adopt(record);
         let pushed = self.with(|context| {
             match metatable {
-                Some(metatable) => context.push_object(foreign, metatable),
-                None => context.push_callback(Box::new(foreign)),
+                Some(metatable) => context.new_userdata(foreign, metatable),
+                None => context.push_function(Box::new(foreign)),
             }?;
-            context.make_known(number as i64)
+            context.set_weak_ref(number as i64, context.top() - 1)
         });
         pushed.is_ok()
     }
@@ -254,14 +255,15 @@ impl Engine {
         let name = name.as_ref().map_or(source, String::as_bytes);
         let mut bounds = Bounds::default();
         bounds.deadline = deadline.is_finite().then(|| duration(deadline));
-        let failure = self.with(|context| context.push_chunk(source, name, environment, bounds)).err();
+        let failure = self.with(|context| context.load(source, name, environment, bounds)).err();
         self.failure.replace(failure);
         self.failure.borrow().is_none()
     }
 
     #[wasm_bindgen(js_name = setEntry)]
     pub fn set_entry(&self, table: usize, is_field: bool) -> bool {
-        self.with(|context| context.set_entry(table, is_field)).is_ok()
+        self.with(|context| if is_field { context.raw_set_field(table) } else { context.raw_set(table) })
+            .is_ok()
     }
 
     #[wasm_bindgen(js_name = markList)]
@@ -279,7 +281,7 @@ impl Engine {
 
     pub fn answer(&self, run: u32, first: usize, is_error: bool) {
         self.with(|context| {
-            let reply = if is_error { Reply::Raise } else { Reply::Return(context.height() - first) };
+            let reply = if is_error { Reply::Raise } else { Reply::Return(context.top() - first) };
             context.answer(run, first, reply);
         });
     }
@@ -290,33 +292,42 @@ impl Engine {
             milliseconds.is_finite().then(|| duration(milliseconds))
         };
         let mut bounds = Bounds::default();
-        (bounds.deadline, bounds.pause) = (time(deadline), time(pause));
+        bounds.deadline = time(deadline);
+        bounds.pause = time(pause);
         if let Some(signal) = signal {
             bounds.is_cancelled = Some(Box::new(move || signal.aborted()));
         }
-        match self.with(|context| context.advance(run, bounds)) {
+        match self.with(|context| context.resume(run, bounds)) {
             Status::Returned => 0,
             Status::Failed(failure) => {
                 self.failure.replace(Some(*failure));
                 1
             }
             Status::Waiting => 2,
-            Status::Paused => 3,
+            _ => 3,
         }
     }
 
     /// Ends a run that is waiting or paused. See [`Engine::take_failure`].
     pub fn stop(&self, run: u32, has_timed_out: bool) {
-        let reason = if has_timed_out { runtime::Failure::TimedOut } else { runtime::Failure::Cancelled };
-        self.failure.replace(Some(self.with(|context| context.fail(run, reason))));
+        let reason = if has_timed_out { StopReason::TimedOut } else { StopReason::Interrupted };
+        let failure = self.with(|context| context.stop(run, reason));
+        self.failure.replace(Some(failure));
     }
 
     /// The latest failure's kind, message and frames, as lists.
     #[wasm_bindgen(js_name = takeFailure)]
     pub fn take_failure(&self) -> Result<JsValue, JsValue> {
         let Failure { kind, message, frames, .. } = self.failure.take().ok_or("nothing has failed")?;
-        let frames: Vec<_> = frames.into_iter().map(|frame| (frame.name, frame.source, frame.line)).collect();
-        Ok(serde_wasm_bindgen::to_value(&(kind as u32, message, frames))?)
+        let places = Array::new();
+        for frame in &frames {
+            places.push(&Array::of3(
+                &frame.name.as_str().into(),
+                &frame.source.as_str().into(),
+                &frame.line.into(),
+            ));
+        }
+        Ok(Array::of3(&(kind as u32).into(), &message.as_str().into(), &places).into())
     }
 }
 
@@ -328,4 +339,15 @@ impl Engine {
             Err(_) => self.lender.with_lent(action),
         }
     }
+}
+
+/// Reads the pairs by hand: serde's deserializer would be linked for this alone.
+fn options_of(settings: Array) -> Result<Options, String> {
+    let mut options = Options::default();
+    for index in 0..settings.length() {
+        let pair: Array = settings.get(index).unchecked_into();
+        let text = |at| pair.get(at).as_string().ok_or("the options must be text");
+        options.set(&text(0)?, Some(&text(1)?)).map_err(|error| error.to_string())?;
+    }
+    Ok(options)
 }

@@ -1,13 +1,25 @@
 //! JavaScript's functions as callbacks. One that is running lends its context back to JavaScript.
+//!
+//! A callback has the engine's one [`Context`], and JavaScript, which it calls, comes back through the
+//! exports. So the callback leaves a pointer to its context with the [`Lender`]. Following it is sound:
+//!
+//! 1. **The pointer is there only while its callback waits in `invoke`.** [`Adopted::call`] stores it just
+//!    before, and clears it just after. Meanwhile the context lives, and the callback does not touch it.
+//! 2. **Whoever uses the pointer has taken it.** [`Lender::with_lent`] leaves null until its borrow has ended.
+//!    So JavaScript that the engine calls meanwhile, such as the host, finds null. A deeper callback lends
+//!    its own context, which is a reborrow of this one, and clears it before `with_lent` puts this one back.
+//! 3. **Nothing unwinds past either.** A panic aborts. An exception would skip the clearing, but `invoke`
+//!    throws only once the instance has crashed, and `lib/api` then calls none of its exports again.
+//!
+//! There is one thread. The pointer is atomic only because a callback must be `Send`.
 #![allow(unsafe_code)]
 
-use std::any::Any;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use trufa::lua::embed::{Callback, Context, Reply};
+use trufa::lua::raw::{Callback, Context, Reply};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -36,8 +48,7 @@ impl Lender {
 
     pub fn with_lent<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
         let lent = self.0.swap(null_mut(), Relaxed);
-        // SAFETY: the pointer is set only while its callback waits for JavaScript, and taking it
-        // makes this the only use of that context.
+        // SAFETY: the pointer is null or its context is waiting (invariants 1 and 3), and this has taken it (2).
         let context = unsafe { lent.cast::<Context>().as_mut() };
         let result = action(context.expect("`lib/api` uses a running engine only from a host function"));
         self.0.store(lent, Relaxed);
@@ -45,8 +56,10 @@ impl Lender {
     }
 }
 
-pub fn record_of(adopted: &dyn Any) -> JsValue {
-    adopted.downcast_ref::<Adopted>().map_or(JsValue::UNDEFINED, |adopted| (*adopted.record).clone())
+impl Adopted {
+    pub fn record(&self) -> JsValue {
+        (*self.record).clone()
+    }
 }
 
 impl Callback for Adopted {

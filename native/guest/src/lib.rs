@@ -1,6 +1,16 @@
 //! The `trufa` command as a module for wasmtime. On other targets this crate is empty.
 //!
 //! `../src/wasmtime` supplies its imports: these two, and those of the engine's back end.
+//!
+//! Calling an import is `unsafe`, since the host can write anywhere in this module's memory. The two calls
+//! are sound by this contract, whose other side is `../src/wasmtime/system.rs`:
+//!
+//! 1. `send` only reads the bytes that it is shown, and keeps no pointer to them.
+//! 2. `receive` writes the reply to the latest `send`, which has exactly the length that `send` gave.
+//! 3. Neither calls back into this module, which has one thread. So nothing comes between the two, and
+//!    nothing else touches the buffer meanwhile.
+//!
+//! `exchange` is the only caller. It owns the buffer, and gives it that length before `receive` writes.
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code)]
 
@@ -16,10 +26,10 @@ unsafe extern "C" {
 }
 
 fn exchange(message: &mut Vec<u8>) {
-    // SAFETY: the host only reads the bytes of `message`.
+    // SAFETY: the host only reads the bytes of `message` (1).
     let length = unsafe { send(message.as_ptr(), message.len()) };
     message.resize(length, 0);
-    // SAFETY: the host writes the `length` bytes that it announced.
+    // SAFETY: the host writes the `length` bytes that it announced (2 and 3).
     unsafe { receive(message.as_mut_ptr()) }
 }
 

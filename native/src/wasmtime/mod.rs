@@ -1,4 +1,15 @@
 //! `--host wasmtime`: the engine as a Wasm module, with the modules that it emits in the same store.
+//!
+//! The one `unsafe` call is `Module::deserialize`, which runs bytes as machine code without checking them.
+//! It is sound for bytes that `precompile_module` made, unchanged, and they have two sources:
+//!
+//! 1. This process has just made them, and they have not left its memory.
+//! 2. The cache has them. Its checksum is seeded with a hash of the guest and of all that wasmtime's code
+//!    depends on, so a file that is damaged, half written or for another build fails it. The bytes are
+//!    checked after they have been read, so a later change to the file cannot reach them.
+//!
+//! The checksum guards against accidents, not forgery. Whoever can write to the user's cache folder, or to
+//! the one that `TRUFA_CACHE` names, is trusted as one who could replace this program is.
 
 mod cache;
 mod code;

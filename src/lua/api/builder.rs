@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use super::shared::Hosted;
+use super::hosted::Hosted;
 use super::{Error, Lua, MaybeSend, Result};
 use crate::events::{Event, Listener};
 use crate::host::{Host, default_host};
-use crate::lua::raw::{Engine, Grants};
+use crate::lua::raw::{Contained, Engine, Permissions};
 use crate::options::Options;
 
 /// A library that an engine may have beside the basic functions.
@@ -63,6 +63,25 @@ pub struct Builder {
     host: Option<Box<dyn Host>>,
 }
 
+impl Lua {
+    /// An engine with every library but `debug`. Its scripts can reach files and run commands: for
+    /// those that you do not trust, see [`Builder::sandbox`].
+    pub fn new() -> Lua {
+        Lua::builder().build().expect("the defaults name no file and set no limit")
+    }
+
+    /// Sets an engine up.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+}
+
+impl Default for Lua {
+    fn default() -> Lua {
+        Lua::new()
+    }
+}
+
 impl Builder {
     /// Opens only these libraries. By default there are all but `debug`.
     pub fn libraries(self, libraries: impl IntoIterator<Item = Library>) -> Self {
@@ -93,8 +112,11 @@ impl Builder {
 
     /// Receives each event of the JIT. It cannot use the engine, and its panics are ignored.
     pub fn on_event(self, callback: impl FnMut(&Event) + MaybeSend + 'static) -> Self {
-        let mut callback = Hosted::new(callback);
-        let listener = move |event: &Event| _ = catch_unwind(AssertUnwindSafe(|| callback.get_mut()(event)));
+        let mut callback = Contained::new(Hosted::new(callback));
+        let listener = move |event: &Event| {
+            let callback = callback.get_mut().get_mut();
+            _ = catch_unwind(AssertUnwindSafe(|| callback(event)));
+        };
         Builder { listener: Some(Box::new(listener)), ..self }
     }
 
@@ -107,14 +129,15 @@ impl Builder {
     /// Fails if the options name an events file that cannot be opened.
     pub fn build(self) -> Result<Lua> {
         let chosen = self.libraries.map(|all| all.into_iter().map(Library::name).collect::<Vec<_>>());
-        let grants = chosen.map_or(Ok(Grants::without_debug()), |names| Grants::of(&names));
-        let mut grants = grants.map_err(Error::runtime)?;
+        let permissions = chosen.map_or(Ok(Permissions::without_debug()), |names| Permissions::of(&names));
+        let mut permissions = permissions.map_err(Error::runtime)?;
         if self.is_sandboxed {
-            grants = grants.confine();
-            grants.binary_chunks = false;
+            permissions = permissions.confine();
+            permissions.binary_chunks = false;
         }
         let host = self.host.unwrap_or_else(default_host);
-        let mut engine = Engine::new(host, self.options, grants).map_err(Error::runtime)?;
+        let mut engine = Engine::new(host, self.options);
+        engine.open(permissions).map_err(Error::runtime)?;
         if let Some(listener) = self.listener {
             engine.set_listener(listener);
         }

@@ -3,8 +3,8 @@
 use std::cell::{RefCell, RefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::hosted::Hosted;
 use super::multi::Values;
-use super::shared::Hosted;
 use super::stack::Stack;
 use super::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MaybeSend, Result};
 use crate::lua::raw::{Callback, Context, Reply};
@@ -40,7 +40,7 @@ impl<B: Body> Callback for HostFunction<B> {
             // The results must stay.
             let stack = Stack { lua: &self.lua, lock, base: usize::MAX };
             let mut values = Values::from(&stack, first);
-            // A panic must not reach compiled code, which cannot unwind.
+            // Caught here, a panic keeps its message and its kind.
             match catch_unwind(AssertUnwindSafe(|| self.body.get()(&mut values))) {
                 Ok(Ok(reply)) => reply,
                 Ok(Err(Fault::Argument(error))) => error.raise(&stack, Some(values.next - 1 - first)),
@@ -53,8 +53,9 @@ impl<B: Body> Callback for HostFunction<B> {
 
 impl Lua {
     pub(super) fn hosted_function(&self, body: Hosted<impl Body>) -> Result<Function> {
-        let (stack, callback) = (self.stack()?, Box::new(HostFunction { lua: self.borrowed(), body }));
-        stack.with(|context| context.push_callback(callback))?;
+        let stack = self.stack()?;
+        let callback = Box::new(HostFunction { lua: self.borrowed(), body });
+        stack.with(|context| context.push_function(callback))?;
         Ok(Function(stack.hold(stack.base)))
     }
 }
@@ -62,9 +63,9 @@ impl Lua {
 /// Pushes the results of a host function.
 #[inline]
 pub fn give(stack: &Stack, results: impl IntoLuaMulti) -> Result<Reply> {
-    let first = stack.height();
+    let first = stack.top();
     results.push_all(stack)?;
-    Ok(Reply::Return(stack.height() - first))
+    Ok(Reply::Return(stack.top() - first))
 }
 
 /// Calls a closure on the remaining arguments.
@@ -84,13 +85,15 @@ where
     R: IntoLuaMulti,
     F: Future<Output = Result<R>> + MaybeSend + 'static,
 {
-    let (stack, arguments) = (values.stack, A::take(values).map_err(Fault::Argument)?);
+    let arguments = A::take(values).map_err(Fault::Argument)?;
+    let stack = values.stack;
     if !stack.with(|context| context.can_await()) {
         return Err(
             Error::misuse("cannot await beneath a synchronous call: use call_async or its kin").into()
         );
     }
-    let (future, lua) = (start(stack.lua.borrowed(), arguments)?, stack.lua.borrowed());
+    let future = start(stack.lua.borrowed(), arguments)?;
+    let lua = stack.lua.borrowed();
     stack.lock.pending.set(Some(Box::pin(async move { lua.convert_multi(future.await?) })));
     Ok(Reply::Await)
 }

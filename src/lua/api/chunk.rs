@@ -2,7 +2,7 @@
 
 use super::stack::Stack;
 use super::{Call, Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table};
-use crate::vm::Bounds;
+use crate::lua::raw::Bounds;
 
 /// Source text, or what `string.dump` wrote. Like a saved file, it may start with a byte-order mark or `#!`.
 ///
@@ -92,13 +92,11 @@ impl<'lua, S: AsRef<[u8]>> Chunk<'lua, S> {
 
     /// A stack whose only value is the function.
     fn compile_within(&self, source: &[u8], bounds: Bounds) -> Result<Stack<'lua>> {
-        let (stack, name) =
-            (self.lua.stack()?, self.name.as_ref().map_or(self.source.as_ref(), String::as_bytes));
+        let stack = self.lua.stack()?;
+        let name = self.name.as_ref().map_or(self.source.as_ref(), String::as_bytes);
         let environment = self.environment.as_ref().map(|table| stack.push(table)).transpose()?;
-        stack
-            .with(|context| context.push_chunk(source, name, environment, bounds))
-            .map_err(Error::of_failure)?;
-        stack.with(|context| context.remove(stack.base..context.height() - 1));
+        stack.with(|context| context.load(source, name, environment, bounds)).map_err(Error::of_failure)?;
+        stack.with(|context| context.remove(stack.base..context.top() - 1));
         Ok(stack)
     }
 }

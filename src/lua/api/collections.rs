@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use super::convert::{from_lua, into_lua};
 use super::stack::Stack;
 use super::{FromLua, IntoLua, Lua, Result, Value};
-use crate::lua::lang::state::Type;
+use crate::lua::raw::Type;
 
 impl Stack<'_> {
     pub(super) fn push_map<K: IntoLua, V: IntoLua>(
@@ -25,10 +25,17 @@ impl Stack<'_> {
         self.push_map((1_i64..).zip(list))
     }
 
+    /// Stores a key that many tables may share.
+    pub(super) fn set_field(&self, table: usize, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
+        self.push(key)?;
+        self.push(value)?;
+        self.set_entry(table, true)
+    }
+
     /// Pushes a table's value under a key, and gives its index.
     pub(super) fn push_entry(&self, table: usize, key: impl IntoLua) -> Result<usize> {
         let index = self.push(key)?;
-        self.with(|context| context.get_entry(table));
+        self.with(|context| context.raw_get(table));
         Ok(index)
     }
 
@@ -46,8 +53,8 @@ impl Stack<'_> {
         table: usize,
         position: &mut usize,
     ) -> Option<Result<(K, V)>> {
-        let key = self.height();
-        *position = self.with(|context| context.next_entry(table, *position))?;
+        let key = self.top();
+        *position = self.with(|context| context.next(table, *position))?;
         let entry = K::read(self, key).map_err(|error| error.within("a key"));
         let entry =
             entry.and_then(|it| Ok((it, V::read(self, key + 1).map_err(|error| error.within("a value"))?)));
@@ -56,7 +63,8 @@ impl Stack<'_> {
     }
 
     fn map<K: FromLua, V: FromLua, M: FromIterator<(K, V)>>(&self, index: usize) -> Result<M> {
-        let (table, mut position) = (self.expect(index, Type::Table)?, 0);
+        let table = self.expect(index, Type::Table)?;
+        let mut position = 0;
         std::iter::from_fn(|| self.entry(table, &mut position)).collect()
     }
 }

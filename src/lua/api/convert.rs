@@ -7,10 +7,7 @@ use std::borrow::Cow;
 
 use super::stack::Stack;
 use super::{AnyUserData, Coroutine, Error, Function, Lua, LuaString, Result, Table, Value};
-use crate::heap::{self, Str};
-use crate::lua::lang::error::type_name;
-use crate::lua::lang::operators::{as_exact_int, as_float, write_text};
-use crate::lua::lang::state::Type;
+use crate::lua::raw::{Item, Type};
 
 /// A type that becomes a Lua value.
 pub trait IntoLua: Sized {
@@ -89,50 +86,48 @@ macro_rules! from_lua {
 
 pub(super) use {from_lua, into_lua};
 
+impl Lua {
+    /// Converts a value to another type by way of Lua, such as to or from a [`Value`].
+    pub fn convert<T: FromLua>(&self, value: impl IntoLua) -> Result<T> {
+        let stack = self.stack()?;
+        T::read(&stack, stack.push(value)?)
+    }
+}
+
 impl Stack<'_> {
+    /// Gives the value's index.
     #[inline]
-    fn push_plain(&self, value: heap::Value) -> Result<()> {
-        self.with(|context| context.push(value));
-        Ok(())
+    pub(super) fn push(&self, value: impl IntoLua) -> Result<usize> {
+        let index = self.top();
+        value.push_onto(self)?;
+        Ok(index)
     }
 
+    /// The value at an index, if it needs no handle.
     #[inline]
-    pub(super) fn push_bytes(&self, bytes: &[u8]) -> Result<()> {
-        Ok(self.with(|context| context.push_string(bytes))?)
+    pub(super) fn plain_value(&self, index: usize) -> Option<Value> {
+        self.with(|context| match context.item(index) {
+            Item::Nil => Some(Value::Nil),
+            Item::Boolean(truth) => Some(Value::Boolean(truth)),
+            Item::Integer(integer) => Some(Value::Integer(integer)),
+            Item::Float(float) => Some(Value::Number(float)),
+            _ => None,
+        })
     }
 
     #[cold]
-    pub(super) fn wrong_type(&self, index: usize, expected: &str) -> Error {
-        let found = self.with(|context| type_name(&context.0.language, context.at(index)));
-        Error::conversion(format_args!("{expected} expected, got {}", String::from_utf8_lossy(found)))
-    }
-
-    #[inline]
-    pub(super) fn expect(&self, index: usize, expected: Type) -> Result<usize> {
-        let is_right = Type::of(self.at(index).tag()) == expected;
-        if is_right { Ok(index) } else { Err(self.wrong_type(index, expected.name())) }
-    }
-
-    #[inline]
-    fn number(&self, index: usize) -> Result<heap::Value> {
-        self.with(|context| context.number_at(index)).ok_or_else(|| self.wrong_type(index, "number"))
-    }
-
-    #[inline(never)]
-    fn coerce_to_integer(&self, index: usize) -> Result<i64> {
-        as_exact_int(self.number(index)?)
-            .ok_or_else(|| Error::conversion("number has no integer representation"))
-    }
-
-    /// The bytes of a string or a number, until the next operation on the stack.
-    #[inline]
-    fn text(&self, index: usize) -> Result<Cow<'_, [u8]>> {
-        let (value, mut text) = (self.at(index), Vec::new());
-        match value.get::<Str>() {
-            Some(string) => Ok(string.bytes().into()),
-            None if write_text(&mut text, value) => Ok(text.into()),
-            None => Err(self.wrong_type(index, "string")),
+    fn not_an_integer(&self, index: usize) -> Error {
+        match self.with(|context| context.to_number(index)) {
+            Some(_) => Error::conversion("number has no integer representation"),
+            None => self.wrong_type(index, "number"),
         }
+    }
+
+    /// A copy of a string, or a number's text.
+    #[inline]
+    fn text(&self, index: usize) -> Result<Vec<u8>> {
+        let text = self.with(|context| context.to_string(index).map(Cow::into_owned));
+        text.ok_or_else(|| self.wrong_type(index, "string"))
     }
 }
 
@@ -145,10 +140,11 @@ macro_rules! integers {
     ($($type:ty)*) => {$(
         into_lua!(for $type, |value, stack| {
             let integer = i64::try_from(value).map_err(|_| out_of_range(value, "a Lua integer"))?;
-            stack.push_plain(heap::Value::int(integer))
+            stack.push_plain(|context| context.push_integer(integer))
         });
         from_lua!(for $type, |stack, index| {
-            let integer = stack.at(index).as_int().map_or_else(|| stack.coerce_to_integer(index), Ok)?;
+            let integer = stack.with(|context| context.to_integer(index));
+            let integer = integer.ok_or_else(|| stack.not_an_integer(index))?;
             integer.try_into().map_err(|_| out_of_range(integer, stringify!($type)))
         });
     )*};
@@ -156,23 +152,33 @@ macro_rules! integers {
 
 integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
-into_lua!(for f64, |value, stack| stack.push_plain(heap::Value::float(value)));
-from_lua!(for f64, |stack, index| as_float(stack.number(index)?).ok_or_else(|| stack.wrong_type(index, "number")));
+into_lua!(for f64, |value, stack| stack.push_plain(|context| context.push_number(value)));
+from_lua!(for f64, |stack, index| {
+    stack.with(|context| context.to_number(index)).ok_or_else(|| stack.wrong_type(index, "number"))
+});
 into_lua!(for f32, |value, stack| f64::from(value).push_onto(stack));
 from_lua!(for f32, |stack, index| Ok(f64::read(stack, index)? as f32));
 
-into_lua!(for bool, |value, stack| stack.push_plain(heap::Value::bool(value)));
-from_lua!(for bool, |stack, index| Ok(stack.at(index).is_truthy()));
+into_lua!(for bool, |value, stack| stack.push_plain(|context| context.push_boolean(value)));
+from_lua!(for bool, |stack, index| Ok(stack.with(|context| context.to_boolean(index))));
 
 into_lua!(for &str, |text, stack| stack.push_bytes(text.as_bytes()));
 into_lua!(for &String, |text, stack| stack.push_bytes(text.as_bytes()));
 into_lua!(for String, |text, stack| stack.push_bytes(text.as_bytes()));
 into_lua!(for Cow<'_, str>, |text, stack| stack.push_bytes(text.as_bytes()));
-from_lua!(for String, |stack, index| String::from_utf8(stack.text(index)?.into_owned()).map_err(|_| not_utf8()));
-from_lua!(for LuaString, |stack, index| match stack.text(index)? {
-    Cow::Borrowed(_) => Ok(LuaString(stack.hold(index))),
-    Cow::Owned(digits) => stack.lua.create_string(digits),
+from_lua!(for String, |stack, index| String::from_utf8(stack.text(index)?).map_err(|_| not_utf8()));
+from_lua!(for LuaString, |stack, index| match stack.type_of(index) {
+    Type::String => Ok(LuaString(stack.hold(index))),
+    _ => LuaString::new(stack.lua, &stack.text(index)?),
 });
+
+impl LuaString {
+    pub(super) fn new(lua: &Lua, bytes: &[u8]) -> Result<LuaString> {
+        let stack = lua.stack()?;
+        stack.push_bytes(bytes)?;
+        Ok(LuaString(stack.hold(stack.base)))
+    }
+}
 
 pub(super) fn not_utf8() -> Error {
     Error::conversion("string is not UTF-8")
@@ -180,10 +186,10 @@ pub(super) fn not_utf8() -> Error {
 
 into_lua!([T: IntoLua] for Option<T>, |option, stack| match option {
     Some(value) => value.push_onto(stack),
-    None => stack.push_plain(heap::Value::NIL),
+    None => stack.push_plain(|context| context.push_nil()),
 });
 from_lua!([T: FromLua] for Option<T>, |stack, index| {
-    (!stack.at(index).is_nil()).then(|| T::read(stack, index)).transpose()
+    (!stack.is_nil(index)).then(|| T::read(stack, index)).transpose()
 });
 
 macro_rules! handles {
@@ -195,3 +201,49 @@ macro_rules! handles {
 }
 
 handles!(Table Table, Function Function, Coroutine Thread, AnyUserData Userdata, LuaString,);
+
+impl FromLua for Value {
+    fn from_lua(value: Value, _: &Lua) -> Result<Value> {
+        Ok(value)
+    }
+
+    fn read(stack: &Stack, index: usize) -> Result<Value> {
+        Ok(stack.plain_value(index).unwrap_or_else(|| match stack.type_of(index) {
+            Type::String => Value::String(LuaString(stack.hold(index))),
+            Type::Table => Value::Table(Table(stack.hold(index))),
+            Type::Function => Value::Function(Function(stack.hold(index))),
+            Type::Thread => Value::Coroutine(Coroutine(stack.hold(index))),
+            _ => Value::UserData(AnyUserData(stack.hold(index))),
+        }))
+    }
+}
+
+impl IntoLua for Value {
+    fn into_lua(self, _: &Lua) -> Result<Value> {
+        Ok(self)
+    }
+
+    fn push_onto(self, stack: &Stack) -> Result<()> {
+        (&self).push_onto(stack)
+    }
+}
+
+impl IntoLua for &Value {
+    fn into_lua(self, _: &Lua) -> Result<Value> {
+        Ok(self.clone())
+    }
+
+    fn push_onto(self, stack: &Stack) -> Result<()> {
+        match self {
+            Value::Nil => stack.push_plain(|context| context.push_nil()),
+            Value::Boolean(truth) => truth.push_onto(stack),
+            Value::Integer(integer) => integer.push_onto(stack),
+            Value::Number(float) => float.push_onto(stack),
+            Value::String(LuaString(handle))
+            | Value::Table(Table(handle))
+            | Value::Function(Function(handle))
+            | Value::Coroutine(Coroutine(handle))
+            | Value::UserData(AnyUserData(handle)) => stack.push_handle(handle),
+        }
+    }
+}

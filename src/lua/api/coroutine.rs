@@ -1,25 +1,7 @@
 //! Handles to coroutines.
 
-use super::stack::Handle;
-use super::{Call, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
-use crate::lua::library;
-use crate::lua::raw::Builtin;
-use crate::vm::CoroutineStatus as Status;
-
-/// A Lua coroutine.
-///
-/// ```
-/// use trufa::{CoroutineStatus, Lua};
-///
-/// let lua = Lua::new();
-/// let squares = lua.create_coroutine(&lua.load("for i = 1, 2 do coroutine.yield(i * i) end").into_function()?)?;
-/// let next = || squares.resume::<Option<i64>>(());
-/// assert_eq!([next()?, next()?, next()?], [Some(1), Some(4), None]);
-/// assert_eq!(squares.status()?, CoroutineStatus::Dead);
-/// # Ok::<(), trufa::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Coroutine(pub(super) Handle);
+use super::{Call, Coroutine, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
+use crate::lua::raw::{Builtin, CoroutineStatus as Status};
 
 /// What `coroutine.status` gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +22,7 @@ impl Lua {
     pub fn create_coroutine(&self, function: &Function) -> Result<Coroutine> {
         let stack = self.stack()?;
         let function = stack.push(function)?;
-        stack.with(|context| context.push_coroutine(function))?;
+        stack.with(|context| context.new_thread(function))?;
         Ok(Coroutine(stack.hold(function + 1)))
     }
 }
@@ -59,8 +41,7 @@ impl Coroutine {
     /// Where it stands.
     pub fn status(&self) -> Result<CoroutineStatus> {
         let stack = self.0.stack()?;
-        let coroutine: library::Coroutine = stack.at(stack.base).cast();
-        Ok(match coroutine.status() {
+        Ok(match stack.with(|context| context.status(stack.base)) {
             Status::Suspended => CoroutineStatus::Suspended,
             Status::Running => CoroutineStatus::Running,
             Status::Normal => CoroutineStatus::Normal,

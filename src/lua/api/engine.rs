@@ -1,12 +1,9 @@
 //! The engine's owner.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::multi::Values;
 use super::shared::Shared;
-use super::{Builder, FromLua, FromLuaMulti, IntoLua, IntoLuaMulti, Result, Table};
-use crate::lua::raw::{Builtin, Engine};
+use crate::lua::raw::Engine;
 
 /// A Lua 5.4 engine.
 ///
@@ -34,12 +31,6 @@ impl Drop for Owner {
     }
 }
 
-impl Default for Lua {
-    fn default() -> Lua {
-        Lua::new()
-    }
-}
-
 impl std::fmt::Debug for Lua {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Lua({:p})", self.shared)
@@ -47,17 +38,6 @@ impl std::fmt::Debug for Lua {
 }
 
 impl Lua {
-    /// An engine with every library but `debug`. Its scripts can reach files and run commands: for
-    /// those that you do not trust, see [`Builder::sandbox`].
-    pub fn new() -> Lua {
-        Lua::builder().build().expect("the defaults name no file and set no limit")
-    }
-
-    /// Sets an engine up.
-    pub fn builder() -> Builder {
-        Builder::default()
-    }
-
     pub(super) fn own(engine: Engine) -> Lua {
         let shared = Arc::new(Shared::new(engine));
         Lua { _owner: Some(Arc::new(Owner(shared.clone()))), shared }
@@ -71,56 +51,5 @@ impl Lua {
     #[inline]
     pub(super) fn is(&self, other: &Lua) -> bool {
         Arc::ptr_eq(&self.shared, &other.shared)
-    }
-
-    /// The table of globals.
-    ///
-    /// # Panics
-    /// If the engine has been dropped, or in a destructor or event callback that the engine is running.
-    pub fn globals(&self) -> Table {
-        self.try_globals().unwrap_or_else(|error| panic!("{error}"))
-    }
-
-    pub(super) fn try_globals(&self) -> Result<Table> {
-        let stack = self.stack()?;
-        stack.with(|context| context.push_builtin(Builtin::Globals));
-        Ok(Table(stack.hold(stack.base)))
-    }
-
-    /// Converts a value to another type by way of Lua, such as to or from a [`Value`](super::Value).
-    pub fn convert<T: FromLua>(&self, value: impl IntoLua) -> Result<T> {
-        let stack = self.stack()?;
-        T::read(&stack, stack.push(value)?)
-    }
-
-    /// As [`Lua::convert`], for lists of values such as tuples and [`MultiValue`](super::MultiValue).
-    pub fn convert_multi<T: FromLuaMulti>(&self, values: impl IntoLuaMulti) -> Result<T> {
-        let stack = self.stack()?;
-        values.push_all(&stack)?;
-        T::take(&mut Values::from(&stack, stack.base))
-    }
-
-    /// The bytes in use, garbage that has not been collected included.
-    pub fn memory_used(&self) -> Result<usize> {
-        Ok(self.stack()?.with(|context| context.memory_used()))
-    }
-
-    /// Changes [`Builder::memory_limit`].
-    pub fn set_memory_limit(&self, bytes: Option<usize>) -> Result<()> {
-        self.stack()?.with(|context| context.set_memory_limit(bytes.unwrap_or(usize::MAX)));
-        Ok(())
-    }
-
-    /// Changes [`Builder::timeout`], for the calls that start from now on.
-    pub fn set_timeout(&self, timeout: Option<Duration>) -> Result<()> {
-        self.stack()?.lock.timeout.set(timeout);
-        Ok(())
-    }
-
-    /// Collects all garbage, runs its finalizers and drops its userdata.
-    pub fn collect_garbage(&self) -> Result<()> {
-        let stack = self.stack()?;
-        stack.with(|context| context.push_builtin(Builtin::Collect));
-        stack.call(())
     }
 }

@@ -4,13 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::stack::Stack;
-use super::{Frame, FromLua, Value};
-use crate::heap::OutOfMemory;
-use crate::lua::raw::{Failure, FailureKind, Reply};
-
-/// A script may catch any number of errors, and rarely raises one again that is not among the latest.
-const MAX_REMEMBERED: usize = 8;
+use super::Value;
+use crate::lua::raw::{Failure, FailureKind, Frame, OutOfMemory, StoreError};
 
 /// The result of anything that uses an engine.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -98,7 +93,7 @@ impl Error {
         error
     }
 
-    /// A value is not what a [`FromLua`] needs, such as `"number expected, got string"`.
+    /// A value is not what a [`FromLua`](super::FromLua) needs, such as `"number expected, got string"`.
     pub fn conversion(problem: impl fmt::Display) -> Error {
         Error::new(ErrorKind::Conversion, problem.to_string())
     }
@@ -142,7 +137,7 @@ impl Error {
     }
 }
 
-/// The way through Lua.
+/// From the raw API.
 impl Error {
     pub(super) fn of_failure(Failure { kind, message, frames, .. }: Failure) -> Error {
         let mut error = match kind {
@@ -156,19 +151,24 @@ impl Error {
         error
     }
 
-    /// For a call whose error is on top of the stack, and whose callbacks have `raised` these.
     #[cold]
-    pub(super) fn of_run(stack: &Stack, failure: Failure, raised: &[Error]) -> Error {
-        let (has_value, mut error) = (failure.has_value, Error::of_failure(failure));
-        if !has_value {
-            return error;
+    pub(super) fn of_store(error: StoreError) -> Error {
+        match error {
+            StoreError::NilKey => Error::runtime("table index is nil"),
+            StoreError::NanKey => Error::runtime("table index is NaN"),
+            StoreError::OutOfMemory => OutOfMemory.into(),
         }
-        error.0.value = Value::read(stack, stack.height() - 1).ok();
-        if let Some(Error(cause)) = raised.iter().rfind(|cause| cause.has_become(&error)) {
-            (error.0.kind, error.0.source) = (cause.kind, cause.source.clone());
-            error.0.frames.splice(0..0, cause.frames.iter().cloned());
+    }
+
+    /// For a call that has failed with a value, and whose callbacks have `raised` these.
+    pub(super) fn with_value(mut self, value: Option<Value>, raised: &[Error]) -> Error {
+        self.0.value = value;
+        if let Some(Error(cause)) = raised.iter().rfind(|cause| cause.has_become(&self)) {
+            self.0.kind = cause.kind;
+            self.0.source = cause.source.clone();
+            self.0.frames.splice(0..0, cause.frames.iter().cloned());
         }
-        error
+        self
     }
 
     /// A message gains positions as it is raised again.
@@ -179,24 +179,6 @@ impl Error {
             }
             (earlier, later) => earlier == later,
         }
-    }
-
-    /// Ends a callback with this error, which may be about one of its arguments.
-    #[cold]
-    pub(super) fn raise(self, stack: &Stack, argument: Option<usize>) -> Reply {
-        let reply = match (self.value(), argument) {
-            _ if self.kind() == ErrorKind::Memory => Reply::OutOfMemory,
-            // Another engine's value cannot be raised here, but its message can.
-            (Some(value), _) if stack.push(value).is_ok() => Reply::Raise,
-            _ if stack.push(self.0.message.as_str()).is_err() => Reply::OutOfMemory,
-            (_, Some(index)) if self.kind() == ErrorKind::Conversion => return Reply::Reject(index),
-            _ => Reply::Fail,
-        };
-        let mut raised = stack.lock.raised.take();
-        raised.drain(..raised.len().saturating_sub(MAX_REMEMBERED - 1));
-        raised.push(self);
-        stack.lock.raised.replace(raised);
-        reply
     }
 }
 

@@ -1,13 +1,8 @@
 //! Handles to functions, and functions made from closures.
 
 use super::callback::{self, Body};
-use super::shared::Hosted;
-use super::stack::Handle;
-use super::{Call, FromLuaMulti, IntoLuaMulti, Lua, MaybeSend, Result};
-
-/// A function, of Lua or of the host.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Function(pub(super) Handle);
+use super::hosted::Hosted;
+use super::{Call, FromLuaMulti, Function, IntoLuaMulti, Lua, MaybeSend, Result};
 
 impl Function {
     /// Calls it. An `async` host function beneath this call raises an error.

@@ -6,25 +6,15 @@ use std::pin::Pin;
 use std::task::{self, Poll, ready};
 use std::time::Duration;
 
-use super::interrupter::Watch;
 use super::multi::Values;
-use super::shared::Litter;
+use super::shared::{Pending, Released};
+use super::signal::Watch;
 use super::stack::Stack;
 use super::{Error, FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Result, callback};
-use crate::lua::raw::Status;
-use crate::vm::{Bounds, Failure};
+use crate::lua::raw::{Bounds, Status, StopReason};
 
 /// How long a call runs before it lets the executor's other tasks have a turn.
 const TURN: Duration = Duration::from_millis(10);
-
-cfg_select! {
-    all(target_arch = "wasm32", not(target_feature = "atomics")) => {
-        pub type Pending = Pin<Box<dyn Future<Output = Result<MultiValue>>>>;
-    }
-    _ => {
-        pub type Pending = Pin<Box<dyn Future<Output = Result<MultiValue>> + Send>>;
-    }
-}
 
 /// A call into Lua that may await host functions.
 ///
@@ -84,20 +74,23 @@ impl<R: FromLuaMulti> Future for Call<R> {
 
 impl Run {
     fn poll<R: FromLuaMulti>(&mut self, task: &mut task::Context) -> Poll<Result<R>> {
-        let (lua, number) = (self.lua.borrowed(), self.number.expect("the run has not ended"));
-        let pause = Some(lua.stack()?.with(|context| context.now()) + TURN);
+        let lua = self.lua.borrowed();
+        let number = self.number.expect("the run has not ended");
+        let pause = Some(lua.stack()?.with(|context| context.host().now()) + TURN);
         loop {
             // Without the lock, so that other threads can use the engine meanwhile.
             let answer = ready!(self.poll_pending(task))?;
             let stack = lua.stack()?;
             let outer = stack.lock.raised.replace(std::mem::take(&mut self.raised));
             let status = match self.overdue(&stack) {
-                Some(reason) => Status::Failed(stack.with(|context| context.fail(number, reason)).into()),
+                Some(reason) => Status::Failed(stack.with(|context| context.stop(number, reason)).into()),
                 None => self.advance(&stack, number, answer, pause),
             };
             self.raised = stack.lock.raised.replace(outer);
             self.pending = stack.lock.pending.take();
-            self.number.take_if(|_| matches!(status, Status::Returned | Status::Failed(_)));
+            if matches!(status, Status::Returned | Status::Failed(_)) {
+                self.number = None;
+            }
             match status {
                 Status::Returned => return Poll::Ready(R::take(&mut Values::from(&stack, stack.base))),
                 Status::Failed(failure) => {
@@ -126,7 +119,7 @@ impl Run {
         }
         let bounds =
             Bounds { deadline: self.deadline, is_cancelled: self.watch.clone().map(Watch::into_test), pause };
-        stack.with(|context| context.advance(number, bounds))
+        stack.with(|context| context.resume(number, bounds))
     }
 
     /// Gives the answer of the host function that the run waits for. There is none if it waits for
@@ -137,10 +130,12 @@ impl Run {
         if let Poll::Ready(answer) = answer.unwrap_or_else(|panic| Poll::Ready(Err(Error::panic(panic)))) {
             return Poll::Ready(Ok(Some(answer)));
         }
-        self.watch.iter().zip(self.number).for_each(|(watch, number)| watch.wake_later(number, task.waker()));
+        if let (Some(watch), Some(number)) = (&self.watch, self.number) {
+            watch.wake_later(number, task.waker());
+        }
         #[cfg(not(target_arch = "wasm32"))]
         if let Some(deadline) = self.deadline {
-            let left = deadline.saturating_sub(self.lua.stack()?.with(|context| context.now()));
+            let left = deadline.saturating_sub(self.lua.stack()?.with(|context| context.host().now()));
             // A far deadline would overflow the timer's clock, and waking early is harmless.
             let alarm = self.alarm.insert(futures_timer::Delay::new(left.min(Duration::from_secs(3600))));
             if Pin::new(alarm).poll(task).is_ready() {
@@ -150,18 +145,18 @@ impl Run {
         if self.overdue(&self.lua.stack()?).is_some() { Poll::Ready(Ok(None)) } else { Poll::Pending }
     }
 
-    fn overdue(&self, stack: &Stack) -> Option<Failure> {
-        if self.deadline.is_some_and(|deadline| stack.with(|context| context.now()) >= deadline) {
-            return Some(Failure::TimedOut);
+    fn overdue(&self, stack: &Stack) -> Option<StopReason> {
+        if self.deadline.is_some_and(|deadline| stack.with(|context| context.host().now()) >= deadline) {
+            return Some(StopReason::TimedOut);
         }
-        self.watch.as_ref().is_some_and(Watch::has_fired).then_some(Failure::Cancelled)
+        self.watch.as_ref().is_some_and(Watch::has_fired).then_some(StopReason::Interrupted)
     }
 }
 
 impl Drop for Run {
     fn drop(&mut self) {
         if let Some(number) = self.number {
-            self.lua.shared.discard(Litter::Run(number));
+            self.lua.shared.release(Released::Run(number));
         }
     }
 }

@@ -3,10 +3,37 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::callback::{self, Body, Fault};
+use super::callback::{self, Body, Fault, Outcome};
 use super::multi::Values;
 use super::object::{Object, name_of};
-use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MaybeSend, Result, UserData};
+use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MaybeSend, Result};
+
+/// A Rust type whose values Lua can hold. Passing one moves it into the engine, and taking one as an
+/// argument or a result clones it.
+///
+/// ```
+/// use trufa::{Lua, Members, UserData};
+///
+/// #[derive(Clone)]
+/// struct Counter(i64);
+///
+/// impl UserData for Counter {
+///     fn register(members: &mut Members<Self>) {
+///         members.add_field_getter("count", |_, this| Ok(this.0));
+///         members.add_method_mut("add", |_, this, step: i64| Ok(this.0 += step));
+///         members.add_meta_function("__add", |_, (a, b): (Counter, Counter)| Ok(Counter(a.0 + b.0)));
+///     }
+/// }
+///
+/// let lua = Lua::new();
+/// let doubled: i64 = lua.load("local c = ... c:add(20) return (c + c).count").call(Counter(1))?;
+/// assert_eq!(doubled, 42);
+/// # Ok::<(), trufa::Error>(())
+/// ```
+pub trait UserData: MaybeSend + Sized + 'static {
+    /// Says what Lua can do with one. Each engine asks once.
+    fn register(_members: &mut Members<Self>) {}
+}
 
 /// What [`UserData::register`] adds to.
 ///
@@ -26,9 +53,15 @@ enum Role {
     Meta,
 }
 
-#[inline]
-fn receiver<'a, T: UserData>(values: &mut Values<'a>) -> Result<&'a Object<T>, Fault> {
-    values.stack.object(values.advance()?).map_err(Fault::Argument)
+/// Runs a method on the object that is its first argument.
+#[inline(always)]
+fn with_receiver<T: UserData>(
+    values: &mut Values,
+    method: impl FnOnce(&Object<T>, &mut Values) -> Outcome,
+) -> Outcome {
+    let stack = values.stack;
+    let receiver = values.advance()?;
+    stack.with_object(receiver, |object| method(object, values)).map_err(Fault::Argument)?
 }
 
 impl<T: UserData> Members<T> {
@@ -43,8 +76,9 @@ impl<T: UserData> Members<T> {
         method: impl Fn(&Lua, &T, A) -> Result<R> + MaybeSend + 'static,
     ) {
         self.add(role, name, move |values| {
-            let object = receiver(values)?;
-            callback::call(values, |lua, arguments| object.with(|this| method(lua, this, arguments))?)
+            with_receiver(values, |object, values| {
+                callback::call(values, |lua, arguments| object.with(|this| method(lua, this, arguments))?)
+            })
         });
     }
 
@@ -55,8 +89,11 @@ impl<T: UserData> Members<T> {
         method: impl Fn(&Lua, &mut T, A) -> Result<R> + MaybeSend + 'static,
     ) {
         self.add(role, name, move |values| {
-            let object = receiver(values)?;
-            callback::call(values, |lua, arguments| object.with_mut(|this| method(lua, this, arguments))?)
+            with_receiver(values, |object, values| {
+                callback::call(values, |lua, arguments| {
+                    object.with_mut(|this| method(lua, this, arguments))?
+                })
+            })
         });
     }
 
@@ -89,8 +126,9 @@ impl<T: UserData> Members<T> {
         F: Future<Output = Result<R>> + MaybeSend + 'static,
     {
         self.add(Role::Method, name, move |values| {
-            let object = receiver(values)?;
-            callback::wait(values, |lua, arguments| object.with(|this| method(lua, this, arguments)))
+            with_receiver(values, |object, values| {
+                callback::wait(values, |lua, arguments| object.with(|this| method(lua, this, arguments)))
+            })
         });
     }
 
@@ -120,9 +158,11 @@ impl<T: UserData> Members<T> {
     ) {
         let place = format!("field '{name}'");
         self.add(Role::Setter, name, move |values| {
-            let (object, _key) = (receiver(values)?, values.advance()?);
-            let new = V::take(values).map_err(|error| error.within(&place))?;
-            callback::call(values, |lua, ()| object.with_mut(|this| setter(lua, this, new))?)
+            with_receiver(values, |object, values| {
+                let _key = values.advance()?;
+                let new = V::take(values).map_err(|error| error.within(&place))?;
+                callback::call(values, |lua, ()| object.with_mut(|this| setter(lua, this, new))?)
+            })
         });
     }
 
@@ -156,7 +196,7 @@ impl<T: UserData> Members<T> {
 }
 
 impl Lua {
-    /// The number under which it is held.
+    /// A reference to it.
     pub(super) fn metatable_of<T: UserData>(&self) -> Result<u32> {
         let stack = self.stack()?;
         if let Some(&known) = stack.lock.metatables.borrow().get(&TypeId::of::<T>()) {
@@ -199,6 +239,6 @@ impl Lua {
         stack.push_entry(metatable, "__newindex")?;
         stack.with(|context| context.join_setters())?;
         stack.set_entry(metatable, true)?;
-        Ok(stack.with(|context| context.hold(metatable)))
+        Ok(stack.with(|context| context.new_ref(metatable)))
     }
 }

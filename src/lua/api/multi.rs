@@ -1,12 +1,7 @@
 //! Conversions of lists of values: arguments and results.
 
-use std::ops::{Deref, DerefMut};
-
 use super::stack::Stack;
-use super::{FromLua, IntoLua, Result, Value};
-
-/// Any number of Lua values, as they are.
-pub type MultiValue = Variadic<Value>;
+use super::{FromLua, IntoLua, Lua, Result, Value, Variadic};
 
 /// Arguments or results: one [`IntoLua`] value, a tuple of them or a [`Variadic`], which may also end a tuple.
 /// It cannot be implemented outside this crate.
@@ -32,7 +27,7 @@ pub struct Values<'a> {
 impl<'a> Values<'a> {
     #[inline]
     pub(super) fn from(stack: &'a Stack<'a>, first: usize) -> Self {
-        Values { stack, next: first, end: stack.height() }
+        Values { stack, next: first, end: stack.top() }
     }
 
     /// The index of the next value, or of a nil that stands for it.
@@ -104,19 +99,6 @@ macro_rules! tuples {
 
 tuples!(A B C D E F G H I J K);
 
-/// All the remaining arguments or results, where a `Vec` would be one table.
-///
-/// ```
-/// use trufa::{Lua, Variadic};
-///
-/// let lua = Lua::new();
-/// let join = lua.create_function(|_, (glue, parts): (String, Variadic<String>)| Ok(parts.join(&glue)))?;
-/// assert_eq!(join.call::<String>(("-", "a", "b", 3))?, "a-b-3");
-/// # Ok::<(), trufa::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Variadic<T>(Vec<T>);
-
 impl<T: IntoLua> IntoLuaMulti for Variadic<T> {
     fn push_all(self, stack: &Stack) -> Result<()> {
         self.into_iter().try_for_each(|value| value.push_onto(stack))
@@ -129,43 +111,11 @@ impl<T: FromLua> FromLuaMulti for Variadic<T> {
     }
 }
 
-impl<T> Default for Variadic<T> {
-    fn default() -> Self {
-        Variadic(Vec::new())
-    }
-}
-
-impl<T> Deref for Variadic<T> {
-    type Target = Vec<T>;
-
-    fn deref(&self) -> &Vec<T> {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Variadic<T> {
-    fn deref_mut(&mut self) -> &mut Vec<T> {
-        &mut self.0
-    }
-}
-
-impl<T> From<Vec<T>> for Variadic<T> {
-    fn from(values: Vec<T>) -> Self {
-        Variadic(values)
-    }
-}
-
-impl<T> FromIterator<T> for Variadic<T> {
-    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
-        Variadic(values.into_iter().collect())
-    }
-}
-
-impl<T> IntoIterator for Variadic<T> {
-    type Item = T;
-    type IntoIter = std::vec::IntoIter<T>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+impl Lua {
+    /// As [`Lua::convert`], for lists of values such as tuples and [`MultiValue`](super::MultiValue).
+    pub fn convert_multi<T: FromLuaMulti>(&self, values: impl IntoLuaMulti) -> Result<T> {
+        let stack = self.stack()?;
+        values.push_all(&stack)?;
+        T::take(&mut Values::from(&stack, stack.base))
     }
 }

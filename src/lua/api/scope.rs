@@ -1,7 +1,18 @@
 //! Functions and userdata that borrow from the caller's stack.
 //!
-//! A scope holds the engine's lock from start to end, so only its own thread reaches what it lends,
-//! and only in calls that return before it does. As it ends, it empties whatever it has made.
+//! The engine keeps only values that are `'static` and `Send`. What a scope lends is neither, so it goes in
+//! behind a cell that the scope empties. These invariants make that sound:
+//!
+//! 1. **Every loan ends within `'env`.** `'env` is a parameter of [`Lua::scope`], so it outlasts that call, and
+//!    it is invariant, so `body` cannot shorten it. `body` gets only `&Scope`, so it cannot leak the scope. A
+//!    [`Loan`] is recorded before anything is lent, and ends in its destructor, so also in a panic.
+//! 2. **Only this thread reaches what is lent.** The scope holds the engine's lock until its loans have ended,
+//!    and the engine calls a closure or a method only under that lock. `Scope` is neither `Send` nor `Sync`.
+//! 3. **No use is going on as a loan ends.** A use is a call that `body` has made, and `body` has returned. A
+//!    call that waits for a future keeps no borrow meanwhile: the future is `'static`.
+//!
+//! Afterwards Lua may keep the function or userdata, on any thread. All that it holds is an empty cell,
+//! which nothing else refers to, and using it is an error.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
@@ -10,9 +21,9 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 
 use super::callback::{self, Outcome};
+use super::hosted::Hosted;
 use super::multi::Values;
-use super::object::Place;
-use super::shared::Hosted;
+use super::object::{Object, Place};
 use super::{AnyUserData, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, UserData};
 
 /// Makes values that borrow for `'env`. Lua may keep them, but after the scope using one is an error.
@@ -99,7 +110,7 @@ impl<'env> Scope<'env> {
         function: impl Fn(&Lua, A) -> Result<R> + 'env,
     ) -> Result<Function> {
         let body: Erased<'env> = Box::new(move |values| callback::call(values, &function));
-        // SAFETY: the loan drops the closure as the scope ends, which is within `'env`.
+        // SAFETY: only the lifetime changes, and the loan below drops the closure within `'env` (invariant 1).
         let body = unsafe { std::mem::transmute::<Erased<'env>, Erased<'static>>(body) };
         let lent = Rc::new(RefCell::new(Some(body)));
         let kept = lent.clone();
@@ -108,7 +119,7 @@ impl<'env> Scope<'env> {
             Some(body) => body(values),
             None => Err(Error::misuse("the host function is gone: its scope has ended").into()),
         };
-        // SAFETY: after the scope, all that is left is an empty cell with one owner.
+        // SAFETY: the closure and the other `Rc` are gone before the lock is let go (invariant 2).
         self.lua.hosted_function(unsafe { Hosted::local(call) })
     }
 
@@ -136,11 +147,11 @@ impl<'env> Scope<'env> {
         let handle = userdata.0.clone();
         self.loans.borrow_mut().push(Loan(Box::new(move || {
             // This fails only if the engine has panicked, and then it stays out of use.
-            _ = handle.stack().and_then(|stack| stack.object::<T>(stack.base).map(|it| it.end_loan()));
+            _ = handle.stack().and_then(|stack| stack.with_object(stack.base, Object::<T>::end_loan));
         })));
         let stack = userdata.0.stack()?;
-        // SAFETY: the loan above ends with the scope, which holds the lock.
-        unsafe { stack.object(stack.base)?.start_loan(place) };
+        // SAFETY: the loan above ends within `'env`, and under the scope's lock (invariants 1 and 2).
+        stack.with_object(stack.base, |object| unsafe { object.start_loan(place) })?;
         Ok(userdata.clone())
     }
 }

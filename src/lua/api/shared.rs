@@ -1,14 +1,24 @@
 //! The engine as its handles share it.
 //!
-//! Whoever holds the lock may take the one pointer to the engine out of its cell, and puts it back
-//! afterwards. A callback lends its own borrow through the same cell. So an empty cell means that
-//! the engine is at work, and there is never more than one way to it.
+//! A handle reaches the engine through `&Shared`, from any thread and from within a callback, yet a
+//! [`Context`] is a unique borrow. These invariants make that sound, and this file keeps them all:
+//!
+//! 1. **Only the thread that has the lock touches [`State`].** A [`Lock`] either holds the guard, or is made
+//!    by [`Shared::lend`] for a callback. The engine runs callbacks only within [`Lock::with`], so further
+//!    up that thread's stack is a `Lock` that holds the guard. A `Lock` is neither `Send` nor `Sync`.
+//! 2. **A pointer in the cell `engine` is the only usable way to the engine.** `with` takes it out, and puts
+//!    it back when its `Context` has ended. `lend` puts in one that reborrows the callback's context, whose
+//!    owners all wait meanwhile, and removes it before that borrow ends, even in a panic. So a destructor,
+//!    listener or host that the engine calls finds the cell empty, and gets an error.
+//! 3. **The engine is freed once, and not while it is borrowed.** Only the outermost `Lock` closes it. No
+//!    `with` or `lend` is going on then, so the pointer is the owning one, and the cell stays empty for good.
+//!    If a panic has lost that pointer, the engine leaks.
+//! 4. **Strings outlive every handle.** Closing keeps their memory in `State`, which each handle co-owns.
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
 use std::cell::{Cell, RefCell};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::NonNull;
+use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
@@ -17,50 +27,43 @@ use std::time::Duration;
 use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
 use rustc_hash::FxHashMap;
 
-use super::future::Pending;
-use super::interrupter::Signal;
-use super::{Error, Result};
-use crate::heap::Heap;
-use crate::lua::lang::Vm;
-use crate::lua::raw::{Builtin, Context, Engine};
-use crate::vm::{Bounds, Failure};
+use super::signal::Signal;
+use super::{Error, MultiValue, Result};
+use crate::lua::raw::{Bounds, Builtin, Context, Engine, EnginePointer, StopReason, Strings};
 
 /// Finalizers get this long when an engine closes, unless its time-out is shorter.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
 
 cfg_select! {
     all(target_arch = "wasm32", not(target_feature = "atomics")) => {
-        /// `Send`, except in WebAssembly without threads, where every type has it.
-        pub trait MaybeSend {}
-        impl<T> MaybeSend for T {}
+        pub type Pending = Pin<Box<dyn Future<Output = Result<MultiValue>>>>;
     }
     _ => {
-        /// `Send`, except in WebAssembly without threads, where every type has it.
-        pub trait MaybeSend: Send {}
-        impl<T: Send> MaybeSend for T {}
+        pub type Pending = Pin<Box<dyn Future<Output = Result<MultiValue>> + Send>>;
     }
 }
 
 pub struct Shared {
     state: ReentrantMutex<State>,
-    /// What was dropped while the engine was at work.
-    litter: Mutex<Vec<Litter>>,
-    has_litter: AtomicBool,
+    /// What was released while the engine was at work, and is yet to be freed.
+    deferred: Mutex<Vec<Released>>,
+    has_deferred: AtomicBool,
     pub signal: OnceLock<Arc<Signal>>,
 }
 
-// SAFETY: the state is reached only under the lock, and the engine that it points to is `Send`.
+// SAFETY: the pointer stands for an `Engine`, which is `Send`, as are the strings that one leaves. A
+// borrowing pointer is there only while its thread has the lock (invariants 1 and 2).
 unsafe impl Send for State {}
 
 pub struct State {
-    engine: Cell<Option<NonNull<Vm>>>,
+    engine: Cell<Option<EnginePointer>>,
     phase: Cell<Phase>,
     /// How many [`Lock`]s this thread has.
     depth: Cell<u32>,
     /// A closed engine's strings, which handles may be reading.
-    strings: Cell<Option<Box<Heap>>>,
+    strings: Cell<Option<Strings>>,
     pub timeout: Cell<Option<Duration>>,
-    /// The numbers under which they are held.
+    /// References to the metatables of userdata types.
     pub metatables: RefCell<FxHashMap<TypeId, u32>>,
     /// What the callback that has just asked to wait is waiting for.
     pub pending: Cell<Option<Pending>>,
@@ -77,8 +80,9 @@ enum Phase {
     Closed,
 }
 
-pub enum Litter {
-    Held(u32),
+/// What the engine keeps for a handle or a future that has been dropped.
+pub enum Released {
+    Reference(u32),
     Run(u32),
 }
 
@@ -92,7 +96,7 @@ pub struct Lock<'a> {
 impl Shared {
     pub fn new(engine: Engine) -> Shared {
         let state = State {
-            engine: Cell::new(Some(NonNull::from(Box::leak(engine.0)))),
+            engine: Cell::new(Some(EnginePointer::owning(engine))),
             phase: Phase::Open.into(),
             depth: 0.into(),
             strings: None.into(),
@@ -103,8 +107,8 @@ impl Shared {
         };
         Shared {
             state: state.into(),
-            litter: Mutex::default(),
-            has_litter: false.into(),
+            deferred: Mutex::default(),
+            has_deferred: false.into(),
             signal: OnceLock::new(),
         }
     }
@@ -115,8 +119,8 @@ impl Shared {
         if lock.engine.get().is_none() {
             return Err(lock.unavailable());
         }
-        if self.has_litter.load(Relaxed) {
-            self.clear_litter(&lock);
+        if self.has_deferred.load(Relaxed) {
+            self.free_deferred(&lock);
         }
         Ok(lock)
     }
@@ -131,29 +135,29 @@ impl Shared {
                 self.0.engine.set(None);
             }
         }
-        // SAFETY: only `Lock::with` runs the engine, so the thread that it calls back on has the lock.
+        // SAFETY: a callback's thread has the lock until after the callback returns (invariant 1).
         let loan = Loan(unsafe { &*self.state.data_ptr() });
-        loan.0.engine.set(Some(NonNull::from(&mut *context.0)));
+        loan.0.engine.set(Some(EnginePointer::borrowing(context)));
         body(Lock { state: loan.0, guard: None })
     }
 
     /// Frees something now if that takes no waiting, and else at the engine's next use.
-    pub fn discard(&self, litter: Litter) {
+    pub fn release(&self, released: Released) {
         match self.state.try_lock().map(Lock::new) {
-            Some(lock) if lock.engine.get().is_some() => lock.free(litter),
+            Some(lock) if lock.engine.get().is_some() => lock.free(released),
             Some(lock) if lock.phase.get() == Phase::Closed => {}
             _ => {
-                self.litter.lock().push(litter);
-                self.has_litter.store(true, Relaxed);
+                self.deferred.lock().push(released);
+                self.has_deferred.store(true, Relaxed);
             }
         }
     }
 
     #[cold]
-    fn clear_litter(&self, lock: &Lock) {
-        self.has_litter.store(false, Relaxed);
-        let litter = std::mem::take(&mut *self.litter.lock());
-        litter.into_iter().for_each(|litter| lock.free(litter));
+    fn free_deferred(&self, lock: &Lock) {
+        self.has_deferred.store(false, Relaxed);
+        let deferred = std::mem::take(&mut *self.deferred.lock());
+        deferred.into_iter().for_each(|released| lock.free(released));
     }
 
     /// Closes the engine, as soon as no call is going on.
@@ -171,21 +175,27 @@ impl<'a> Lock<'a> {
         Lock { state, guard: Some(guard) }
     }
 
+    #[inline(always)]
+    pub fn is_of(&self, shared: &Shared) -> bool {
+        std::ptr::eq(self.state, shared.state.data_ptr())
+    }
+
     /// If `action` panics, the engine stays out of use.
     #[inline(always)]
     pub fn with<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
-        let mut engine = self.engine.take().expect("a lock is made only while the engine is free");
-        // SAFETY: the pointer was the only way to the engine, and nobody else has it now.
-        let result = action(&mut Context(unsafe { engine.as_mut() }));
+        let engine = self.engine.take().expect("a lock is made only while the engine is free");
+        // SAFETY: the pointer was the only way to the engine, and is out of the cell until the context has
+        // ended (invariant 2). The engine lives, since this lock keeps it from closing (invariant 3).
+        let result = action(&mut unsafe { engine.context() });
         self.engine.set(Some(engine));
         result
     }
 
     /// For destructors, which also run after a panic has put the engine out of use.
     #[inline]
-    pub fn truncate(&self, height: usize) {
+    pub fn truncate(&self, top: usize) {
         if self.engine.get().is_some() {
-            self.with(|context| context.truncate(height));
+            self.with(|context| context.truncate(top));
         }
     }
 
@@ -197,13 +207,12 @@ impl<'a> Lock<'a> {
         })
     }
 
-    fn free(&self, litter: Litter) {
-        self.with(|context| match litter {
-            Litter::Held(number) => context.release(number),
-            Litter::Run(number) => {
-                let height = context.height();
-                context.fail(number, Failure::Cancelled);
-                context.truncate(height);
+    fn free(&self, released: Released) {
+        self.with(|context| match released {
+            Released::Reference(number) => context.unref(number),
+            Released::Run(number) => {
+                context.stop(number, StopReason::Interrupted);
+                context.pop(1);
             }
         });
     }
@@ -213,19 +222,21 @@ impl<'a> Lock<'a> {
         self.phase.set(Phase::Finalizing);
         let time = self.timeout.get().map_or(CLOSING_TIME, |timeout| timeout.min(CLOSING_TIME));
         self.with(|context| {
-            let (first, deadline) = (context.height(), Some(context.now() + time));
+            let deadline = Some(context.host().now() + time);
+            let first = context.top();
             context.push_builtin(Builtin::ShutDown);
             let run = context.start(first);
-            context.advance(run, Bounds { deadline, ..Bounds::default() });
+            context.resume(run, Bounds { deadline, ..Bounds::default() });
         });
         self.phase.set(Phase::Closed);
         let Some(engine) = self.engine.take() else { return };
-        // SAFETY: this is the outermost lock, so the pointer is no loan but the leaked box.
-        let mut engine = Engine(unsafe { Box::from_raw(engine.as_ptr()) });
+        // SAFETY: this is the outermost lock, so the pointer is the owning one (invariant 3).
+        let mut engine = unsafe { engine.into_engine() };
         engine.finish();
         // All of these may hold handles, which would keep this state alive for ever.
-        self.strings.set(Some(Box::new(engine.0.into_strings())));
-        drop((self.pending.take(), self.raised.take()));
+        self.strings.set(Some(engine.into_strings()));
+        self.pending.take();
+        self.raised.take();
     }
 }
 
@@ -248,42 +259,5 @@ impl Drop for Lock<'_> {
             self.close();
         }
         self.depth.update(|depth| depth - 1);
-    }
-}
-
-/// An embedder's value inside the engine. A panic of its destructor stops here.
-pub struct Hosted<T>(Option<T>);
-
-// SAFETY: the constructors see to it that the value is `Send`, or has no other thread to meet.
-unsafe impl<T> Send for Hosted<T> {}
-
-impl<T> Hosted<T> {
-    pub fn new(value: T) -> Self
-    where
-        T: MaybeSend,
-    {
-        Hosted(Some(value))
-    }
-
-    /// # Safety
-    /// What is not `Send` in the value must be used and dropped before the engine's lock is let go.
-    pub unsafe fn local(value: T) -> Self {
-        Hosted(Some(value))
-    }
-
-    #[inline]
-    pub fn get(&self) -> &T {
-        self.0.as_ref().expect("only the destructor takes the value")
-    }
-
-    pub fn get_mut(&mut self) -> &mut T {
-        self.0.as_mut().expect("only the destructor takes the value")
-    }
-}
-
-impl<T> Drop for Hosted<T> {
-    fn drop(&mut self) {
-        // The panic hook has reported it, and there is no caller to tell.
-        _ = catch_unwind(AssertUnwindSafe(|| drop(self.0.take())));
     }
 }

@@ -1,15 +1,13 @@
-//! One operation's use of the engine: its values, which the collector traces, and its calls.
+//! One operation's use of the engine: its lock, and its values, which the collector traces.
 
-use std::sync::Arc;
-
-use super::multi::Values;
-use super::shared::{Litter, Lock};
-use super::{Error, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, Result};
-use crate::heap;
-use crate::lua::raw::{Builtin, Context, Status};
-use crate::vm::Bounds;
+use super::handle::Handle;
+use super::shared::Lock;
+use super::{Error, Lua, Result};
+use crate::lua::raw::{Builtin, Context, Type};
 
 /// Indices count from the bottom. Dropping it pops what has been pushed since it was made.
+///
+/// A value is popped or replaced only by the code that pushed it, never by what that code calls.
 pub struct Stack<'a> {
     pub(super) lua: &'a Lua,
     pub(super) lock: Lock<'a>,
@@ -17,70 +15,30 @@ pub struct Stack<'a> {
     pub(super) base: usize,
 }
 
-/// Keeps a value alive.
-#[derive(Clone)]
-pub struct Handle(Arc<Root>);
-
-struct Root {
-    lua: Lua,
-    number: u32,
-    /// Objects never move.
-    value: heap::Value,
-}
-
-impl Drop for Root {
-    fn drop(&mut self) {
-        self.lua.shared.discard(Litter::Held(self.number));
-    }
-}
-
-impl Handle {
-    #[inline]
-    pub fn lua(&self) -> &Lua {
-        &self.0.lua
-    }
-
-    #[inline]
-    pub fn value(&self) -> heap::Value {
-        self.0.value
-    }
-
-    /// A stack whose first value is this one.
-    #[inline(always)]
-    pub fn stack(&self) -> Result<Stack<'_>> {
-        let stack = self.lua().stack()?;
-        stack.with(|context| context.push(self.value()));
-        Ok(stack)
-    }
-
-    /// A stack that starts with a call of a built-in function on this value.
-    pub fn stack_under(&self, builtin: Builtin) -> Result<Stack<'_>> {
-        let stack = self.lua().stack()?;
-        stack.with(|context| {
-            context.push_builtin(builtin);
-            context.push(self.value());
-        });
-        Ok(stack)
-    }
-}
-
-impl PartialEq for Handle {
-    fn eq(&self, other: &Handle) -> bool {
-        self.value() == other.value() && self.lua().is(other.lua())
-    }
-}
-
-impl std::fmt::Debug for Handle {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:#x}", self.value().bits())
-    }
-}
-
 impl Lua {
     #[inline(always)]
     pub(super) fn stack(&self) -> Result<Stack<'_>> {
         let lock = self.shared.lock()?;
-        Ok(Stack { lua: self, base: lock.with(|context| context.height()), lock })
+        let base = lock.with(|context| context.top());
+        Ok(Stack { lua: self, lock, base })
+    }
+}
+
+impl Handle {
+    /// A stack whose first value is this one.
+    #[inline(always)]
+    pub(super) fn stack(&self) -> Result<Stack<'_>> {
+        let stack = self.lua().stack()?;
+        stack.push_handle(self)?;
+        Ok(stack)
+    }
+
+    /// A stack that starts with a call of a built-in function on this value.
+    pub(super) fn stack_under(&self, builtin: Builtin) -> Result<Stack<'_>> {
+        let stack = self.lua().stack()?;
+        stack.with(|context| context.push_builtin(builtin));
+        stack.push_handle(self)?;
+        Ok(stack)
     }
 }
 
@@ -98,95 +56,66 @@ impl Stack<'_> {
     }
 
     #[inline]
-    pub(super) fn height(&self) -> usize {
-        self.with(|context| context.height())
+    pub(super) fn top(&self) -> usize {
+        self.with(|context| context.top())
     }
 
     #[inline]
-    pub(super) fn at(&self, index: usize) -> heap::Value {
-        self.with(|context| context.at(index))
-    }
-
-    /// Gives the value's index.
-    #[inline]
-    pub(super) fn push(&self, value: impl IntoLua) -> Result<usize> {
-        let index = self.height();
-        value.push_onto(self).map(|()| index)
+    pub(super) fn type_of(&self, index: usize) -> Type {
+        self.with(|context| context.type_of(index))
     }
 
     #[inline]
-    pub(super) fn push_handle(&self, handle: &Handle) -> Result<()> {
-        if !handle.lua().is(self.lua) {
-            return Err(Error::misuse("the value belongs to another engine"));
-        }
-        self.with(|context| context.push(handle.value()));
+    pub(super) fn is_nil(&self, index: usize) -> bool {
+        self.with(|context| context.is_nil(index))
+    }
+
+    /// Gives the index back if its value is of this type.
+    #[inline]
+    pub(super) fn expect(&self, index: usize, expected: Type) -> Result<usize> {
+        if self.type_of(index) == expected { Ok(index) } else { Err(self.wrong_type(index, expected.name())) }
+    }
+
+    #[cold]
+    pub(super) fn wrong_type(&self, index: usize, expected: &str) -> Error {
+        let found = self.with(|context| String::from_utf8_lossy(context.type_name(index)).into_owned());
+        Error::conversion(format_args!("{expected} expected, got {found}"))
+    }
+
+    /// Pushes a value that takes no memory.
+    #[inline]
+    pub(super) fn push_plain(&self, push: impl FnOnce(&mut Context)) -> Result<()> {
+        self.with(push);
         Ok(())
     }
 
+    #[inline]
+    pub(super) fn push_bytes(&self, bytes: &[u8]) -> Result<()> {
+        Ok(self.with(|context| context.push_string(bytes))?)
+    }
+
+    #[inline(always)]
+    pub(super) fn push_handle(&self, handle: &Handle) -> Result<()> {
+        let was_pushed = handle.push_onto(&self.lock);
+        if was_pushed { Ok(()) } else { Err(Error::misuse("the value belongs to another engine")) }
+    }
+
+    /// Gives the table's index.
     pub(super) fn push_table(&self) -> Result<usize> {
-        self.with(|context| Ok(context.push_table().map(|()| context.height() - 1)?))
+        let table = self.top();
+        self.with(|context| context.new_table())?;
+        Ok(table)
     }
 
     pub(super) fn hold(&self, index: usize) -> Handle {
-        let (number, value) = self.with(|context| (context.hold(index), context.at(index)));
-        Handle(Arc::new(Root { lua: self.lua.borrowed(), number, value }))
+        Handle::new(self.lua, &self.lock, index)
     }
 
-    /// Pops a value and the key under it into a table, whatever its metatable.
+    /// Pops a value and the key under it into a table, whatever its metatable. A field is a key that
+    /// many tables may share.
     pub(super) fn set_entry(&self, table: usize, is_field: bool) -> Result<()> {
-        match self.at(self.height() - 2) {
-            key if key.is_nil() => Err(Error::runtime("table index is nil")),
-            key if key.as_float().is_some_and(f64::is_nan) => Err(Error::runtime("table index is NaN")),
-            _ => Ok(self.with(|context| context.set_entry(table, is_field))?),
-        }
-    }
-
-    /// Stores a key that many tables may share.
-    pub(super) fn set_field(&self, table: usize, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
-        self.push(key)?;
-        self.push(value)?;
-        self.set_entry(table, true)
-    }
-
-    /// The bounds of a call that starts now.
-    #[inline(always)]
-    pub(super) fn bounds(&self) -> Bounds {
-        let deadline = |timeout| self.with(|context| context.now()).saturating_add(timeout);
-        let is_cancelled = self.lua.shared.signal.get().map(|signal| signal.watch().into_test());
-        Bounds { deadline: self.lock.timeout.get().map(deadline), is_cancelled, pause: None }
-    }
-
-    /// Calls the first value with the others, and these.
-    #[inline]
-    pub(super) fn call<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> Result<R> {
-        arguments.push_all(self)?;
-        self.run()?;
-        R::take(&mut Values::from(self, self.base))
-    }
-
-    fn run(&self) -> Result<()> {
-        if !self.lock.raised.borrow().is_empty() {
-            return self.run_apart();
-        }
-        let bounds = self.bounds();
-        let result = match self.with(
-            #[inline(always)]
-            |context| context.run(self.base, bounds),
-        ) {
-            Status::Failed(failure) => Err(Error::of_run(self, *failure, &self.lock.raised.take())),
-            _ => Ok(()),
-        };
-        if !self.lock.raised.borrow().is_empty() {
-            self.lock.raised.take();
-        }
-        result
-    }
-
-    /// For a call within another, whose errors are not its own.
-    #[cold]
-    fn run_apart(&self) -> Result<()> {
-        let (outer, result) = (self.lock.raised.take(), self.run());
-        self.lock.raised.replace(outer);
-        result
+        let stored =
+            self.with(|context| if is_field { context.raw_set_field(table) } else { context.raw_set(table) });
+        stored.map_err(Error::of_store)
     }
 }

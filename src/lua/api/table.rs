@@ -1,23 +1,24 @@
 //! Handles to tables.
 
-use super::stack::Handle;
-use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Value};
+use super::handle::Handle;
+use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table, Value};
 use crate::lua::raw::Builtin;
 
-/// A Lua table. Clones are the same table. Methods respect its metatable, unless their name starts with `raw`.
-///
-/// ```
-/// let lua = trufa::Lua::new();
-/// let stock = lua.create_table_from([("tea", 3), ("cake", 0)])?;
-/// stock.set("cake", 2)?;
-/// let counts = stock.pairs::<String, i64>().map(|entry| Ok(entry?.1));
-/// assert_eq!(counts.sum::<trufa::Result<i64>>()?, 5);
-/// # Ok::<(), trufa::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Table(pub(super) Handle);
-
 impl Lua {
+    /// The table of globals.
+    ///
+    /// # Panics
+    /// If the engine has been dropped, or in a destructor or event callback that the engine is running.
+    pub fn globals(&self) -> Table {
+        self.try_globals().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    pub(super) fn try_globals(&self) -> Result<Table> {
+        let stack = self.stack()?;
+        stack.with(|context| context.push_globals());
+        Ok(Table(stack.hold(stack.base)))
+    }
+
     /// An empty table.
     pub fn create_table(&self) -> Result<Table> {
         let stack = self.stack()?;
@@ -113,13 +114,13 @@ impl Table {
     /// `rawlen(table)`.
     pub fn raw_len(&self) -> Result<i64> {
         let stack = self.0.stack()?;
-        Ok(stack.with(|context| context.raw_length(stack.base)))
+        Ok(stack.with(|context| context.raw_len(stack.base)))
     }
 
     /// Its metatable, even one that `__metatable` hides.
     pub fn metatable(&self) -> Result<Option<Table>> {
         let stack = self.0.stack()?;
-        stack.with(|context| context.push_metatable(stack.base));
+        stack.with(|context| context.get_metatable(stack.base));
         Option::read(&stack, stack.base + 1)
     }
 
@@ -133,7 +134,8 @@ impl Table {
 
     /// Its own entries, in the order of `next`. Adding a key meanwhile may skip or repeat some.
     pub fn pairs<K: FromLua, V: FromLua>(&self) -> impl Iterator<Item = Result<(K, V)>> + use<K, V> {
-        let (table, mut position) = (self.clone(), Some(0));
+        let table = self.clone();
+        let mut position = Some(0);
         std::iter::from_fn(move || match table.0.stack() {
             Ok(stack) => stack.entry(stack.base, position.as_mut()?),
             Err(error) => position.take().map(|_| Err(error)),
@@ -142,7 +144,8 @@ impl Table {
 
     /// Its own values from index 1 to the first nil.
     pub fn sequence_values<V: FromLua>(&self) -> impl Iterator<Item = Result<V>> + use<V> {
-        let (table, mut can_go_on) = (self.clone(), true);
+        let table = self.clone();
+        let mut can_go_on = true;
         (1..).map_while(move |position| match table.0.stack() {
             Ok(stack) => stack.item(stack.base, position).transpose(),
             Err(error) => std::mem::take(&mut can_go_on).then_some(Err(error)),

@@ -1,76 +1,53 @@
 //! Rust values in Lua.
 
 use super::convert::{from_lua, into_lua};
-use super::stack::{Handle, Stack};
-use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MaybeSend, Members, Result, Value};
+use super::object::Object;
+use super::stack::Stack;
+use super::{
+    AnyUserData, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, UserData, Value,
+};
 
-/// A Rust type whose values Lua can hold. Passing one moves it into the engine, and taking one as an
-/// argument or a result clones it.
-///
-/// ```
-/// use trufa::{Lua, Members, UserData};
-///
-/// #[derive(Clone)]
-/// struct Counter(i64);
-///
-/// impl UserData for Counter {
-///     fn register(members: &mut Members<Self>) {
-///         members.add_field_getter("count", |_, this| Ok(this.0));
-///         members.add_method_mut("add", |_, this, step: i64| Ok(this.0 += step));
-///         members.add_meta_function("__add", |_, (a, b): (Counter, Counter)| Ok(Counter(a.0 + b.0)));
-///     }
-/// }
-///
-/// let lua = Lua::new();
-/// let doubled: i64 = lua.load("local c = ... c:add(20) return (c + c).count").call(Counter(1))?;
-/// assert_eq!(doubled, 42);
-/// # Ok::<(), trufa::Error>(())
-/// ```
-pub trait UserData: MaybeSend + Sized + 'static {
-    /// Says what Lua can do with one. Each engine asks once.
-    fn register(_members: &mut Members<Self>) {}
+impl Lua {
+    /// Moves a value into Lua. It is dropped when it is collected, or with the engine.
+    pub fn create_userdata<T: UserData>(&self, value: T) -> Result<AnyUserData> {
+        self.userdata_of(Some(value))
+    }
+
+    /// Without a value, it is for a loan.
+    pub(super) fn userdata_of<T: UserData>(&self, value: Option<T>) -> Result<AnyUserData> {
+        let object = Object::hosted(value);
+        let stack = self.stack()?;
+        let metatable = self.metatable_of::<T>()?;
+        stack.with(|context| context.new_userdata(object, metatable))?;
+        Ok(AnyUserData(stack.hold(stack.base)))
+    }
 }
 
 into_lua!([T: UserData] for T, |value, stack| stack.lua.create_userdata(value)?.push_onto(stack));
-from_lua!([T: UserData + Clone] for T, |stack, index| stack.object::<T>(index)?.with(T::clone));
-
-/// A userdata of any type.
-///
-/// A reference to its value cannot leave the closure that gets it:
-///
-/// ```compile_fail
-/// struct Name(String);
-/// impl trufa::UserData for Name {}
-///
-/// let lua = trufa::Lua::new();
-/// let name = lua.create_userdata(Name("text".into())).unwrap();
-/// let text: &str = name.with(|name: &Name| name.0.as_str()).unwrap();
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct AnyUserData(pub(super) Handle);
+from_lua!([T: UserData + Clone] for T, |stack, index| stack.with_object(index, |object| object.with(T::clone))?);
 
 impl AnyUserData {
     /// Whether it was made from a `T`.
     pub fn is<T: UserData>(&self) -> bool {
-        self.0.stack().is_ok_and(|stack| stack.object::<T>(stack.base).is_ok())
+        self.0.stack().is_ok_and(|stack| stack.with_object::<T, _>(stack.base, |_| ()).is_ok())
     }
 
     /// Lends its value to a closure.
     pub fn with<T: UserData, R>(&self, action: impl FnOnce(&T) -> R) -> Result<R> {
         let stack = self.0.stack()?;
-        stack.object(stack.base)?.with(action)
+        stack.with_object(stack.base, |object| object.with(action))?
     }
 
     /// Lends its value to a closure, which may change it.
     pub fn with_mut<T: UserData, R>(&self, action: impl FnOnce(&mut T) -> R) -> Result<R> {
         let stack = self.0.stack()?;
-        stack.object(stack.base)?.with_mut(action)
+        stack.with_object(stack.base, |object| object.with_mut(action))?
     }
 
     /// Moves its value out. From then on, its methods and fields raise errors.
     pub fn take<T: UserData>(&self) -> Result<T> {
         let stack = self.0.stack()?;
-        stack.object(stack.base)?.take()
+        stack.with_object(stack.base, Object::take)?
     }
 
     /// `userdata[key]`.

@@ -1,9 +1,11 @@
-//! Any Lua value.
+//! Any Lua value, and the handles among them. What a handle can do is in the file of its name.
 
-use super::stack::Stack;
-use super::{AnyUserData, Coroutine, FromLua, Function, IntoLua, Lua, LuaString, Result, Table};
-use crate::heap::{self, Str, Tag};
-use crate::lua::lang::state::TABLE;
+use std::borrow::Cow;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use super::Variadic;
+use super::handle::Handle;
 
 /// A Lua value. `==` is identity, except that strings compare by their bytes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,55 +53,104 @@ impl Value {
     }
 }
 
-impl FromLua for Value {
-    fn from_lua(value: Value, _: &Lua) -> Result<Value> {
-        Ok(value)
+/// Any number of Lua values, as they are.
+pub type MultiValue = Variadic<Value>;
+
+/// A Lua string: any bytes, without a copy. It stays readable after its engine has been dropped.
+///
+/// The bytes cannot outlive the handle:
+///
+/// ```compile_fail,E0505
+/// let lua = trufa::Lua::new();
+/// let string = lua.create_string("text").unwrap();
+/// let bytes = string.as_bytes();
+/// drop(string);
+/// assert_eq!(bytes, b"text");
+/// ```
+#[derive(Clone)]
+pub struct LuaString(pub(super) Handle);
+
+/// A Lua table. Clones are the same table. Methods respect its metatable, unless their name starts with `raw`.
+///
+/// ```
+/// let lua = trufa::Lua::new();
+/// let stock = lua.create_table_from([("tea", 3), ("cake", 0)])?;
+/// stock.set("cake", 2)?;
+/// let counts = stock.pairs::<String, i64>().map(|entry| Ok(entry?.1));
+/// assert_eq!(counts.sum::<trufa::Result<i64>>()?, 5);
+/// # Ok::<(), trufa::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table(pub(super) Handle);
+
+/// A function, of Lua or of the host.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function(pub(super) Handle);
+
+/// A Lua coroutine.
+///
+/// ```
+/// use trufa::{CoroutineStatus, Lua};
+///
+/// let lua = Lua::new();
+/// let squares = lua.create_coroutine(&lua.load("for i = 1, 2 do coroutine.yield(i * i) end").into_function()?)?;
+/// let next = || squares.resume::<Option<i64>>(());
+/// assert_eq!([next()?, next()?, next()?], [Some(1), Some(4), None]);
+/// assert_eq!(squares.status()?, CoroutineStatus::Dead);
+/// # Ok::<(), trufa::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coroutine(pub(super) Handle);
+
+/// A userdata of any type.
+///
+/// A reference to its value cannot leave the closure that gets it:
+///
+/// ```compile_fail
+/// struct Name(String);
+/// impl trufa::UserData for Name {}
+///
+/// let lua = trufa::Lua::new();
+/// let name = lua.create_userdata(Name("text".into())).unwrap();
+/// let text: &str = name.with(|name: &Name| name.0.as_str()).unwrap();
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnyUserData(pub(super) Handle);
+
+impl LuaString {
+    /// Its bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.bytes()
     }
 
-    fn read(stack: &Stack, index: usize) -> Result<Value> {
-        let value = stack.at(index);
-        Ok(match value.tag() {
-            Tag::NIL => Value::Nil,
-            Tag::FALSE | Tag::TRUE => Value::Boolean(value.is_truthy()),
-            Tag::INT => Value::Integer(value.bits() as i64),
-            Tag::FLOAT => Value::Number(f64::from_bits(value.bits())),
-            Tag::FUNCTION => Value::Function(Function(stack.hold(index))),
-            Tag::COROUTINE => Value::Coroutine(Coroutine(stack.hold(index))),
-            TABLE => Value::Table(Table(stack.hold(index))),
-            _ if value.get::<Str>().is_some() => Value::String(LuaString(stack.hold(index))),
-            _ => Value::UserData(AnyUserData(stack.hold(index))),
-        })
+    /// Its text, with a replacement character for whatever is not UTF-8.
+    pub fn to_string_lossy(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.as_bytes())
     }
 }
 
-impl IntoLua for Value {
-    fn into_lua(self, _: &Lua) -> Result<Value> {
-        Ok(self)
-    }
-
-    fn push_onto(self, stack: &Stack) -> Result<()> {
-        (&self).push_onto(stack)
+impl AsRef<[u8]> for LuaString {
+    fn as_ref(&self) -> &[u8] {
+        self.as_bytes()
     }
 }
 
-impl IntoLua for &Value {
-    fn into_lua(self, _: &Lua) -> Result<Value> {
-        Ok(self.clone())
+impl<T: AsRef<[u8]> + ?Sized> PartialEq<T> for LuaString {
+    fn eq(&self, other: &T) -> bool {
+        self.as_bytes() == other.as_ref()
     }
+}
 
-    fn push_onto(self, stack: &Stack) -> Result<()> {
-        let plain = match *self {
-            Value::Nil => heap::Value::NIL,
-            Value::Boolean(truth) => heap::Value::bool(truth),
-            Value::Integer(integer) => heap::Value::int(integer),
-            Value::Number(float) => heap::Value::float(float),
-            Value::String(LuaString(ref handle))
-            | Value::Table(Table(ref handle))
-            | Value::Function(Function(ref handle))
-            | Value::Coroutine(Coroutine(ref handle))
-            | Value::UserData(AnyUserData(ref handle)) => return stack.push_handle(handle),
-        };
-        stack.with(|context| context.push(plain));
-        Ok(())
+impl Eq for LuaString {}
+
+impl Hash for LuaString {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_bytes().hash(state);
+    }
+}
+
+impl fmt::Debug for LuaString {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.as_bytes().escape_ascii())
     }
 }

@@ -8,14 +8,10 @@ mod session;
 
 pub use host::CommandHost;
 use invocation::{Action, Invocation, Refusal, VERSION};
+use session::Session;
 
-use crate::heap::{OutOfMemory, Value};
 use crate::host::{Host, Stream};
-use crate::lua::lang::{Lua, Vm};
-use crate::lua::library;
-use crate::lua::library::{Permissions, io};
-use crate::lua::object::table::Table;
-use crate::vm::{Bounds, Failure};
+use crate::lua::raw::{Bounds, Context, Engine, FailureKind, OutOfMemory, Permissions};
 
 const PREFIX: &[u8] = b"trufa: ";
 const FAILED: i32 = 1;
@@ -38,13 +34,12 @@ pub fn run_command(mut host: Box<dyn Host>, arguments: Vec<Vec<u8>>) -> i32 {
     if !invocation.ignores_environment && !invocation.limits.is_sandboxed {
         invocation.actions.splice(0..0, initial_action(&mut *host));
     }
-    let mut vm = Lua::start(host, invocation.options.clone());
-    let code = run(&mut vm, invocation, &arguments).unwrap_or_else(|message| {
-        report(&mut vm, PREFIX, message.as_bytes());
+    let mut engine = Engine::new(host, invocation.options.clone());
+    let code = run(&mut engine, invocation, &arguments).unwrap_or_else(|message| {
+        report(&mut engine.context(), PREFIX, message.as_bytes());
         FAILED
     });
-    io::flush_all(&mut vm);
-    vm.finish();
+    engine.finish();
     code
 }
 
@@ -59,48 +54,57 @@ fn initial_action(host: &mut dyn Host) -> Option<Action> {
     })
 }
 
-fn run(vm: &mut Vm, invocation: Invocation, words: &[Vec<u8>]) -> Result<i32, String> {
-    vm.open_events_file()?;
-    prepare(vm, &invocation, words).map_err(|OutOfMemory| "not enough memory")?;
-    if invocation.shows_version {
-        io::write_standard(vm, Stream::STDOUT, VERSION.as_bytes());
+fn run(engine: &mut Engine, invocation: Invocation, words: &[Vec<u8>]) -> Result<i32, String> {
+    let limits = invocation.limits;
+    let no_memory = |OutOfMemory| "not enough memory";
+    if invocation.ignores_environment {
+        engine.ignore_environment().map_err(no_memory)?;
     }
-    let session = session::new(vm, invocation.actions);
-    let (limits, mut bounds) = (invocation.limits, Bounds::default());
-    vm.heap.set_limit(limits.memory.unwrap_or(usize::MAX));
-    bounds.deadline = limits.timeout.map(|timeout| vm.host.now().saturating_add(timeout));
-    match vm.run_within(session.into(), &[], bounds) {
-        Err(Failure::TimedOut) => {
+    engine.open(if limits.is_sandboxed { Permissions::sandbox() } else { Permissions::ALL })?;
+    let context = &mut engine.context();
+    define_arg(context, words, invocation.script).map_err(no_memory)?;
+    if invocation.shows_version {
+        context.write_output(VERSION.as_bytes());
+    }
+    context.set_memory_limit(limits.memory.unwrap_or(usize::MAX));
+    let deadline = limits.timeout.map(|timeout| context.host().now().saturating_add(timeout));
+    match context.run_program(Session::new(invocation.actions), Bounds { deadline, ..Bounds::default() }) {
+        Ok(code) => Ok(code),
+        Err(failure) if failure.kind == FailureKind::TimedOut => {
             let seconds = limits.timeout.unwrap_or_default().as_secs_f64();
-            report(vm, PREFIX, format!("timed out after {seconds} s").as_bytes());
+            report(context, PREFIX, format!("timed out after {seconds} s").as_bytes());
             Ok(TIMED_OUT)
         }
-        Ok(_) => Ok(0),
-        Err(Failure::Halted(code)) => Ok(code),
-        Err(Failure::Error(error)) => {
-            Err(library::to_text(vm, error)
-                .map_or_else(|_| "not enough memory".into(), |text| text.to_text()))
-        }
-        Err(failure) => Err(format!("{failure:?}")),
+        Err(failure) => Err(failure.message),
     }
 }
 
-fn prepare(vm: &mut Vm, invocation: &Invocation, words: &[Vec<u8>]) -> Result<(), OutOfMemory> {
-    if invocation.ignores_environment {
-        vm.language.registry.set_named(vm, library::NO_ENVIRONMENT, Value::bool(true))?;
+/// Puts the words into the global `arg`, with the script's at 0.
+fn define_arg(context: &mut Context, words: &[Vec<u8>], script: usize) -> Result<(), OutOfMemory> {
+    let globals = context.top();
+    context.push_globals();
+    context.push_string(b"arg")?;
+    let arg = context.top();
+    context.new_table()?;
+    for (index, word) in (-(script as i64)..).zip(words) {
+        context.push_integer(index);
+        context.push_string(word)?;
+        context.raw_set(arg).map_err(|_| OutOfMemory)?;
     }
-    library::open(
-        vm,
-        if invocation.limits.is_sandboxed { Permissions::sandbox() } else { Permissions::ALL },
-    )?;
-    let arg = Table::new(vm);
-    for (index, word) in (-(invocation.script as i64)..).zip(words) {
-        let word = library::new_string(vm, word)?;
-        arg.set_item(&mut vm.heap, index, word)?;
-    }
-    vm.language.globals.set_named(vm, "arg", arg)
+    context.raw_set_field(globals).map_err(|_| OutOfMemory)?;
+    context.pop(1);
+    Ok(())
 }
 
-fn report(vm: &mut Vm, prefix: &[u8], message: &[u8]) {
-    io::write_standard(vm, Stream::STDERR, &[prefix, message, b"\n"].concat());
+/// Pushes a global, whatever the metatable of the globals.
+fn push_global(context: &mut Context, name: &str) -> Result<(), OutOfMemory> {
+    let globals = context.top();
+    context.push_globals();
+    context.raw_get_field(globals, name)?;
+    context.remove(globals..globals + 1);
+    Ok(())
+}
+
+fn report(context: &mut Context, prefix: &[u8], message: &[u8]) {
+    context.write_error(&[prefix, message, b"\n"].concat());
 }

@@ -42,15 +42,25 @@ events! {
 
 /// What `type` tells apart, and light userdata, which has a metatable of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Type {
+    /// `LUA_TNIL`.
     Nil,
+    /// `LUA_TBOOLEAN`.
     Boolean,
+    /// `LUA_TLIGHTUSERDATA`.
     LightUserdata,
+    /// `LUA_TNUMBER`.
     Number,
+    /// `LUA_TSTRING`.
     String,
+    /// `LUA_TTABLE`.
     Table,
+    /// `LUA_TFUNCTION`.
     Function,
+    /// `LUA_TUSERDATA`.
     Userdata,
+    /// `LUA_TTHREAD`.
     Thread,
 }
 
@@ -59,7 +69,7 @@ impl Type {
         ["nil", "boolean", "userdata", "number", "string", "table", "function", "userdata", "thread"];
 
     #[inline]
-    pub fn of(tag: Tag) -> Type {
+    pub(in crate::lua) fn of(tag: Tag) -> Type {
         match tag {
             Tag::FALSE | Tag::TRUE => Type::Boolean,
             Tag::INT | Tag::FLOAT => Type::Number,
@@ -73,6 +83,7 @@ impl Type {
         }
     }
 
+    /// `lua_typename`: what `type` gives.
     pub fn name(self) -> &'static str {
         Type::NAMES[self as usize]
     }

@@ -1,4 +1,4 @@
-//! What a binding's handles need, whichever libraries are open.
+//! The operations that may run Lua, as functions to call.
 
 use super::Context;
 use crate::lua::lang::{Lua, operators};
@@ -6,30 +6,31 @@ use crate::lua::library;
 use crate::lua::library::{coroutine, steps};
 use crate::vm::Native;
 
+/// An operation that may run Lua. Here it is a function, so that the host calls it within bounds, or in a
+/// run that can wait. Each is there whichever libraries are open, and no script can replace it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Builtin {
-    /// The table of globals. The others are functions.
-    Globals,
-    /// `object[key]`.
+    /// `lua_gettable`: `object[key]`, of those two arguments.
     Index,
-    /// `object[key] = value`.
+    /// `lua_settable`: `object[key] = value`, of those three arguments.
     Assign,
-    /// `#object`.
+    /// `lua_len`: `#object`.
     Length,
-    /// `coroutine.resume`, but it gives only the values, or raises the error.
+    /// `lua_resume`: as `coroutine.resume`, but it gives only the values, or raises the error.
     Resume,
     /// `coroutine.status`.
     Status,
-    /// `collectgarbage`.
+    /// `lua_gc`: `collectgarbage`.
     Collect,
-    /// Runs every finalizer, and halts.
+    /// The first part of `lua_close`: runs every finalizer, and then fails as `os.exit(0)` does.
     ShutDown,
 }
 
 impl Context<'_> {
+    /// Pushes an operation's function. `[-0, +1]`
     pub fn push_builtin(&mut self, builtin: Builtin) {
         let (name, native): (_, Native<Lua>) = match builtin {
-            Builtin::Globals => return self.push(self.0.language.globals),
             Builtin::Index => {
                 ("index", |vm| steps::get_then(vm, vm.argument(0), vm.argument(1), steps::return_top))
             }

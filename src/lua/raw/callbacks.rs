@@ -1,46 +1,61 @@
-//! The embedder's own functions and objects, as Lua values.
+//! The host's own functions, as Lua values.
 
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Context;
-use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
+use super::{Contained, Context};
+use crate::heap::{Gc, Kind, Object, OutOfMemory, Str, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{Function, NativeResult, Vm, operators};
+use crate::lua::lang::{Function, NativeResult, Vm};
 use crate::lua::library::{blame_caller, io, steps};
-use crate::lua::object::table::Table;
-use crate::lua::object::userdata::Userdata;
 use crate::vm::Outcome;
 
-/// A function of the embedder's.
+/// A `lua_CFunction`, with its upvalues as its fields.
 pub trait Callback: Any + Send {
-    /// The arguments are on the stack, from `first` up. It may start runs of its own.
+    /// The arguments are on the stack, from `first` up. The values beneath them are its callers', and
+    /// must stay. It may call Lua, in runs of its own. Afterwards all from `first` up is popped.
+    ///
+    /// If it panics, or its reply needs values that are not there, its caller gets a Lua error.
     fn call(&self, context: &mut Context, first: usize) -> Reply;
 }
 
 /// What a host function captures.
-pub(super) struct Owner(Box<dyn Callback>);
+pub(super) struct Owner(Contained<Box<dyn Callback>>);
 
 impl Object for Owner {
     const KIND: Kind = Kind::of_language(3);
 }
 
-/// How a [`Callback`] ends.
+/// How a [`Callback`] ends. No error jumps over its frame, as one does in C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reply {
     /// With this many results on top of the stack.
     Return(usize),
-    /// With an error on top of the stack.
+    /// `lua_error`: with an error on top of the stack.
     Raise,
-    /// With a message on top of the stack, which gets the caller's position.
+    /// `luaL_error`: with a message on top of the stack, which gets the caller's position.
     Fail,
-    /// With what is wrong with this argument on top of the stack.
+    /// `luaL_argerror`: with what is wrong with this argument, counted from 0, on top of the stack.
     Reject(usize),
+    /// With Lua's memory error.
     OutOfMemory,
-    /// The run is to wait for [`Context::answer`].
+    /// Like `lua_yield`, but of the whole run, which waits for [`Context::answer`]. It is an error unless
+    /// [`Context::can_await`].
     Await,
 }
 
 impl Reply {
+    /// How many values it takes from the top of the stack.
+    #[inline]
+    pub(super) fn count(self) -> usize {
+        match self {
+            Reply::Return(count) => count,
+            Reply::Raise | Reply::Fail | Reply::Reject(_) => 1,
+            Reply::OutOfMemory | Reply::Await => 0,
+        }
+    }
+
     /// What [`take_answer`] reads.
     pub(super) fn as_answer(self) -> Value {
         match self {
@@ -53,47 +68,33 @@ impl Reply {
 }
 
 impl Context<'_> {
-    /// Pushes the function or object that was made known under this number, if it still lives.
-    pub fn push_known(&mut self, number: i64) -> bool {
-        let known = self.roots().foreign.item(number);
-        self.state().stack.extend((!known.is_nil()).then_some(known));
-        !known.is_nil()
-    }
-
-    /// Files the value on top under a number, without keeping it alive.
-    pub fn make_known(&mut self, number: i64) -> Result<(), OutOfMemory> {
-        let (known, value) = (self.roots().foreign, self.at(self.height() - 1));
-        self.0.within_limit(|vm| known.set_item(&mut vm.heap, number, value))
-    }
-
-    pub fn push_callback(&mut self, callback: Box<dyn Callback>) -> Result<(), OutOfMemory> {
-        let payload = self.0.heap.allocate(Owner(callback));
-        let function = self.0.new_native("host function", call, &[payload.into()]);
+    /// `lua_pushcfunction`. `[-0, +1]`
+    ///
+    /// The callback is dropped when the function is collected. A panic of its destructor is ignored.
+    pub fn push_function(&mut self, callback: Box<dyn Callback>) -> Result<(), OutOfMemory> {
+        let owner = self.0.heap.allocate(Owner(Contained::new(callback)));
+        let function = self.0.new_native("host function", call, &[owner.into()]);
         self.push_new(function)
     }
 
-    /// Pushes a userdata whose metatable is held under a number.
-    pub fn push_object(&mut self, object: impl Any + Send, metatable: u32) -> Result<(), OutOfMemory> {
-        let metatable = Table::of(*self.state().held.get(metatable));
-        let userdata = self.0.heap.allocate(Userdata::new(object, 0)).into();
-        operators::set_metatable(self.0, userdata, metatable);
-        self.push_new(userdata)
+    /// `lua_tocfunction`: the callback of a function that was made from a `T`. `[-0, +0]`
+    pub fn to_callback<T: Callback>(&self, index: usize) -> Option<&T> {
+        let owner = self.borrow(owner_of(self.at(index))?);
+        let callback: &dyn Any = &**owner.0.get();
+        callback.downcast_ref()
     }
 
-    /// The callback or object that a value stands for.
-    pub fn foreign(&self, index: usize) -> Option<&dyn Any> {
-        match self.at(index).get::<Userdata>() {
-            Some(userdata) => Some(&*userdata.get().payload),
-            None => Some(callback_of(self.at(index))?.1),
-        }
+    /// Whether the values that a reply takes are there, from `first` up.
+    #[inline]
+    pub(super) fn has_values_for(&self, reply: Reply, first: usize) -> bool {
+        self.top().checked_sub(first).is_some_and(|count| count >= reply.count())
     }
 }
 
-/// A host function's callback, and the value that keeps it alive.
 #[inline]
-fn callback_of<'a>(function: Value) -> Option<(Value, &'a dyn Callback)> {
-    let owner = function.get().and_then(|function: Function| function.captures().first())?.get();
-    Some((owner, &*owner.get::<Owner>()?.get().0))
+fn owner_of(function: Value) -> Option<Gc<Owner>> {
+    let function: Function = function.get()?;
+    function.captures().first()?.get().get()
 }
 
 fn call(vm: &mut Vm) -> NativeResult {
@@ -103,42 +104,51 @@ fn call(vm: &mut Vm) -> NativeResult {
 /// Calls a host function on the running function's arguments, and ends as that does.
 pub(super) fn call_in_place(vm: &mut Vm, function: Value) -> NativeResult {
     // The `debug` library can reach the tables in which a field's accessors are found.
-    let (owner, callback) =
-        callback_of(function).ok_or_else(|| Error::library("the accessor has been altered"))?;
-    // The `debug` library can overwrite a frame, but not this stack.
-    let height = vm.language.embedder.stack.len();
-    vm.language.embedder.stack.push(owner);
-    for position in vm.frame().base()..vm.top() {
+    let owner = owner_of(function).ok_or_else(|| Error::library("the accessor has been altered"))?;
+    vm.language.embedder.callbacks.push(owner.into());
+    let callback = owner.0.get();
+    let first = vm.language.embedder.stack.len();
+    let base = vm.frame().base();
+    for position in base..vm.top() {
         let argument = vm.at(position);
         vm.language.embedder.stack.push(argument);
     }
     // What the script has printed comes before what the callback does.
     io::flush_output(vm);
-    let reply = callback.call(&mut Context(vm), height + 1);
+    // A panic must not reach compiled code, which cannot unwind.
+    let reply = catch_unwind(AssertUnwindSafe(|| callback.call(&mut Context(vm), first))).ok();
+    // But after one that has unwound a call of the callback's own, nothing can go on.
+    Context(vm).assert_usable();
+    vm.language.embedder.callbacks.pop();
     vm.check_bounds();
-    let result = take_reply(vm, reply);
-    vm.language.embedder.stack.truncate(height);
+    let result = match reply {
+        Some(reply) if Context(vm).has_values_for(reply, first) => take_reply(vm, reply, base),
+        Some(_) => Err(Error::library("a host function left too few values")),
+        None => Err(Error::library("a host function panicked")),
+    };
+    vm.language.embedder.stack.truncate(first);
     result
 }
 
+/// `base` is where the running function's frame starts.
 #[inline(always)]
-fn take_reply(vm: &mut Vm, reply: Reply) -> NativeResult {
-    let height = vm.language.embedder.stack.len();
-    vm.set_top(vm.frame().base());
+fn take_reply(vm: &mut Vm, reply: Reply, base: usize) -> NativeResult {
+    let top = vm.language.embedder.stack.len();
+    vm.set_top(base);
     // A run that must stop does so at the poll, before its script or any handler goes on.
     match reply {
         Reply::Return(count) if vm.reserve(count) => {
-            vm.push_from([], |lua| &lua.embedder.stack[height - count..]);
+            vm.push_from([], |lua| &lua.embedder.stack[top - count..]);
             Ok(if vm.spend(1) { Outcome::Poll(steps::return_all) } else { Outcome::Return(count) })
         }
         Reply::Return(_) => Err(Error::library("too many results from a host function")),
         Reply::Raise | Reply::Fail => {
-            vm.push(vm.language.embedder.stack[height - 1]);
+            vm.push(vm.language.embedder.stack[top - 1]);
             vm.push(reply.as_answer());
             Ok(Outcome::Poll(take_answer))
         }
         Reply::Reject(index) => {
-            let problem = vm.language.embedder.stack[height - 1].get::<Str>();
+            let problem = vm.language.embedder.stack[top - 1].get::<Str>();
             Err(Error::argument(index, problem.map_or(&[][..], |problem| problem.bytes())))
         }
         Reply::OutOfMemory => Err(OutOfMemory.into()),

@@ -1,4 +1,4 @@
-//! What an embedder learns of a run that failed.
+//! What a host learns of a run that failed.
 
 use crate::heap::{Str, Value};
 use crate::lua::lang::error::OUT_OF_MEMORY;
@@ -13,22 +13,33 @@ use crate::vm::{self, Outcome, Run};
 /// A stack that has overflowed has far more, and they are all alike.
 const MAX_FRAMES: usize = 200;
 
+/// The status code of a [`Failure`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FailureKind {
+    /// `LUA_ERRSYNTAX`.
     Syntax,
+    /// `LUA_ERRRUN`. It is also what `os.exit` gives.
     Runtime,
+    /// `LUA_ERRMEM`.
     Memory,
+    /// The host cancelled the run.
     Interrupted,
+    /// The run's deadline passed.
     TimedOut,
 }
 
+/// Why a chunk did not load, or a call did not return.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Failure {
+    /// What went wrong.
     pub kind: FailureKind,
+    /// The error's text, or what its `__tostring` gave.
     pub message: String,
     /// Whether a value was raised.
     pub has_value: bool,
-    /// Innermost first.
+    /// The Lua functions that were running, innermost first.
     pub frames: Vec<Frame>,
 }
 
@@ -68,6 +79,11 @@ impl Failure {
         Failure { kind, message, has_value: false, frames }
     }
 
+    /// For what has left no frames.
+    pub(super) fn of_reason(reason: vm::Failure) -> Failure {
+        Failure::new(reason, Report::default(), Vec::new())
+    }
+
     fn of_error(error: Value, Report { text, frames }: Report) -> Failure {
         let mut bytes = Vec::new();
         let message = match operators::write_text(&mut bytes, error) {
@@ -86,7 +102,8 @@ impl Failure {
 
     pub(super) fn of_loading(message: &[u8], chunk_name: &[u8]) -> Failure {
         let kind = if message == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Syntax };
-        let (message, source) = (String::from_utf8_lossy(message).into_owned(), shown_name(chunk_name));
+        let message = String::from_utf8_lossy(message).into_owned();
+        let source = shown_name(chunk_name);
         let line = message.strip_prefix(&source).and_then(|rest| rest.split(':').nth(1)?.parse().ok());
         let frames = line.map(|line| Frame { name: "main".into(), source, line }).into_iter().collect();
         Failure { kind, message, has_value: false, frames }

@@ -1,4 +1,4 @@
-//! `__index` and `__newindex` for an embedder's objects that have fields as well as methods.
+//! `__index` and `__newindex` for a host's objects that have fields as well as methods.
 
 use std::cell::Cell;
 
@@ -19,21 +19,21 @@ const METHODS: usize = 2;
 
 impl Context<'_> {
     /// Replaces the getters, the fallback and the methods on top of the stack by an `__index`.
-    pub fn join_getters(&mut self) -> Result<(), OutOfMemory> {
+    pub(crate) fn join_getters(&mut self) -> Result<(), OutOfMemory> {
         let captures = self.pop_captures(METHODS + 1);
         let function = self.0.new_native("host index", read, &captures);
         self.push_new(function)
     }
 
     /// Replaces the setters and the fallback on top of the stack by a `__newindex`.
-    pub fn join_setters(&mut self) -> Result<(), OutOfMemory> {
+    pub(crate) fn join_setters(&mut self) -> Result<(), OutOfMemory> {
         let captures = self.pop_captures(FALLBACK + 1);
         let function = self.0.new_native("host assignment", write, &captures);
         self.push_new(function)
     }
 
     fn pop_captures(&mut self, count: usize) -> Vec<Value> {
-        let first = self.height() - count;
+        let first = self.first_of(count);
         self.state().stack.split_off(first)
     }
 }

@@ -26,8 +26,9 @@ impl<T> Slab<T> {
     }
 
     pub fn remove(&mut self, key: u32) -> T {
+        let value = self.entries[key as usize].take().expect("the key is in use");
         self.free.push(key);
-        self.entries[key as usize].take().expect("the key is in use")
+        value
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

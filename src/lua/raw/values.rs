@@ -1,69 +1,57 @@
-//! The stack on which values cross. Indices count from its bottom.
+//! Reading the values on the stack, and pushing simple ones.
 
-use super::Context;
-use super::failure::Failure;
+use std::borrow::Cow;
+
+use super::{Context, CoroutineStatus, Type};
 use crate::heap::{OutOfMemory, Str, Tag, Value};
-use crate::lua::lang::operators;
-use crate::lua::lang::state::TABLE;
-use crate::lua::library::{chunks, new_string};
-use crate::lua::object::table::{Origin, Table};
-use crate::vm::Bounds;
+use crate::lua::lang::{error, operators};
+use crate::lua::library::{self, Coroutine};
+use crate::lua::object::TABLE;
 
-/// A value on the stack.
+/// A value on the stack, as [`Context::item`] shows it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Item<'a> {
+    /// `nil`.
     Nil,
+    /// `true` or `false`.
     Boolean(bool),
+    /// An integer.
     Integer(i64),
+    /// A float.
     Float(f64),
+    /// A string's bytes.
     String(&'a [u8]),
+    /// A table.
     Table,
+    /// A function, of Lua or of the host.
     Function,
-    Coroutine,
+    /// A coroutine.
+    Thread,
+    /// A full or a light userdata.
     Userdata,
 }
 
-/// The simplest collection that can hold a table's entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TableForm {
-    /// Its keys are integers from 1 up to this length, and at least half of them are there.
-    List(usize),
-    /// Its keys are strings in UTF-8.
-    Record,
-    Map,
-}
-
+/// Reading. None of these changes the stack, and so each is `[-0, +0]`.
 impl Context<'_> {
+    /// `lua_type`.
     #[inline]
-    pub fn height(&self) -> usize {
-        self.0.language.embedder.stack.len()
+    pub fn type_of(&self, index: usize) -> Type {
+        Type::of(self.at(index).tag())
     }
 
+    /// `lua_isnil`.
     #[inline]
-    pub fn truncate(&mut self, height: usize) {
-        self.state().stack.truncate(height);
+    pub fn is_nil(&self, index: usize) -> bool {
+        self.at(index).is_nil()
     }
 
-    pub fn remove(&mut self, indices: std::ops::Range<usize>) {
-        self.state().stack.drain(indices);
+    /// What `luaL_typeerror` calls a value: its metatable's `__name`, or else its type.
+    pub fn type_name(&self, index: usize) -> &[u8] {
+        error::type_name(&self.0.language, self.at(index))
     }
 
-    #[inline]
-    pub(in crate::lua) fn at(&self, index: usize) -> Value {
-        self.0.language.embedder.stack[index]
-    }
-
-    #[inline]
-    pub(in crate::lua) fn push(&mut self, value: impl Into<Value>) {
-        self.state().stack.push(value.into());
-    }
-
-    /// Pushes an object that has just been made.
-    pub(super) fn push_new(&mut self, value: impl Into<Value>) -> Result<(), OutOfMemory> {
-        self.push(value);
-        self.0.make_room()
-    }
-
+    /// `lua_type` and the `lua_to*` for that type in one step. It converts nothing.
     #[inline]
     pub fn item(&self, index: usize) -> Item<'_> {
         let value = self.at(index);
@@ -73,170 +61,113 @@ impl Context<'_> {
             Tag::INT => Item::Integer(value.bits() as i64),
             Tag::FLOAT => Item::Float(f64::from_bits(value.bits())),
             Tag::FUNCTION => Item::Function,
-            Tag::COROUTINE => Item::Coroutine,
+            Tag::COROUTINE => Item::Thread,
             TABLE => Item::Table,
             _ => value.get::<Str>().map_or(Item::Userdata, |string| Item::String(string.bytes())),
         }
     }
 
-    /// A number that no other object has while this one lives.
-    pub fn identity(&self, index: usize) -> usize {
+    /// `lua_toboolean`: whether it is neither nil nor `false`.
+    #[inline]
+    pub fn to_boolean(&self, index: usize) -> bool {
+        self.at(index).is_truthy()
+    }
+
+    /// `lua_tointegerx`: an integer, a float that equals one, or a string that spells either.
+    #[inline]
+    pub fn to_integer(&self, index: usize) -> Option<i64> {
+        let value = self.at(index);
+        value.as_int().or_else(|| self.coerce_to_integer(value))
+    }
+
+    #[inline(never)]
+    fn coerce_to_integer(&self, value: Value) -> Option<i64> {
+        operators::as_exact_int(operators::to_number(self.0, value)?)
+    }
+
+    /// `lua_tonumberx`: a number, or a string that spells one.
+    #[inline]
+    pub fn to_number(&self, index: usize) -> Option<f64> {
+        operators::as_float(operators::to_number(self.0, self.at(index))?)
+    }
+
+    /// `lua_tolstring`: a string's own bytes, or a number's text. A number stays one on the stack.
+    ///
+    /// The bytes cannot be kept past anything that might collect them:
+    ///
+    /// ```compile_fail,E0502
+    /// fn keep(context: &mut trufa::lua::raw::Context) {
+    ///     let bytes = context.to_string(0);
+    ///     context.pop(1);
+    ///     assert!(bytes.is_some());
+    /// }
+    /// ```
+    #[inline]
+    pub fn to_string(&self, index: usize) -> Option<Cow<'_, [u8]>> {
+        let value = self.at(index);
+        if let Some(string) = value.get::<Str>() {
+            return Some(string.bytes().into());
+        }
+        let mut digits = Vec::new();
+        let is_number = operators::write_text(&mut digits, value);
+        is_number.then_some(digits.into())
+    }
+
+    /// `luaL_tolstring`, without calling `__tostring`: any value's text, such as `table: 0x5581e0a0`.
+    pub fn describe(&mut self, index: usize) -> Result<Vec<u8>, OutOfMemory> {
+        let value = self.at(index);
+        Ok(library::to_text(self.0, value)?.bytes().to_vec())
+    }
+
+    /// `lua_topointer`: for a table, function, thread or userdata, a number that no other has while it lives.
+    pub fn to_pointer(&self, index: usize) -> usize {
         self.at(index).bits() as usize
     }
 
+    /// `lua_status`, told as `coroutine.status` tells it. The value must be a thread.
+    pub fn status(&self, thread: usize) -> CoroutineStatus {
+        let coroutine: Coroutine = self.at(thread).get().expect("the value is a thread");
+        coroutine.status()
+    }
+}
+
+/// Pushing. After [`OutOfMemory`] the value may or may not be there: go back to a known top.
+impl Context<'_> {
+    /// `lua_pushnil`. `[-0, +1]`
     #[inline]
     pub fn push_nil(&mut self) {
         self.push(Value::NIL);
     }
 
+    /// `lua_pushboolean`. `[-0, +1]`
     #[inline]
     pub fn push_boolean(&mut self, value: bool) {
         self.push(Value::bool(value));
     }
 
+    /// `lua_pushinteger`. `[-0, +1]`
     #[inline]
     pub fn push_integer(&mut self, value: i64) {
         self.push(Value::int(value));
     }
 
+    /// `lua_pushnumber`: pushes a float. `[-0, +1]`
     #[inline]
-    pub fn push_float(&mut self, value: f64) {
+    pub fn push_number(&mut self, value: f64) {
         self.push(Value::float(value));
     }
 
+    /// `lua_pushlstring`. `[-0, +1]`
     pub fn push_string(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
-        let string = self.0.within_limit(|vm| new_string(vm, bytes))?;
+        let string = self.0.within_limit(|vm| library::new_string(vm, bytes))?;
         self.push_new(string)
     }
 
-    pub fn push_table(&mut self) -> Result<(), OutOfMemory> {
-        let table = Table::new(self.0);
-        self.push_new(table)
-    }
-
-    /// Pushes a coroutine that will call the function at an index.
-    pub fn push_coroutine(&mut self, function: usize) -> Result<(), OutOfMemory> {
+    /// `lua_newthread`: pushes a coroutine that will call the value at an index. `[-0, +1]`
+    ///
+    /// [`Builtin::Resume`](super::Builtin::Resume) resumes it.
+    pub fn new_thread(&mut self, function: usize) -> Result<(), OutOfMemory> {
         let coroutine = self.0.new_coroutine(self.at(function));
         self.push_new(coroutine)
-    }
-
-    pub fn push_copy(&mut self, index: usize) {
-        self.push(self.at(index));
-    }
-
-    /// The number at an index, or the one that a string there spells.
-    #[inline]
-    pub(crate) fn number_at(&self, index: usize) -> Option<Value> {
-        operators::to_number(self.0, self.at(index))
-    }
-
-    /// Pushes the function of a chunk, which may start as a saved file does. Its `_ENV` is the
-    /// value at an index, or else the globals. The bounds are for compiling it.
-    pub fn push_chunk(
-        &mut self,
-        source: &[u8],
-        name: &[u8],
-        environment: Option<usize>,
-        bounds: Bounds,
-    ) -> Result<(), Failure> {
-        let environment = environment.map_or(self.0.language.globals.into(), |index| self.at(index));
-        let loaded = self.0.within_bounds(bounds, |vm| {
-            vm.within_limit(|vm| chunks::load_saved(vm, source, name, environment))
-        });
-        match loaded.map_err(|reason| Failure::new(reason, Default::default(), Vec::new()))? {
-            Ok(function) => self.push(function),
-            Err(message) => return Err(Failure::of_loading(&message, name)),
-        }
-        Ok(())
-    }
-
-    /// Keeps a value alive under a number, until that is released.
-    pub fn hold(&mut self, index: usize) -> u32 {
-        let value = self.at(index);
-        self.state().held.insert(value)
-    }
-
-    pub fn push_held(&mut self, number: u32) {
-        let value = *self.state().held.get(number);
-        self.push(value);
-    }
-
-    pub fn release(&mut self, number: u32) {
-        self.state().held.remove(number);
-    }
-
-    fn table(&self, index: usize) -> Table {
-        Table::of(self.at(index)).expect("the value is a table")
-    }
-
-    /// Replaces the key on top by its value in a table, whatever its metatable.
-    pub fn get_entry(&mut self, table: usize) {
-        let (table, top) = (self.table(table), self.height() - 1);
-        self.state().stack[top] = table.get(self.at(top));
-    }
-
-    /// Pops a value and the key under it into a table, whatever its metatable. The key must be
-    /// neither nil nor NaN. A field is a key that many tables may share, as one spelled in source is.
-    pub fn set_entry(&mut self, table: usize, is_field: bool) -> Result<(), OutOfMemory> {
-        let (table, first) = (self.table(table), self.height() - 2);
-        let (key, value) = (self.at(first), self.at(first + 1));
-        let result = self.0.within_limit(|vm| match key.get::<Str>() {
-            Some(name) if is_field && name.is_short() => {
-                Ok(table.store_field(vm, name, value, Origin::Source)?)
-            }
-            _ => table.set(vm, key, value),
-        });
-        self.truncate(first);
-        result.map_err(|_| OutOfMemory)
-    }
-
-    /// The length of a table, whatever its metatable.
-    pub fn raw_length(&self, table: usize) -> i64 {
-        self.table(table).length()
-    }
-
-    pub fn has_metatable(&self, index: usize) -> bool {
-        self.0.language.metatable(self.at(index)).is_some()
-    }
-
-    /// Pushes a value's metatable, or nil.
-    pub fn push_metatable(&mut self, index: usize) {
-        self.push(self.0.language.metatable(self.at(index)).map_or(Value::NIL, Value::from));
-    }
-
-    /// Pops a table or nil, and makes it a value's metatable.
-    pub fn set_metatable(&mut self, index: usize) {
-        let (value, metatable) = (self.at(index), self.state().stack.pop().and_then(Table::of));
-        operators::set_metatable(self.0, value, metatable);
-    }
-
-    /// Pushes the key and the value of a table's first entry from a position, and gives the next.
-    pub fn next_entry(&mut self, table: usize, position: usize) -> Option<usize> {
-        let (next, key, value) = self.table(table).entry_from(position)?;
-        self.state().stack.extend([key, value]);
-        Some(next)
-    }
-
-    /// Notes that a table is a list of this length, for one that is empty or has holes.
-    pub fn mark_list(&mut self, table: usize, length: usize) -> Result<(), OutOfMemory> {
-        let (lists, table) = (self.roots().lists, self.at(table));
-        self.0.within_limit(|vm| lists.set(vm, table, Value::int(length as i64))).map_err(|_| OutOfMemory)
-    }
-
-    pub fn form_of(&self, index: usize) -> TableForm {
-        let table = self.table(index);
-        let keys = || {
-            std::iter::successors(table.entry_from(0), |entry| table.entry_from(entry.0)).map(|entry| entry.1)
-        };
-        let indices = keys().try_fold((0, 0), |(count, last): (i64, i64), key| {
-            key.as_int().filter(|&index| index > 0).map(|index| (count + 1, last.max(index)))
-        });
-        let is_text = |key: Value| key.get::<Str>().is_some_and(|key| str::from_utf8(key.bytes()).is_ok());
-        match (indices, self.roots().lists.get(table.into()).as_int()) {
-            (Some((_, last)), Some(length)) if last <= length => TableForm::List(length as usize),
-            (Some((count @ 1.., last)), _) if last <= 2 * count => TableForm::List(last as usize),
-            _ if keys().all(is_text) => TableForm::Record,
-            _ => TableForm::Map,
-        }
     }
 }

@@ -6,12 +6,9 @@ use std::ops::RangeInclusive;
 use serde_core::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 use serde_core::forward_to_deserialize_any;
 
-use crate::heap::{self, Str, Tag};
 use crate::lua::api::stack::Stack;
 use crate::lua::api::{Error, Result, Value};
-use crate::lua::lang::operators::{as_exact_int, write_text};
-use crate::lua::lang::state::{TABLE, Type};
-use crate::lua::raw::TableForm;
+use crate::lua::raw::{TableForm, Type};
 
 /// Deserializing recurses, on the host's stack.
 const MAX_DEPTH: u32 = 100;
@@ -27,6 +24,15 @@ pub struct Deserializer<'a> {
     path: &'a Cell<String>,
 }
 
+/// The key of a value in a table.
+#[derive(Clone, Copy)]
+enum Key {
+    /// Of a list.
+    Position(i64),
+    /// It is at this index of the stack.
+    At(usize),
+}
+
 impl<'a> Deserializer<'a> {
     pub fn read_all<T: DeserializeOwned>(stack: &Stack, index: usize, budget: &Cell<usize>) -> Result<T> {
         let path = Cell::default();
@@ -36,12 +42,33 @@ impl<'a> Deserializer<'a> {
         })
     }
 
-    fn value(self) -> heap::Value {
-        self.stack.at(self.index)
+    fn kind(self) -> Type {
+        self.stack.type_of(self.index)
+    }
+
+    /// The integer that a number equals. A string that spells one is not taken for it.
+    fn exact_integer(self) -> Option<i64> {
+        self.stack.with(|context| match context.type_of(self.index) {
+            Type::Number => context.to_integer(self.index),
+            _ => None,
+        })
+    }
+
+    /// How a path shows a key, such as `.port` or `[2]`.
+    fn step_to(self, key: Key) -> String {
+        let index = match key {
+            Key::Position(position) => return format!("[{position}]"),
+            Key::At(index) => index,
+        };
+        self.stack.with(|context| match (context.type_of(index), context.to_string(index)) {
+            (Type::String, Some(name)) => format!(".{}", String::from_utf8_lossy(&name)),
+            (_, Some(number)) => format!("[{}]", String::from_utf8_lossy(&number)),
+            (kind, None) => format!("[{}]", kind.name()),
+        })
     }
 
     /// Deserializes what this table has under a key, which is at an index.
-    fn inner<T>(self, key: heap::Value, index: usize, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
+    fn inner<T>(self, key: Key, index: usize, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
             return Err(Error::conversion(format_args!(
                 "a table holds itself, or is over {MAX_DEPTH} levels deep"
@@ -52,26 +79,21 @@ impl<'a> Deserializer<'a> {
         // A caller may have recovered from an earlier error.
         self.path.take();
         read(Deserializer { index, depth: self.depth + 1, ..self }).inspect_err(|_| {
-            let mut text = Vec::new();
-            let step = match (write_text(&mut text, key), String::from_utf8_lossy(&text)) {
-                (_, name) if key.get::<Str>().is_some() => format!(".{name}"),
-                (true, number) => format!("[{number}]"),
-                _ => format!("[{}]", Type::of(key.tag()).name()),
-            };
-            self.path.set(step + &self.path.take());
+            let rest = self.path.take();
+            self.path.set(self.step_to(key) + &rest);
         })
     }
 
     fn form(self) -> Option<TableForm> {
-        (self.value().tag() == TABLE).then(|| self.stack.with(|context| context.form_of(self.index)))
+        (self.kind() == Type::Table).then(|| self.stack.with(|context| context.form_of(self.index)))
     }
 
     fn entries(self) -> Entries<'a> {
-        Entries { table: self, position: 0, key: self.stack.height() }
+        Entries { table: self, position: 0, key: self.stack.top() }
     }
 
     fn is_empty_table(self) -> bool {
-        self.value().tag() == TABLE && self.entries().advance().is_none()
+        self.kind() == Type::Table && self.entries().advance().is_none()
     }
 
     fn visit_list<'de, V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value> {
@@ -88,7 +110,7 @@ macro_rules! integers {
     ($($method:ident)*) => {$(
         /// Lua takes a float with an integer's value for that integer.
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            match as_exact_int(self.value()) {
+            match self.exact_integer() {
                 Some(integer) => visitor.visit_i64(integer),
                 None => self.deserialize_any(visitor),
             }
@@ -100,24 +122,25 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let value = self.value();
-        match (value.tag(), value.get::<Str>(), self.form()) {
-            (Tag::NIL, ..) => visitor.visit_unit(),
-            (Tag::FALSE | Tag::TRUE, ..) => visitor.visit_bool(value.is_truthy()),
-            (Tag::INT, ..) => visitor.visit_i64(value.bits() as i64),
-            (Tag::FLOAT, ..) => visitor.visit_f64(f64::from_bits(value.bits())),
-            (_, Some(string), _) => match str::from_utf8(string.bytes()) {
-                Ok(text) => visitor.visit_str(text),
-                Err(_) => visitor.visit_bytes(string.bytes()),
-            },
-            (.., Some(TableForm::List(length))) => self.visit_list(length, visitor),
-            (.., Some(_)) => self.deserialize_map(visitor),
-            (tag, ..) => Err(de::Error::invalid_type(de::Unexpected::Other(Type::of(tag).name()), &visitor)),
+        match (self.stack.plain_value(self.index), self.form()) {
+            (Some(Value::Nil), _) => visitor.visit_unit(),
+            (Some(Value::Boolean(truth)), _) => visitor.visit_bool(truth),
+            (Some(Value::Integer(integer)), _) => visitor.visit_i64(integer),
+            (Some(Value::Number(float)), _) => visitor.visit_f64(float),
+            (_, Some(TableForm::List(length))) => self.visit_list(length, visitor),
+            (_, Some(_)) => self.deserialize_map(visitor),
+            _ => self.stack.with_bytes(self.index, |bytes| match bytes {
+                Some(bytes) => match str::from_utf8(bytes) {
+                    Ok(text) => visitor.visit_str(text),
+                    Err(_) => visitor.visit_bytes(bytes),
+                },
+                None => Err(de::Error::invalid_type(de::Unexpected::Other(self.kind().name()), &visitor)),
+            }),
         }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.value().is_nil() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.stack.is_nil(self.index) { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
@@ -150,8 +173,8 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value().tag() {
-            TABLE => visitor.visit_map(self.entries()),
+        match self.kind() {
+            Type::Table => visitor.visit_map(self.entries()),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -172,12 +195,12 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     where
         V: Visitor<'de>,
     {
-        if self.value().tag() != TABLE {
+        if self.kind() != Type::Table {
             let nil = self.stack.push(Value::Nil)?;
             return visitor.visit_enum(Variant { outer: self, name: self.index, content: nil });
         }
-        let name = self.stack.height();
-        let next = |position| self.stack.with(|context| context.next_entry(self.index, position));
+        let name = self.stack.top();
+        let next = |position| self.stack.with(|context| context.next(self.index, position));
         match next(0).map(next) {
             Some(None) => visitor.visit_enum(Variant { outer: self, name, content: name + 1 }),
             _ => Err(Error::conversion("a variant's table needs exactly one key")),
@@ -213,7 +236,7 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
         let Some(position) = self.positions.next() else { return Ok(None) };
         let index = self.table.stack.push_entry(self.table.index, position)?;
-        let item = self.table.inner(heap::Value::int(position), index, |item| seed.deserialize(item));
+        let item = self.table.inner(Key::Position(position), index, |item| seed.deserialize(item));
         self.table.stack.lock.truncate(index);
         item.map(Some)
     }
@@ -230,7 +253,7 @@ impl Entries<'_> {
     fn advance(&mut self) -> Option<()> {
         let Deserializer { stack, index, .. } = self.table;
         stack.lock.truncate(self.key);
-        self.position = stack.with(|context| context.next_entry(index, self.position))?;
+        self.position = stack.with(|context| context.next(index, self.position))?;
         Some(())
     }
 }
@@ -240,13 +263,13 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
         let read = |entries: &Self| {
-            entries.table.inner(entries.table.stack.at(entries.key), entries.key, |key| seed.deserialize(key))
+            entries.table.inner(Key::At(entries.key), entries.key, |key| seed.deserialize(key))
         };
         self.advance().map(|()| read(self)).transpose()
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
-        self.table.inner(self.table.stack.at(self.key), self.key + 1, |value| seed.deserialize(value))
+        self.table.inner(Key::At(self.key), self.key + 1, |value| seed.deserialize(value))
     }
 }
 
@@ -258,7 +281,7 @@ struct Variant<'a> {
 
 impl<'a> Variant<'a> {
     fn content<T>(self, read: impl FnOnce(Deserializer<'a>) -> Result<T>) -> Result<T> {
-        self.outer.inner(self.outer.stack.at(self.name), self.content, read)
+        self.outer.inner(Key::At(self.name), self.content, read)
     }
 }
 

@@ -42,9 +42,10 @@ pub struct Serde<T>(pub T);
 
 into_lua!([T: Serialize] for Serde<T>, |value, stack| value.0.serialize(Serializer(stack)));
 from_lua!([T: DeserializeOwned] for Serde<T>, |stack, index| {
-    let (height, budget) = stack.with(|context| (context.height(), MIN_VALUES + context.memory_used()));
+    let top = stack.top();
+    let budget = MIN_VALUES + stack.with(|context| context.memory_used());
     let value = Deserializer::read_all(stack, index, &Cell::new(budget));
-    stack.lock.truncate(height);
+    stack.lock.truncate(top);
     value.map(Serde)
 });
 

@@ -38,7 +38,7 @@ impl<'a> Serializer<'a> {
 impl Compound<'_> {
     fn set(&mut self, value: &(impl Serialize + ?Sized), is_field: bool) -> Result<()> {
         value.serialize(Serializer(self.stack))?;
-        self.has_holes |= self.stack.at(self.stack.height() - 1).is_nil();
+        self.has_holes |= self.stack.is_nil(self.stack.top() - 1);
         self.stack.set_entry(self.table, is_field)
     }
 
@@ -136,7 +136,7 @@ impl<'a> ser::Serializer for Serializer<'a> {
         let table = self.0.push_table()?;
         let name = self.0.push(variant)?;
         value.serialize(self)?;
-        if !self.0.at(name + 1).is_nil() {
+        if !self.0.is_nil(name + 1) {
             return self.0.set_entry(table, true);
         }
         // A table cannot hold nil, so the name stands alone.
