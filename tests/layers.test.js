@@ -81,7 +81,7 @@ function usesOutside(allowed, source, paths) {
 
 test("each folder of the core uses only those before it", () => checkLayers("src", CORE));
 
-test("each folder of Lua uses only those before it", { todo: true }, () => checkLayers("src/lua", LUA));
+test("each folder of Lua uses only those before it", () => checkLayers("src/lua", LUA));
 
 test("the Rust API and the command use only the raw API, and the core's host, options and events", () => {
   const faults = ["api", "command"].flatMap((layer) => {
