@@ -79,7 +79,8 @@ pub enum Refusal {
 impl Invocation {
     /// The first word is the program's name.
     pub fn parse(words: &[Vec<u8>], input_is_terminal: bool) -> Result<Invocation, Refusal> {
-        let (mut invocation, mut is_interactive) = (Invocation::default(), false);
+        let mut invocation = Invocation::default();
+        let mut is_interactive = false;
         let mut rest = words.iter().map(Vec::as_slice).enumerate().skip(1);
         let script = loop {
             let Some((index, word)) = rest.next() else { break None };

@@ -8,7 +8,7 @@ use crate::lua::lang::state::{Event, Type};
 use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::library;
 use crate::lua::library::Coroutine;
-use crate::vm::{self, Outcome, Run};
+use crate::vm::{self, Run};
 
 /// A stack that has overflowed has far more, and they are all alike.
 const MAX_FRAMES: usize = 200;
@@ -122,16 +122,14 @@ pub(super) fn frames_of(vm: &Vm, coroutine: Coroutine) -> Vec<Frame> {
 
 /// The message handler. It leaves the error as it is.
 pub(super) fn record(vm: &mut Vm) -> NativeResult {
-    fn finish(_: &mut Vm) -> NativeResult {
-        Ok(Outcome::Inspect(usize::MAX, |vm| {
-            let text = vm.argument(1).get::<Str>().map(|text| text.to_text());
-            let (frames, run) =
-                (frames_of(vm, vm.running()), vm.current_run().map_or(0, Run::number) as usize);
-            let reports = &mut vm.language.embedder.reports;
-            reports.resize_with(reports.len().max(run + 1), || None);
-            reports[run] = Some(Report { text, frames });
-            vm.give(vm.argument(0))
-        }))
+    fn finish(vm: &mut Vm) -> NativeResult {
+        let text = vm.argument(1).get::<Str>().map(|text| text.to_text());
+        let frames = frames_of(vm, vm.running());
+        let run = vm.current_run().map_or(0, Run::number) as usize;
+        let reports = &mut vm.language.embedder.reports;
+        reports.resize_with(reports.len().max(run + 1), || None);
+        reports[run] = Some(Report { text, frames });
+        vm.give(vm.argument(0))
     }
     let error = vm.argument(0);
     match vm.language.metamethod(error, Event::ToString) {

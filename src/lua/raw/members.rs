@@ -52,7 +52,8 @@ fn accessor(captures: &[Cell<Value>], key: Value) -> Option<Value> {
 }
 
 fn read(vm: &mut Vm) -> NativeResult {
-    let (captures, key) = (vm.running_function().captures(), vm.argument(1));
+    let captures = vm.running_function().captures();
+    let key = vm.argument(1);
     if let Some(method) = member(captures, METHODS, key) {
         return vm.give(method);
     }
@@ -64,7 +65,8 @@ fn read(vm: &mut Vm) -> NativeResult {
 
 fn write(vm: &mut Vm) -> NativeResult {
     let setter = accessor(vm.running_function().captures(), vm.argument(1)).ok_or_else(|| {
-        let (owner, mut key) = (type_name(&vm.language, vm.argument(0)), Vec::new());
+        let owner = type_name(&vm.language, vm.argument(0));
+        let mut key = Vec::new();
         if !operators::write_text(&mut key, vm.argument(1)) {
             key = type_name(&vm.language, vm.argument(1)).to_vec();
         }

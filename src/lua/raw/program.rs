@@ -117,16 +117,17 @@ fn add_traceback(vm: &mut Vm) -> NativeResult {
     let error = vm.argument(0);
     let method = vm.language.metamethod(error, Event::ToString);
     if operators::is_text(error) || method.is_nil() {
-        return Ok(Outcome::Inspect(usize::MAX, give_with_traceback));
+        return give_with_traceback(vm);
     }
     Ok(library::call(vm, [method, error], 1, |vm| match vm.pop() {
         text if Type::of(text.tag()) == Type::String => vm.give(text),
-        _ => Ok(Outcome::Inspect(usize::MAX, give_with_traceback)),
+        _ => give_with_traceback(vm),
     }))
 }
 
 fn give_with_traceback(vm: &mut Vm) -> NativeResult {
-    let (error, mut message) = (vm.argument(0), Vec::new());
+    let error = vm.argument(0);
+    let mut message = Vec::new();
     if !operators::write_text(&mut message, error) {
         message = format!("(error object is a {} value)", Type::of(error.tag()).name()).into();
     }
