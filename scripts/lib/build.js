@@ -22,7 +22,7 @@ const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default
  * @type {{ name: import("./paths.js").WasmModule, target: string, file: string, inlining: number }[]}
  */
 const WASM_MODULES = [
-  { name: "package", target: "--lib", file: "trufa_web.wasm", inlining: 30 },
+  { name: "package", target: "--lib", file: "trufa_web.wasm", inlining: 20 },
   { name: "trufa", target: "--example=command_web", file: "examples/command_web.wasm", inlining: 150 },
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
