@@ -4,7 +4,7 @@ for i = -307, 308 do
   if i ~= 23 and i ~= 210 and 10.0 ^ i ~= tonumber("1e" .. i) then wrong = wrong + 1 end
 end
 print(wrong)
-for _, pair in ipairs { { 5, -3 }, { 0.1, 7 }, { 3, 34 }, { 1.07, 30 }, { 2, 0.5 }, { 27, 1 / 3 }, { -7, -5 }, { 2, -1074 } } do
+for _, pair in ipairs { { 5, -3 }, { 0.1, 7 }, { 3, 35 }, { 1.07, 30 }, { 2, 0.5 }, { 27, 1 / 3 }, { -7, -5 }, { 2, -1074 } } do
   print(("%a"):format(pair[1] ^ pair[2] * 2 ^ 60))
 end
 for x = -6, 6, 1.5 do print(("%a"):format(math.exp(x))) end
