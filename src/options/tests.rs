@@ -39,7 +39,7 @@ fn every_listed_default_is_accepted_under_both_names_and_is_in_the_help() {
 #[test]
 fn bad_values_name_the_valid_ones() {
     for (flag, message) in [
-        ("--stress=all", "option 'stress' needs one of off, compile, deopt, gc, not 'all'"),
+        ("--stress=all", "option 'stress' needs one of off, compile, deopt, gc, gc-compile, not 'all'"),
         ("--splitting=a\nb", "option 'splitting' needs true or false, not 'a\\nb'"),
         ("--call-profile-width=0", "option 'call-profile-width' needs an integer from 1 to 16, not '0'"),
         ("--osr-threshold", "option 'osr-threshold' needs an integer from 0 to 4294967295"),
