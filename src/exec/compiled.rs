@@ -44,15 +44,9 @@ impl<L: Language> Vm<L> {
     /// Runs compiled code in a frame at `base`, which was entered by `link`.
     #[inline(always)]
     fn enter(&mut self, target: Gc<Target<L>>, base: usize, argc: usize, link: Link) -> i32 {
-        if link.has(Link::TAIL) {
-            self.enter_by_tail_call(target, base, argc)
-        } else {
-            self.run_code(target, base, argc)
+        if !link.has(Link::TAIL) {
+            return self.run_code(target, base, argc);
         }
-    }
-
-    #[inline(never)]
-    fn enter_by_tail_call(&mut self, target: Gc<Target<L>>, base: usize, argc: usize) -> i32 {
         self.stacks.tail_calls.push((self.running(), base - 1));
         let status = self.run_code(target, base, argc);
         self.stacks.tail_calls.pop();

@@ -91,11 +91,10 @@ impl Arguments for Vm {
 
     #[inline]
     fn check_string(&mut self, index: usize) -> Result<Gc<Str>, Error> {
-        let string = self.argument(index).get().map_or_else(|| convert_to_string(self, index), Ok)?;
-        if !work::may_read(self, string.into()) {
-            return Err(work::given_up());
+        match self.argument(index) {
+            short if short.tag() == Tag::STRING => Ok(short.cast()),
+            _ => check_other_string(self, index),
         }
-        Ok(string)
     }
 
     #[inline]
@@ -177,6 +176,16 @@ fn convert_to_int(vm: &Vm, index: usize) -> Result<i64, Error> {
 #[cold]
 fn convert_to_float(vm: &Vm, index: usize) -> Result<f64, Error> {
     to_number(vm, vm.argument(index)).and_then(as_float).ok_or_else(|| vm.wrong_type(index, "number"))
+}
+
+/// Takes anything but a short string. A long one counts as work, since the function will read it.
+#[inline(never)]
+fn check_other_string(vm: &mut Vm, index: usize) -> Result<Gc<Str>, Error> {
+    let string = vm.argument(index).get().map_or_else(|| convert_to_string(vm, index), Ok)?;
+    if !work::may_read(vm, string.into()) {
+        return Err(work::given_up());
+    }
+    Ok(string)
 }
 
 #[cold]

@@ -207,12 +207,11 @@ pub(super) fn visible(slot: Value) -> Value {
 /// The stack positions of the to-be-closed variables in the frames from `first` up, innermost first.
 fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item = usize> {
     let frames = thread.frames()[first..].iter().rev();
-    frames.filter_map(|frame| Some((frame.base(), names::instruction_of(frame)?))).flat_map(
-        |(base, (prototype, at))| {
-            let closing = prototype.locals_at(at).filter(|local| local.closes);
-            closing.map(move |local| base + usize::from(local.slot))
-        },
-    )
+    let places = frames.filter_map(|frame| Some((frame.base(), names::instruction_of(frame)?)));
+    places.filter(|(_, (prototype, _))| prototype.has_closing_local).flat_map(|(base, (prototype, at))| {
+        let closing = prototype.locals_at(at).filter(|local| local.closes);
+        closing.map(move |local| base + usize::from(local.slot))
+    })
 }
 
 /// The values that the frames from `first` up have yet to close, outermost first.

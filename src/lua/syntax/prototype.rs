@@ -51,6 +51,8 @@ pub struct Prototype {
     pub notes: Vec<Note>,
     /// In order of declaration.
     pub locals: Vec<Local>,
+    /// Whether any of them is to be closed.
+    pub has_closing_local: bool,
     pub upvalues: Vec<Upvalue>,
     /// Sorted by `at`.
     pub operand_names: Vec<OperandName>,

@@ -295,13 +295,14 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         "next",
         Effects::READS.using_scratch(layout::SCRATCH),
         |cx, [table, cursor, control]| {
-            work::spend_on(cx, control);
-            if cx.must_stop() {
-                return Value::MISSING;
-            }
             let table = Table(table.cast());
             let mut cursor = Cursor(cursor.bits());
             if cursor.0 == 0 {
+                // Later steps follow the loop's poll, but there may be none before the first.
+                work::spend_on(cx, control);
+                if cx.must_stop() {
+                    return Value::MISSING;
+                }
                 let Some(position) = table.position_after(control) else { return Value::MISSING };
                 cursor = Cursor(position as u64);
             }

@@ -27,10 +27,10 @@ fn blame(error: pieces::Error, index: usize) -> Error {
 fn format_from(vm: &mut Vm, mut out: Buffer, mut offset: usize, mut index: usize) -> NativeResult {
     let format = vm.check_bytes(0)?;
     loop {
-        work::proceed_with(vm, vm.argument(index))?;
         out.reserve(format.len() - offset + MAX_NUMBER_BYTES)?;
         let Some(at) = pieces::copy_literal(&mut out.0, format, offset) else { return out.give(vm) };
         let &value = vm.arguments().get(index).ok_or_else(|| Error::argument(index, "no value"))?;
+        work::proceed_with(vm, value)?;
         let directive = Directive::parse(format, at).map_err(|error| blame(error, index))?;
         let written = match directive.kind {
             Kind::Int => directive.write_int(&mut out.0, vm.check_int(index)?),

@@ -28,7 +28,14 @@ impl Table {
     }
 
     /// Makes `#` give Lua's border for a constructor that has listed this many items.
+    #[inline]
     pub(super) fn match_constructor_border(self, heap: &mut Heap, listed: usize) -> Result<(), OutOfMemory> {
+        let ends_at_last_item = self.hash_part().is_none() && self.items().len() == listed;
+        if ends_at_last_item { Ok(()) } else { self.match_border_among_holes(heap, listed) }
+    }
+
+    #[inline(never)]
+    fn match_border_among_holes(self, heap: &mut Heap, listed: usize) -> Result<(), OutOfMemory> {
         self.set_listed_items(None);
         if self.length() == self.border_near(listed as i64) {
             return Ok(());
@@ -47,7 +54,7 @@ impl Table {
         if has_grown || self.hash_part().and_then(HashPart::listed_items).is_some() {
             return Ok(());
         }
-        self.match_constructor_border(heap, self.capacity())
+        self.match_border_among_holes(heap, self.capacity())
     }
 
     pub(super) fn forget_constructor_size(self) {

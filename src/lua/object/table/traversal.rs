@@ -20,23 +20,22 @@ impl Table {
     #[inline]
     pub fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
         let items = self.items();
-        let slots = self.slots();
-        let after_array = self.capacity();
         if let Some(index) = (position..items.len()).find(|&index| !items[index].get().is_nil()) {
             return Some((index + 1, Value::int(index as i64 + 1), items[index].get()));
         }
-        if let Some(slot) =
-            (position.saturating_sub(after_array)..slots.len()).find(|&slot| !slots[slot].get().is_nil())
-        {
-            return Some((
-                after_array + slot + 1,
-                self.shape().key_of(slot as u32).into(),
-                slots[slot].get(),
-            ));
+        let (passed, key, value) = self.keyed_entry_from(position.saturating_sub(self.capacity()))?;
+        Some((self.capacity() + passed, key, value))
+    }
+
+    /// As [`Table::entry_from`], with positions that count from the first keyed entry.
+    #[inline(always)]
+    fn keyed_entry_from(self, passed: usize) -> Option<(usize, Value, Value)> {
+        let slots = self.slots();
+        if let Some(slot) = (passed..slots.len()).find(|&slot| !slots[slot].get().is_nil()) {
+            return Some((slot + 1, self.shape().key_of(slot as u32).into(), slots[slot].get()));
         }
-        let after_slots = after_array + slots.len();
-        let (index, entry) = self.hash_part()?.live_entry_from(position.saturating_sub(after_slots))?;
-        Some((after_slots + index + 1, entry.key(), entry.value()))
+        let (index, entry) = self.hash_part()?.live_entry_from(passed.saturating_sub(slots.len()))?;
+        Some((slots.len() + index + 1, entry.key(), entry.value()))
     }
 
     /// The position after a key's entry, for `next`. Nil gives the first; `None` means no such key.
@@ -59,10 +58,7 @@ impl Table {
     pub fn visit_from(self, heap: &Heap, position: usize) -> Option<(usize, Value, Value)> {
         let entry = self.entry_from(position);
         let end = entry.map_or_else(|| self.end_position(), |entry| entry.0);
-        let units = work::for_slots(end.saturating_sub(position));
-        if units > 0 {
-            heap.spend(units);
-        }
+        spend_on_gap(heap, end.saturating_sub(position));
         entry
     }
 
@@ -80,17 +76,35 @@ impl Table {
     #[inline]
     pub fn advance(self, heap: &Heap, cursor: Cursor) -> Option<(Cursor, Value, Value)> {
         let passed = cursor.0 as u32 as usize;
-        let (position, limit) = match (cursor.0 >> 32) as usize {
-            0 => (passed, self.keyed_count()),
-            limit => (self.capacity() + passed, limit),
+        let limit = (cursor.0 >> 32) as usize;
+        if limit == 0 {
+            return self.advance_from_array(heap, passed);
+        }
+        let Some((now_passed, key, value)) = self.keyed_entry_from(passed) else {
+            spend_on_gap(heap, self.keyed_count().saturating_sub(passed));
+            return None;
         };
+        spend_on_gap(heap, now_passed - passed);
+        (now_passed <= limit).then_some((Cursor((limit as u64) << 32 | now_passed as u64), key, value))
+    }
+
+    #[inline]
+    fn advance_from_array(self, heap: &Heap, position: usize) -> Option<(Cursor, Value, Value)> {
         let (position, key, value) = self.visit_from(heap, position)?;
         let cursor = match position.saturating_sub(self.capacity()) {
             0 => position as u64,
-            passed if passed <= limit => (limit as u64) << 32 | passed as u64,
-            _ => return None,
+            passed => (self.keyed_count() as u64) << 32 | passed as u64,
         };
         Some((Cursor(cursor), key, value))
+    }
+}
+
+/// Counts the passing of this many positions as work.
+#[inline(always)]
+fn spend_on_gap(heap: &Heap, positions: usize) {
+    let units = work::for_slots(positions);
+    if units > 0 {
+        heap.spend(units);
     }
 }
 

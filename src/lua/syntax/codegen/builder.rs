@@ -221,6 +221,7 @@ impl Builder {
         let outer = self.scope.last().map(|&index| index as u32);
         self.scope.push(self.prototype.locals.len());
         self.prototype.locals.push(Local { name, slot, start, end: start, closes, captured, outer });
+        self.prototype.has_closing_local |= closes;
     }
 
     /// Ends the locals from slot `level` up, without closing any.
