@@ -28,12 +28,19 @@ impl Table {
         self.array()[index - 1].set(value);
         heap.barrier(self, value);
         if value.is_nil() {
-            self.trim_briefly(heap)?;
-            self.match_border_after_removal(heap)?;
-        } else if index > length {
+            return self.note_removal(heap);
+        }
+        if index > length {
             self.set_length(index);
         }
         Ok(())
+    }
+
+    /// Keeps `#` right after an item has been set to nil.
+    #[inline(never)]
+    fn note_removal(self, heap: &mut Heap) -> Result<(), OutOfMemory> {
+        self.trim_briefly(heap)?;
+        self.match_border_after_removal(heap)
     }
 
     /// Shortens the length to the last value that is not nil.
