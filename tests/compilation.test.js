@@ -5,16 +5,17 @@ import { test } from "node:test";
 import { describeOnEachHost } from "./support/engine.js";
 
 describeOnEachHost("compilation", ({ run, execute }) => {
+  const exitsOf = (look) => {
+    const source = `
+      local function leaf() return (${look}) end
+      local function caller() local here = 1 return leaf() and here end
+      for _ = 1, 3000 do assert(caller()) end`;
+    const [stats] = execute(["-e", source], { "compile-only": "caller", stats: true }).log;
+    assert.match(stats, /Compiled 1 \|Entered [1-9]/);
+    return Number(/Exits (\d+)/.exec(stats)[1]);
+  };
+
   test("looking at the stack leaves compiled and inlined callers as they are", () => {
-    const exitsOf = (look) => {
-      const source = `
-        local function leaf() return (${look}) end
-        local function caller() local here = 1 return leaf() and here end
-        for _ = 1, 3000 do assert(caller()) end`;
-      const [stats] = execute(["-e", source], { "compile-only": "caller", stats: true }).log;
-      assert.match(stats, /Compiled 1 \|Entered [1-9]/);
-      return Number(/Exits (\d+)/.exec(stats)[1]);
-    };
     assert.equal(exitsOf('debug.getinfo(2).currentline == 3 and debug.traceback():find("caller")'), 0);
     assert.ok(exitsOf('debug.getlocal(2, 1) == "here"') > 1000);
   });

@@ -76,12 +76,12 @@ impl CallMode {
     /// Nothing.
     pub const PLAIN: CallMode = CallMode(Link::WAITING);
 
-    /// Errors stop here: see [`Language::unwinder`].
+    /// Errors stop here: see [`Language::unwinder`](crate::vm::Language::unwinder).
     pub fn protected(self) -> CallMode {
         CallMode(self.0.with(Link::PROTECTED))
     }
 
-    /// Clears [`Thread::can_yield`](super::Thread::can_yield) meanwhile.
+    /// Clears [`Thread::can_yield`](crate::runtime::Thread::can_yield) meanwhile.
     pub fn unyielding(self) -> CallMode {
         CallMode(self.0.with(Link::UNYIELDING))
     }

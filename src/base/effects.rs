@@ -26,7 +26,7 @@ impl AliasClass {
     }
 }
 
-/// What a [`Helper`] may do, so that the optimizer knows what survives it.
+/// What a [`Helper`](crate::node::Helper) may do, so that the optimizer knows what survives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Effects {
     /// Whether two calls with equal arguments may give different results.

@@ -32,7 +32,7 @@ pub(crate) enum Alarm {
 }
 
 impl<L: Language> Vm<L> {
-    /// Whether a native function may ask for [`Outcome::Await`].
+    /// Whether a native function may ask for [`Outcome::Await`](super::Outcome::Await).
     pub fn can_await(&self) -> bool {
         self.runs.active.len() == 1 && self.runs.bounds.first().is_some_and(|bounds| bounds.pause.is_some())
     }

@@ -27,7 +27,7 @@ pub enum Progress {
     Returned,
     /// It has failed.
     Failed(Failure),
-    /// A native function has asked for [`Outcome::Await`].
+    /// A native function has asked for [`Outcome::Await`](super::Outcome::Await).
     Waiting,
     /// Its turn is over.
     Paused,

@@ -54,7 +54,7 @@ impl<L: Language> Thread<L> {
     }
 
     /// The frames, outermost first. Those of compiled code are missing until
-    /// [`Outcome::Inspect`](super::Outcome::Inspect) has had them written back, but
+    /// [`Outcome::Inspect`](crate::vm::Outcome::Inspect) has had them written back, but
     /// [`Vm::activations`](crate::vm::Vm::activations) sees those too.
     #[inline]
     pub fn frames(&self) -> &[Frame<L>] {
