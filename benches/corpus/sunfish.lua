@@ -18,7 +18,7 @@ function print(...) add_text(table.concat({ ... }, " ")) end
 io.write = add_text
 
 -- The engine's strength is a constant in its source. As it stands, one move takes seconds.
-local source = read("sunfish.lua"):gsub("(NODES_SEARCHED =) 1e4", "%1 1500")
+local source = read("sunfish.lua"):gsub("(NODES_SEARCHED =) 1e4", "%1 1000")
 local _, reason = pcall(assert(load(source, "@sunfish.lua")))
 assert(reason == GAME_OVER, reason)
 say(("sunfish %d"):format(sum))
