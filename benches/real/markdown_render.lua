@@ -1,6 +1,6 @@
 -- A real program made of string patterns: markdown turns the pages of a manual into HTML, then prints checksums.
 -- Needs Debian's lua-markdown on LUA_PATH. It was written for Lua 5.1, whose globals it needs.
-unpack, table.getn = table.unpack, rawlen
+unpack, table.getn = unpack or table.unpack, table.getn or rawlen
 function setfenv() end
 local rounds = tonumber(arg[1]) or 8
 arg = nil -- Or it would take itself for the script.
