@@ -4,10 +4,11 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
-import { awfyBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
+import { awfyBenchmarks, corpusBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
 import { speedChart, warmUpChart } from "./bench/charts.js";
-import { DEFAULT_ENGINES, ELAPSED_MARK, findEngine } from "./bench/engines.js";
-import { reportGoals } from "./bench/goals.js";
+import { COUNTED_ENGINES, DEFAULT_ENGINES, findEngine } from "./bench/engines.js";
+import { checkGoals } from "./bench/goals.js";
+import { instructionMeter, medians, timeMeter } from "./bench/meters.js";
 import { report } from "./bench/report.js";
 import { WARM_UP_ENGINES, warmUp } from "./bench/warm-up.js";
 import { diff } from "./lib/diff.js";
@@ -21,18 +22,18 @@ const USAGE = `usage: npm run bench -- [NAME...] [OPTION...]
                      the reference, if found.
   --lua PATH         the reference (default: lua5.4)
   --awfy FOLDER      also run Are We Fast Yet, from this folder
-  --repeat COUNT     runs of each, of which the median counts (default: 3)
+  --corpus FOLDER    also run the programs of benches/corpus/sources.tsv, whose repositories are in this folder
+  --instructions     count instructions with valgrind, in place of timing (lua, luajit and trufa only)
+  --repeat COUNT     runs of each, of which the median counts (default: 3, or 1 with --instructions)
   --timeout SECONDS  for each run (default: 300)
   --chart FILE       draw the speed-ups, as SVG
   --warm-up FILE     in place of the benchmarks, draw how each engine warms up
-It measures what \`npm run build\` last built. Peak memory needs GNU time.`;
+It measures what \`npm run build\` last built. Processor time and peak memory need GNU time.`;
 
 /** @typedef {import("./bench/benchmarks.js").Benchmark} Benchmark */
 /** @typedef {import("./bench/engines.js").Engine} Engine */
-/** @typedef {import("./bench/report.js").Measurement} Measurement */
-/** @typedef {{ repeats: number, timeoutSeconds: number, time: string | undefined }} Settings */
-
-const MEMORY_MARK = "peak-kilobytes=";
+/** @typedef {import("./bench/meters.js").Measurement} Measurement */
+/** @typedef {{ repeats: number, timeoutSeconds: number, meter: import("./bench/meters.js").Meter }} Settings */
 
 /**
  * npm runs scripts in the project's root, but the caller's paths start where the caller stands.
@@ -83,23 +84,20 @@ function outputProblem(expected, stdout) {
  * @param {Benchmark} benchmark
  * @param {Engine[]} engines
  * @param {Settings} settings
- * @returns {Promise<(Measurement | undefined)[]>} One an engine; a failure has none.
+ * @returns {Promise<(Measurement | undefined)[]>} One an engine. A failure has none, and one that was skipped is empty.
  */
-async function measure({ name, cwd, words, env, expected }, engines, { repeats, timeoutSeconds, time }) {
-  const wrapper = time ? [time, "-f", `\n${MEMORY_MARK}%M`] : [];
+async function measure({ name, cwd, words, env, expected, needsDisk }, engines, { repeats, timeoutSeconds, meter }) {
   /** @type {Map<Engine, Measurement[]>} */
   const samples = new Map(engines.map((engine) => [engine, []]));
   for (let round = 0; round < repeats; round++) {
     for (const [engine, taken] of samples) {
-      const outcome = await capture([...wrapper, ...engine.command, ...words], { cwd, env, timeoutSeconds });
-      const [stderr = "", kilobytes] = outcome.stderr.split(MEMORY_MARK);
+      if (needsDisk && engine.lacksDisk) continue;
+      const outcome = await capture([...meter.command(engine), ...words], { cwd, env, timeoutSeconds });
+      const { measurement, stderr } = meter.read(outcome);
       const problem = outcome.problem ?? outputProblem(expected, outcome.stdout);
       if (problem === undefined) {
         expected ??= outcome.stdout;
-        const [, ownSeconds] = stderr.split(ELAPSED_MARK);
-        // What times itself runs in other processes, whose memory is not seen.
-        if (ownSeconds) taken.push({ seconds: Number(ownSeconds), megabytes: undefined });
-        else taken.push({ seconds: outcome.seconds, megabytes: kilobytes ? Number(kilobytes) / 1024 : undefined });
+        taken.push(measurement);
         continue;
       }
       console.error([`${name} on ${engine.label}: ${problem}`, ...stderr.split("\n", 5).filter(Boolean)].join("\n  "));
@@ -107,8 +105,16 @@ async function measure({ name, cwd, words, env, expected }, engines, { repeats, 
       if (!engine.isPeer) process.exitCode = 1;
     }
   }
-  // Of an even number of runs, this takes the faster of the middle two.
-  return engines.map((engine) => samples.get(engine)?.toSorted((a, b) => a.seconds - b.seconds)[(repeats - 1) >> 1]);
+  return engines.map((engine) => {
+    const taken = samples.get(engine);
+    return taken && medians(taken);
+  });
+}
+
+/** @param {Measurement | undefined} result */
+function progress(result) {
+  if (result === undefined) return "failed";
+  return result.seconds?.toFixed(2) ?? result.megainstructions?.toFixed(0) ?? "skipped";
 }
 
 await main(async () => {
@@ -118,7 +124,9 @@ await main(async () => {
       engine: { type: "string", multiple: true },
       lua: { type: "string" },
       awfy: { type: "string" },
-      repeat: { type: "string", default: "3" },
+      corpus: { type: "string" },
+      instructions: { type: "boolean" },
+      repeat: { type: "string" },
       timeout: { type: "string", default: "300" },
       chart: { type: "string" },
       "warm-up": { type: "string" },
@@ -126,14 +134,16 @@ await main(async () => {
     },
   });
   if (values.help) return console.log(USAGE);
+  if (values.instructions && (values.chart || values["warm-up"])) throw new Failure("the charts show time, so they cannot go with --instructions");
   const settings = {
-    repeats: positiveInteger("repeat", values.repeat),
+    repeats: positiveInteger("repeat", values.repeat ?? (values.instructions ? "1" : "3")),
     timeoutSeconds: positiveInteger("timeout", values.timeout),
-    time: ["time", "gtime"].find((name) => probe([name, "-f", "%M", "true"]) !== undefined),
+    meter: values.instructions ? instructionMeter() : timeMeter(),
   };
-  if (!settings.time) console.error("Skipping peak memory: install GNU time.");
 
-  const all = [...(values.awfy === undefined ? [] : awfyBenchmarks(callersPath(values.awfy))), ...ownBenchmarks()];
+  const awfy = values.awfy === undefined ? [] : awfyBenchmarks(callersPath(values.awfy));
+  const corpus = values.corpus === undefined ? [] : corpusBenchmarks(callersPath(values.corpus));
+  const all = [...awfy, ...ownBenchmarks(), ...corpus];
   const named = (/** @type {string} */ part) =>
     all.filter(({ suite, name }) => `${suite}/${name}`.toLowerCase().includes(part.toLowerCase()));
   const unmatched = positionals.find((part) => named(part).length === 0);
@@ -141,16 +151,18 @@ await main(async () => {
   const benchmarks = positionals.length > 0 ? new Set(positionals.flatMap(named)) : all;
 
   console.log(`${os.cpus()[0]?.model}, ${os.availableParallelism()} cores; Node ${process.versions.node}`);
-  const engines = findEngines(values.engine, values["warm-up"] ? WARM_UP_ENGINES : DEFAULT_ENGINES, findReference(values.lua));
+  const timedEngines = values["warm-up"] ? WARM_UP_ENGINES : DEFAULT_ENGINES;
+  const engines = findEngines(values.engine, values.instructions ? COUNTED_ENGINES : timedEngines, findReference(values.lua));
   if (values["warm-up"]) return fs.writeFileSync(callersPath(values["warm-up"]), warmUpChart(await warmUp(engines, settings.repeats)));
   const rows = [];
   for (const benchmark of benchmarks) {
     const results = await measure(benchmark, engines, settings);
-    console.error(`${benchmark.name}: ${results.map((result) => result?.seconds.toFixed(2) ?? "failed").join(" ")}`);
+    console.error(`${benchmark.name}: ${results.map(progress).join(" ")}`);
     rows.push({ name: benchmark.name, suite: benchmark.suite, results });
   }
   const labels = engines.map(({ label }) => label);
   report(labels, rows);
-  reportGoals(labels, rows);
+  const goals = checkGoals(labels, rows);
+  if (goals.length > 0) console.log(["\nGoals\n", ...goals].join("\n"));
   if (values.chart) fs.writeFileSync(callersPath(values.chart), speedChart(labels, rows));
 });

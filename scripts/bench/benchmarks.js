@@ -14,9 +14,19 @@ import { Failure } from "../lib/process.js";
  * @property {string[]} words The script and its arguments.
  * @property {NodeJS.ProcessEnv} env
  * @property {Buffer | RegExp} [expected] Its output. Without this, the first engine's output stands.
+ * @property {boolean} [needsDisk] Whether it reads more than the Lua files of `cwd` and `LUA_PATH`.
  */
 
-export const SUITES = { awfy: "Are We Fast Yet", real: "Real programs", idioms: "Idioms" };
+export const SUITES = {
+  awfy: "Are We Fast Yet",
+  real: "Real programs",
+  aside: "Real programs set aside",
+  idioms: "Idioms",
+  coroutines: "Coroutine switches",
+  arrays: "Large arrays",
+};
+
+const CORPUS_DRIVERS = path.join(root, "benches/corpus");
 
 /** The sizes at which Are We Fast Yet verifies its results. */
 const AWFY_SIZES = {
@@ -36,22 +46,67 @@ const AWFY_SIZES = {
   Towers: 600,
 };
 
-/** @returns {Benchmark[]} */
-export function ownBenchmarks() {
-  const cwd = path.join(root, "benches/programs");
+/**
+ * @param {Benchmark["suite"]} suite
+ * @param {string} folder Under `benches`: programs, each beside its output.
+ * @returns {Benchmark[]}
+ */
+function kernels(suite, folder) {
+  const cwd = path.join(root, "benches", folder);
   const files = fs.readdirSync(cwd).filter((file) => file.endsWith(".lua"));
-  /** @type {Benchmark[]} */
-  const benchmarks = files.toSorted().map((file) => {
+  return files.toSorted().map((file) => {
     const { name } = path.parse(file);
     const expected = fs.readFileSync(path.join(cwd, `${name}.out`));
-    return { name, suite: "idioms", cwd, words: [file], env: plainEnvironment, expected };
+    return { name, suite, cwd, words: [file], env: plainEnvironment, expected };
   });
+}
+
+/** @returns {Benchmark[]} */
+export function ownBenchmarks() {
+  const benchmarks = [...kernels("idioms", "programs"), ...kernels("coroutines", "coroutines"), ...kernels("arrays", "arrays")];
   for (const { name, modules, packages } of REAL_PROGRAMS) {
     if (modules.every(hasModule)) {
       benchmarks.push({ name, suite: "real", cwd: realProgramsFolder, words: [`${name}.lua`], env: libraryEnvironment });
     } else {
       console.error(`Skipping ${name}: install Debian's ${packages}, or put them on LUA_PATH.`);
     }
+  }
+  return benchmarks;
+}
+
+/** The rows of the corpus's list. */
+export function corpusSources() {
+  const [, ...lines] = fs.readFileSync(path.join(CORPUS_DRIVERS, "sources.tsv"), "utf8").trim().split(/\r?\n/);
+  return lines.map((line) => {
+    const [name = "", repository = "", commit = "", subfolder = "", set = "", output = ""] = line.split("\t");
+    return { name, repository, commit, subfolder, set, output };
+  });
+}
+
+/**
+ * @param {string} folder Holds each repository of the corpus, under its name without the owner.
+ * @returns {Benchmark[]}
+ */
+export function corpusBenchmarks(folder) {
+  if (!fs.existsSync(folder)) throw new Failure(`there is no folder ${folder}`);
+  /** @type {Benchmark[]} */
+  const benchmarks = [];
+  for (const { name, repository, commit, subfolder, set, output } of corpusSources()) {
+    const checkout = path.join(folder, path.posix.basename(repository));
+    const library = path.join(checkout, subfolder);
+    if (!fs.existsSync(library)) {
+      console.error(`Skipping ${name}: unpack ${repository} at ${commit} into ${checkout}.`);
+      continue;
+    }
+    benchmarks.push({
+      name,
+      suite: set === "aside" ? "aside" : "real",
+      cwd: CORPUS_DRIVERS,
+      words: [`${name}.lua`, library],
+      env: plainEnvironment,
+      expected: Buffer.from(`${output}\n`),
+      needsDisk: true,
+    });
   }
   return benchmarks;
 }

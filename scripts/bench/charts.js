@@ -55,7 +55,7 @@ export function speedChart(labels, rows) {
     parts.push(text(14, (y += ROW), title, "start", "bold"));
     for (const { name, results: [reference, ...others] } of rows.filter((row) => row.suite === suite)) {
       y += ROW;
-      const marks = others.map((result, index) => (reference && result ? mark(labels[index + 1] ?? "", x(reference.seconds / result.seconds), y) : ""));
+      const marks = others.map((result, index) => (reference?.seconds && result?.seconds ? mark(labels[index + 1] ?? "", x(reference.seconds / result.seconds), y) : ""));
       parts.push(stroke(`M${LEFT} ${y}H${RIGHT}`, "#eee") + text(LEFT - 12, y, name, "end") + marks.join(""));
     }
   }

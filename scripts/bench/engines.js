@@ -11,6 +11,8 @@ import { installPackages } from "../lib/setup.js";
  * @property {string} label Its name and flags.
  * @property {string[]} command
  * @property {boolean} isPeer A peer's failure is reported, but is not ours.
+ * @property {boolean} [lacksDisk] It sees only copies of Lua files.
+ * @property {string[]} [countable] Its command with one thread at work, if a count of its instructions means anything.
  */
 
 export const DEFAULT_ENGINES = [
@@ -26,6 +28,9 @@ export const DEFAULT_ENGINES = [
   "trufa-wasmtime --no-jit",
 ];
 
+/** The default engines for counts of instructions. */
+export const COUNTED_ENGINES = ["luajit", "trufa", "trufa --no-jit"];
+
 /** An engine that times itself prints this and its seconds on the standard error. */
 export const ELAPSED_MARK = "elapsed-seconds=";
 
@@ -40,24 +45,29 @@ export function findEngine(label, lua) {
   const [name, ...flags] = label.trim().split(/\s+/);
   switch (name) {
     case "lua":
-      return lua ? { label, command: [lua, ...flags], isPeer: false } : "install lua5.4, or name it with --lua";
+      if (lua === undefined) return "install lua5.4, or name it with --lua";
+      return { label, command: [lua, ...flags], countable: [lua, ...flags], isPeer: false };
     case "luajit":
       if (probe(["luajit", "-v"], plainEnvironment) === undefined) return "install luajit";
-      return { label, command: ["luajit", ...flags], isPeer: true };
+      return { label, command: ["luajit", ...flags], countable: ["luajit", ...flags], isPeer: true };
     case "wasmoon":
       installPackages();
-      return { label, command: [process.execPath, ...flags, path.join(root, "benches/wasmoon.js")], isPeer: true };
+      return { label, command: [process.execPath, ...flags, path.join(root, "benches/wasmoon.js")], isPeer: true, lacksDisk: true };
     case "trufa":
     case "trufa-node":
     case "trufa-wasmtime": {
       const host = HOST_OF[name];
       if (!isBuilt("trufa", host)) return "run `npm run build`";
-      return { label, command: [...commandFor("trufa", host), ...flags], isPeer: false };
+      const start = commandFor("trufa", host);
+      const engine = { label, command: [...start, ...flags], isPeer: false };
+      if (host !== "native") return engine;
+      // With a compiler's thread, what the interpreter runs meanwhile would differ from run to run.
+      return { ...engine, countable: [...start, "--background-compilation=false", ...flags] };
     }
     case "trufa-chromium":
       if (!isBuilt("trufa", "node")) return "run `npm run build`";
       installPackages();
-      return { label, command: [process.execPath, path.join(root, "benches/chromium.js")], isPeer: false };
+      return { label, command: [process.execPath, path.join(root, "benches/chromium.js")], isPeer: false, lacksDisk: true };
     default:
       throw new Failure(`--engine takes lua, luajit, wasmoon, trufa, trufa-node, trufa-chromium or trufa-wasmtime, not "${name}"`);
   }

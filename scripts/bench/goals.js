@@ -4,57 +4,114 @@ import { geometricMean, times } from "./report.js";
 
 /** @typedef {import("./report.js").Row} Row */
 
-/** Of each engine: the mean speed-up over Lua 5.4 on Are We Fast Yet, and on the real programs. */
-const MEANS = {
-  trufa: { real: 1.3 },
-  "trufa-node": { awfy: 3, real: 0.9 },
-  "trufa-chromium": { awfy: 3, real: 0.9 },
-  "trufa-wasmtime": { awfy: 2.5, real: 0.7 },
-  "trufa --no-jit": { awfy: 1, real: 0.9 },
-};
-/** Natively, the least speed-up of any one benchmark. */
-const FLOORS = { awfy: 2, real: 1, idioms: 1 };
-/** The most that turning the JIT on may cost a real program. */
+/**
+ * @typedef {object} Goal
+ * @property {string} engine
+ * @property {keyof typeof import("./benchmarks.js").SUITES} suite
+ * @property {string} [against] The engine to compare with, if not lua. Programs that it fails are left out.
+ * @property {keyof typeof QUANTITY_NAMES} [of] The quantity, if not the time by the clock.
+ * @property {number} [mean] The least mean of the speed-ups.
+ * @property {number} [lowest] The least speed-up of any one program.
+ * @property {number} [extraMegabytes] The most memory that any one program may take above the other engine's.
+ */
+
+const QUANTITY_NAMES = { seconds: "clock", processorSeconds: "processor time", megabytes: "peak memory" };
+
+/** The most that turning the JIT on may cost a real program under Wasm. */
 const MAX_JIT_COST = 1.1;
-/** Natively, the peak may be twice Lua's and this much. */
-const EXTRA_MEGABYTES = 40;
 
 /**
- * Leaves out the goals whose engines or suites were not run.
+ * The programs set aside must meet the same goals as those that were tuned on.
+ * @param {"real" | "aside"} suite
+ * @returns {Goal[]}
+ */
+function realProgramGoals(suite) {
+  return [
+    { engine: "trufa", suite, against: "luajit", mean: 1 },
+    { engine: "trufa", suite, mean: 2.6, lowest: 1.5 },
+    { engine: "trufa", suite, of: "processorSeconds", mean: 2.2, lowest: 1.2 },
+    { engine: "trufa --no-jit", suite, mean: 1.3, lowest: 0.9 },
+    { engine: "trufa", suite, of: "megabytes", extraMegabytes: 30 },
+  ];
+}
+
+/**
+ * @param {string} engine
+ * @param {{ awfy: number, real: number }} means
+ * @returns {Goal[]}
+ */
+function wasmGoals(engine, { awfy, real }) {
+  return [
+    { engine, suite: "awfy", mean: awfy },
+    { engine, suite: "real", mean: real },
+    { engine, suite: "real", against: `${engine} --no-jit`, lowest: 1 / MAX_JIT_COST },
+  ];
+}
+
+/** @type {Goal[]} */
+const GOALS = [
+  ...realProgramGoals("real"),
+  ...realProgramGoals("aside"),
+  { engine: "trufa", suite: "coroutines", lowest: 2 },
+  { engine: "trufa", suite: "arrays", lowest: 1.3 },
+  { engine: "trufa", suite: "arrays", of: "megabytes", extraMegabytes: 0 },
+  { engine: "trufa", suite: "awfy", mean: 8.2 },
+  ...wasmGoals("trufa-node", { awfy: 3, real: 0.9 }),
+  ...wasmGoals("trufa-chromium", { awfy: 3, real: 0.9 }),
+  ...wasmGoals("trufa-wasmtime", { awfy: 2.5, real: 0.7 }),
+];
+
+/**
+ * A line for each goal whose engines and suite were run.
  * @param {string[]} labels
  * @param {Row[]} rows
  */
-export function reportGoals(labels, rows) {
-  /**
-   * @param {string} suite
-   * @param {string} label
-   * @param {(own: import("./report.js").Measurement, other: import("./report.js").Measurement) => number} ratio
-   */
-  const ratios = (suite, label, other = "lua", ratio = (own, theirs) => theirs.seconds / own.seconds) =>
-    rows.flatMap(({ name, suite: its, results }) => {
-      const [own, theirs] = [label, other].map((engine) => results[labels.indexOf(engine)]);
-      return its.startsWith(suite) && own && theirs ? [{ name, ratio: ratio(own, theirs) }] : [];
-    });
+export function checkGoals(labels, rows) {
+  return GOALS.flatMap((goal) => checkGoal(goal, labels, rows));
+}
+
+/**
+ * @param {Goal} goal
+ * @param {string[]} labels
+ * @param {Row[]} rows
+ */
+function checkGoal({ engine, suite, against = "lua", of = "seconds", mean, lowest, extraMegabytes }, labels, rows) {
+  const [ownColumn, theirColumn] = [labels.indexOf(engine), labels.indexOf(against)];
+  const programs = rows.filter((row) => row.suite === suite);
+  const comparisons = programs.flatMap(({ name, results }) => {
+    const [own, theirs] = [results[ownColumn]?.[of], results[theirColumn]?.[of]];
+    return own === undefined || theirs === undefined ? [] : [{ name, speedUp: theirs / own, extra: own - theirs }];
+  });
+  const [slowest] = comparisons.toSorted((a, b) => a.speedUp - b.speedUp);
+  const [largest] = comparisons.toSorted((a, b) => b.extra - a.extra);
+  if (!slowest || !largest) return [];
+
+  // A program that fails must not help by dropping out of the figures.
+  const failures = programs.filter(({ results }) => results[ownColumn] === undefined).map(({ name }) => name);
+  const failed = failures.length > 0 ? `; failed: ${failures.join(", ")}` : "";
   /** @type {string[]} */
   const lines = [];
-  const check = (/** @type {string} */ what, /** @type {number} */ found, /** @type {number} */ goal) =>
-    lines.push(`${found >= goal ? "reached" : "SHORT  "}  ${times(found).padStart(7)}, goal ${times(goal)}  ${what}`);
-  const mean = (/** @type {string} */ what, /** @type {{ ratio: number }[]} */ all, /** @type {number} */ goal) =>
-    all.length > 0 && check(`${what}, mean`, geometricMean(all.map(({ ratio }) => ratio)), goal);
-  const least = (/** @type {string} */ what, /** @type {{ name: string, ratio: number }[]} */ all, /** @type {number} */ goal) => {
-    const [lowest] = all.toSorted((a, b) => a.ratio - b.ratio);
-    if (lowest) check(`${what}, lowest (${lowest.name})`, lowest.ratio, goal);
+  /** @type {(isMet: boolean, found: string, wanted: string, figure: string) => void} */
+  const add = (isMet, found, wanted, figure) => {
+    const verdict = isMet && failures.length === 0 ? "reached" : "SHORT  ";
+    const subject = `${suite}: ${engine} against ${against}, ${QUANTITY_NAMES[of]}`;
+    lines.push(`${verdict}  ${found.padStart(9)}, goal ${wanted.padEnd(8)}  ${subject}, ${figure}${failed}`);
   };
 
-  mean("trufa against luajit: awfy", ratios("awfy", "trufa", "luajit"), 1);
-  for (const [label, goals] of Object.entries(MEANS)) {
-    for (const [suite, goal] of Object.entries(goals)) mean(`${label}: ${suite}`, ratios(suite, label), goal);
+  if (mean !== undefined) {
+    const found = geometricMean(comparisons.map(({ speedUp }) => speedUp));
+    add(found >= mean, times(found), times(mean), `mean of ${comparisons.length}`);
   }
-  for (const [suite, goal] of Object.entries(FLOORS)) least(`trufa: ${suite}`, ratios(suite, "trufa"), goal);
-  for (const label of Object.keys(MEANS)) {
-    least(`${label} against its --no-jit: real`, ratios("real", label, `${label} --no-jit`), 1 / MAX_JIT_COST);
+  if (lowest !== undefined) {
+    add(slowest.speedUp >= lowest, times(slowest.speedUp), times(lowest), `lowest (${slowest.name})`);
   }
-  const room = ratios("", "trufa", "lua", (own, lua) => (2 * (lua.megabytes ?? NaN) + EXTRA_MEGABYTES) / (own.megabytes ?? NaN));
-  least("trufa: memory allowed against memory used", room.filter(({ ratio }) => !Number.isNaN(ratio)), 1);
-  if (lines.length > 0) console.log(["\nGoals\n", ...lines].join("\n"));
+  if (extraMegabytes !== undefined) {
+    add(largest.extra <= extraMegabytes, excess(largest.extra), excess(extraMegabytes), `most above (${largest.name})`);
+  }
+  return lines;
+}
+
+/** @param {number} megabytes */
+function excess(megabytes) {
+  return `${megabytes < 0 ? "" : "+"}${megabytes.toFixed(1)} MB`;
 }

@@ -2,35 +2,40 @@
 
 import { SUITES } from "./benchmarks.js";
 
-/** @typedef {{ seconds: number, megabytes: number | undefined }} Measurement */
+/** @typedef {import("./meters.js").Measurement} Measurement */
 /** @typedef {{ name: string, suite: string, results: (Measurement | undefined)[] }} Row One result an engine; a failure has none. */
 
 /**
  * @typedef {object} Quantity
- * @property {(measurement: Measurement) => number | undefined} of
+ * @property {keyof Measurement} key
+ * @property {string} unit
  * @property {number} digits
- * @property {(value: number, reference: number) => number} ratio
+ * @property {boolean} isSpeed Whether the ratio is a speed-up, and not a size.
  */
 
-/** @type {Quantity} */
-const TIME = { of: ({ seconds }) => seconds, digits: 2, ratio: (value, reference) => reference / value };
-/** @type {Quantity} */
-const MEMORY = { of: ({ megabytes }) => megabytes, digits: 1, ratio: (value, reference) => value / reference };
+/** @type {Quantity[]} */
+const QUANTITIES = [
+  { key: "seconds", unit: "seconds by the clock", digits: 2, isSpeed: true },
+  { key: "processorSeconds", unit: "seconds of processor time in all threads", digits: 2, isSpeed: true },
+  { key: "megainstructions", unit: "millions of instructions", digits: 0, isSpeed: true },
+  { key: "megabytes", unit: "peak resident MB", digits: 1, isSpeed: false },
+];
 
 /**
+ * Prints a table for each suite and each quantity that was measured.
  * @param {string[]} labels The engines, the reference first.
  * @param {Row[]} rows
  */
 export function report(labels, rows) {
   for (const [suite, title] of Object.entries(SUITES)) {
     const own = rows.filter((row) => row.suite === suite);
-    if (own.length === 0) continue;
-    console.log(`\n${title}: seconds for the whole process, and speed against ${labels[0]} (higher is faster)\n`);
-    console.log(table(labels, own, TIME));
-  }
-  if (rows.some(({ results }) => results.some((result) => result?.megabytes !== undefined))) {
-    console.log(`\nPeak resident MB, and against ${labels[0]} (lower is smaller)\n`);
-    console.log(table(labels, rows, MEMORY));
+    const results = own.flatMap((row) => row.results);
+    for (const quantity of QUANTITIES) {
+      if (results.every((result) => result?.[quantity.key] === undefined)) continue;
+      const ratio = quantity.isSpeed ? `speed against ${labels[0]} (higher is faster)` : `size against ${labels[0]} (lower is smaller)`;
+      console.log(`\n${title}: ${quantity.unit}, and ${ratio}\n`);
+      console.log(table(labels, own, quantity));
+    }
   }
 }
 
@@ -44,11 +49,11 @@ function table(labels, rows, quantity) {
     /** @type {number[]} */
     const ratios = [];
     const cells = rows.map(({ results }) => {
-      const [reference, value] = [results[0], results[engine]].map((result) => result && quantity.of(result));
+      const [reference, value] = [results[0], results[engine]].map((result) => result?.[quantity.key]);
       if (value === undefined) return results[engine] ? "" : "failed";
       const text = value.toFixed(quantity.digits);
       if (engine === 0 || reference === undefined) return text;
-      const ratio = quantity.ratio(value, reference);
+      const ratio = quantity.isSpeed ? reference / value : value / reference;
       ratios.push(ratio);
       return `${text} ${times(ratio).padStart(7)}`;
     });
@@ -61,7 +66,7 @@ function table(labels, rows, quantity) {
 }
 
 /**
- * The geometric mean, which says so when failures left benchmarks out.
+ * The geometric mean, which says so when it leaves benchmarks out.
  * @param {number[]} ratios
  * @param {number} benchmarks
  */
