@@ -7,8 +7,11 @@ mod tests;
 // Native tests validate the modules that it emits.
 #[cfg(all(feature = "wasm", any(target_arch = "wasm32", test)))]
 mod wasm;
+#[cfg(all(feature = "cranelift", target_arch = "x86_64", unix))]
+mod x64;
 
 use crate::ir::{Graph, Val};
+use crate::options::CodeGenerator;
 
 /// Turns lowered graphs into code that the engine can call.
 pub(crate) trait Backend: Send {
@@ -16,6 +19,11 @@ pub(crate) trait Backend: Send {
 
     /// Whether later compilations keep a [listing](Executable::listing). At first they do not.
     fn keep_listings(&mut self, keep: bool);
+
+    /// Whether it takes `Op::Leave`. For one that does not, lowering spells each exit out as stores.
+    fn has_exits(&self) -> bool {
+        false
+    }
 }
 
 /// Compiled code. Dropping it frees the code, so the engine keeps it while it may be running.
@@ -65,12 +73,22 @@ pub(crate) const NEEDS_REENTRY: bool = cfg!(all(target_arch = "wasm32", feature 
 /// about 500 KB, and a Rust thread 2 MB.
 pub(crate) const STACK_BUDGET: i32 = if cfg!(target_arch = "wasm32") { 256 << 10 } else { 768 << 10 };
 
-/// Makes the back end for the target being built.
-pub(crate) type Factory = fn() -> Result<Box<dyn Backend>, BackendError>;
+/// False if the crate was built without a back end for this target.
+pub(crate) const EXISTS: bool =
+    if cfg!(target_arch = "wasm32") { cfg!(feature = "wasm") } else { cfg!(feature = "cranelift") };
 
-/// `None` if the crate was built without a back end for this target.
-pub(crate) const FACTORY: Option<Factory> = cfg_select! {
-    all(feature = "cranelift", not(target_arch = "wasm32")) => { Some(cranelift::create) }
-    all(feature = "wasm", target_arch = "wasm32") => { Some(wasm::create) }
-    _ => { None }
-};
+/// Makes the back end for the target being built. Where the preferred one cannot serve, another does.
+#[cfg_attr(not(all(feature = "cranelift", target_arch = "x86_64", unix)), allow(unused_variables))]
+pub(crate) fn create(preferred: CodeGenerator) -> Result<Box<dyn Backend>, BackendError> {
+    #[cfg(all(feature = "cranelift", target_arch = "x86_64", unix))]
+    if preferred == CodeGenerator::Direct
+        && let Some(direct) = x64::create()
+    {
+        return Ok(direct);
+    }
+    cfg_select! {
+        all(feature = "cranelift", not(target_arch = "wasm32")) => { cranelift::create() }
+        all(feature = "wasm", target_arch = "wasm32") => { wasm::create() }
+        _ => { Err(BackendError::Refused("no back end".into())) }
+    }
+}

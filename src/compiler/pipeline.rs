@@ -8,6 +8,7 @@ use crate::backend::{self, Backend, BackendError, Executable};
 use crate::base::Position;
 use crate::events::{Listing, Stage};
 use crate::ir::{self, Bailout, Context, Graph, Lowered};
+use crate::options::CodeGenerator;
 
 /// What the engine and a job tell each other.
 #[derive(Default)]
@@ -30,6 +31,7 @@ pub(crate) struct Job {
     pub graph: Graph,
     pub context: Context,
     pub ticket: Arc<Ticket>,
+    pub generator: CodeGenerator,
     pub precise_exits: bool,
     pub wants_listings: bool,
 }
@@ -77,17 +79,17 @@ impl Pipeline {
 
     fn compile(
         &mut self,
-        Job { mut graph, context, precise_exits, wants_listings, .. }: Job,
+        Job { mut graph, context, generator, precise_exits, wants_listings, .. }: Job,
     ) -> Result<Product, Bailout> {
         let mut listings = Vec::new();
         listings.extend(wants_listings.then(|| ir::listing(&graph, Stage::Recorded)));
         let removed_allocations = ir::optimize(&mut graph, precise_exits)?;
         listings.extend(wants_listings.then(|| ir::listing(&graph, Stage::Optimized)));
-        let lowered = ir::lower(&mut graph, &context)?;
         let backend = match &mut self.0 {
             Some(backend) => backend,
-            none => none.insert(backend::FACTORY.ok_or(Bailout::Refused("no back end".into()))?()?),
+            none => none.insert(backend::create(generator)?),
         };
+        let lowered = ir::lower(&mut graph, &context, backend.has_exits())?;
         backend.keep_listings(wants_listings);
         let executable = backend.compile(&graph)?;
         if let Some(text) = executable.listing() {

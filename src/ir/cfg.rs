@@ -1,5 +1,7 @@
 //! The shape of a graph's control flow: order, predecessors, dominators and loops.
 
+use smallvec::SmallVec;
+
 use super::{BlockId, Graph};
 
 const UNREACHED: u32 = u32::MAX;
@@ -9,7 +11,7 @@ pub struct Cfg {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<BlockId>,
     rank: Vec<u32>,
-    predecessors: Vec<Vec<BlockId>>,
+    predecessors: Vec<SmallVec<[BlockId; 4]>>,
     dominator: Vec<BlockId>,
     /// Each block's subtree of the dominator tree, as a range of preorder numbers.
     subtree: Vec<(u32, u32)>,
@@ -21,7 +23,7 @@ impl Cfg {
         let mut cfg = Cfg {
             order: reverse_postorder(graph),
             rank: vec![UNREACHED; count],
-            predecessors: vec![Vec::new(); count],
+            predecessors: vec![SmallVec::new(); count],
             dominator: vec![Graph::ENTRY; count],
             subtree: vec![(0, 1); count],
         };

@@ -53,7 +53,7 @@ pub struct HostFunction {
     pub address: usize,
 }
 
-/// What an instruction does. Back ends see only the operations down to `CallSelf`; lowering
+/// What an instruction does. Back ends see only the operations down to `Leave`; lowering
 /// rewrites the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -77,6 +77,13 @@ pub enum Op {
     CallEntry,
     /// `(vm: Ptr, frame: I32, argc: I32) -> I32`: calls the code being compiled.
     CallSelf,
+    /// `(condition: I32, values…)`: if the condition's truth is `when`, puts the values and the two numbers
+    /// in the engine, and returns `Status::EXIT`. Only for a back end that says that it has exits.
+    Leave {
+        when: bool,
+        code: u32,
+        exit: u32,
+    },
 
     /// The address of a heap object, which the code holds weakly. Belongs to no block.
     Object(usize),

@@ -122,6 +122,7 @@ impl Verifier<'_> {
             Op::CallEntry => args == [Ptr, Ptr, I32, I32],
             Op::CallSelf | Op::Call { .. } => args == [Ptr, I32, I32],
             Op::Guard { .. } | Op::SlotTag(_) | Op::SlotBits(_) => args == [I32],
+            Op::Leave { .. } => args.first() == Some(&I32),
             Op::Barrier => args == [Ptr, I32],
             Op::SetSlot(_) => args == [I32, I32, I64],
             Op::Helper { .. } => args.chunks(2).all(|pair| pair == [I32, I64]),

@@ -137,6 +137,7 @@ impl<L: Language> Vm<L> {
             graph,
             context,
             ticket: ticket.clone(),
+            generator: self.options.code_generator,
             precise_exits: log.wants(Topic::Exit),
             wants_listings: log.wants(Topic::Listing),
         };

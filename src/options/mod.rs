@@ -105,6 +105,13 @@ choices! {
         /// The bytes of its compiled code, estimated if it has none.
         CompiledSize = "compiled-size",
     }
+    /// What turns optimized IR into machine code.
+    CodeGenerator {
+        /// Trufa's own, for x86-64. Other processors get Cranelift.
+        Direct = "direct",
+        /// Cranelift, which takes far longer.
+        Cranelift = "cranelift",
+    }
     /// A mode that makes rare events common, for testing.
     Stress {
         /// Normal operation.
@@ -189,6 +196,8 @@ options! {
     compilation_policy: CompilationPolicy = CompilationPolicy::Default;
     /// Milliseconds within which the timed policy wants a function to get hot.
     compilation_decision_time: u32 = 100;
+    /// What makes machine code; `direct` needs x86-64 with AVX and BMI2, and otherwise means `cranelift`.
+    code_generator: CodeGenerator = CodeGenerator::Direct;
     /// Keep interpreting while another thread compiles.
     background_compilation: bool = true;
     /// Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold.

@@ -63,7 +63,7 @@ impl<L: Language> Vm<L> {
 
     fn new_profile(&mut self, is_loop: bool) -> Profile {
         match is_loop {
-            _ if !self.options.jit || backend::FACTORY.is_none() => Profile::default(),
+            _ if !self.options.jit || !backend::EXISTS => Profile::default(),
             true => Profile::for_loop(&self.options, || self.host.now()),
             false => Profile::new(&self.options, || self.host.now()),
         }

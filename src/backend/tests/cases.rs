@@ -1,12 +1,13 @@
 //! What every back end must do.
 
-use super::graphs::{Builder, REACH, TYPES, access, comparisons, corners, truncate};
-use super::{graphs, reference};
-use crate::backend::{Backend, BackendError, Executable, FACTORY};
+use super::GENERATOR;
+use crate::backend::tests::graphs::{Builder, REACH, TYPES, access, comparisons, corners, truncate};
+use crate::backend::tests::{graphs, reference};
+use crate::backend::{Backend, BackendError, Executable, create};
 use crate::base::{Binary, Compare};
 use crate::ir::{End, Graph, Op, Type, Width};
 
-const RANDOM_GRAPHS: u64 = 300;
+const RANDOM_GRAPHS: u64 = 1000;
 
 /// Indexed by the offset from `vm`, in words.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,7 +32,7 @@ impl Memory {
 }
 
 fn backend() -> Box<dyn Backend> {
-    FACTORY.unwrap()().unwrap()
+    create(GENERATOR).unwrap()
 }
 
 /// The code outlives its back end.

@@ -121,8 +121,7 @@ impl Lowering<'_> {
 
         self.block = leave;
         self.store_engine(Layout::CALL_STATUS, status);
-        let exit = self.exit_block(waiting);
-        self.jump(exit, &[]);
+        self.graph[self.block].end = self.leave(waiting);
         (self.block, self.stack.pointer) = (done, None);
     }
 
@@ -163,9 +162,9 @@ impl Lowering<'_> {
             self.graph.i32(self.context.code as i32),
         );
         let poll = HostFunction { name: "poll", address: self.context.layout.poll };
-        let (must_leave, exit) =
-            (self.emit(Op::CallHost(poll), Type::I32, &[Graph::VM, top, code]), self.exit_block(state));
-        self.graph[self.block].end = End::Branch(must_leave, exit, done);
+        let must_leave = self.emit(Op::CallHost(poll), Type::I32, &[Graph::VM, top, code]);
+        self.leave_if(must_leave, true, state);
+        self.jump(done, &[]);
         (self.block, self.stack) = (done, Stack::default());
     }
 }

@@ -1,5 +1,6 @@
 //! Exits. One stores its live values and its number in the engine and returns, and a table tells
-//! the engine what they mean. The exits inside an inlined call share the code for its callers.
+//! the engine what they mean. Some back ends do the storing themselves. For the others it is spelled out
+//! here, and the exits inside an inlined call share the code for its callers.
 
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Lowering;
 use crate::abi::{Layout, Status};
 use crate::base::Unary;
-use crate::ir::{Access, BlockId, End, ExitReason, Op, Place, StateId, Type, Val};
+use crate::ir::{Access, BlockId, End, ExitReason, Graph, Op, Place, StateId, Type, Val};
 
 /// Where a value is after an exit.
 #[derive(Clone, Copy, Debug)]
@@ -38,12 +39,11 @@ pub struct ExitPlan {
 
 pub type ExitTable = Vec<ExitPlan>;
 
-/// The code that stores one frame's values, and goes on to store its callers'.
+/// One frame of an exit.
 #[derive(Clone)]
-struct Tail {
-    block: BlockId,
+struct Described {
     plan: u32,
-    /// The values that it and the tails after it store, by their index in the buffer.
+    /// The values that its callers and it hand over, by their index in the buffer.
     stored: Rc<Vec<Val>>,
 }
 
@@ -51,17 +51,49 @@ struct Tail {
 pub(super) struct Builder {
     pub table: ExitTable,
     pub most_values: usize,
-    tails: FxHashMap<Option<StateId>, Tail>,
+    backend_has_exits: bool,
+    described: FxHashMap<StateId, Described>,
+    /// The code that stores one frame's values, and goes on to store its callers'.
+    tails: FxHashMap<Option<StateId>, BlockId>,
     entries: FxHashMap<StateId, BlockId>,
 }
 
+impl Builder {
+    pub fn new(backend_has_exits: bool) -> Builder {
+        Builder { backend_has_exits, ..Builder::default() }
+    }
+}
+
 impl Lowering<'_> {
-    pub(super) fn exit_block(&mut self, state: StateId) -> BlockId {
+    /// Leaves through the state if the condition's truth is `when`.
+    pub(super) fn leave_if(&mut self, condition: Val, when: bool, state: StateId) {
+        if !self.exits.backend_has_exits {
+            let exit = self.exit_block(state);
+            return self.divert(condition, when, exit);
+        }
+        let Described { plan, stored } = self.describe(state);
+        let op = Op::Leave { when, code: self.context.code, exit: plan };
+        let leave = self.graph.append(self.block, op, Type::Void, &[condition]);
+        self.graph[leave].args.extend_from_slice(&stored);
+    }
+
+    /// Gives the end of a block that always leaves.
+    pub(super) fn leave(&mut self, state: StateId) -> End {
+        if !self.exits.backend_has_exits {
+            return End::Jump(self.exit_block(state), Vec::new());
+        }
+        let always = self.graph.i32(1);
+        self.leave_if(always, true, state);
+        End::Return(self.graph.i32(Status::EXIT))
+    }
+
+    fn exit_block(&mut self, state: StateId) -> BlockId {
         if let Some(&known) = self.exits.entries.get(&state) {
             return known;
         }
         let resumed = self.block;
-        let Tail { block, plan, .. } = self.store_frame(state);
+        let block = self.store_frame(state);
+        let plan = self.describe(state).plan;
         let plan = self.graph.i32(plan as i32);
         self.store_engine(Layout::EXIT, plan);
         self.block = resumed;
@@ -69,67 +101,85 @@ impl Lowering<'_> {
         block
     }
 
-    fn tail(&mut self, state: Option<StateId>) -> Tail {
-        if let Some(known) = self.exits.tails.get(&state) {
-            return known.clone();
+    fn tail(&mut self, state: Option<StateId>) -> BlockId {
+        if let Some(&known) = self.exits.tails.get(&state) {
+            return known;
         }
         let tail = state.map(|state| self.store_frame(state)).unwrap_or_else(|| {
             let code = self.graph.i32(self.context.code as i32);
             self.block = self.cold_block();
             self.store_engine(Layout::CODE, code);
             self.graph[self.block].end = End::Return(self.graph.i32(Status::EXIT));
-            Tail { block: self.block, plan: 0, stored: Rc::default() }
+            self.block
         });
-        self.exits.tails.insert(state, tail.clone());
+        self.exits.tails.insert(state, tail);
         tail
     }
 
     /// Leaves the new block as the current one.
-    fn store_frame(&mut self, id: StateId) -> Tail {
-        let state = self.graph[id].clone();
-        let rest = self.tail(state.parent);
-        let mut stored = Vec::clone(&rest.stored);
+    fn store_frame(&mut self, state: StateId) -> BlockId {
+        let parent = self.graph[state].parent;
+        let rest = self.tail(parent);
+        let first = parent.map_or(0, |parent| self.describe(parent).stored.len());
         self.block = self.cold_block();
-        self.jump(rest.block, &[]);
-        let values = state.values.iter().map(|&value| self.source(value, &mut stored)).collect();
+        self.jump(rest, &[]);
+        for (index, &value) in self.describe(state).stored.iter().enumerate().skip(first) {
+            self.store_engine(Layout::EXIT_VALUES + (index * size_of::<u64>()) as i32, value);
+        }
+        self.block
+    }
+
+    /// Adds the frame and its callers to the table, unless they are there.
+    fn describe(&mut self, id: StateId) -> Described {
+        if let Some(known) = self.exits.described.get(&id) {
+            return known.clone();
+        }
+        let parent = self.graph[id].parent.map(|parent| self.describe(parent));
+        let graph = &*self.graph;
+        let state = &graph[id];
+        let inherited = parent.as_ref().map_or(&[][..], |parent| &parent.stored);
+        let mut stored = Vec::with_capacity(inherited.len() + state.values.len());
+        stored.extend_from_slice(inherited);
+        let values = state.values.iter().map(|&value| source(graph, value, &mut stored)).collect();
         let objects = state.objects.iter().map(|object| ObjectPlan {
             identity: object.allocation,
             bytes: object.bytes,
             fields: object
                 .fields
                 .iter()
-                .map(|&(access, value)| (access, self.graph[value].ty, self.source(value, &mut stored)))
+                .map(|&(access, value)| (access, graph[value].ty, source(graph, value, &mut stored)))
                 .collect(),
         });
-        let plan = ExitPlan {
-            parent: state.parent.map(|_| rest.plan),
+        self.exits.table.push(ExitPlan {
+            parent: parent.as_ref().map(|parent| parent.plan),
             place: state.place,
             reason: state.reason,
             values,
             objects: objects.collect(),
-        };
-        self.exits.table.push(plan);
-        self.exits.most_values = self.exits.most_values.max(stored.len());
-        Tail { block: self.block, plan: self.exits.table.len() as u32 - 1, stored: Rc::new(stored) }
-    }
-
-    fn source(&mut self, value: Val, stored: &mut Vec<Val>) -> Source {
-        let value = [Unary::FloatToBits, Unary::PtrToBits]
-            .into_iter()
-            .find_map(|by| self.graph.converted(value, by))
-            .unwrap_or(value);
-        let (base, distance) = self.graph.split_offset(value);
-        if let Some(bits) = self.graph.bits_of(base) {
-            return Source::Constant(bits.wrapping_add(distance as u64));
-        }
-        if let Op::Virtual { allocation, offset } = self.graph[value].op {
-            return Source::Object(allocation, offset);
-        }
-        let index = stored.iter().position(|&other| other == value).unwrap_or_else(|| {
-            self.store_engine(Layout::EXIT_VALUES + (stored.len() * size_of::<u64>()) as i32, value);
-            stored.push(value);
-            stored.len() - 1
         });
-        Source::Stored(index as u16, self.graph[value].ty)
+        self.exits.most_values = self.exits.most_values.max(stored.len());
+        let described = Described { plan: self.exits.table.len() as u32 - 1, stored: Rc::new(stored) };
+        self.exits.described.insert(id, described.clone());
+        described
     }
+}
+
+/// Adds the value to those that are stored, if it must be.
+fn source(graph: &Graph, value: Val, stored: &mut Vec<Val>) -> Source {
+    let value = match graph[value].op {
+        Op::Unary(Unary::FloatToBits | Unary::PtrToBits) => graph[value].args[0],
+        _ => value,
+    };
+    let (base, distance) = graph.split_offset(value);
+    if let Some(bits) = graph.bits_of(base) {
+        return Source::Constant(bits.wrapping_add(distance as u64));
+    }
+    if let Op::Virtual { allocation, offset } = graph[value].op {
+        return Source::Object(allocation, offset);
+    }
+    let index = stored.iter().position(|&other| other == value).unwrap_or_else(|| {
+        stored.push(value);
+        stored.len() - 1
+    });
+    Source::Stored(index as u16, graph[value].ty)
 }

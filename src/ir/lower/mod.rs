@@ -64,7 +64,7 @@ struct Lowering<'a> {
 }
 
 #[inline(never)]
-pub fn lower(graph: &mut Graph, context: &Context) -> Result<Lowered, Bailout> {
+pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> Result<Lowered, Bailout> {
     let cfg = Cfg::new(graph);
     let mut at_end: FxHashMap<BlockId, Stack> = FxHashMap::default();
     let size = graph.size();
@@ -73,7 +73,7 @@ pub fn lower(graph: &mut Graph, context: &Context) -> Result<Lowered, Bailout> {
         context,
         block: Graph::ENTRY,
         stack: Stack::default(),
-        exits: exits::Builder::default(),
+        exits: exits::Builder::new(backend_has_exits),
         maps: Vec::new(),
         slots: 0,
         room: None,
@@ -125,7 +125,7 @@ impl Lowering<'_> {
             self.lower_inst(value);
         }
         self.graph[self.block].end = match end {
-            End::Exit(state) => End::Jump(self.exit_block(state), Vec::new()),
+            End::Exit(state) => self.leave(state),
             End::Return(status) => {
                 self.may_recur |= self.graph.int_of(status).is_some_and(|status| status < 0);
                 end
@@ -138,10 +138,7 @@ impl Lowering<'_> {
     fn lower_inst(&mut self, value: Val) {
         let args = self.graph[value].args.clone();
         match self.graph[value].op {
-            Op::Guard { expected, exit } => {
-                let exit = self.exit_block(exit);
-                self.divert(args[0], !expected, exit);
-            }
+            Op::Guard { expected, exit } => self.leave_if(args[0], !expected, exit),
             Op::Load(access) => self.become_load(value, args[0], access),
             Op::Store(access) => self.store(args[0], access, args[1]),
             Op::SlotTag(position) => {

@@ -1,0 +1,76 @@
+//! Which values get no code of their own, and so what each instruction really reads.
+//!
+//! - An `I32` is always kept filled with zeros, so widening it is only another name for it. So is a
+//!   conversion between a pointer and its bits.
+//! - A test that serves only as a condition is *fused*: each user repeats it, and reads the flags.
+
+use super::schedule::Schedule;
+use crate::base::{Binary, Unary};
+use crate::ir::{End, Graph, Op, Type, Val};
+
+pub struct Values<'a> {
+    graph: &'a Graph,
+    /// The value that each one is another name for, or else itself.
+    originals: Vec<Val>,
+    is_fused: Vec<bool>,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(graph: &'a Graph, schedule: &Schedule) -> Values<'a> {
+        let count = graph.insts.len();
+        let mut originals: Vec<Val> = (0..count as u32).map(Val).collect();
+        let mut is_fused = vec![false; count];
+        for &block in &schedule.blocks {
+            for &value in &graph[block].insts {
+                let inst = &graph[value];
+                let has_condition = matches!(inst.op, Op::Select | Op::Leave { .. });
+                for operand in &inst.args[usize::from(has_condition)..] {
+                    is_fused[operand.index()] = false;
+                }
+                match inst.op {
+                    Op::Unary(Unary::Widen | Unary::PtrToBits | Unary::BitsToPtr)
+                        if !graph.is_constant(inst.args[0]) =>
+                    {
+                        originals[value.index()] = originals[inst.args[0].index()];
+                    }
+                    Op::Compare(_) => is_fused[value.index()] = true,
+                    Op::Binary(Binary::And) if inst.ty == Type::I32 => {
+                        is_fused[value.index()] = graph.is_constant(inst.args[1]);
+                    }
+                    _ => {}
+                }
+            }
+            if !matches!(graph[block].end, End::Branch(..)) {
+                graph[block].end.operands().iter().for_each(|operand| is_fused[operand.index()] = false);
+            }
+        }
+        Values { graph, originals, is_fused }
+    }
+
+    #[inline]
+    pub fn original(&self, value: Val) -> Val {
+        self.originals[value.index()]
+    }
+
+    #[inline]
+    pub fn is_fused(&self, value: Val) -> bool {
+        self.is_fused[value.index()]
+    }
+
+    #[inline]
+    pub fn has_code(&self, value: Val) -> bool {
+        self.original(value) == value && !self.is_fused(value)
+    }
+
+    /// Visits the values that using these operands reads.
+    #[inline]
+    pub fn for_each_read(&self, operands: &[Val], mut visit: impl FnMut(Val)) {
+        for &operand in operands {
+            if self.is_fused(operand) {
+                self.graph[operand].args.iter().for_each(|&part| visit(self.original(part)));
+            } else {
+                visit(self.original(operand));
+            }
+        }
+    }
+}
