@@ -30,8 +30,10 @@ pub(crate) struct Registers {
     pub stress: i32,
     /// The size of the allocations that compiled code has left out since the last poll.
     pub removed_bytes: u32,
-    /// A helper's arguments, and in the first its result.
-    pub helper: [Value; MAX_HELPER_ARGUMENTS],
+    /// The tag of the latest helper's result.
+    pub helper_tag: i32,
+    /// The function of a helper that has no entry of its own.
+    pub helper_pointer: usize,
 }
 
 /// How every [`Vm`](super::Vm) begins.
@@ -64,7 +66,8 @@ impl Layout {
     pub const CALLEE: i32 = offset_of!(Head, registers.callee) as i32;
     pub const STRESS: i32 = offset_of!(Head, registers.stress) as i32;
     pub const REMOVED_BYTES: i32 = offset_of!(Head, registers.removed_bytes) as i32;
-    pub const HELPER: i32 = offset_of!(Head, registers.helper) as i32;
+    pub const HELPER_TAG: i32 = offset_of!(Head, registers.helper_tag) as i32;
+    pub const HELPER_POINTER: i32 = offset_of!(Head, registers.helper_pointer) as i32;
     pub const HEAP: i32 = offset_of!(Head, heap) as i32;
     pub const BUDGET: i32 = offset_of!(Head, heap.budget) as i32;
     pub const EXIT_VALUES: i32 = offset_of!(Head, exit_values) as i32;

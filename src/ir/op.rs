@@ -106,8 +106,9 @@ pub enum Op {
     /// `(tag, payload, …) -> I64`: runs a slow path. Never collects, raises or calls guest code.
     Helper {
         name: &'static str,
-        shim: usize,
-        function: usize,
+        entry: usize,
+        /// What the entry must find in the engine's registers, or 0.
+        pointer: usize,
         effects: Effects,
     },
     /// `(helper) -> I32`: the tag that goes with a helper's result. Directly follows it.

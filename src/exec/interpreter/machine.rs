@@ -119,7 +119,7 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             object
         }
         fn helper<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Value; N]) -> Value {
-            (helper.run)(self.vm, arguments)
+            helper.call(self.vm, arguments)
         }
 
         fn guard(&mut self, condition: bool) -> Result<(), Miss> {

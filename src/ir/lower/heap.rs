@@ -1,9 +1,9 @@
 //! Allocation, barriers and helpers.
 
 use super::{Lowering, Stack};
-use crate::abi::Layout;
+use crate::abi::{Layout, MAX_HELPER_ARGUMENTS};
 use crate::base::{AliasClass, Binary, Compare, Effects};
-use crate::heap::{Header, Heap, Tag, Value, pages};
+use crate::heap::{Header, Heap, Tag, pages};
 use crate::ir::{Access, Graph, HostFunction, Op, Type, Val, Width};
 
 impl Lowering<'_> {
@@ -58,18 +58,29 @@ impl Lowering<'_> {
         self.block = done;
     }
 
-    /// Arguments and the result pass through the engine, so one signature serves all helpers.
-    pub(super) fn lower_helper(&mut self, value: Val, shim: HostFunction, function: usize, effects: Effects) {
-        for (offset, pair) in (0..)
-            .map(|index| Layout::HELPER + index * Value::SIZE)
-            .zip(self.graph[value].args.clone().chunks(2))
-        {
-            self.store_engine(offset, pair[1]);
-            self.store_engine(offset + Value::TAG_OFFSET, pair[0]);
+    /// The tags share one argument, so that all fit in registers, and one signature serves all helpers.
+    pub(super) fn lower_helper(&mut self, value: Val, entry: HostFunction, pointer: usize, effects: Effects) {
+        if pointer != 0 {
+            let pointer = self.graph.constant(Type::Ptr, pointer as u64);
+            self.store_engine(Layout::HELPER_POINTER, pointer);
         }
-        let function = self.graph.constant(Type::Ptr, function as u64);
-        self.graph[value].op = Op::CallHost(shim);
-        self.graph[value].args = [Graph::VM, function][..].into();
+        let mut known_tags = 0;
+        let mut tags = self.graph.i32(0);
+        let mut payloads = [self.graph.i64(0); MAX_HELPER_ARGUMENTS];
+        for (index, pair) in self.graph[value].args.clone().chunks(2).enumerate() {
+            payloads[index] = pair[1];
+            if let Some(tag) = self.graph.int_of(pair[0]) {
+                known_tags |= (tag as i32) << (8 * index);
+                continue;
+            }
+            let distance = self.graph.i32(8 * index as i32);
+            let shifted = self.emit(Op::Binary(Binary::ShiftLeft), Type::I32, &[pair[0], distance]);
+            tags = self.emit(Op::Binary(Binary::Or), Type::I32, &[tags, shifted]);
+        }
+        let tags = self.add(tags, known_tags);
+        let [a, b, c, d] = payloads;
+        self.graph[value].op = Op::CallHost(entry);
+        self.graph[value].args = [Graph::VM, tags, a, b, c, d][..].into();
         self.graph[self.block].insts.push(value);
         self.stack.pointer = None;
         if effects.writes(AliasClass::STACK) {

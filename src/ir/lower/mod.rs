@@ -154,12 +154,10 @@ impl Lowering<'_> {
             Op::Allocate(bytes) => self.lower_allocation(value, bytes),
             Op::Charge(bytes) => self.lower_charge(bytes),
             Op::Barrier => self.lower_barrier(args[0], args[1]),
-            Op::Helper { name, shim, function, effects } => {
-                self.lower_helper(value, HostFunction { name, address: shim }, function, effects)
+            Op::Helper { name, entry, pointer, effects } => {
+                self.lower_helper(value, HostFunction { name, address: entry }, pointer, effects)
             }
-            Op::HelperTag => {
-                self.become_load(value, Graph::VM, Access::engine(Layout::HELPER + Value::TAG_OFFSET))
-            }
+            Op::HelperTag => self.become_load(value, Graph::VM, Access::engine(Layout::HELPER_TAG)),
             Op::Call { function, waiting } => self.lower_call(value, function, waiting),
             Op::Poll(state) => self.lower_poll(state),
             _ => self.graph[self.block].insts.push(value),

@@ -1,6 +1,5 @@
 //! [`Machine`] for the compiler: each operation appends its instruction.
 
-use super::shim::helper_shim;
 use super::{Boxed, Recorder, Top};
 use crate::abi::{After, Count};
 use crate::base::{AliasClass, Binary, Compare, Unary};
@@ -58,9 +57,12 @@ impl<L: Language> Recorder<'_, L> {
             self.cursor.has_written = true;
             self.cursor.states.clear();
         }
-        let shim = helper_shim::<L, N> as *const () as usize;
-        let op =
-            Op::Helper { name: helper.name, shim, function: helper.run as usize, effects: helper.effects };
+        let op = Op::Helper {
+            name: helper.name,
+            entry: helper.entry as usize,
+            pointer: helper.pointer.map_or(0, |run| run as usize),
+            effects: helper.effects,
+        };
         let bits =
             self.emit(op, Type::I64, arguments.map(|argument| [argument.tag, argument.bits]).as_flattened());
         if helper.effects.is_visible {

@@ -11,7 +11,6 @@ mod flow;
 mod loops;
 mod machine;
 mod returns;
-mod shim;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -13,7 +13,7 @@ use crate::lua::lang::nodes::intrinsics::{
 };
 use crate::lua::lang::nodes::{Step, cache, index, lua};
 use crate::lua::lang::state::{Event, TABLE};
-use crate::lua::lang::{Function, Lua, NativeResult, Node, Vm, levels, operators, work};
+use crate::lua::lang::{Function, HelperContext, Lua, NativeResult, Node, Vm, levels, operators, work};
 use crate::lua::object::table::{Origin, Table, layout};
 use crate::lua::text::number::parse_in_base;
 use crate::vm::{Helper, Machine, Miss};
@@ -125,9 +125,10 @@ fn pairs(vm: &mut Vm) -> NativeResult {
 
 #[inline(always)]
 pub fn inline_pairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Value) -> Step<M> {
-    const HANDLER: Helper<Lua, 1> = Helper::define("__pairs", Effects::READS, |cx, [table]| {
-        cx.language().metamethod(table, Event::Pairs)
-    });
+    const HANDLER: Helper<Lua, 1> =
+        Helper::define("__pairs", Effects::READS, |cx: &mut HelperContext, [table]| {
+            cx.language().metamethod(table, Event::Pairs)
+        });
     let table = m.expect(table, TABLE)?;
     let pointer = m.as_pointer(table);
     attempt!(m, node, COMMON, {

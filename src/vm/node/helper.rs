@@ -2,21 +2,26 @@
 //!
 //! # Soundness
 //!
-//! A [`HelperContext`] is an engine under another name, which shows only a part of it. It is
-//! `repr(transparent)`, so a reference to one is a valid reference to the other, and is passed in the
-//! same way. That allows the two casts of references here, and calling a function of a context as a
-//! function of an engine. So both machines call every helper alike, with no adapter between.
+//! - A [`HelperContext`] is an engine under another name, which shows only a part of it. It is
+//!   `repr(transparent)`, so a reference to one is a valid reference to the other.
+//! - An entry makes its closure out of nothing. The closure has no bytes, is `Copy`, and has been made once.
+//! - Both machines give an entry the parts of real values, and take a real value's parts from it.
+//! - `call_by_pointer` finds its function in the registers. Compiled code has just put it there, from the
+//!   same `Helper<L, N>` from which it took that entry.
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut, Range};
 
 use crate::abi::MAX_HELPER_ARGUMENTS;
 use crate::base::Effects;
-use crate::heap::{Heap, Value};
+use crate::heap::{Heap, Tag, Value};
 use crate::vm::{Language, Vm};
 
 type Unconfined<L, const N: usize> = fn(&mut Vm<L>, [Value; N]) -> Value;
-type Confined<L, const N: usize> = fn(&mut HelperContext<L>, [Value; N]) -> Value;
+
+/// Takes a byte for each argument's tag, and then the payloads, all in the processor's registers. Gives the
+/// result's payload, and leaves its tag in the engine.
+type Entry<L> = extern "C" fn(&mut Vm<L>, u32, u64, u64, u64, u64) -> u64;
 
 /// A plain Rust function of up to four values, with its effects.
 ///
@@ -25,28 +30,85 @@ type Confined<L, const N: usize> = fn(&mut HelperContext<L>, [Value; N]) -> Valu
 pub struct Helper<L: Language, const N: usize> {
     pub(crate) name: &'static str,
     pub(crate) effects: Effects,
-    pub(crate) run: Unconfined<L, N>,
+    pub(crate) entry: Entry<L>,
+    /// A function that is known only as a pointer has no entry of its own.
+    pub(crate) pointer: Option<Unconfined<L, N>>,
 }
 
 impl<L: Language, const N: usize> Helper<L, N> {
-    /// The name appears in printed IR.
-    pub const fn define(name: &'static str, effects: Effects, run: Confined<L, N>) -> Self {
-        // SAFETY: the two types differ only in a reference to a transparent wrapper.
-        let run = unsafe { std::mem::transmute::<Confined<L, N>, Unconfined<L, N>>(run) };
-        Helper::unconfined(name, effects, run)
+    /// `run` is a function's name, or a closure that captures nothing. The name appears in printed IR.
+    pub const fn define<F>(name: &'static str, effects: Effects, run: F) -> Self
+    where
+        F: Fn(&mut HelperContext<L>, [Value; N]) -> Value + Copy,
+    {
+        Helper::unconfined(name, effects, move |vm: &mut Vm<L>, arguments| run(vm, arguments))
     }
 
     /// As [`Helper::define`], for a function that is trusted to use no more than a [`HelperContext`] offers.
     #[deprecated(note = "its function can do what a helper must not: use `Helper::define`")]
     pub const fn new(name: &'static str, effects: Effects, run: Unconfined<L, N>) -> Self {
-        Helper::unconfined(name, effects, run)
+        Helper { pointer: Some(run), ..Helper::unconfined(name, effects, call_by_pointer) }
     }
 
     /// For the recorder's own helpers, which work on the stack.
-    pub(crate) const fn unconfined(name: &'static str, effects: Effects, run: Unconfined<L, N>) -> Self {
+    pub(crate) const fn unconfined<F>(name: &'static str, effects: Effects, _run: F) -> Self
+    where
+        F: Fn(&mut Vm<L>, [Value; N]) -> Value + Copy,
+    {
+        const { assert!(size_of::<F>() == 0, "a helper is a function's name, or a closure without captures") };
         assert!(N <= MAX_HELPER_ARGUMENTS);
-        Helper { name, effects, run }
+        Helper { name, effects, entry: enter::<L, N, F>, pointer: None }
     }
+
+    /// Calls it as compiled code does, so that the engine holds its body once.
+    #[inline(always)]
+    pub(crate) fn call(&self, vm: &mut Vm<L>, arguments: [Value; N]) -> Value {
+        if let Some(run) = self.pointer {
+            return run(vm, arguments);
+        }
+        let mut tags = 0;
+        let mut payloads = [0; MAX_HELPER_ARGUMENTS];
+        for (index, argument) in arguments.into_iter().enumerate() {
+            tags |= (argument.tag().0 as u32) << (8 * index);
+            payloads[index] = argument.bits();
+        }
+        let [a, b, c, d] = payloads;
+        let bits = (self.entry)(vm, tags, a, b, c, d);
+        // SAFETY: the entry has just taken these parts from one value.
+        unsafe { Value::from_parts(Tag(vm.registers.helper_tag), bits) }
+    }
+}
+
+#[inline(never)]
+extern "C" fn enter<L: Language, const N: usize, F>(
+    vm: &mut Vm<L>,
+    tags: u32,
+    a: u64,
+    b: u64,
+    c: u64,
+    d: u64,
+) -> u64
+where
+    F: Fn(&mut Vm<L>, [Value; N]) -> Value + Copy,
+{
+    // SAFETY: `F` has no bytes, and a value of it has been seen.
+    let run: F = unsafe { std::mem::zeroed() };
+    let payloads = [a, b, c, d];
+    let mut arguments = [Value::NIL; N];
+    for (index, argument) in arguments.iter_mut().enumerate() {
+        // SAFETY: the caller has taken these parts from one value.
+        *argument =
+            unsafe { Value::from_parts(Tag::from_number((tags >> (8 * index)) as u8), payloads[index]) };
+    }
+    let result = run(vm, arguments);
+    vm.registers.helper_tag = result.tag().0;
+    result.bits()
+}
+
+fn call_by_pointer<L: Language, const N: usize>(vm: &mut Vm<L>, arguments: [Value; N]) -> Value {
+    // SAFETY: compiled code has just stored the `pointer` of a `Helper<L, N>` there.
+    let run: Unconfined<L, N> = unsafe { std::mem::transmute(vm.registers.helper_pointer) };
+    run(vm, arguments)
 }
 
 /// The part of an engine that a [`Helper`] may use.

@@ -9,7 +9,7 @@ use crate::base::Effects;
 use crate::heap::{Tag, Value, Variable};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::Event;
-use crate::lua::lang::{Lua, Node, Vm, names};
+use crate::lua::lang::{HelperContext, Lua, Node, Vm, names};
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const FUNCTION: Arm = Arm::new(0, "Function");
@@ -17,9 +17,10 @@ pub const FUNCTION: Arm = Arm::new(0, "Function");
 pub const OBJECT: Arm = Arm::new(1, "Object");
 pub const NOTHING: Arm = Arm::new(0, "Nothing");
 
-const METAMETHOD: Helper<Lua, 2> = Helper::define("metamethod", Effects::READS, |cx, [value, event]| {
-    cx.language().metamethod(value, Event::ALL[event.bits() as usize])
-});
+const METAMETHOD: Helper<Lua, 2> =
+    Helper::define("metamethod", Effects::READS, |cx: &mut HelperContext, [value, event]| {
+        cx.language().metamethod(value, Event::ALL[event.bits() as usize])
+    });
 
 fn expect_metamethod<M: Machine<Lua>>(m: &mut M, value: M::Value, event: Event) -> Result<M::Value, Miss> {
     let event = m.value(Value::int(event as i64));

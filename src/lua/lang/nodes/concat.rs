@@ -6,7 +6,7 @@ use crate::base::Effects;
 use crate::heap::{Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
-use crate::lua::lang::{Lua, Node, Vm};
+use crate::lua::lang::{HelperContext, Lua, Node, Vm};
 use crate::lua::object::table::layout;
 use crate::vm::{Arm, Helper, Machine, Slow};
 
@@ -17,14 +17,15 @@ const PER_CALL: usize = 4;
 const USES_SCRATCH: Effects = Effects::READS.using_scratch(layout::SCRATCH);
 
 /// Keeps operands for `JOIN`, since a helper takes only a few.
-const GATHER: Helper<Lua, PER_CALL> = Helper::define("gather", USES_SCRATCH, |cx, pieces| {
-    let (_, lua) = cx.parts_mut();
-    lua.pieces.extend(pieces);
-    Value::NIL
-});
+const GATHER: Helper<Lua, PER_CALL> =
+    Helper::define("gather", USES_SCRATCH, |cx: &mut HelperContext, pieces| {
+        let (_, lua) = cx.parts_mut();
+        lua.pieces.extend(pieces);
+        Value::NIL
+    });
 
 /// Joins what was gathered and its own operands, which end at the first `MISSING`.
-const JOIN: Helper<Lua, PER_CALL> = Helper::define("join", USES_SCRATCH, |cx, last| {
+const JOIN: Helper<Lua, PER_CALL> = Helper::define("join", USES_SCRATCH, |cx: &mut HelperContext, last| {
     let (_, lua) = cx.parts_mut();
     let mut pieces = std::mem::take(&mut lua.pieces);
     pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));

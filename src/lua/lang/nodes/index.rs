@@ -283,7 +283,7 @@ pub fn plain_length<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<M::Int,
 #[inline(always)]
 pub fn length<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     const LENGTH: Helper<Lua, 1> =
-        Helper::define("length", Effects::READS, |cx, [value]| match Table::of(value) {
+        Helper::define("length", Effects::READS, |cx: &mut HelperContext, [value]| match Table::of(value) {
             Some(table) if cx.language().metamethod(value, Event::Length).is_nil() => {
                 Value::int(table.length())
             }
