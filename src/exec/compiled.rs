@@ -20,6 +20,9 @@ use crate::vm::{Blocked, Boundary, Code, CodeId, Language, State, Target, Transf
 /// The host stack that a nested dispatch loop takes, generously.
 const NESTED_LOOP_BYTES: i32 = 1536;
 
+/// Likewise, what lies between compiled code and a callee that the engine calls for it.
+const DIRECT_CALL_BYTES: i32 = 768;
+
 type Entry<L> = extern "C" fn(*mut Vm<L>, u32, u32) -> i32;
 
 pub(super) fn entry_points<L: Language>() -> EntryPoints {
@@ -75,6 +78,8 @@ impl<L: Language> Vm<L> {
         if self.registers.host_stack <= 0 || !self.may_run_compiled(function + 1) {
             return self.push_frame(function, target, link);
         }
+        // The code would refuse a call with too few arguments.
+        self.resize_to(self.top().max(function + 1 + target.parameters as usize));
         let depth = self.stacks.thread.frames.len();
         let status = self.enter(target, function + 1, self.top() - function - 1, link);
         self.interpret_status(status, function, depth, link)
@@ -142,9 +147,11 @@ impl<L: Language> Vm<L> {
         let frame = self.stacks.thread.frames.pop().expect("the loop's frame is on top");
         let depth = self.stacks.thread.frames.len();
         let spent_before = self.spent();
+        let failures_before = self.jit.codes[id].failures;
         self.enter(entry, base, frame.varargs as usize, frame.link);
         let next = self.take_exit();
-        self.review_loop_run(id, self.spent().saturating_sub(spent_before));
+        let has_failed = self.jit.codes[id].failures != failures_before;
+        self.review_loop_run(id, self.spent().saturating_sub(spent_before), has_failed);
         self.adopt_unwound(next, depth, frame.link)
     }
 
@@ -162,6 +169,26 @@ impl<L: Language> Vm<L> {
                 self.switch_to(Some(caller));
                 Status::UNWIND
             }
+        }
+    }
+
+    /// Makes tail calls and repeated calls at once, for as long as they need no dispatch loop.
+    fn go_on_with_call(&mut self, function: usize, depth: usize, mut next: Transfer<L>) -> i32 {
+        let host_stack = self.registers.host_stack;
+        self.registers.host_stack -= DIRECT_CALL_BYTES;
+        while let Transfer::Call(at, target, link) = next
+            && self.stacks.thread.frames.len() == depth
+        {
+            next = self.call(at, target, link);
+        }
+        self.registers.host_stack = host_stack;
+        match next {
+            Transfer::Returned(_)
+                if self.stacks.thread.frames.len() == depth && !self.heap.budget.is_spent() =>
+            {
+                self.result_count(function)
+            }
+            next => self.nest(function, depth, next),
         }
     }
 
@@ -223,7 +250,7 @@ extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) 
     let Some(depth) = vm.control.unwinding.blocked.as_ref().map(|blocked| blocked.depth) else {
         let depth = vm.stacks.thread.frames.len();
         let next = vm.interpret_status(status, function, depth, Link::NONE);
-        return vm.nest(function, depth, next);
+        return vm.go_on_with_call(function, depth, next);
     };
     // The callee has left for what is blocked. Its caller follows, unless the callee catches that.
     let earlier_frames = vm.control.unwinding.frames.len();

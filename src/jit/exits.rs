@@ -20,6 +20,8 @@ use crate::heap::{Gc, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
 use crate::vm::{CodeId, Frame, Language, Native, Slot, Speculation, Target, Transfer, Vm};
 
+const MAX_TOLERANCE_DOUBLINGS: u32 = 8;
+
 /// The values of one exit.
 struct Values<'a> {
     stored: &'a [u64],
@@ -214,14 +216,36 @@ impl<L: Language> Vm<L> {
         (Some(guard), value)
     }
 
-    /// Most failed speculations make the interpreter replace a node, which invalidates the code
-    /// and names the cause better. If an exit is taken again, that did not happen.
+    /// Counts a failed speculation, and says whether the code must go.
+    fn count_failure(&mut self, id: CodeId, exit: u32, reason: ExitReason) -> bool {
+        let is_eager = self.invalidates_eagerly();
+        let code = &mut self.jit.codes[id];
+        let profile = &code.target.profile;
+        let kind = if reason == ExitReason::NewCallee { Speculation::Callee } else { Speculation::Node };
+        code.failures = code.failures.saturating_add(1);
+        if !is_eager {
+            let patience = f64::from(1 << profile.invalidations().min(MAX_TOLERANCE_DOUBLINGS));
+            let tolerance = f64::from(code.facts.graph_nodes) * self.options.exit_tolerance * patience;
+            let must_go = f64::from(code.failures) > tolerance;
+            if must_go {
+                profile.speculation_failed(kind);
+            }
+            return must_go;
+        }
+        // Most failures make the interpreter replace a node, which invalidates the code and names the
+        // cause better. If an exit is taken again, that did not happen.
+        if code.failed_exits.contains(&exit) {
+            return true;
+        }
+        profile.speculation_failed(kind);
+        code.failed_exits.push(exit);
+        matches!(reason, ExitReason::ColdBranch | ExitReason::ValueCount)
+    }
+
     fn judge_exit(&mut self, code: CodeId, exit: u32, plan: &ExitPlan, first_frame: usize) {
         let (root, reason) = (self.jit.codes[code].target, plan.reason);
         let fails = reason.is_speculative() && !self.jit.codes[code].is_stale();
-        let is_repeated = fails && self.jit.codes[code].failed_exits.contains(&exit);
-        let invalidates =
-            is_repeated || fails && matches!(reason, ExitReason::ColdBranch | ExitReason::ValueCount);
+        let invalidates = fails && self.count_failure(code, exit, reason);
         let guest_frames = |vm: &Self| -> Vec<events::Frame> {
             let describe = |frame: &Frame<L>| {
                 Some(events::Frame {
@@ -247,21 +271,14 @@ impl<L: Language> Vm<L> {
         match reason {
             ExitReason::Stress => self.rewind_stress(),
             ExitReason::Reentry => self.jit.codes[code].cells.asks_reentry.set(0),
-            _ if fails && !is_repeated => {
-                root.profile.speculation_failed(if reason == ExitReason::NewCallee {
-                    Speculation::Callee
-                } else {
-                    Speculation::Node
-                });
-                self.jit.codes[code].failed_exits.push(exit);
-            }
             _ => {}
         }
         if invalidates {
-            self.invalidate(
-                code,
-                &Cause::SpeculationFailed { reason: reason.name().into(), position: position(self) },
-            );
+            let cause = self.jit.codes[code].outdated_by.take().unwrap_or_else(|| Cause::SpeculationFailed {
+                reason: reason.name().into(),
+                position: position(self),
+            });
+            self.invalidate(code, &cause);
         }
     }
 }

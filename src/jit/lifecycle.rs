@@ -117,6 +117,8 @@ impl<L: Language> Vm<L> {
             executable: None,
             exits: Vec::new(),
             failed_exits: Vec::new(),
+            failures: 0,
+            outdated_by: None,
             slots: 0,
             polls: 0,
             balance: 0,

@@ -10,6 +10,12 @@ const BATCH: u32 = 32;
 const ENTRY_COST: i32 = 4;
 /// Bounds a loop's balance, so that it follows a change in the loop's behaviour soon.
 const MAX_BALANCE: i32 = 64;
+/// A loop is short if it goes round no more often than this each time.
+const MAX_SHORT_TRIPS: u32 = 300;
+/// It takes this many times to tell.
+const MIN_REPETITIONS: u32 = 16;
+/// A short loop is compiled after all once it has done this many times the work that makes it hot.
+const WAIT_FOR_ENCLOSING: u32 = 8;
 
 /// What a back edge keeps in its node's data. The interpreter decrements that as one number.
 #[derive(Clone, Copy)]
@@ -71,7 +77,41 @@ impl<L: Language> Vm<L> {
     /// Says whether the loop has code now.
     fn count_toward_code(&mut self, entry: Gc<Target<L>>, iterations: u32) -> bool {
         matches!(entry.state.get(), State::Compiled(_))
-            || entry.profile.count_back_edges(iterations) && self.consider_compiling(entry)
+            || entry.profile.count_back_edges(iterations) && self.consider_loop(entry)
+    }
+
+    /// A loop that is short each time is better compiled as a part of what repeats it. It waits for that once.
+    fn consider_loop(&mut self, entry: Gc<Target<L>>) -> bool {
+        let iterations = entry.profile.calls();
+        let last_wait = self.options.osr_threshold.saturating_mul(WAIT_FOR_ENCLOSING);
+        let work = entry.profile.counters().work;
+        let repeats_often = |enclosing: &Gc<Target<L>>| {
+            enclosing.state.get() != State::Disabled
+                && enclosing.profile.calls() >= (iterations / MAX_SHORT_TRIPS).max(MIN_REPETITIONS)
+        };
+        let may_wait = entry.state.get() == State::Interpreted && work < last_wait;
+        let Some(enclosing) = Self::enclosing(entry).filter(|enclosing| may_wait && repeats_often(enclosing))
+        else {
+            return self.consider_compiling(entry);
+        };
+        entry.profile.wait_for(last_wait);
+        // A function has counted these iterations already, and is compiled at its next call.
+        if enclosing.loop_range().is_some() {
+            enclosing.profile.count_iterations(work);
+            if enclosing.profile.is_hot() {
+                self.consider_loop(enclosing);
+            }
+        }
+        false
+    }
+
+    /// The loop around a loop, if that has an entry yet, or the function around an outermost one.
+    fn enclosing(entry: Gc<Target<L>>) -> Option<Gc<Target<L>>> {
+        let Role::Loop(owner, index) = entry.role else { return None };
+        match owner.tree().loop_around(index) {
+            Some(outer) => owner.loop_entries.borrow()[outer],
+            None => Some(owner),
+        }
     }
 
     /// A loop that leaves its code at once, because it yields or ends, is faster interpreted. It is
@@ -95,16 +135,17 @@ impl<L: Language> Vm<L> {
     }
 
     /// Counts the work that a loop entry has done toward its balance, its function and the loop around it.
-    pub(crate) fn review_loop_run(&mut self, id: CodeId, work: u64) {
+    /// A failed guard does not count against the balance: enough of those get the loop better code.
+    pub(crate) fn review_loop_run(&mut self, id: CodeId, work: u64, has_failed: bool) {
         let code = &mut self.jit.codes[id];
-        let gain = work.min(MAX_BALANCE as u64) as i32 - ENTRY_COST;
+        let gain = work.min(MAX_BALANCE as u64) as i32 - if has_failed { 0 } else { ENTRY_COST };
         code.balance = (code.balance + gain).clamp(-MAX_BALANCE, MAX_BALANCE);
         let Role::Loop(owner, index) = code.target.role else { return };
         let loops = &owner.tree().loops;
         let work = u32::try_from(work).unwrap_or(u32::MAX);
         owner.profile.count_iterations(work);
-        if let Some(outer) = loops[..index].iter().rev().find(|outer| outer.contains(loops[index].header)) {
-            self.loop_entry(owner, outer.header).profile.count_iterations(work);
+        if let Some(outer) = owner.tree().loop_around(index) {
+            self.loop_entry(owner, loops[outer].header).profile.count_iterations(work);
         }
     }
 }

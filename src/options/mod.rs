@@ -12,6 +12,8 @@ pub use parse::{OptionError, OptionInfo, OptionKind};
 
 /// Low enough that short tests compile, high enough that nodes have specialized first.
 const STRESS_THRESHOLD: u32 = 10;
+/// Outdated code then runs a few times, and is still replaced within a short test.
+const STRESS_EXIT_TOLERANCE: f64 = 0.02;
 
 macro_rules! choices {
     ($($(#[$doc:meta])* $name:ident { $($(#[$choice_doc:meta])* $choice:ident = $text:literal,)+ })+) => {$(
@@ -188,6 +190,10 @@ options! {
     min_invoke_threshold: u32 = 3;
     /// Calls before compiling again after an invalidation; doubles each time.
     invalidation_reprofile_count: u32 = 3;
+    /// Invalidations in all after which a new case no longer invalidates code at once.
+    eager_invalidations: u32 = 8;
+    /// After those, the failed guards that code bears for each node of its IR; doubles each time.
+    exit_tolerance: f64 = 1.0;
     /// Calls plus loop iterations before compiling after a node is replaced.
     replace_reprofile_count: u32 = 10;
     /// Iterations before a running loop is compiled and entered.
@@ -330,6 +336,7 @@ impl Options {
         if matches!(stress, Stress::Compile | Stress::Deopt | Stress::GcCompile) {
             self.background_compilation = false;
             self.threshold_growth = 0;
+            self.exit_tolerance = STRESS_EXIT_TOLERANCE;
             self.compilation_threshold = STRESS_THRESHOLD;
             self.osr_threshold = STRESS_THRESHOLD;
         }

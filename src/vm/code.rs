@@ -12,7 +12,7 @@ use crate::abi::CodeCells;
 use crate::backend::Executable;
 use crate::base::sort;
 use crate::compiler::{Compiler, Ticket};
-use crate::events::{Compilation, EventKind};
+use crate::events::{Cause, Compilation, EventKind};
 use crate::heap::{Collection, Gc, Ref, StackMaps, Survivors};
 use crate::inlining::splitting::SplitBudget;
 use crate::ir::ExitTable;
@@ -37,6 +37,10 @@ pub(crate) struct Code<L: Language> {
     pub exits: ExitTable,
     /// The exits that have been taken although they were thought never to be.
     pub failed_exits: Vec<u32>,
+    /// How often those have been taken.
+    pub failures: u32,
+    /// The first change to its nodes that it has not been invalidated for.
+    pub outdated_by: Option<Cause>,
     pub slots: u32,
     pub polls: u32,
     /// For a loop entry: the work that its latest runs have done, less what it cost to enter and leave them.
@@ -54,11 +58,13 @@ pub(crate) struct Jit<L: Language> {
     pub codes: Codes<L>,
     pub compiler: Compiler,
     pub splits: SplitBudget,
+    /// How many have been invalidated or cancelled.
+    pub lost_codes: u32,
 }
 
 impl<L: Language> Jit<L> {
     pub fn new() -> Self {
-        Jit { codes: Codes::default(), compiler: Compiler::default(), splits: SplitBudget::default() }
+        Jit { codes: Codes::default(), compiler: Compiler::default(), splits: SplitBudget::default(), lost_codes: 0 }
     }
 
     /// The queued code that a finished job is for. There is none if its dependencies broke meanwhile.

@@ -84,10 +84,22 @@ impl<L: Language> Vm<L> {
             let code = &self.jit.codes[id];
             let is_outside = code.target.owner() == target
                 && code.target.loop_range().is_some_and(|range| !range.contains(index));
-            if !is_outside || code.inlines_itself {
+            if is_outside && !code.inlines_itself {
+                continue;
+            }
+            if self.invalidates_eagerly() {
                 self.invalidate(id, &cause);
+            } else {
+                self.jit.codes[id].outdated_by.get_or_insert_with(|| cause.clone());
             }
         }
+    }
+
+    /// Code is still right when its nodes have met a new case, which only fails a guard. A small program
+    /// loses little by compiling it again at once. A large one keeps meeting new cases, most of them rare, so
+    /// its code stays until the failures have cost about as much as compiling will.
+    pub(crate) fn invalidates_eagerly(&self) -> bool {
+        self.jit.lost_codes < self.options.eager_invalidations
     }
 
     pub(crate) fn invalidate_dependents_of(&mut self, object: Ref, cause: impl FnOnce(&Self) -> Cause) {
@@ -104,6 +116,7 @@ impl<L: Language> Vm<L> {
         }
         let target = self.jit.codes[id].target;
         self.jit.codes.retire(id);
+        self.jit.lost_codes = self.jit.lost_codes.saturating_add(1);
         let was_installed = target.state.get() == State::Compiled(id);
         target.set_state(State::Interpreted, None);
         if was_installed {

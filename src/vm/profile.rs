@@ -84,6 +84,12 @@ impl Profile {
     /// Counts an interpreted call. Only if this returns true is [`Profile::readiness`] worth asking.
     #[inline(always)]
     pub fn count_call(&self) -> bool {
+        // Work includes the calls, so below its threshold neither counter can overflow.
+        if self.work.get() < self.work_threshold.get() {
+            self.calls.set(self.calls.get() + 1);
+            self.work.set(self.work.get() + 1);
+            return self.is_hot();
+        }
         self.count_back_edges(1)
     }
 
@@ -184,6 +190,11 @@ impl Profile {
     /// False once a graph has been too large.
     pub fn may_inline(&self) -> bool {
         self.may_inline.get()
+    }
+
+    /// How often its code has been invalidated.
+    pub(crate) fn invalidations(&self) -> u32 {
+        self.invalidations.get()
     }
 
     /// Interpreted calls so far.

@@ -25,7 +25,7 @@ impl<L: Language> Interpreter<'_, L> {
 
     /// Picks up wherever the engine has left off.
     #[inline(always)]
-    fn go_on(&mut self, flow: Flow) -> Flow {
+    pub(super) fn go_on(&mut self, flow: Flow) -> Flow {
         if flow == Flow::Stay {
             let &mut Frame { node, target, base, .. } = self.top_frame();
             (self.node, self.target, self.frame) =
@@ -36,12 +36,13 @@ impl<L: Language> Interpreter<'_, L> {
 
     #[inline(always)]
     pub(super) fn count(&mut self, node: &Node<L>, first: *mut Value, count: Count) -> usize {
-        count.fixed().unwrap_or_else(|| {
-            let count = self.vm.stacks.thread.top - self.position(first);
-            node.profile_open_count(count);
-            self.vm.spend_on_values(count);
-            count
-        })
+        if let Some(fixed) = count.fixed() {
+            return fixed;
+        }
+        let count = self.vm.stacks.thread.top - self.position(first);
+        node.profile_open_count(count);
+        self.vm.spend_on_values(count);
+        count
     }
 
     /// The target to call, counted in the node's profile.
@@ -58,9 +59,8 @@ impl<L: Language> Interpreter<'_, L> {
     /// Counts a call to a plain target, and says whether it can start without the engine's help.
     #[inline(always)]
     fn can_start(&mut self, target: Gc<Target<L>>, base: usize) -> bool {
-        target.profile.count_call();
         self.vm.heap.budget.tick();
-        !target.profile.is_hot()
+        !target.profile.count_call()
             && base + target.slots as usize <= self.vm.stacks.thread.stack.len()
             && !self.vm.heap.budget.is_spent()
     }

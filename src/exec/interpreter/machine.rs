@@ -204,7 +204,8 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
         }
         fn spill(&mut self, first: Slot, count: Count) -> (i64, i64) {
             let position = self.position(self.slot(first));
-            (position as i64, count.fixed().unwrap_or_else(|| self.vm.stacks.thread.top - position) as i64)
+            let open = self.vm.stacks.thread.top.wrapping_sub(position);
+            (position as i64, count.fixed().unwrap_or(open) as i64)
         }
         fn leave_open(&mut self, end: Slot) { self.vm.stacks.thread.top = self.position(self.slot(end)) }
     }

@@ -19,7 +19,7 @@ mod control;
 mod machine;
 
 use crate::heap::{Gc, Value};
-use crate::vm::{Language, Node, Opcode, Slot, SlowPath, Target, Transfer, Vm};
+use crate::vm::{Language, Miss, Node, Opcode, Slot, SlowPath, Target, Transfer, Vm};
 
 /// It never reaches a function that is not inlined, so its fields stay in registers.
 pub(crate) struct Interpreter<'vm, L: Language> {
@@ -103,17 +103,45 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
         unsafe { slot.offset_from_unsigned(self.vm.registers.stack) }
     }
 
-    /// Runs `body` on a copy of the machine, in a function of its own.
+    /// Runs `body` on a copy of the machine, in a function of its own. The copy goes there and back in
+    /// registers. Were the machine's address taken, the loop would keep all of it in memory.
     #[inline(always)]
-    fn apart<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+    fn apart(&mut self, body: impl FnOnce(&mut Self) -> Result<Flow, Miss>) -> Result<Flow, Miss> {
         #[inline(never)]
-        fn call<M, T>(m: &mut M, body: impl FnOnce(&mut M) -> T) -> T {
-            body(m)
+        fn call<'vm, L: Language>(
+            vm: &'vm mut Vm<L>,
+            node: *const Node<L>,
+            frame: *mut Value,
+            target: Gc<Target<L>>,
+            body: impl FnOnce(&mut Interpreter<'vm, L>) -> Result<Flow, Miss>,
+        ) -> (*const Node<L>, Ending) {
+            let mut m = Interpreter { vm, node, frame, target };
+            let ending = match body(&mut m) {
+                Ok(Flow::Stay) if (m.frame, m.target) == (frame, target) => Ending::SameFrame,
+                Ok(Flow::Stay) => Ending::OtherFrame,
+                Ok(Flow::Leave) => Ending::Leave,
+                Err(Miss) => Ending::Miss,
+            };
+            (m.node, ending)
         }
         // SAFETY: `self` is not used while the copy lives, so the engine has one borrower.
-        let mut copy = unsafe { std::ptr::read(self) };
-        let result = call(&mut copy, body);
-        (self.node, self.frame, self.target) = (copy.node, copy.frame, copy.target);
-        result
+        let vm = unsafe { std::ptr::read(&self.vm) };
+        let (node, ending) = call(vm, self.node, self.frame, self.target, body);
+        match ending {
+            Ending::SameFrame => {}
+            Ending::OtherFrame => _ = self.go_on(Flow::Stay),
+            Ending::Leave => return Ok(Flow::Leave),
+            Ending::Miss => return Err(Miss),
+        }
+        self.node = node;
+        Ok(Flow::Stay)
     }
+}
+
+/// How a part of a node has ended that ran in a function of its own.
+enum Ending {
+    SameFrame,
+    OtherFrame,
+    Leave,
+    Miss,
 }

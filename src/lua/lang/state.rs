@@ -8,7 +8,7 @@ use super::load::{Body, LoadedChunk};
 use super::nodes::{Entry, Op};
 use super::{Function, Node, Vm, error, nodes, operators};
 use crate::events::FailedGuard;
-use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Tag, Trace, Tracer, Value};
+use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Survivors, Tag, Trace, Tracer, Value};
 use crate::host::Host;
 use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
@@ -110,7 +110,7 @@ pub struct Lua {
     pub registry: Table,
     pub tables: Tables,
     pub traversals: Traversals,
-    events: Vec<Gc<Str>>,
+    events: [Gc<Str>; Event::ALL.len()],
     /// By tag number.
     pub type_names: Gc<Directory<18>>,
     /// The strings of one byte.
@@ -157,7 +157,7 @@ impl Lua {
             registry: tables.empty(heap),
             tables,
             traversals: Traversals::default(),
-            events: Event::ALL.iter().map(|event| heap.intern(event.key().as_bytes())).collect(),
+            events: std::array::from_fn(|index| heap.intern(Event::ALL[index].key().as_bytes())),
             type_names: heap.allocate(type_names),
             characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),
             type_metatables: [None; 9],
@@ -193,7 +193,10 @@ impl Lua {
     /// The field of the value's metatable, or nil.
     #[inline]
     pub fn metamethod(&self, value: Value, event: Event) -> Value {
-        self.metatable(value).map_or(Value::NIL, |metatable| metatable.field(self.key(event)))
+        match self.metatable(value) {
+            Some(metatable) => metatable.find_field(&self.tables, self.key(event)),
+            None => Value::NIL,
+        }
     }
 }
 
@@ -217,6 +220,10 @@ impl Trace for Lua {
         self.tables.trace(tracer);
         self.library.trace(tracer);
         self.embedder.trace(tracer);
+    }
+
+    fn clear_weak(&self, _: &Survivors) {
+        self.tables.slot_cache.clear();
     }
 }
 

@@ -337,6 +337,11 @@ impl<L: Language> Tree<L> {
     pub fn loop_at(&self, header: u32) -> Option<usize> {
         self.loops.binary_search_by_key(&header, |range| range.header).ok()
     }
+
+    /// The index of the innermost loop around the one with this index.
+    pub fn loop_around(&self, index: usize) -> Option<usize> {
+        self.loops[..index].iter().rposition(|outer| outer.contains(self.loops[index].header))
+    }
 }
 
 /// Collects a function's nodes for [`Vm::new_target`](crate::runtime::Vm::new_target).

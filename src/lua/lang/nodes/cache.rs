@@ -13,9 +13,10 @@ const MAX_ENTRIES: usize = 6;
 
 /// What a node does when an entry's guards hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
 pub enum Action {
-    /// Reads or overwrites the receiver's slot, which is not nil.
-    Slot,
+    /// Reads or overwrites this slot of the receiver, which is not nil.
+    Slot(u32),
     /// Reads or writes the receiver's slot, since a nil there means nothing to the metatable.
     SlotOrNil,
     /// Gives the entry's value.
@@ -36,7 +37,8 @@ pub enum Action {
     Intrinsic(Intrinsic),
 }
 
-/// What a node remembers of one case.
+/// What a node remembers of one case. What a hit needs comes first.
+#[repr(C)]
 pub struct Entry {
     /// The receiver's.
     pub shape: Option<Gc<Shape>>,
@@ -75,7 +77,7 @@ impl Entry {
     /// Whether this entry makes the other one needless.
     fn supersedes(&self, old: &Entry) -> bool {
         let widens = match (old.action, self.action) {
-            (Action::Slot, Action::SlotOrNil) => true,
+            (Action::Slot(_), Action::SlotOrNil) => true,
             (Action::Add { .. }, Action::Add { .. }) => {
                 old.metatable_shape == self.metatable_shape && old.next_shape == self.next_shape
             }
@@ -115,6 +117,10 @@ pub fn learn(vm: &mut Vm, node: &Node, make: impl FnOnce(&mut Vm) -> Option<Entr
     }
     forget_broken(vm, node);
     let has_room = node.caches.len() < MAX_ENTRIES && !node.has_churned();
+    if !has_room {
+        // The cases that came first are seldom the common ones, and each costs the others a test.
+        vm.uncache(node, |entry| entry.shape.is_some() && entry.action != Action::Handler);
+    }
     let entry = if has_room { make(vm) } else { None };
     match entry {
         Some(entry) => {

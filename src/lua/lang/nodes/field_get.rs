@@ -5,7 +5,6 @@ use super::{Op, Step, cache, index, lookup, metamethod, variables};
 use crate::attempt;
 use crate::base::Effects;
 use crate::heap::{Gc, Str, Tag, Value};
-use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE};
@@ -60,19 +59,32 @@ fn read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: 
         }
         Err(Miss)
     });
+    if is_method {
+        attempt!(m, string_method(m, node, receiver, true));
+    }
     m.out_of_line(move |m| rare_read(m, node, receiver, is_method))
+}
+
+#[inline(always)]
+fn string_method<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
+    let entry = node.caches.iter().find(|entry| entry.action == Action::StringMethod).ok_or(Miss)?;
+    index::expect_string(m, receiver)?;
+    m.assume(entry.assumption.ok_or(Miss)?)?;
+    let method = m.value(entry.value);
+    deliver(m, node, receiver, is_method, method)
 }
 
 /// The value, for a table that has the entry's shape.
 #[inline(always)]
 fn from_entry<M: Machine<Lua>>(m: &mut M, entry: &Entry, table: M::Ptr) -> Result<M::Value, Miss> {
+    if let Action::Slot(slot) = entry.action {
+        let own = cache::load_slot(m, table, slot);
+        return m.reject(own, Tag::NIL);
+    }
     let own = match entry.slot {
         Some(slot) => cache::load_slot(m, table, slot),
         None => m.value(Value::NIL),
     };
-    if entry.action == Action::Slot {
-        return m.reject(own, Tag::NIL);
-    }
     cache::expect_metatable(m, entry, table)?;
     if entry.action == Action::SlotOrNil {
         return Ok(own);
@@ -107,29 +119,22 @@ pub fn expect_handler<M: Machine<Lua>>(
     Ok(m.value(entry.value))
 }
 
-#[inline(never)]
+/// Reads under a short string.
+const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
+    index::read_through(cx, receiver, #[inline(always)] move |table, tables| table.find_field(tables, key.cast()))
+});
+
+#[inline(always)]
 fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
-    const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
-        match chain::follow(cx, Event::Index, receiver, |table| table.field(key.cast())) {
-            Reach::Table(_, value) => value,
-            _ => Value::MISSING,
-        }
-    });
     let key = m.value(node.object_value::<Str>());
-    for entry in node.caches.iter() {
-        if entry.action == Action::StringMethod {
-            attempt!(m, {
-                index::expect_string(m, receiver)?;
-                m.assume(entry.assumption.ok_or(Miss)?)?;
-                let method = m.value(entry.value);
-                deliver(m, node, receiver, is_method, method)
-            });
-        } else if entry.action == Action::Handler {
-            attempt!(m, {
-                let handler = expect_handler(m, entry, receiver)?;
-                call_handler(m, node, receiver, [handler, receiver, key])
-            });
-        }
+    for entry in node.caches.iter().filter(|entry| entry.action == Action::Handler) {
+        attempt!(m, {
+            let handler = expect_handler(m, entry, receiver)?;
+            call_handler(m, node, receiver, [handler, receiver, key])
+        });
+    }
+    if !is_method {
+        attempt!(m, string_method(m, node, receiver, false));
     }
     if node.has(Arm::GENERIC) {
         attempt!(m, {

@@ -44,7 +44,7 @@ fn write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M>
 fn by_entry<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry, table: M::Ptr) -> Step<M> {
     let value = m.get(node.a.slot());
     match (entry.action, entry.slot) {
-        (Action::Slot, Some(slot)) => {
+        (Action::Slot(slot), _) => {
             let old = cache::load_slot(m, table, slot);
             m.reject(old, Tag::NIL)?;
             cache::store_slot(m, table, slot, value);

@@ -10,7 +10,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{HelperContext, Lua, Node, Vm, work};
-use crate::lua::object::table::{Origin, Table, layout, short_string};
+use crate::lua::object::table::{Origin, Table, Tables, layout, short_string};
 use crate::vm::{Arm, Field, Helper, Machine, Miss, Slow};
 
 pub const ARRAY: Arm = Arm::new(0, "Array");
@@ -93,16 +93,33 @@ pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), M
     m.guard(is_none)
 }
 
+/// Does a read if that takes no call and raises no error. `find` reads the key in one table.
+#[inline(always)]
+pub fn read_through(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &Tables) -> Value) -> Value {
+    #[inline(never)]
+    fn inherited(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &Tables) -> Value) -> Value {
+        match chain::follow(cx, Event::Index, receiver, |table| find(table, &cx.language().tables)) {
+            Reach::Table(_, value) => value,
+            _ => Value::MISSING,
+        }
+    }
+    let tables = &cx.language().tables;
+    if let Some(table) = Table::of(receiver) {
+        let value = find(table, tables);
+        if !value.is_nil() || table.metatable(tables).is_none() {
+            return value;
+        }
+    }
+    inherited(cx, receiver, find)
+}
+
 #[inline(always)]
 pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     const INDEX: Helper<Lua, 2> = Helper::define("index", Effects::READS, |cx, [receiver, key]| {
         if !work::may_read(cx, key) {
             return Value::MISSING;
         }
-        match chain::follow(cx, Event::Index, receiver, |table| table.get(key)) {
-            Reach::Table(_, value) => value,
-            _ => Value::MISSING,
-        }
+        read_through(cx, receiver, #[inline(always)] move |table, tables| table.find(tables, key))
     });
     let receiver = m.get(node.b.slot());
     let key = key_of(m, node, key);
@@ -178,12 +195,20 @@ pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
 pub fn store(cx: &mut HelperContext, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
     let table = match Table::of(receiver) {
         Some(table) if table.metatable(&cx.language().tables).is_none() => table,
-        _ => match chain::follow(cx, Event::NewIndex, receiver, |table| table.get(key)) {
-            Reach::Table(table, _) => table,
-            _ => return Value::MISSING,
+        _ => match table_to_store_in(cx, receiver, key) {
+            Some(table) => table,
+            None => return Value::MISSING,
         },
     };
     raw_store(cx, table, key, value, origin)
+}
+
+#[inline(never)]
+fn table_to_store_in(cx: &HelperContext, receiver: Value, key: Value) -> Option<Table> {
+    match chain::follow(cx, Event::NewIndex, receiver, |table| table.find(&cx.language().tables, key)) {
+        Reach::Table(table, _) => Some(table),
+        _ => None,
+    }
 }
 
 #[inline(always)]

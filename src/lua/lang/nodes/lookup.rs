@@ -182,7 +182,7 @@ fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option
         return None;
     }
     let mut slot = table.shape().slot_of(key);
-    let mut entry = Entry::new(Action::Slot);
+    let mut entry = Entry::new(slot.map_or(Action::Constant, Action::Slot));
     if table.shape().is_own()
         && let Field::Stable(value) = watch.own_field(vm, table, key)?
     {
@@ -202,7 +202,7 @@ fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option
 /// The entry for `table.key = value`, worked out before the store.
 pub fn for_set(vm: &mut Vm, table: Table, key: Gc<Str>, value: Value) -> Option<Entry> {
     let mut watch = Watch::default();
-    let mut entry = Entry::new(Action::Slot);
+    let mut entry = Entry::new(table.shape().slot_of(key).map_or(Action::Constant, Action::Slot));
     if table.field(key).is_nil() {
         let handler = watch.metamethod(vm, table, Event::NewIndex)?;
         entry = Entry::on_metatable(table, Action::SlotOrNil);

@@ -189,21 +189,16 @@ pub fn numeric_step<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         let next = m.box_int(next);
         advance(m, node, goes_on, next)
     });
-    m.specialization(
-        node,
-        FLOAT,
-        #[inline(always)]
-        |m| {
-            let step = m.expect_float(step)?;
-            let index = m.as_float(index);
-            let limit = m.as_float(limit);
-            let next = m.float_op(Binary::Add, index, step);
-            let goes_on = float_order(m, Compare::Le, next, limit, step);
-            let next = m.box_float(next);
-            advance(m, node, goes_on, next)
-        },
-    )
-    .or_else(|Miss| m.respecialize(node, |_, _| Err(Error::runtime("'for' step is no longer a number"))))
+    attempt!(m, node, FLOAT, {
+        let step = m.expect_float(step)?;
+        let index = m.as_float(index);
+        let limit = m.as_float(limit);
+        let next = m.float_op(Binary::Add, index, step);
+        let goes_on = float_order(m, Compare::Le, next, limit, step);
+        let next = m.box_float(next);
+        advance(m, node, goes_on, next)
+    });
+    m.respecialize(node, |_, _| Err(Error::runtime("'for' step is no longer a number")))
 }
 
 #[inline(always)]

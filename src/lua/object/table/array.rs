@@ -8,7 +8,7 @@ const FIRST_CAPACITY: usize = 4;
 const MAX_TRIMMED: usize = 64;
 
 impl Table {
-    #[inline]
+    #[inline(always)]
     pub fn item(self, index: i64) -> Value {
         let items = self.items();
         if (index as u64).wrapping_sub(1) < items.len() as u64 {
@@ -84,7 +84,8 @@ impl Table {
             return self.set_hashed(heap, key, value);
         }
         // A queue leaves nils behind it, and must not make the array grow for ever.
-        if self.items().iter().filter(|item| !item.get().is_nil()).count() >= capacity / 4 {
+        let present = self.items().iter().filter(|item| !item.get().is_nil());
+        if present.take(capacity / 4).count() == capacity / 4 {
             self.outgrow_array(heap, (2 * capacity).max(FIRST_CAPACITY))?;
         } else {
             let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));

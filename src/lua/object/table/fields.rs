@@ -49,6 +49,7 @@ impl Table {
         shape.slot_of(key).map_or(Value::NIL, |slot| self.slots()[slot as usize].get())
     }
 
+    #[inline(always)]
     pub fn is_dictionary(self, tables: &Tables) -> bool {
         self.shape() == tables.dictionary_shape
     }
@@ -84,13 +85,13 @@ impl Table {
             return Ok(Stale::Nothing);
         }
         let shape = self.shape();
-        let Some(slot) = shape.slot_of(key) else {
+        let Some(slot) = tables.slot_cache.slot_of(shape, key) else {
             if value.is_nil() {
                 return Ok(Stale::Nothing);
             }
             return self.add_field(heap, tables, key, value, origin);
         };
-        let old = self.slots()[slot as usize].replace(value);
+        let old = self.slot(slot).replace(value);
         heap.barrier(self, value);
         if shape.varies(slot) {
             return Ok(Stale::Nothing);

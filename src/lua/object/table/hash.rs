@@ -219,7 +219,7 @@ impl Table {
         self.hash_part()?.find(key).map(|found| found.1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn hashed(self, key: Value) -> Value {
         self.hash_entry(key).map_or(Value::NIL, Entry::value)
     }

@@ -12,6 +12,7 @@ mod border;
 mod fields;
 mod hash;
 pub mod layout;
+mod slot_cache;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -73,7 +74,7 @@ impl Table {
         Some(self.0.metatable.get()).filter(|&metatable| metatable != tables.no_metatable)
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn get(self, key: Value) -> Value {
         match short_string(key) {
             Some(key) => self.field(key),
@@ -85,7 +86,7 @@ impl Table {
     }
 
     /// Stores under any key but a short string. Nothing is assumed about such keys.
-    #[inline]
+    #[inline(always)]
     pub fn set_unnamed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), Refusal> {
         debug_assert!(short_string(key).is_none());
         let stored = match normalized(key) {

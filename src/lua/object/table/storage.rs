@@ -35,6 +35,7 @@
 use std::cell::Cell;
 
 use super::hash::HashPart;
+use super::slot_cache::SlotCache;
 use super::{MAX_SHARED_KEYS, Table};
 use crate::heap::{Gc, Header, Heap, Kind, Object, OutOfMemory, Shape, Str, Trace, Tracer, Value};
 
@@ -74,6 +75,7 @@ pub struct Tables {
     pub empty_array: Gc<Values>,
     /// `__mode`, whose value a table mirrors in its flags.
     pub(super) mode_key: Gc<Str>,
+    pub slot_cache: SlotCache,
 }
 
 impl Tables {
@@ -87,7 +89,7 @@ impl Tables {
         let object = object.expect("small objects are never refused");
         let no_metatable = Table(object.downcast().expect("the object was made as a table"));
         let mode_key = heap.intern(b"__mode");
-        let tables = Tables { root_shape, dictionary_shape, no_metatable, empty_array, mode_key };
+        let tables = Tables { root_shape, dictionary_shape, no_metatable, empty_array, mode_key, slot_cache: SlotCache::new() };
         let data = TableData {
             shape: unique.into(),
             slots: no_metatable.0.tail::<Cell<Value>>().into(),
@@ -180,6 +182,14 @@ impl Table {
     pub(super) fn slots<'a>(self) -> &'a [Cell<Value>] {
         // SAFETY: a table has an initialized slot for each key of its shape.
         unsafe { std::slice::from_raw_parts(self.0.slots.get(), self.shape().slot_count() as usize) }
+    }
+
+    /// The slot that the table's shape has for some key.
+    #[inline(always)]
+    pub(super) fn slot<'a>(self, slot: u32) -> &'a Cell<Value> {
+        debug_assert!(slot < self.shape().slot_count());
+        // SAFETY: callers have the number from this shape, and the table has a slot for each key of it (4).
+        unsafe { &*self.0.slots.get().add(slot as usize) }
     }
 
     /// Replaces the array by one of this capacity, keeping the values that fit.
