@@ -6,5 +6,6 @@
 pub use crate::abi::CallMode;
 pub use crate::vm::{
     Activation, Activations, Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Moment, Native,
-    NativeResult, Outcome, Program, Progress, Run, Site, Stats, Stepping, Target, Thread, Vm, Wrapper,
+    NativeResult, Outcome, Program, Progress, Run, Site, Stats, Stepping, Switch, Target, Thread, Vm,
+    Wrapper,
 };

@@ -52,6 +52,9 @@ impl Link {
     pub const WAITING: Link = Link(4);
     pub const PROTECTED: Link = Link(8);
     pub const UNYIELDING: Link = Link(16);
+    /// A native frame that waits in a switch, and will return the values that come back.
+    pub const PASSES_ON: Link = Link(32);
+    pub const LEADS_WITH_TRUE: Link = Link(64);
 
     #[inline(always)]
     pub fn has(self, other: Link) -> bool {

@@ -13,9 +13,13 @@
 #![allow(unsafe_code)]
 
 use super::dispatch::Stop;
+use super::interpreter;
+use super::switching::Switched;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
-use crate::vm::{Blocked, Boundary, Code, CodeId, Language, State, Target, Transfer, Vm};
+use crate::vm::{
+    Blocked, Boundary, Code, CodeId, Coroutine, Language, Outcome, State, Switch, Target, Transfer, Vm,
+};
 
 /// The host stack that a nested dispatch loop takes, generously.
 const NESTED_LOOP_BYTES: i32 = 1536;
@@ -157,7 +161,35 @@ impl<L: Language> Vm<L> {
 
     /// Runs a dispatch loop for compiled code that has made a call, and gives the call's status.
     fn nest(&mut self, function: usize, depth: usize, next: Transfer<L>) -> i32 {
+        self.nest_in(self.running(), function, depth, next)
+    }
+
+    /// Mostly the coroutine is interpreted until it yields, and that ends the call.
+    #[inline(always)]
+    fn resume_for_compiled(&mut self, function: usize, depth: usize, switch: Switch<L>) -> i32 {
         let caller = self.running();
+        let switched = self.switch(switch);
+        let next;
+        if !matches!(switched, Switched::Interpret) {
+            next = self.transfer_after_switch(switched);
+        } else {
+            let outer = self.control.boundary.replace(Boundary { coroutine: caller, depth, is_nested: true });
+            let host_stack = self.registers.host_stack;
+            self.registers.host_stack -= NESTED_LOOP_BYTES;
+            next = interpreter::run(self, false);
+            self.registers.host_stack = host_stack;
+            let has_returned =
+                matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);
+            self.control.boundary = outer;
+            if has_returned {
+                return self.result_count(function);
+            }
+        }
+        self.nest_in(caller, function, depth, next)
+    }
+
+    /// As `nest`, for code whose coroutine may have resumed another.
+    fn nest_in(&mut self, caller: Gc<Coroutine<L>>, function: usize, depth: usize, next: Transfer<L>) -> i32 {
         let host_stack = self.registers.host_stack;
         self.registers.host_stack -= NESTED_LOOP_BYTES;
         let stop = self.dispatch(Boundary { coroutine: caller, depth, is_nested: true }, next);
@@ -229,9 +261,23 @@ extern "C" fn enter_split<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) ->
 }
 
 extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
-    vm.call_for_compiled(frame, argc, |vm, function| {
-        vm.call_native(function, vm.target_at(function), Link::NONE)
-    })
+    let function = function_under(frame);
+    let depth = vm.stacks.thread.frames.len();
+    vm.stacks.thread.top = function + 1 + argc as usize;
+    let next = if vm.stacks.thread.is_observed() {
+        vm.call(function, None, Link::NONE)
+    } else {
+        match vm.start_native(function, vm.target_at(function), Link::NONE) {
+            Ok(Outcome::Switch(switch)) if switch.to.is_some() && vm.can_switch_at_once(&switch) => {
+                return vm.resume_for_compiled(function, depth, switch);
+            }
+            result => vm.end_native(result),
+        }
+    };
+    match next {
+        Transfer::Returned(_) if vm.stacks.thread.frames.len() == depth => vm.result_count(function),
+        next => vm.nest(function, depth, next),
+    }
 }
 
 /// Takes a call that gave an unusual status as far as it can go with its caller still compiled.

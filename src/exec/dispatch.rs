@@ -9,7 +9,7 @@ use crate::abi::{After, Count, Link, MAX_NESTING};
 use crate::heap::Gc;
 use crate::vm::{
     Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult, Outcome, State,
-    Target, Transfer, Vm, cost_of,
+    Switch, Target, Transfer, Vm, cost_of,
 };
 
 /// What an error handler may add once the limit is reached.
@@ -60,13 +60,15 @@ impl<L: Language> Vm<L> {
                 Transfer::Request(Outcome::Halt(_)) | Transfer::Wait | Transfer::Stop(..) => {
                     return Stop::Blocked(next);
                 }
-                Transfer::Request(Outcome::Yield(..) | Outcome::Fail) if self.has_boundary_here() => {
+                Transfer::Request(Outcome::Switch(Switch { to: None, .. }) | Outcome::Fail)
+                    if self.has_boundary_here() =>
+                {
                     return Stop::Blocked(next);
                 }
-                Transfer::Request(Outcome::Resume(coroutine, count, then)) => {
-                    self.switch(Some(coroutine), count, then)
+                Transfer::Request(Outcome::Switch(switch)) => {
+                    let switched = self.switch(switch);
+                    self.transfer_after_switch(switched)
                 }
-                Transfer::Request(Outcome::Yield(count, then)) => self.switch(None, count, then),
                 Transfer::Request(request) => self.serve(request),
             };
         }
@@ -168,11 +170,35 @@ impl<L: Language> Vm<L> {
         }
     }
 
+    /// Calls a native function in a coroutine that is not observed, and leaves its frame on top.
     #[inline(always)]
-    pub(super) fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
+    pub(super) fn start_native(
+        &mut self,
+        function: usize,
+        target: Gc<Target<L>>,
+        link: Link,
+    ) -> NativeResult<L> {
+        self.stacks.thread.frames.push(Frame::new(target, function + 1, link));
+        self.heap.budget.tick();
+        self.invoke_native(target.native.expect("the target is native"))
+    }
+
+    #[inline(always)]
+    fn invoke_native(&mut self, native: Native<L>) -> NativeResult<L> {
         self.heap.allow_overdraft(true);
         let result = native(self);
         self.heap.allow_overdraft(false);
+        result
+    }
+
+    #[inline(always)]
+    pub(super) fn run_native(&mut self, native: Native<L>) -> Transfer<L> {
+        let result = self.invoke_native(native);
+        self.end_native(result)
+    }
+
+    #[inline(always)]
+    pub(super) fn end_native(&mut self, result: NativeResult<L>) -> Transfer<L> {
         match result {
             Ok(Outcome::Return(count))
                 if !self.heap.budget.is_spent() && !self.stacks.thread.is_observed() =>
@@ -208,12 +234,18 @@ impl<L: Language> Vm<L> {
                 Ok(()) => self.call_value(self.top() - arguments - 1),
                 Err(error) => Transfer::Raise(error),
             },
+            Ok(Outcome::Resume(coroutine, count, then)) => {
+                Transfer::Request(Outcome::Switch(Switch::opaque(Some(coroutine), count, then)))
+            }
+            Ok(Outcome::Yield(count, then)) => {
+                Transfer::Request(Outcome::Switch(Switch::opaque(None, count, then)))
+            }
             Ok(request) => Transfer::Request(request),
             Err(error) => Transfer::Raise(error),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn wait(&mut self, link: Link, results: Count, then: Native<L>) -> Result<(), L::Error> {
         let frame = self.frame_mut();
         (frame.link, frame.results, frame.then) = (frame.link.with(link), results, Some(then));
@@ -227,7 +259,7 @@ impl<L: Language> Vm<L> {
     /// Only an error's handler may go past the limit. The count can also jump past it, since
     /// wrappers that were inlined count all at once, at the next real call.
     #[cold]
-    fn exceeded_nesting(&self) -> Option<Limit> {
+    pub(super) fn exceeded_nesting(&self) -> Option<Limit> {
         self.spend_on_values(self.stacks.thread.frames.len());
         let unwinder = self.language.unwinder().map(|function| function.target);
         let handling = self.stacks.thread.frames.iter().skip_while(|frame| Some(frame.target) != unwinder);
@@ -237,6 +269,16 @@ impl<L: Language> Vm<L> {
                 Some(Limit::Handler)
             }
             _ => None,
+        }
+    }
+
+    /// The top frame has made a [direct](Link::DIRECT) call, whose results lie from `first` up.
+    #[inline(always)]
+    pub(super) fn go_on_after_call(&mut self, first: usize) {
+        let caller = self.frame_mut();
+        caller.node = caller.node.wrapping_add(1);
+        if let Some(count) = caller.results.fixed() {
+            self.resize_to(first + count);
         }
     }
 

@@ -1,80 +1,160 @@
 //! Resuming and yielding, in as few turns of the dispatch loop as can be.
 
-use crate::abi::{Count, Link};
-use crate::heap::Gc;
-use crate::vm::{Coroutine, CoroutineStatus, Language, Native, Transfer, Vm};
+use crate::abi::{Count, Link, MAX_NESTING};
+use crate::heap::{Gc, Value};
+use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Switch, Transfer, Vm};
+
+/// What follows a switch. Unlike a [`Transfer`], it stays in registers.
+pub(super) enum Switched {
+    Interpret,
+    Returned(usize),
+    /// The coroutine has yet to call its function.
+    Fresh,
+    /// Nothing was switched.
+    Refused(Limit),
+}
 
 impl<L: Language> Vm<L> {
-    /// Resumes a coroutine, or without one yields, passing the top `count` values. The top native frame
-    /// goes on in `then`, once it is switched back to.
-    #[inline(never)]
-    pub(super) fn switch(
-        &mut self,
-        to: Option<Gc<Coroutine<L>>>,
-        count: usize,
-        then: Native<L>,
-    ) -> Transfer<L> {
-        if let Err(error) =
-            self.wait(if to.is_some() { Link::WAITING } else { Link::NONE }, Count::OPEN, then)
-        {
-            return Transfer::Raise(error);
+    pub(super) fn transfer_after_switch(&mut self, switched: Switched) -> Transfer<L> {
+        match switched {
+            Switched::Interpret => Transfer::Interpret,
+            Switched::Returned(first) => Transfer::Returned(first),
+            Switched::Fresh => self.call_value(0),
+            Switched::Refused(limit) => Transfer::Raise(L::limit_error(limit)),
         }
-        let mut first = match to {
-            Some(coroutine) => self.resume(coroutine, count),
-            None => self.return_to_resumer(count, CoroutineStatus::Suspended),
-        };
-        if self.stacks.thread.frames.is_empty() {
-            return self.call_value(0);
-        }
-        // The native function that was waiting mostly returns at once, and its caller goes on.
-        while !self.heap.budget.is_spent() && !self.control.is_at_boundary(&self.stacks) {
-            match self.deliver(first) {
-                Transfer::Returned(results) => first = results,
-                other => return other,
-            }
-        }
-        Transfer::Returned(first)
     }
 
+    /// Whether the switch needs nothing of the dispatch loop.
     #[inline(always)]
-    fn resume(&mut self, coroutine: Gc<Coroutine<L>>, count: usize) -> usize {
+    pub(super) fn can_switch_at_once(&self, switch: &Switch<L>) -> bool {
+        let is_undisturbed = !self.stacks.thread.is_observed() && !self.heap.budget.is_spent();
+        is_undisturbed && (switch.to.is_some() || !self.has_boundary_here())
+    }
+
+    /// Makes the top native frame wait, and goes on in the other coroutine.
+    #[inline(always)]
+    pub(super) fn switch(&mut self, Switch { to, then, count, link }: Switch<L>) -> Switched {
+        let frame = self.frame_mut();
+        frame.link = frame.link.with(link);
+        frame.results = Count::OPEN;
+        frame.then = Some(then);
+        let previous = match to {
+            Some(_)
+                if self.stacks.thread.nesting + 1 >= MAX_NESTING
+                    && let Some(limit) = self.refuse_resume() =>
+            {
+                return Switched::Refused(limit);
+            }
+            Some(coroutine) => self.resume(coroutine),
+            None => self.leave_for_resumer(CoroutineStatus::Suspended),
+        };
+        let count = count as usize;
+        let thread = &self.stacks.thread;
+        match thread.frames.last() {
+            Some(waiting) if waiting.link.has(Link::PASSES_ON) && !thread.is_observed() => {
+                self.pass_on(previous, count)
+            }
+            _ => self.continue_waiting(previous, count),
+        }
+    }
+
+    /// A frame that is refused counts as waiting until its error has dropped it.
+    #[cold]
+    fn refuse_resume(&mut self) -> Option<Limit> {
+        self.stacks.thread.nesting += 1;
+        let limit = self.exceeded_nesting();
+        self.stacks.thread.nesting -= u32::from(limit.is_none());
+        limit
+    }
+
+    /// Ends the top native frame with the values that `from` has on top.
+    #[inline(always)]
+    fn pass_on(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched {
+        let thread = &mut self.stacks.thread;
+        let waiting = thread.frames.pop().expect("a frame is waiting");
+        thread.nesting -= u32::from(waiting.link.has(Link::WAITING));
+        let first = waiting.base() - 1;
+        thread.top = first;
+        if waiting.link.has(Link::LEADS_WITH_TRUE) {
+            self.push(Value::bool(true));
+        }
+        self.take_values(from, count);
+        if !waiting.link.has(Link::DIRECT) {
+            return Switched::Returned(first);
+        }
+        self.go_on_after_call(first);
+        Switched::Interpret
+    }
+
+    /// Starts the coroutine, or else runs the continuation of its top frame.
+    #[inline(never)]
+    fn continue_waiting(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched {
+        let first = self.top();
+        self.take_values(from, count);
+        if self.stacks.thread.frames.is_empty() { Switched::Fresh } else { Switched::Returned(first) }
+    }
+
+    /// Gives the coroutine that was running.
+    #[inline(always)]
+    fn resume(&mut self, coroutine: Gc<Coroutine<L>>) -> Gc<Coroutine<L>> {
         assert!(
             coroutine.status() == CoroutineStatus::Suspended,
             "only a suspended coroutine can be resumed"
         );
-        let inherited = self.stacks.thread.nesting;
+        let inherited = self.stacks.thread.nesting + 1;
         coroutine.resumer.set(self.stacks.running);
-        let first = self.hand_over(coroutine, count, CoroutineStatus::Normal);
+        let previous = self.hand_over(coroutine, CoroutineStatus::Normal);
+        previous.thread.borrow_mut().nesting = inherited;
         self.stacks.thread.nesting += inherited;
         self.stacks.thread.inherited = inherited;
+        previous
+    }
+
+    /// Gives the coroutine that was running.
+    #[inline(always)]
+    fn leave_for_resumer(&mut self, leaving_as: CoroutineStatus) -> Gc<Coroutine<L>> {
+        let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
+        let own_nesting = self.stacks.thread.nesting - self.stacks.thread.inherited;
+        let previous = self.hand_over(resumer, leaving_as);
+        let parked = &mut *previous.thread.borrow_mut();
+        parked.nesting = own_nesting;
+        parked.inherited = 0;
+        previous
+    }
+
+    /// Ends the running coroutine. Gives the new position of the top `count` values, which it takes along.
+    pub(super) fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> usize {
+        let ended = self.leave_for_resumer(leaving_as);
+        let first = self.top();
+        self.take_values(ended, count);
+        // A coroutine that has failed keeps its error.
+        if leaving_as == CoroutineStatus::Failed {
+            ended.thread.borrow_mut().top += count;
+        }
         first
     }
 
-    /// Gives the position of the values that it takes along.
-    #[inline]
-    pub(super) fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> usize {
-        let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
-        let inherited = std::mem::take(&mut self.stacks.thread.inherited);
-        self.stacks.thread.nesting -= inherited;
-        self.hand_over(resumer, count, leaving_as)
-    }
-
-    /// Runs another coroutine, and takes the top `count` values along. Gives their new position.
+    /// Callers change the threads' counts only after this. Moving a thread would stall on fresh stores to it.
     #[inline(always)]
-    fn hand_over(&mut self, next: Gc<Coroutine<L>>, count: usize, leaving_as: CoroutineStatus) -> usize {
+    fn hand_over(&mut self, next: Gc<Coroutine<L>>, leaving_as: CoroutineStatus) -> Gc<Coroutine<L>> {
         let previous = self.running();
         previous.status.set(leaving_as);
         next.status.set(CoroutineStatus::Running);
-        self.switch_to_other(Some(next));
+        self.switch_between(previous, next);
+        previous
+    }
+
+    /// Moves the top values of another coroutine to the running one.
+    #[inline(always)]
+    fn take_values(&mut self, from: Gc<Coroutine<L>>, count: usize) {
         let first = self.top();
-        let mut source = previous.thread.borrow_mut();
-        for &value in &source.stack[source.top - count..source.top] {
-            self.push(value);
+        self.grow_to(first + count);
+        let source = &mut *from.thread.borrow_mut();
+        source.top -= count;
+        let thread = &mut self.stacks.thread;
+        for offset in 0..count {
+            thread.stack[first + offset] = source.stack[source.top + offset].read_in_parts();
         }
-        // A coroutine that has failed keeps its error.
-        if leaving_as != CoroutineStatus::Failed {
-            source.top -= count;
-        }
-        first
+        thread.top = first + count;
     }
 }

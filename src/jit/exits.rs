@@ -21,6 +21,12 @@ use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Wid
 use crate::vm::{CodeId, Frame, Language, Native, Slot, Speculation, Target, Transfer, Vm};
 
 const MAX_TOLERANCE_DOUBLINGS: u32 = 8;
+/// In the budget's units, as are the next two.
+const UNWINDING_COST: i32 = 24;
+const MAX_GAIN_BETWEEN_YIELDS: u64 = 200;
+const MAX_LOSS_TO_YIELDS: i32 = 10_000;
+/// A function that yielded too often is tried again once it has done this many times its work so far.
+const WAIT_AFTER_YIELDS: u32 = 32;
 
 /// The values of one exit.
 struct Values<'a> {
@@ -242,6 +248,20 @@ impl<L: Language> Vm<L> {
         matches!(reason, ExitReason::ColdBranch | ExitReason::ValueCount)
     }
 
+    /// Unwinding for a yield costs more than interpreting a little. This weighs it against all the work that
+    /// the program has done since the code last unwound. A loop's entry has its own account of that.
+    fn yields_too_often(&mut self, id: CodeId) -> bool {
+        let now = self.spent();
+        let code = &mut self.jit.codes[id];
+        if code.is_stale() || code.target.loop_range().is_some() {
+            return false;
+        }
+        let work = now.saturating_sub(std::mem::replace(&mut code.last_unwound, now));
+        let gain = work.min(MAX_GAIN_BETWEEN_YIELDS) as i32 - UNWINDING_COST;
+        code.balance = (code.balance + gain).min(0);
+        code.balance < -MAX_LOSS_TO_YIELDS
+    }
+
     fn judge_exit(&mut self, code: CodeId, exit: u32, plan: &ExitPlan, first_frame: usize) {
         let (root, reason) = (self.jit.codes[code].target, plan.reason);
         let fails = reason.is_speculative() && !self.jit.codes[code].is_stale();
@@ -273,7 +293,13 @@ impl<L: Language> Vm<L> {
             ExitReason::Reentry => self.jit.codes[code].cells.asks_reentry.set(0),
             _ => {}
         }
-        if invalidates {
+        if self.control.unwinding.is_for_yield() && self.yields_too_often(code) {
+            self.invalidate(
+                code,
+                &Cause::SpeculationFailed { reason: "yield".into(), position: position(self) },
+            );
+            root.profile.wait_for(root.profile.counters().work.saturating_mul(WAIT_AFTER_YIELDS));
+        } else if invalidates {
             let cause = self.jit.codes[code].outdated_by.take().unwrap_or_else(|| Cause::SpeculationFailed {
                 reason: reason.name().into(),
                 position: position(self),

@@ -122,6 +122,7 @@ impl<L: Language> Vm<L> {
             slots: 0,
             polls: 0,
             balance: 0,
+            last_unwound: 0,
         });
         self.jit.codes.queued.push(id);
         target.set_state(State::Queued(id), None);

@@ -44,7 +44,10 @@ pub(crate) struct Code<L: Language> {
     pub slots: u32,
     pub polls: u32,
     /// For a loop entry: the work that its latest runs have done, less what it cost to enter and leave them.
+    /// For a function: the same, of the times that it has unwound for a yield.
     pub balance: i32,
+    /// The budget that had been spent at the latest of those.
+    pub last_unwound: u64,
 }
 
 impl<L: Language> Code<L> {
@@ -64,7 +67,12 @@ pub(crate) struct Jit<L: Language> {
 
 impl<L: Language> Jit<L> {
     pub fn new() -> Self {
-        Jit { codes: Codes::default(), compiler: Compiler::default(), splits: SplitBudget::default(), lost_codes: 0 }
+        Jit {
+            codes: Codes::default(),
+            compiler: Compiler::default(),
+            splits: SplitBudget::default(),
+            lost_codes: 0,
+        }
     }
 
     /// The queued code that a finished job is for. There is none if its dependencies broke meanwhile.

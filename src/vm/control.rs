@@ -46,6 +46,10 @@ pub(crate) struct Unwinding<L: Language> {
 }
 
 impl<L: Language> Unwinding<L> {
+    pub fn is_for_yield(&self) -> bool {
+        matches!(self.blocked, Some(Blocked { transfer: Transfer::Request(Outcome::Switch(_)), .. }))
+    }
+
     /// Whether an error is blocked, and one of the frames from this index up catches it.
     pub fn is_caught_from(&self, first: usize) -> bool {
         let is_error = matches!(self.blocked, Some(Blocked { transfer: Transfer::Raise(_), .. }));
@@ -64,8 +68,10 @@ pub(crate) struct Blocked<L: Language> {
 
 /// What is under way between the interpreter, compiled code and the dispatch loops.
 pub(crate) struct Control<L: Language> {
-    /// What the interpreter has left its loop for.
+    /// What the interpreter has left its loop for, unless that is a return.
     pub pending: Option<Transfer<L>>,
+    /// Where that return's results are. Copying a whole transfer would stall on the stores that made it.
+    pub returned: usize,
     /// What the next poll stops for.
     pub interruption: Option<Transfer<L>>,
     /// Of the innermost dispatch loop.
@@ -76,7 +82,7 @@ pub(crate) struct Control<L: Language> {
 impl<L: Language> Control<L> {
     pub fn new() -> Self {
         let unwinding = Unwinding { frames: Vec::new(), blocked: None };
-        Control { pending: None, interruption: None, boundary: None, unwinding }
+        Control { pending: None, returned: 0, interruption: None, boundary: None, unwinding }
     }
 
     /// The innermost dispatch loop's boundary, if it is in the running coroutine.

@@ -29,7 +29,7 @@ pub(crate) use control::{Blocked, Boundary, Control, Transfer};
 pub use engine::{Stats, Vm};
 pub use function::Function;
 pub use language::{Cache, Language, Limit};
-pub use native::{Native, NativeResult, Outcome, Wrapper};
+pub use native::{Native, NativeResult, Outcome, Switch, Wrapper};
 pub use node::{
     Address, Arm, Chain, Field, Helper, HelperContext, Integer, Machine, Miss, Node, NodeSpec, Opcode,
     Operand, Sealed, Signature, Site, Slot, Slow, SlowPath, Step, TreeSpec,

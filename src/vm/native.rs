@@ -2,7 +2,7 @@
 //! keep their state in their frame, so a guest can yield or await beneath any of them.
 
 use super::{Coroutine, Function, Language, Target, Vm};
-use crate::abi::{CallMode, Count};
+use crate::abi::{CallMode, Count, Link};
 use crate::heap::{Gc, Value};
 
 /// A native function, or a continuation of one. Its arguments are [`Vm::arguments`]; a
@@ -37,6 +37,8 @@ pub enum Outcome<L: Language> {
     Resume(Gc<Coroutine<L>>, usize, Native<L>),
     /// Pass this many values to the resumer. The continuation gets those of the next resume.
     Yield(usize, Native<L>),
+    /// As `Resume` or `Yield`, where the engine may do the continuation's work itself.
+    Switch(Switch<L>),
     /// End the coroutine with the error on top of the stack, keeping its frames.
     Fail,
     /// Have compiled frames written back until this many frames are visible beneath the
@@ -48,6 +50,41 @@ pub enum Outcome<L: Language> {
     Await(Native<L>),
     /// End the whole run with this code. No guest handler runs.
     Halt(i32),
+}
+
+/// A resume or a yield whose continuation only returns the values that come back, unless the coroutine that it
+/// has resumed fails. The engine then mostly puts those straight where the native function's caller wants them.
+pub struct Switch<L: Language> {
+    /// `None` for a yield.
+    pub(crate) to: Option<Gc<Coroutine<L>>>,
+    pub(crate) then: Native<L>,
+    pub(crate) count: u32,
+    pub(crate) link: Link,
+}
+
+impl<L: Language> Switch<L> {
+    /// See [`Outcome::Resume`].
+    #[inline]
+    pub fn resume(coroutine: Gc<Coroutine<L>>, count: usize, then: Native<L>) -> Self {
+        Switch { to: Some(coroutine), then, count: count as u32, link: Link::WAITING.with(Link::PASSES_ON) }
+    }
+
+    /// See [`Outcome::Yield`].
+    #[inline]
+    pub fn suspend(count: usize, then: Native<L>) -> Self {
+        Switch { to: None, then, count: count as u32, link: Link::PASSES_ON }
+    }
+
+    /// Says that the continuation returns `true` ahead of the values.
+    #[inline]
+    pub fn leading_with_true(self) -> Self {
+        Switch { link: self.link.with(Link::LEADS_WITH_TRUE), ..self }
+    }
+
+    /// One whose continuation always runs.
+    pub(crate) fn opaque(to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>) -> Self {
+        Switch { to, then, count: count as u32, link: if to.is_some() { Link::WAITING } else { Link::NONE } }
+    }
 }
 
 /// A native function that only calls one of its values and returns that call's results after a

@@ -2,10 +2,10 @@
 
 use super::{Flow, Interpreter};
 use crate::abi::{After, Count, Link};
+use crate::exec::switching::Switched;
 use crate::heap::{Collection, Gc, Value};
 use crate::vm::{
-    Coroutine, Frame, Function, Language, Native, Node, Outcome, Slot, Slow, SlowPath, Target, Transfer, Vm,
-    Wrapper,
+    Frame, Function, Language, Node, Outcome, Slot, Slow, SlowPath, Target, Transfer, Vm, Wrapper,
 };
 
 /// # Safety
@@ -97,7 +97,10 @@ impl<L: Language> Interpreter<'_, L> {
             return self.start(target, frame, argc);
         }
         self.vm.stacks.thread.top = base + argc;
-        let flow = self.vm.call_from_node(base - 1, target, link, is_plain);
+        let flow = match target.native {
+            Some(_) if link.has(Link::DIRECT) => self.vm.call_native_from_node(base - 1, target),
+            _ => self.vm.call_from_node(base - 1, target, link, is_plain),
+        };
         self.go_on(flow)
     }
 
@@ -149,7 +152,7 @@ impl<L: Language> Interpreter<'_, L> {
         }
         self.vm.stacks.thread.top = position + count;
         if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
-            self.vm.control.pending = Some(Transfer::Returned(position));
+            self.vm.control.returned = position;
             return Flow::Leave;
         }
         for missing in count..self.top_frame().results.fixed().unwrap_or(0) {
@@ -184,10 +187,11 @@ impl<L: Language> Interpreter<'_, L> {
 impl<L: Language> Vm<L> {
     #[inline(always)]
     fn flow(&mut self, next: Transfer<L>) -> Flow {
-        if matches!(next, Transfer::Interpret) {
-            return Flow::Stay;
+        match next {
+            Transfer::Interpret => return Flow::Stay,
+            Transfer::Returned(first) => self.control.returned = first,
+            next => self.control.pending = Some(next),
         }
-        self.control.pending = Some(next);
         Flow::Leave
     }
 
@@ -205,39 +209,42 @@ impl<L: Language> Vm<L> {
         } else {
             self.call(function, Some(target), link)
         };
+        self.go_on_if_returned(next, link, depth)
+    }
+
+    /// The calling frame is the last of `depth`.
+    #[inline(always)]
+    fn go_on_if_returned(&mut self, next: Transfer<L>, link: Link, depth: usize) -> Flow {
         match next {
             Transfer::Returned(first)
                 if link.has(Link::DIRECT) && self.stacks.thread.frames.len() == depth =>
             {
-                let caller = self.frame_mut();
-                caller.node = caller.node.wrapping_add(1);
-                if let Some(count) = caller.results.fixed() {
-                    self.resize_to(first + count);
-                }
+                self.go_on_after_call(first);
                 Flow::Stay
-            }
-            Transfer::Request(Outcome::Resume(coroutine, count, then))
-                if !self.stacks.thread.is_observed() =>
-            {
-                self.switch_from_node(Some(coroutine), count, then)
-            }
-            Transfer::Request(Outcome::Yield(count, then))
-                if !self.stacks.thread.is_observed() && !self.has_boundary_here() =>
-            {
-                self.switch_from_node(None, count, then)
             }
             next => self.flow(next),
         }
     }
 
-    /// The interpreter goes on in the other coroutine, without a turn of the dispatch loop (`coroutines`).
-    #[inline(always)]
-    fn switch_from_node(&mut self, to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>) -> Flow {
-        match self.switch(to, count, then) {
-            Transfer::Interpret if !self.stacks.thread.is_observed() => Flow::Stay,
-            next => {
-                self.control.pending = Some(next);
-                Flow::Leave
+    /// After a switch the interpreter goes on in the other coroutine, without a turn of the dispatch loop.
+    #[inline(never)]
+    fn call_native_from_node(&mut self, function: usize, target: Gc<Target<L>>) -> Flow {
+        if self.stacks.thread.is_observed() {
+            return self.call_from_node(function, target, Link::DIRECT, false);
+        }
+        let depth = self.stacks.thread.frames.len();
+        match self.start_native(function, target, Link::DIRECT) {
+            Ok(Outcome::Switch(switch)) if self.can_switch_at_once(&switch) => match self.switch(switch) {
+                Switched::Interpret => Flow::Stay,
+                Switched::Returned(first) => self.flow(Transfer::Returned(first)),
+                other => {
+                    let next = self.transfer_after_switch(other);
+                    self.flow(next)
+                }
+            },
+            result => {
+                let next = self.end_native(result);
+                self.go_on_if_returned(next, Link::DIRECT, depth)
             }
         }
     }

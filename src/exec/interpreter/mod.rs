@@ -70,10 +70,12 @@ pub(super) fn step_through<L: Language>(vm: &mut Vm<L>, node: &Node<L>, path: Sl
     next_after(vm, flow)
 }
 
+#[inline(always)]
 fn next_after<L: Language>(vm: &mut Vm<L>, flow: Flow) -> Transfer<L> {
     match flow {
         Flow::Stay => Transfer::Interpret,
-        Flow::Leave => vm.control.pending.take().expect("leaving the loop sets what happens next"),
+        Flow::Leave if vm.control.pending.is_none() => Transfer::Returned(vm.control.returned),
+        Flow::Leave => vm.control.pending.take().expect("something is pending"),
     }
 }
 
@@ -127,11 +129,14 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
         // SAFETY: `self` is not used while the copy lives, so the engine has one borrower.
         let vm = unsafe { std::ptr::read(&self.vm) };
         let (node, ending) = call(vm, self.node, self.frame, self.target, body);
-        match ending {
-            Ending::SameFrame => {}
-            Ending::OtherFrame => _ = self.go_on(Flow::Stay),
-            Ending::Leave => return Ok(Flow::Leave),
-            Ending::Miss => return Err(Miss),
+        if ending != Ending::SameFrame {
+            // Without the hint, all four cases would go through a table of jumps.
+            std::hint::cold_path();
+            match ending {
+                Ending::Leave => return Ok(Flow::Leave),
+                Ending::Miss => return Err(Miss),
+                _ => self.go_on(Flow::Stay),
+            };
         }
         self.node = node;
         Ok(Flow::Stay)
@@ -139,6 +144,7 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
 }
 
 /// How a part of a node has ended that ran in a function of its own.
+#[derive(PartialEq)]
 enum Ending {
     SameFrame,
     OtherFrame,

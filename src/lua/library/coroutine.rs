@@ -10,6 +10,7 @@ use crate::lua::lang::error::{Error, is_out_of_memory};
 use crate::lua::lang::{NativeResult, Vm};
 use crate::lua::object::table::Table;
 use crate::vm::CoroutineStatus::{Failed, Normal, Running, Suspended};
+use crate::vm::Switch;
 
 const FUNCTIONS: &Functions = &[
     ("coroutine.close", close),
@@ -60,10 +61,11 @@ fn resume(vm: &mut Vm) -> NativeResult {
         let reason = vm.heap.intern(reason.as_bytes());
         return vm.give_all([Value::bool(false), reason.into()]);
     }
-    Ok(Outcome::Resume(coroutine, vm.count() - 1, |vm| {
+    let switch = Switch::resume(coroutine, vm.count() - 1, |vm| {
         vm.keep(0, Value::bool(check_coroutine(vm)?.status() != Failed));
         return_all(vm)
-    }))
+    });
+    Ok(Outcome::Switch(switch.leading_with_true()))
 }
 
 pub fn resume_or_raise(vm: &mut Vm) -> NativeResult {
@@ -93,13 +95,13 @@ fn resume_wrapped(vm: &mut Vm) -> NativeResult {
     if let Some(reason) = why_not_resumable(coroutine) {
         return Err(Error::library(reason));
     }
-    Ok(Outcome::Resume(coroutine, vm.count(), |vm| match wrapped(vm) {
+    Ok(Outcome::Switch(Switch::resume(coroutine, vm.count(), |vm| match wrapped(vm) {
         coroutine if coroutine.status() == Failed => close_then(vm, coroutine, |vm| match vm.pop() {
             error if is_out_of_memory(error) => Err(OutOfMemory.into()),
             error => Err(blame_caller(error)),
         }),
         _ => return_all(vm),
-    }))
+    })))
 }
 
 fn yield_values(vm: &mut Vm) -> NativeResult {
@@ -109,7 +111,7 @@ fn yield_values(vm: &mut Vm) -> NativeResult {
     if !vm.thread().can_yield() {
         return Err(Error::runtime("attempt to yield across a C-call boundary"));
     }
-    Ok(Outcome::Yield(vm.count(), return_all))
+    Ok(Outcome::Switch(Switch::suspend(vm.count(), return_all)))
 }
 
 fn isyieldable(vm: &mut Vm) -> NativeResult {

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::heap::{Gc, Heap, Kind, Object, Tag, Tracer, Value};
+use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
 use crate::vm::{Language, Thread, Vm};
 
 /// Where a coroutine stands.
@@ -70,21 +70,6 @@ pub(crate) struct Stacks<L: Language> {
 impl<L: Language> Stacks<L> {
     pub fn new() -> Self {
         Stacks { thread: Thread::default(), running: None, tail_calls: Vec::new() }
-    }
-
-    /// Gives the running coroutine its stack back, and takes the next one's.
-    #[inline(always)]
-    fn exchange(&mut self, heap: &mut Heap, next: Option<Gc<Coroutine<L>>>) {
-        // One side of each swap is an empty thread.
-        if let Some(previous) = self.running {
-            self.thread.swap(&mut previous.thread.borrow_mut());
-            heap.touch(previous);
-        }
-        if let Some(next) = next {
-            self.thread.swap(&mut next.thread.borrow_mut());
-            heap.touch(next);
-        }
-        self.running = next;
     }
 
     pub fn trace(&mut self, tracer: &mut Tracer) {
@@ -158,15 +143,25 @@ impl<L: Language> Vm<L> {
     /// Changes whose stack is in the engine, and nothing else.
     #[inline]
     pub(crate) fn switch_to(&mut self, next: Option<Gc<Coroutine<L>>>) {
-        if self.stacks.running != next {
-            self.switch_to_other(next);
+        if self.stacks.running == next {
+            return;
         }
+        // One side of each swap is an empty thread.
+        for coroutine in [self.stacks.running, next].into_iter().flatten() {
+            std::mem::swap(&mut self.stacks.thread, &mut coroutine.thread.borrow_mut());
+            self.heap.touch(coroutine);
+        }
+        self.stacks.running = next;
+        self.publish_stack();
     }
 
-    /// As `switch_to`, for a coroutine that is not the running one.
-    #[inline]
-    pub(crate) fn switch_to_other(&mut self, next: Option<Gc<Coroutine<L>>>) {
-        self.stacks.exchange(&mut self.heap, next);
+    /// As `switch_to`, from the running coroutine to another.
+    #[inline(always)]
+    pub(crate) fn switch_between(&mut self, running: Gc<Coroutine<L>>, next: Gc<Coroutine<L>>) {
+        self.stacks.thread.rotate(&mut running.thread.borrow_mut(), &mut next.thread.borrow_mut());
+        self.heap.touch(running);
+        self.heap.touch(next);
+        self.stacks.running = Some(next);
         self.publish_stack();
     }
 }

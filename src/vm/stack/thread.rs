@@ -41,16 +41,23 @@ impl<L: Language> Default for Thread<L> {
 }
 
 impl<L: Language> Thread<L> {
-    /// Field by field, which stays in registers where `mem::swap` goes through the stack (`coroutines`).
+    /// Moves this thread to `empty`, and takes `next` in its place, which is left empty. It goes field by field,
+    /// since wider loads would stall on the stores that have just written those (`coroutines`).
     #[inline(always)]
-    pub(crate) fn swap(&mut self, other: &mut Self) {
-        macro_rules! swap_all {
+    pub(crate) fn rotate(&mut self, empty: &mut Self, next: &mut Self) {
+        fn rotate<T>(middle: &mut T, empty: &mut T, next: &mut T, spare: T) {
+            let running = std::mem::replace(middle, std::mem::replace(next, spare));
+            // It holds no memory, and testing that would cost more than the move.
+            std::mem::forget(std::mem::replace(empty, running));
+        }
+        macro_rules! rotate_all {
             ($($field:ident),*) => {{
                 let Thread { $($field),* } = self;
-                $(std::mem::swap($field, &mut other.$field);)*
+                $(rotate($field, &mut empty.$field, &mut next.$field, Default::default());)*
             }};
         }
-        swap_all!(stack, top, frames, nesting, inherited, unyielding, observation, observer_depth);
+        debug_assert!(empty.stack.capacity() + empty.frames.capacity() == 0);
+        rotate_all!(stack, top, frames, nesting, inherited, unyielding, observation, observer_depth);
     }
 
     /// The frames, outermost first. Those of compiled code are missing until

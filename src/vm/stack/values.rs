@@ -8,6 +8,8 @@ use crate::vm::{Frame, Language, Limit, Slot, Thread, Vm};
 const MAX_SLOTS: usize = 1_000_000;
 /// The room that an error handler gets after an overflow.
 const HANDLER_SLOTS: usize = 10_000;
+const FEW_VALUES: usize = 6;
+
 /// The running coroutine's stack. Positions count from its bottom.
 impl<L: Language> Vm<L> {
     /// The running coroutine's stack and frames.
@@ -201,7 +203,14 @@ impl<L: Language> Vm<L> {
         let top = self.stacks.thread.top;
         match top - from {
             0 => {}
-            1 => self.stacks.thread.stack[to] = self.stacks.thread.stack[from],
+            1 => self.stacks.thread.stack[to] = self.stacks.thread.stack[from].read_in_parts(),
+            // A call of `memmove` would cost more than it saves.
+            count @ ..=FEW_VALUES => {
+                for offset in 0..count {
+                    self.stacks.thread.stack[to + offset] =
+                        self.stacks.thread.stack[from + offset].read_in_parts();
+                }
+            }
             count => {
                 self.stacks.thread.stack.copy_within(from..top, to);
                 self.spend_on_values(count);

@@ -121,7 +121,12 @@ pub fn expect_handler<M: Machine<Lua>>(
 
 /// Reads under a short string.
 const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
-    index::read_through(cx, receiver, #[inline(always)] move |table, tables| table.find_field(tables, key.cast()))
+    index::read_through(
+        cx,
+        receiver,
+        #[inline(always)]
+        move |table, tables| table.find_field(tables, key.cast()),
+    )
 });
 
 #[inline(always)]

@@ -119,7 +119,12 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         if !work::may_read(cx, key) {
             return Value::MISSING;
         }
-        read_through(cx, receiver, #[inline(always)] move |table, tables| table.find(tables, key))
+        read_through(
+            cx,
+            receiver,
+            #[inline(always)]
+            move |table, tables| table.find(tables, key),
+        )
     });
     let receiver = m.get(node.b.slot());
     let key = key_of(m, node, key);

@@ -110,7 +110,11 @@ impl Scene<'_> {
                 continue;
             };
             // The optimizer moves the type tests of a field's uses up to its load.
-            return match entry.slot.filter(|_| matches!(entry.action, Action::Slot(_))).map(|slot| shape.key_of(slot)) {
+            return match entry
+                .slot
+                .filter(|_| matches!(entry.action, Action::Slot(_)))
+                .map(|slot| shape.key_of(slot))
+            {
                 Some(key) => FailedGuard::new(
                     Some("the field keeps its type".into()),
                     format!("{} = {}", key.to_text(), describe(table.field(key))),

@@ -89,7 +89,14 @@ impl Tables {
         let object = object.expect("small objects are never refused");
         let no_metatable = Table(object.downcast().expect("the object was made as a table"));
         let mode_key = heap.intern(b"__mode");
-        let tables = Tables { root_shape, dictionary_shape, no_metatable, empty_array, mode_key, slot_cache: SlotCache::new() };
+        let tables = Tables {
+            root_shape,
+            dictionary_shape,
+            no_metatable,
+            empty_array,
+            mode_key,
+            slot_cache: SlotCache::new(),
+        };
         let data = TableData {
             shape: unique.into(),
             slots: no_metatable.0.tail::<Cell<Value>>().into(),

@@ -1,0 +1,77 @@
+//! Remembers where shapes keep keys, for the lookups that no inline cache covers: those of megamorphic
+//! nodes, of computed keys and of metamethods. A hit reads neither the shape nor the key.
+
+use std::cell::Cell;
+
+use super::{Table, Tables, short_string};
+use crate::heap::{Gc, Shape, Str, Tag, Value};
+
+const ENTRIES: usize = 1024;
+/// Stands for the slot of a key that a shape lacks.
+const ABSENT: u32 = u32::MAX;
+
+/// It only compares addresses, so it keeps nothing alive, and each collection must clear it.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    shape: usize,
+    key: usize,
+    slot: u32,
+}
+
+pub struct SlotCache(Box<[Cell<Entry>; ENTRIES]>);
+
+impl SlotCache {
+    pub fn new() -> SlotCache {
+        let entries = vec![Cell::default(); ENTRIES].into_boxed_slice();
+        SlotCache(entries.try_into().unwrap_or_else(|_| unreachable!("it was made with this length")))
+    }
+
+    pub fn clear(&self) {
+        self.0.iter().for_each(|entry| entry.set(Entry::default()));
+    }
+
+    #[inline(always)]
+    pub(super) fn slot_of(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
+        let mixed = ((shape.address() ^ key.address() << 3) as u32).wrapping_mul(0x9e37_79b9);
+        let place = &self.0[(mixed >> (u32::BITS - ENTRIES.ilog2())) as usize];
+        let entry = place.get();
+        let is_hit = entry.shape == shape.address() && entry.key == key.address();
+        let slot = if is_hit { entry.slot } else { fill(place, shape, key) };
+        (slot != ABSENT).then_some(slot)
+    }
+}
+
+#[inline(never)]
+fn fill(place: &Cell<Entry>, shape: Gc<Shape>, key: Gc<Str>) -> u32 {
+    let slot = shape.slot_of(key).unwrap_or(ABSENT);
+    // An own shape may gain the key later, though it never moves or loses one.
+    if slot != ABSENT || !shape.is_own() {
+        place.set(Entry { shape: shape.address(), key: key.address(), slot });
+    }
+    slot
+}
+
+impl Table {
+    /// As [`Table::field`], through the cache.
+    #[inline(always)]
+    pub fn find_field(self, tables: &Tables, key: Gc<Str>) -> Value {
+        if self.is_dictionary(tables) {
+            return self.hashed_field(key);
+        }
+        match tables.slot_cache.slot_of(self.shape(), key) {
+            Some(slot) => self.slot(slot).get(),
+            None => Value::NIL,
+        }
+    }
+
+    /// As [`Table::get`], through the cache, and with the common keys inline.
+    #[inline(always)]
+    pub fn find(self, tables: &Tables, key: Value) -> Value {
+        match short_string(key) {
+            Some(key) => self.find_field(tables, key),
+            None if key.tag() == Tag::INT => self.item(key.bits() as i64),
+            None if key.tag() == Tag::FLOAT || key.tag() == Tag::LONG_STRING => self.get(key),
+            None => self.hashed(key),
+        }
+    }
+}
