@@ -18,7 +18,8 @@ use super::switching::Switched;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Blocked, Boundary, Code, CodeId, Coroutine, Language, Outcome, State, Switch, Target, Transfer, Vm,
+    Activity, Blocked, Boundary, Code, CodeId, Coroutine, Language, Outcome, State, Switch, Target, Transfer,
+    Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -67,7 +68,8 @@ impl<L: Language> Vm<L> {
         let entry: Entry<L> = unsafe { std::mem::transmute(target.entry.get()) };
         let room = self.registers.host_stack;
         self.stats.entered += 1;
-        let status = entry(self, (base * Value::SIZE as usize) as u32, argc as u32);
+        let frame = (base * Value::SIZE as usize) as u32;
+        let status = self.timed(Activity::Compiled, |vm| entry(vm, frame, argc as u32));
         self.registers.host_stack = room;
         status
     }
@@ -176,7 +178,7 @@ impl<L: Language> Vm<L> {
             let outer = self.control.boundary.replace(Boundary { coroutine: caller, depth, is_nested: true });
             let host_stack = self.registers.host_stack;
             self.registers.host_stack -= NESTED_LOOP_BYTES;
-            next = interpreter::run(self, false);
+            next = self.timed(Activity::Interpreter, |vm| interpreter::run(vm, false));
             self.registers.host_stack = host_stack;
             let has_returned =
                 matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);

@@ -8,8 +8,8 @@ use super::interpreter;
 use crate::abi::{After, Count, Link, MAX_NESTING};
 use crate::heap::Gc;
 use crate::vm::{
-    Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult, Outcome, State,
-    Switch, Target, Transfer, Vm, cost_of,
+    Activity, Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult, Outcome,
+    State, Switch, Target, Transfer, Vm, cost_of,
 };
 
 /// What an error handler may add once the limit is reached.
@@ -26,7 +26,11 @@ pub(super) enum Stop<L: Language> {
 impl<L: Language> Vm<L> {
     pub(super) fn dispatch(&mut self, boundary: Boundary<L>, next: Transfer<L>) -> Stop<L> {
         let outer = self.control.boundary.replace(boundary);
-        let stop = self.take_turns(next);
+        let stop = self.timed(
+            Activity::Interpreter,
+            #[inline(always)]
+            |vm| vm.take_turns(next),
+        );
         self.control.boundary = outer;
         stop
     }
@@ -186,7 +190,7 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     fn invoke_native(&mut self, native: Native<L>) -> NativeResult<L> {
         self.heap.allow_overdraft(true);
-        let result = native(self);
+        let result = self.timed(Activity::Library, native);
         self.heap.allow_overdraft(false);
         result
     }

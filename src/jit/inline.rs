@@ -1,12 +1,13 @@
 //! Deciding what to inline, by the policy that the options name, and recording with that.
 
 use super::recorder::{Recorded, RemainingCall, Request, record};
+use crate::base::Unary;
 use crate::compiler::contain_panic;
 use crate::events::Topic;
 use crate::heap::Gc;
 use crate::inlining::graph::{self, Candidate, Recording};
 use crate::inlining::{CallGraph, Decision, DecisionTree, Refusal, greedy};
-use crate::ir::{self, Bailout};
+use crate::ir::{self, Bailout, Graph, Op, Val};
 use crate::options::InliningPolicy;
 use crate::vm::{Language, Program, Site, Speculation, Target, Vm};
 
@@ -129,6 +130,9 @@ impl<L: Language> Vm<L> {
                 _ if sites.is_empty() => Some(Refusal::HostFunction),
                 _ => Some(Refusal::SomeCallee),
             };
+            let mut insts = call.insts.clone().filter(|&index| remaining[index]);
+            candidate.lets_allocation_escape =
+                insts.any(|index| passes_allocation(&graph, Val(index as u32)));
             candidate.entries += natives;
             candidate.binding = call.known.map_or(candidate.binding, |(_, binding)| binding);
             (candidate.arguments, candidate.has_result) = (call.arguments, call.has_result);
@@ -136,4 +140,10 @@ impl<L: Language> Vm<L> {
         }
         Ok(Recording::new(graph.size(), candidates))
     }
+}
+
+/// Whether the instruction puts an object that the code has allocated where a callee finds it.
+fn passes_allocation(graph: &Graph, inst: Val) -> bool {
+    let (Op::SetSlot(_), &[.., bits]) = (graph[inst].op, &graph[inst].args[..]) else { return false };
+    graph.converted(bits, Unary::PtrToBits).is_some_and(|object| graph[object].op.is_allocation())
 }

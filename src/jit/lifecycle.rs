@@ -13,7 +13,8 @@ use crate::heap::Gc;
 use crate::ir::{Bailout, Context};
 use crate::options::InliningPolicy;
 use crate::vm::{
-    Code, CodeId, Language, Latest, Outcome, Program, Readiness, State, Target, Transfer, Vm, node_states,
+    Activity, Code, CodeId, Language, Latest, Outcome, Program, Readiness, State, Target, Transfer, Vm,
+    node_states,
 };
 
 /// The exit code when compiler errors are fatal.
@@ -75,6 +76,10 @@ impl<L: Language> Vm<L> {
 
     #[inline(never)]
     fn submit(&mut self, target: Gc<Target<L>>, in_background: bool) {
+        self.timed(Activity::Compiler, |vm| vm.start_job(target, in_background));
+    }
+
+    fn start_job(&mut self, target: Gc<Target<L>>, in_background: bool) {
         if self.jit.codes.is_full() {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
         }
@@ -177,6 +182,7 @@ impl<L: Language> Vm<L> {
     #[inline]
     pub(crate) fn install_finished(&mut self) {
         for finished in self.jit.compiler.take_finished() {
+            self.reporter.timing.in_background += finished.time;
             self.conclude(finished);
         }
     }

@@ -1,6 +1,6 @@
 //! Collecting garbage: the engine's roots, and what follows a collection.
 
-use super::{CodeId, Jit, Language, Reporter, Runs, Stacks, Targets, Vm};
+use super::{Activity, CodeId, Jit, Language, Reporter, Runs, Stacks, Targets, Vm};
 use crate::events::Cause;
 use crate::heap::{Collected, Collection, OutOfMemory, Roots, Survivors, Tracer};
 
@@ -78,6 +78,10 @@ impl<L: Language> Vm<L> {
     }
 
     fn collect_now(&mut self, collection: Collection) -> Collected {
+        self.timed(Activity::Collector, |vm| vm.collect_and_repair(collection))
+    }
+
+    fn collect_and_repair(&mut self, collection: Collection) -> Collected {
         if collection == Collection::Full {
             self.heap.stack_maps().forget_seen();
         }

@@ -21,6 +21,7 @@ mod runs;
 mod stack;
 mod target;
 mod targets;
+mod timing;
 
 pub(crate) use bounds::Alarm;
 pub use bounds::Bounds;
@@ -46,3 +47,4 @@ pub(crate) use stack::{Observed, ObservedStage, Stacks};
 pub use target::Target;
 pub(crate) use target::{Closures, Latest, Role, State};
 pub(crate) use targets::Targets;
+pub(crate) use timing::{Activity, Timing};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Language, Program, State, Stats, Target, Vm};
+use super::{Language, Program, State, Stats, Target, Timing, Vm};
 use crate::events::{EventKind, Listener, Log, NodeState, Summary, TargetInfo, Topic};
 use crate::heap::{Gc, Survivors};
 use crate::host::{OpenMode, Stream};
@@ -17,6 +17,7 @@ const PROGRESS_STEPS: u32 = 200;
 pub(crate) struct Reporter<L: Language> {
     pub log: Log,
     pub has_shown_refusal: bool,
+    pub timing: Timing,
     file: Option<Stream>,
     /// Weak: the targets whose summaries are still to come.
     targets: Vec<Gc<Target<L>>>,
@@ -30,6 +31,7 @@ impl<L: Language> Reporter<L> {
         Reporter {
             log: Log::new(options),
             has_shown_refusal: false,
+            timing: Timing::default(),
             file: None,
             targets: Vec::new(),
             summaries: Vec::new(),
@@ -121,6 +123,7 @@ impl<L: Language> Vm<L> {
                 "[trufa] stats |Compiled {compiled} |Entered {entered} |Exits {exits} \
                  |Invalidated {invalidated} |Failed {failed} |Collections {collections}"
             ));
+            self.host.log(&format!("[trufa] time {}", self.reporter.timing.describe()));
         }
     }
 

@@ -86,6 +86,8 @@ pub struct Candidate<S> {
     pub has_result: bool,
     /// Whether the language wants it inlined before others.
     pub is_preferred: bool,
+    /// Whether it is passed a new object, which inlining it might spare. It is then weighed as if preferred.
+    pub lets_allocation_escape: bool,
     /// Why the call cannot be inlined whatever its profile, such as [`Refusal::HostFunction`].
     pub obstacle: Option<Refusal>,
     /// How many entries its profile has. Several may share a body.
@@ -133,6 +135,7 @@ impl<S: Copy + Eq> Candidate<S> {
             arguments: 0,
             has_result: false,
             is_preferred: false,
+            lets_allocation_escape: false,
             obstacle: None,
             entries: sites.len(),
         }
@@ -152,7 +155,8 @@ impl<S: Copy + Eq> Candidate<S> {
 
     /// The callees' summed weight.
     pub fn weight(&self, options: &Options) -> f64 {
-        let boost = if self.is_preferred { options.preferred_call_boost } else { 1.0 };
+        let is_favoured = self.is_preferred || self.lets_allocation_escape;
+        let boost = if is_favoured { options.preferred_call_boost } else { 1.0 };
         let weight = |callee: &Callee<S>| match options.graph_weight {
             GraphWeight::CodeSize => f64::from(callee.nodes) / boost,
             GraphWeight::Complexity => f64::from(callee.size) / boost,

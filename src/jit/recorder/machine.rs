@@ -251,6 +251,9 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
 
         fn load_int<T: Integer>(&mut self, from: Val, field: Field<T>) -> Val {
+            if size_of::<T>() == size_of::<i64>() {
+                return self.emit(Op::Load(access(field, 0)), Type::I64, &[from]);
+            }
             let narrow = self.emit(Op::Load(access(field, 0)), Type::I32, &[from]);
             self.unary(Unary::Widen, Type::I64, narrow)
         }
@@ -264,8 +267,9 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
         fn store_int<T: Integer>(&mut self, to: Val, field: Field<T>, value: Val) {
             self.note_store(to);
-            let narrow = self.unary(Unary::Narrow, Type::I32, value);
-            self.emit(Op::Store(access(field, 0)), Type::Void, &[to, narrow]);
+            let is_wide = size_of::<T>() == size_of::<i64>();
+            let stored = if is_wide { value } else { self.unary(Unary::Narrow, Type::I32, value) };
+            self.emit(Op::Store(access(field, 0)), Type::Void, &[to, stored]);
         }
         fn store_pointer(&mut self, to: Val, field: Field<Address>, value: Val) {
             self.note_store(to);

@@ -13,8 +13,12 @@ use crate::host::Host;
 use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
 pub use crate::lua::object::{TABLE, USERDATA};
-use crate::options::Options;
+use crate::options::{Options, Stress};
 use crate::vm::{Frame, Language, Limit, Moment, Stepping};
+
+/// Shorter arrays save too little to be worth a second case in the code that reads them.
+const MIN_PACKED_LENGTH: usize = 1024;
+const MIN_PACKED_LENGTH_UNDER_STRESS: usize = 4;
 
 macro_rules! events {
     ($($event:ident $key:literal)*) => {
@@ -125,6 +129,8 @@ pub struct Lua {
     pub constructors_unseen: Gc<Assumption>,
     /// That no table has gained a `__mode` after compiled code made it a metatable.
     pub no_late_mode: Gc<Assumption>,
+    /// An array is packed only if it grows beyond this.
+    pub min_packed_length: usize,
     pub scratch: Gc<Scratch>,
     /// The operands of the concatenation under way.
     pub pieces: Vec<Value>,
@@ -139,12 +145,18 @@ pub struct Lua {
 impl Lua {
     /// An engine with empty globals.
     pub fn start(host: Box<dyn Host>, options: Options) -> Box<Vm> {
-        let mut vm = Vm::new(host, options, Lua::new);
+        let min_packed_length = match options.stress {
+            // Only compiled code is as quick with a packed array as with any other.
+            _ if !options.jit => usize::MAX,
+            Stress::Off => MIN_PACKED_LENGTH,
+            _ => MIN_PACKED_LENGTH_UNDER_STRESS,
+        };
+        let mut vm = Vm::new(host, options, |heap| Lua::new(heap, min_packed_length));
         LibraryState::initialize(&mut vm);
         vm
     }
 
-    fn new(heap: &mut Heap) -> Lua {
+    fn new(heap: &mut Heap, min_packed_length: usize) -> Lua {
         heap.register::<TableData>();
         heap.register::<Userdata>();
         heap.register::<LoadedChunk>();
@@ -165,6 +177,7 @@ impl Lua {
             no_eq: heap.allocate(Assumption::default()),
             constructors_unseen: heap.allocate(Assumption::default()),
             no_late_mode: heap.allocate(Assumption::default()),
+            min_packed_length,
             scratch: heap.allocate(Scratch::default()),
             pieces: Vec::new(),
             buffer: Vec::new(),

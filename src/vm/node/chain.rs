@@ -10,9 +10,11 @@
 
 use std::cell::Cell;
 
+/// A search that passes an entry reads only its start, so the link comes first.
+#[repr(C)]
 struct Link<T> {
-    entry: T,
     next: Chain<T>,
+    entry: T,
 }
 
 /// Entries are tried in the order in which they were added.

@@ -131,7 +131,7 @@ pub trait Machine<L: Language>: Sized + Sealed {
     /// Chooses without a branch.
     fn select_float(&mut self, condition: Self::Bool, yes: Self::Float, no: Self::Float) -> Self::Float;
 
-    /// Reads an unsigned integer.
+    /// Reads an integer.
     fn load_int<T: Integer>(&mut self, from: Self::Ptr, field: Field<T>) -> Self::Int;
     /// Reads a pointer.
     fn load_pointer(&mut self, from: Self::Ptr, field: Field<Address>) -> Self::Ptr;

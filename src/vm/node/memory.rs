@@ -12,9 +12,10 @@ mod sealed {
     pub trait Sealed {}
     impl Sealed for u8 {}
     impl Sealed for u32 {}
+    impl Sealed for i64 {}
 }
 
-/// The types of [`Field`]s that hold unsigned integers: `u8` and `u32`.
+/// The types of [`Field`]s that hold integers: `u8`, `u32` and `i64`.
 pub trait Integer: sealed::Sealed + Copy + Into<i64> {
     #[doc(hidden)]
     fn truncate(value: i64) -> Self;
@@ -31,6 +32,13 @@ impl Integer for u32 {
     #[inline(always)]
     fn truncate(value: i64) -> u32 {
         value as u32
+    }
+}
+
+impl Integer for i64 {
+    #[inline(always)]
+    fn truncate(value: i64) -> i64 {
+        value
     }
 }
 

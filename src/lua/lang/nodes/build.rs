@@ -19,7 +19,12 @@ pub fn build(body: &Body) -> TreeSpec<Lua> {
         } else {
             note.live
         };
-        tree.push(node_for(body, instruction).child_of(note.parent), slot(live), note.line);
+        let mut node = node_for(body, instruction).child_of(note.parent);
+        // Any other node calls a metamethod or an iterator, which stands for an operator wherever it is used.
+        if !matches!(instruction, Instruction::Call { .. } | Instruction::TailCall { .. }) {
+            node = node.forcing_inlining();
+        }
+        tree.push(node, slot(live), note.line);
     }
     tree
 }

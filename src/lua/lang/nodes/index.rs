@@ -1,7 +1,7 @@
 //! Indexing with a computed key, and the length operator.
 
 use super::arithmetic::current_operands;
-use super::{Op, Step, cache, metamethod};
+use super::{Op, Step, cache, metamethod, packed};
 use crate::attempt;
 use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Str, Tag, Value};
@@ -134,6 +134,12 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         m.produce(node.a.slot(), value)
     });
     m.out_of_line(move |m| {
+        if packed::is_wanted::<M>(node, &packed::ITEMS) {
+            attempt!(m, {
+                let (table, position) = expect_item(m, receiver, key)?;
+                packed::read(m, node, table, position, |m, value| m.produce(node.a.slot(), value))
+            });
+        }
         attempt!(m, node, HOLE, {
             let (table, position) = expect_item(m, receiver, key)?;
             cache::expect_plain(m, table)?;
@@ -224,7 +230,12 @@ pub fn raw_store(cx: &mut HelperContext, table: Table, key: Value, value: Value,
             let (heap, lua) = cx.parts_mut();
             table.put_field(heap, &lua.tables, key, value, origin).is_ok()
         }
-        None => work::may_read(cx, key) && table.set_unnamed(cx.heap_mut(), key, value).is_ok(),
+        None if !work::may_read(cx, key) => false,
+        None => {
+            let (heap, lua) = cx.parts_mut();
+            table.pack_ahead_of(heap, key, value, lua.min_packed_length);
+            table.set_unnamed(heap, key, value).is_ok()
+        }
     };
     if stored { Value::NIL } else { Value::MISSING }
 }
@@ -274,6 +285,12 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         m.next()
     });
     m.out_of_line(move |m| {
+        if packed::is_wanted::<M>(node, &packed::ITEMS) || packed::is_wanted::<M>(node, &packed::APPENDS) {
+            attempt!(m, {
+                let (table, position) = expect_item(m, receiver, key)?;
+                packed::write(m, node, table, position, value)
+            });
+        }
         attempt!(m, node, HASH, {
             m.try_helper(&ASSIGN, [receiver, key, value])?;
             m.next()
@@ -331,6 +348,11 @@ pub fn length<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         m.produce_int(node.a.slot(), length)
     });
     m.out_of_line(move |m| {
+        attempt!(m, node, packed::LENGTH, {
+            let table = m.expect_pointer(value, TABLE)?;
+            let length = packed::length(m, table)?;
+            m.produce_int(node.a.slot(), length)
+        });
         attempt!(m, node, HASH, {
             let length = m.helper(&LENGTH, [value]);
             let length = m.expect(length, Tag::INT)?;

@@ -4,7 +4,7 @@
 //! [`Cursor`] in the payload of the nil that is its fourth slot.
 
 use super::arithmetic::{FLOAT, INT};
-use super::{Step, calls, index, lua, variables};
+use super::{Step, calls, index, lua, packed, variables};
 use crate::abi::{After, Count};
 use crate::attempt;
 use crate::base::{Binary, Compare, Effects};
@@ -256,7 +256,7 @@ pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             #[inline(always)]
             |m, inside| {
                 if !inside {
-                    return m.out_of_line(move |m| end_ipairs(m, node, table, index));
+                    return m.out_of_line(move |m| beyond_array(m, node, table, position, index));
                 }
                 let (_, value) = index::present_item(m, table, position)?;
                 yield_pair(m, node, index, value)
@@ -266,7 +266,13 @@ pub fn call_iterator<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     m.out_of_line(move |m| other_iterator(m, node, control))
 }
 
-fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::Value) -> Step<M> {
+fn beyond_array<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    table: M::Ptr,
+    position: M::Int,
+    index: M::Value,
+) -> Step<M> {
     const IS_ABSENT: Helper<Lua, 2> = Helper::define("is absent", Effects::READS, |cx, [table, index]| {
         let found = chain::follow(cx, Event::Index, table, |table| table.get(index));
         Value::bool(matches!(found, Reach::Table(_, value) if value.is_nil()))
@@ -276,6 +282,7 @@ fn end_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, index: M::
         index::plain_length(m, table)?;
         yield_pair(m, node, nil, nil)
     });
+    attempt!(m, packed::read(m, node, table, position, |m, value| yield_pair(m, node, index, value)));
     m.specialization(node, INHERITED, |m| {
         let table = m.box_pointer(TABLE, table);
         let is_absent = m.helper(&IS_ABSENT, [table, index]);
@@ -315,10 +322,13 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         let is_first = m.is(control, Tag::NIL);
         let is_current = m.or(has_begun, is_first);
         m.guard(is_current)?;
-        let (_, value) = index::present_item(m, table, position)?;
         let index = m.int_op_by(Binary::Add, position, 1);
         let key = m.box_int(index);
-        yield_entry(m, node, index, key, value)
+        attempt!(m, {
+            let (_, value) = index::present_item(m, table, position)?;
+            yield_entry(m, node, index, key, value)
+        });
+        packed::read(m, node, table, position, |m, value| yield_entry(m, node, index, key, value))
     });
     attempt!(m, node, NEXT, {
         let (table, cursor) = expect_cursor(m, node)?;

@@ -16,6 +16,7 @@ mod lookup;
 mod loops;
 mod metamethod;
 mod misses;
+mod packed;
 mod stepping;
 mod variables;
 
@@ -45,11 +46,22 @@ const CALLS: [Arm; 6] = [
     intrinsics::COMMON,
     intrinsics::OTHER,
 ];
-const READS: [Arm; 4] = [index::ARRAY, index::HOLE, index::HASH, index::HANDLER];
-const WRITES: [Arm; 4] = [index::ARRAY, index::APPEND, index::HASH, index::HANDLER];
+const READS: [Arm; 7] = {
+    let [ints, floats, booleans] = packed::ITEMS;
+    [index::ARRAY, ints, floats, booleans, index::HOLE, index::HASH, index::HANDLER]
+};
+const WRITES: [Arm; 10] = {
+    let [ints, floats, booleans] = packed::ITEMS;
+    let [int, float, boolean] = packed::APPENDS;
+    [index::ARRAY, index::APPEND, ints, floats, booleans, int, float, boolean, index::HASH, index::HANDLER]
+};
+const LENGTHS: [Arm; 4] = [index::ARRAY, index::STRING, packed::LENGTH, index::HASH];
 const EQUALS: [Arm; 6] =
     [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER];
-const ITERATORS: [Arm; 5] = [loops::IPAIRS, loops::ARRAY, loops::NEXT, loops::CALL, loops::INHERITED];
+const ITERATORS: [Arm; 8] = {
+    let [ints, floats, booleans] = packed::ITEMS;
+    [loops::IPAIRS, loops::ARRAY, ints, floats, booleans, loops::NEXT, loops::CALL, loops::INHERITED]
+};
 const CACHED: [Arm; 1] = [index::HANDLER];
 
 macro_rules! lua_nodes {
@@ -125,7 +137,7 @@ lua_nodes! {
     Negate "Negate" NUMBERS => arithmetic::negate, then store_result;
     BitNot "BitNot" NUMBERS => arithmetic::bit_not, then store_result;
     Not "Not" [] => comparison::not;
-    Length "Length" [index::ARRAY, index::STRING, index::HASH] => index::length, then store_result;
+    Length "Length" LENGTHS => index::length, then store_result;
     Concat "Concat" [concat::TEXT] => concat::concat, then concat::resume;
 
     Jump "Jump" _ => basic::jump;

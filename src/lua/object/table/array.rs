@@ -12,9 +12,13 @@ impl Table {
     pub fn item(self, index: i64) -> Value {
         let items = self.items();
         if (index as u64).wrapping_sub(1) < items.len() as u64 {
-            items[index as usize - 1].get()
-        } else {
-            self.hashed(Value::int(index))
+            return items[index as usize - 1].get();
+        }
+        match self.packed() {
+            Some(packed) if index > 0 => {
+                usize::try_from(index - 1).ok().and_then(|position| packed.get(position)).unwrap_or_default()
+            }
+            _ => self.hashed(Value::int(index)),
         }
     }
 
@@ -77,6 +81,9 @@ impl Table {
     }
 
     fn set_item_beyond(self, heap: &mut Heap, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        if let Some(packed) = self.packed().filter(|_| index > 0) {
+            return self.set_packed(heap, packed, index, value);
+        }
         let key = Value::int(index);
         let capacity = self.capacity();
         let appends = index as u64 == capacity as u64 + 1 && self.items().len() == capacity;
@@ -105,6 +112,7 @@ impl Table {
 
     /// Makes the array hold the indices up to `capacity`, if it does not yet.
     pub fn grow_array(self, heap: &mut Heap, capacity: usize) -> Result<(), OutOfMemory> {
+        self.unpack(heap)?;
         let old_capacity = self.capacity();
         if capacity <= old_capacity {
             return Ok(());

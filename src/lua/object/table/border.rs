@@ -19,6 +19,9 @@ impl Table {
     pub fn length(self) -> i64 {
         let length = self.items().len();
         let Some(part) = self.hash_part() else { return length as i64 };
+        if let Some(packed) = self.packed() {
+            return packed.length() as i64;
+        }
         match part.listed_items() {
             Some(listed) => self.border_near(listed.into()),
             None if self.ends_in_nil() => self.border_between(0, length as i64),

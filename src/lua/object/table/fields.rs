@@ -187,7 +187,9 @@ impl Table {
                     .map_while(|entry| super::short_string(entry.key())),
             );
             let values: Vec<_> = entries.iter().take(keys.len()).map(|entry| entry.value()).collect();
-            if keys.len() < entries.len() || self.stage_slots(heap, 0, &values).is_err() {
+            // A packed array needs its hash part.
+            let can_move = keys.len() == entries.len() && self.packed().is_none();
+            if !can_move || self.stage_slots(heap, 0, &values).is_err() {
                 return false;
             }
             self.drop_hash();

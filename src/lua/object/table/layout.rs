@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use super::TableData;
+use super::packed::Sizes;
 use crate::base::{AliasClass, Effects};
 use crate::heap::{Gc, Header, Value};
 use crate::vm::{Address, Field};
@@ -13,6 +14,7 @@ const SLOT_VALUES: AliasClass = AliasClass::of_language(1);
 const ITEMS: AliasClass = AliasClass::of_language(2);
 const METATABLES: AliasClass = AliasClass::of_language(3);
 pub const SCRATCH: AliasClass = AliasClass::of_language(4);
+const PACKED: AliasClass = AliasClass::of_language(5);
 
 pub const SHAPE: Field<Address> = Field::of_object(offset_of!(TableData, shape), HEAD);
 pub const METATABLE: Field<Address> = Field::of_object(offset_of!(TableData, metatable), METATABLES);
@@ -39,6 +41,14 @@ pub const ARRAY_KIND: Field<u32> = Field::at(-Header::SIZE, AliasClass::IMMUTABL
 /// From a pointer to an item.
 pub const ITEM: Field<Value> = Field::at(0, ITEMS);
 
+/// From an array's first item: its [`Packing`](super::Packing), or 0. The next four are of a packed array.
+pub const PACKING: Field<u8> = Field::small(AliasClass::IMMUTABLE).plus(-Header::SIZE);
+pub const PACKED_LENGTH: Field<u32> = Field::at(offset_of!(Sizes, length) as i32, PACKED);
+pub const PACKED_CAPACITY: Field<u32> = Field::at(offset_of!(Sizes, capacity) as i32, AliasClass::IMMUTABLE);
+/// From the array, moved on by the bytes of the earlier items.
+pub const PACKED_NUMBER: Field<i64> = Field::at(size_of::<Sizes>() as i32, PACKED);
+pub const PACKED_BOOLEAN: Field<u8> = Field::at(size_of::<Sizes>() as i32, PACKED);
+
 /// From the first slot.
 #[inline(always)]
 pub const fn slot(index: u32) -> Field<Value> {
@@ -46,4 +56,4 @@ pub const fn slot(index: u32) -> Field<Value> {
 }
 
 /// What storing under any key may change.
-pub const STORING: Effects = Effects::READS.writing(HEAD).writing(SLOT_VALUES).writing(ITEMS);
+pub const STORING: Effects = Effects::READS.writing(HEAD).writing(SLOT_VALUES).writing(ITEMS).writing(PACKED);

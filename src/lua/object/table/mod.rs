@@ -5,13 +5,15 @@
 //! - the *hash* part otherwise.
 //!
 //! The array is nil past its length. Without a hash part its last value is not nil, so the length
-//! is a border. Setting a slot to nil keeps the shape.
+//! is a border. Setting a slot to nil keeps the shape. A long array of numbers or booleans may be
+//! *packed*, without tags.
 
 mod array;
 mod border;
 mod fields;
 mod hash;
 pub mod layout;
+mod packed;
 mod slot_cache;
 mod storage;
 #[cfg(test)]
@@ -20,6 +22,7 @@ mod trace;
 mod traversal;
 
 pub use fields::{MAX_SHARED_KEYS, Origin, Stale};
+pub use packed::Packing;
 pub use storage::{TableData, Tables};
 pub use traversal::{Cursor, Traversals};
 

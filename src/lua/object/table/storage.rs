@@ -10,7 +10,7 @@
 //! 1. `array` directly follows a header whose count is its capacity, and all of that is initialized:
 //!    it is nil from the length on. The pointer is set to the empty array, to the buffer that
 //!    `resize_array` has just filled, or by the constructor node to an array that it lays out
-//!    inside the object.
+//!    inside the object. `packed` may also set it, to a buffer whose count is 0.
 //! 2. The length is at most the capacity. `set_length` asserts that, and the nodes that store a
 //!    length through [`layout`](super::layout) guard on the capacity first or have just made the array.
 //! 3. `slots` points either to the object's tail, with room for the header's small count, or directly

@@ -23,8 +23,11 @@ impl Table {
         if let Some(index) = (position..items.len()).find(|&index| !items[index].get().is_nil()) {
             return Some((index + 1, Value::int(index as i64 + 1), items[index].get()));
         }
-        let (passed, key, value) = self.keyed_entry_from(position.saturating_sub(self.capacity()))?;
-        Some((self.capacity() + passed, key, value))
+        if let Some(value) = self.packed().and_then(|packed| packed.get(position)) {
+            return Some((position + 1, Value::int(position as i64 + 1), value));
+        }
+        let (passed, key, value) = self.keyed_entry_from(position.saturating_sub(self.array_positions()))?;
+        Some((self.array_positions() + passed, key, value))
     }
 
     /// As [`Table::entry_from`], with positions that count from the first keyed entry.
@@ -44,12 +47,14 @@ impl Table {
         if key.is_nil() {
             return Some(0);
         }
-        if key.tag() == Tag::INT && key.bits().wrapping_sub(1) < self.capacity() as u64 {
+        if key.tag() == Tag::INT && key.bits().wrapping_sub(1) < self.array_positions() as u64 {
             return Some(key.bits() as usize);
         }
         match short_string(key).and_then(|key| self.shape().slot_of(key)) {
-            Some(slot) => Some(self.capacity() + slot as usize + 1),
-            None => Some(self.capacity() + self.slots().len() + self.hash_part()?.position_of(key)? + 1),
+            Some(slot) => Some(self.array_positions() + slot as usize + 1),
+            None => {
+                Some(self.array_positions() + self.slots().len() + self.hash_part()?.position_of(key)? + 1)
+            }
         }
     }
 
@@ -64,7 +69,13 @@ impl Table {
 
     /// The position after all entries.
     pub fn end_position(self) -> usize {
-        self.capacity() + self.keyed_count()
+        self.array_positions() + self.keyed_count()
+    }
+
+    /// How many positions the array takes.
+    #[inline]
+    fn array_positions(self) -> usize {
+        self.packed().map_or(self.capacity(), |packed| packed.capacity())
     }
 
     /// How many positions the keyed entries take.
@@ -91,7 +102,7 @@ impl Table {
     #[inline]
     fn advance_from_array(self, heap: &Heap, position: usize) -> Option<(Cursor, Value, Value)> {
         let (position, key, value) = self.visit_from(heap, position)?;
-        let cursor = match position.saturating_sub(self.capacity()) {
+        let cursor = match position.saturating_sub(self.array_positions()) {
             0 => position as u64,
             passed => (self.keyed_count() as u64) << 32 | passed as u64,
         };
@@ -136,7 +147,7 @@ impl Table {
         position: usize,
     ) -> Option<(Value, Value)> {
         let (next_position, next_key, value) = self.visit_from(heap, position)?;
-        if position <= self.capacity() {
+        if position <= self.array_positions() {
             return Some((next_key, value));
         }
         let address = self.0.address();
@@ -150,7 +161,7 @@ impl Table {
             traversal.additions = traversal.additions.saturating_add(1);
         }
         // One addition proves nothing: a program may look at two keys, add one, and ask about the second.
-        if traversal.additions > 1 && next_position - self.capacity() > traversal.first_count {
+        if traversal.additions > 1 && next_position - self.array_positions() > traversal.first_count {
             *traversal = Traversal::default();
             return None;
         }
