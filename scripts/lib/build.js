@@ -19,11 +19,10 @@ const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default
 /**
  * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
  * indexing out of line, so `inlining` raises LLVM's threshold as far as the module's size allows.
- * @type {{ name: import("./paths.js").WasmModule, target: string, file: string, inlining: number }[]}
+ * @type {{ name: import("./paths.js").Language, target: string, file: string, inlining: number }[]}
  */
 const WASM_MODULES = [
-  { name: "package", target: "--lib", file: "trufa_web.wasm", inlining: 20 },
-  { name: "trufa", target: "--example=command_web", file: "examples/command_web.wasm", inlining: 150 },
+  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 150 },
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 

@@ -9,7 +9,6 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const targetFolder = path.resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 
 /** @typedef {"trufa" | "mini"} Language */
-/** @typedef {Language | "package"} WasmModule A language's command, or the engine of the package's API. */
 /** @typedef {"native" | "node" | "wasmtime" | "checked"} HostName */
 
 /** @type {HostName[]} */
@@ -41,11 +40,11 @@ export function commandFor(language, host) {
 }
 
 /**
- * The folder of a Wasm module and its bindings.
- * @param {WasmModule} module
+ * The folder of a language's Wasm module and its bindings.
+ * @param {Language} language
  */
-export function wasmFolder(module) {
-  return path.join(root, "web/dist", { package: "trufa", trufa: "command", mini: "mini" }[module]);
+export function wasmFolder(language) {
+  return path.join(root, "web/dist", language);
 }
 
 /**

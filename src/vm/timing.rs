@@ -22,14 +22,19 @@ pub(crate) enum Activity {
 pub(crate) struct Timing {
     current: Activity,
     since: Duration,
-    spent: [Duration; Activity::Compiler as usize + 1],
+    /// By activity: its time, and in how many stretches.
+    spent: [(Duration, u32); Activity::Compiler as usize + 1],
+    /// The shortest stretch so far, which is about what reading the clock takes.
+    shortest: Option<Duration>,
     /// The jobs that the compiler's thread has finished, while the program went on.
     pub in_background: Duration,
 }
 
 impl Timing {
     pub fn describe(&self) -> String {
-        let [_, interpreter, compiled, library, collector, compiler] = self.spent.map(milliseconds);
+        let reading = self.shortest.unwrap_or_default();
+        let net = |(time, stretches): (Duration, u32)| milliseconds(time.saturating_sub(reading * stretches));
+        let [_, interpreter, compiled, library, collector, compiler] = self.spent.map(net);
         let in_background = milliseconds(self.in_background);
         format!(
             "|Interpreter {interpreter}ms |Compiled {compiled}ms |Library {library}ms \
@@ -60,7 +65,11 @@ impl<L: Language> Vm<L> {
     fn turn_to(&mut self, activity: Activity) -> Activity {
         let now = self.host.now();
         let timing = &mut self.reporter.timing;
-        timing.spent[timing.current as usize] += now.saturating_sub(timing.since);
+        let stretch = now.saturating_sub(timing.since);
+        let (time, stretches) = &mut timing.spent[timing.current as usize];
+        *time += stretch;
+        *stretches = stretches.saturating_add(1);
+        timing.shortest = Some(timing.shortest.map_or(stretch, |shortest| shortest.min(stretch)));
         timing.since = now;
         std::mem::replace(&mut timing.current, activity)
     }

@@ -1,6 +1,8 @@
-//! The package's Lua engine as a WebAssembly module. On other targets this crate is empty.
+//! Lua as one WebAssembly module, for the package's API and for Node's command. On other targets this crate is empty.
 #![cfg(target_arch = "wasm32")]
 
+mod command;
 mod engine;
 mod host;
+mod lua_command;
 mod reentry;

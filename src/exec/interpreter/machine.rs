@@ -1,6 +1,6 @@
 //! [`Machine`] for the interpreter: each operation is the Rust expression that it names.
 
-use super::{Flow, Interpreter};
+use super::Interpreter;
 use crate::abi::{After, Count};
 use crate::base::{Binary, Compare, Unary, eval};
 use crate::heap::{Assumption, Gc, Kind, Object, Ref, Tag, Value};
@@ -42,7 +42,7 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
     type Float = f64;
     type Bool = bool;
     type Ptr = usize;
-    type Done = Flow;
+    type Done = ();
 
     inlined! {
         fn vm(&self) -> &Vm<L> { self.vm }
@@ -136,11 +136,11 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             &mut self, node: &Node<L>, arm: Arm, body: impl FnOnce(&mut Self) -> Step<L, Self>,
         ) -> Step<L, Self> {
             let target = self.target;
-            let flow = body(self)?;
+            body(self)?;
             if !node.has(arm) {
                 self.vm.enable_arm(target, node, arm);
             }
-            Ok(flow)
+            Ok(())
         }
         fn fork(
             &mut self, condition: bool, mut body: impl FnMut(&mut Self, bool) -> Step<L, Self>,
@@ -164,38 +164,48 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
 
         fn next(&mut self) -> Step<L, Self> {
             self.node = self.node.wrapping_add(1);
-            Ok(Flow::Stay)
+            Ok(())
         }
         fn jump(&mut self, node: &Node<L>) -> Step<L, Self> {
             self.node = self.node.wrapping_byte_offset(node.jump as isize);
-            Ok(Flow::Stay)
+            Ok(())
         }
-        fn loop_back(&mut self, node: &Node<L>) -> Step<L, Self> { Ok(self.back_edge(node)) }
+        fn loop_back(&mut self, node: &Node<L>) -> Step<L, Self> {
+            let flow = self.back_edge(node);
+            self.end(flow)
+        }
         fn call(
             &mut self, node: &Node<L>, function: Slot, arguments: Count, results: Count, after: After,
         ) -> Step<L, Self> {
-            Ok(self.call_function(node, function, arguments, results, after))
+            let flow = self.call_function(node, function, arguments, results, after);
+            self.end(flow)
         }
         fn call_through(
             &mut self, node: &Node<L>, wrapper: Wrapper<L>, function: Slot,
             arguments: usize, results: Count, after: After,
         ) -> Step<L, Self> {
-            Ok(self.call_wrapped(node, &wrapper, function, arguments, results, after))
+            let flow = self.call_wrapped(node, &wrapper, function, arguments, results, after);
+            self.end(flow)
         }
         fn tail_call(&mut self, node: &Node<L>, function: Slot, arguments: Count) -> Step<L, Self> {
-            Ok(self.replace_frame(node, function, arguments))
+            let flow = self.replace_frame(node, function, arguments);
+            self.end(flow)
         }
         fn finish(&mut self, node: &Node<L>, first: Slot, results: Count) -> Step<L, Self> {
-            Ok(self.return_values(node, first, results))
+            let flow = self.return_values(node, first, results);
+            self.end(flow)
         }
         fn varargs(&mut self, node: &Node<L>, first: Slot, count: Count) -> Step<L, Self> {
-            Ok(self.fetch_varargs(node, first, count))
+            let flow = self.fetch_varargs(node, first, count);
+            self.end(flow)
         }
         fn interpret(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> {
-            Ok(self.slow_path(node, slow))
+            let flow = self.slow_path(node, slow);
+            self.end(flow)
         }
         fn respecialize(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> {
-            Ok(self.slow_path(node, slow))
+            let flow = self.slow_path(node, slow);
+            self.end(flow)
         }
 
         fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {

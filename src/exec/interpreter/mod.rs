@@ -5,7 +5,7 @@
 //!
 //! For speed, nothing here checks bounds. The core keeps these invariants:
 //!
-//! - `node` points into the nodes of `target`, which the top frame keeps alive.
+//! - `node` points into the nodes of `target`, which the top frame keeps alive, until the loop ends.
 //! - `frame` points into the running stack, which had room for all of the target's slots when the frame was
 //!   pushed, and keeps it. Whatever may move the stack is followed by `go_on`, which finds it again.
 //! - There is a frame for as long as the loop runs.
@@ -24,6 +24,7 @@ use crate::vm::{Language, Miss, Node, Opcode, Slot, SlowPath, Target, Transfer, 
 /// It never reaches a function that is not inlined, so its fields stay in registers.
 pub(crate) struct Interpreter<'vm, L: Language> {
     vm: &'vm mut Vm<L>,
+    /// Null once the loop must end. A flag beside it would cost each node another jump.
     node: *const Node<L>,
     frame: *mut Value,
     target: Gc<Target<L>>,
@@ -40,14 +41,13 @@ pub(crate) enum Flow {
 #[inline(never)]
 pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
     let mut m = Interpreter::at_top_frame(vm);
-    let mut flow = Flow::Stay;
     if in_continuation {
         let node = m.node();
-        flow = m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
+        m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
     }
-    while flow == Flow::Stay {
+    while m.flow() == Flow::Stay {
         let node = m.node();
-        flow = L::Op::run(&mut m, node).expect("a node's last link has no way to miss");
+        L::Op::run(&mut m, node).expect("a node's last link has no way to miss");
     }
     next_after(vm, Flow::Leave)
 }
@@ -57,8 +57,9 @@ pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfe
 pub(super) fn step<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
     let mut m = Interpreter::at_top_frame(vm);
     let node = m.node();
-    let flow = if in_continuation { L::Op::resume(&mut m, node) } else { L::Op::run(&mut m, node) };
-    let (flow, node) = (flow.expect("a node's last link has no way to miss"), m.node);
+    let step = if in_continuation { L::Op::resume(&mut m, node) } else { L::Op::run(&mut m, node) };
+    step.expect("a node's last link has no way to miss");
+    let (flow, node) = (m.flow(), m.node);
     if flow == Flow::Stay {
         vm.frame_mut().node = node;
     }
@@ -105,23 +106,36 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
         unsafe { slot.offset_from_unsigned(self.vm.registers.stack) }
     }
 
+    #[inline(always)]
+    fn flow(&self) -> Flow {
+        if self.node.is_null() { Flow::Leave } else { Flow::Stay }
+    }
+
+    /// Ends a node.
+    #[inline(always)]
+    fn end(&mut self, flow: Flow) -> Result<(), Miss> {
+        if flow == Flow::Leave {
+            self.node = std::ptr::null();
+        }
+        Ok(())
+    }
+
     /// Runs `body` on a copy of the machine, in a function of its own. The copy goes there and back in
     /// registers. Were the machine's address taken, the loop would keep all of it in memory.
     #[inline(always)]
-    fn apart(&mut self, body: impl FnOnce(&mut Self) -> Result<Flow, Miss>) -> Result<Flow, Miss> {
+    fn apart(&mut self, body: impl FnOnce(&mut Self) -> Result<(), Miss>) -> Result<(), Miss> {
         #[inline(never)]
         fn call<'vm, L: Language>(
             vm: &'vm mut Vm<L>,
             node: *const Node<L>,
             frame: *mut Value,
             target: Gc<Target<L>>,
-            body: impl FnOnce(&mut Interpreter<'vm, L>) -> Result<Flow, Miss>,
+            body: impl FnOnce(&mut Interpreter<'vm, L>) -> Result<(), Miss>,
         ) -> (*const Node<L>, Ending) {
             let mut m = Interpreter { vm, node, frame, target };
             let ending = match body(&mut m) {
-                Ok(Flow::Stay) if (m.frame, m.target) == (frame, target) => Ending::SameFrame,
-                Ok(Flow::Stay) => Ending::OtherFrame,
-                Ok(Flow::Leave) => Ending::Leave,
+                Ok(()) if (m.frame, m.target) == (frame, target) || m.flow() == Flow::Leave => Ending::Usual,
+                Ok(()) => Ending::InOtherFrame,
                 Err(Miss) => Ending::Miss,
             };
             (m.node, ending)
@@ -129,25 +143,19 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
         // SAFETY: `self` is not used while the copy lives, so the engine has one borrower.
         let vm = unsafe { std::ptr::read(&self.vm) };
         let (node, ending) = call(vm, self.node, self.frame, self.target, body);
-        if ending != Ending::SameFrame {
-            // Without the hint, all four cases would go through a table of jumps.
-            std::hint::cold_path();
-            match ending {
-                Ending::Leave => return Ok(Flow::Leave),
-                Ending::Miss => return Err(Miss),
-                _ => self.go_on(Flow::Stay),
-            };
+        match ending {
+            Ending::Usual => {}
+            Ending::InOtherFrame => _ = self.go_on(Flow::Stay),
+            Ending::Miss => return Err(Miss),
         }
         self.node = node;
-        Ok(Flow::Stay)
+        Ok(())
     }
 }
 
 /// How a part of a node has ended that ran in a function of its own.
-#[derive(PartialEq)]
 enum Ending {
-    SameFrame,
-    OtherFrame,
-    Leave,
+    Usual,
+    InOtherFrame,
     Miss,
 }

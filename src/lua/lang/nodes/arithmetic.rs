@@ -101,6 +101,12 @@ fn basic<M: Machine<Lua>>(m: &mut M, node: &Node, operator: Arithmetic, form: Fo
     attempt!(m, node, FLOAT_INT, {
         let a = m.expect_float(a)?;
         let b = m.expect_number(b, Tag::INT)?;
+        if (operator, form) == (Sub, Form::SlotInt) {
+            // Lua adds a constant's opposite, so that `-0.0 - 0` is 0.0.
+            let zero = m.float(0.0);
+            let opposite = m.float_op(Binary::Sub, zero, b);
+            return produce_float(m, node, Binary::Add, a, opposite);
+        }
         produce_float(m, node, op, a, b)
     });
     attempt!(m, node, INT_FLOAT, {

@@ -1,12 +1,10 @@
-//! The `trufa` command as a WebAssembly module for Node.
-#![cfg(target_arch = "wasm32")]
-
-mod command;
-mod host;
+//! The `trufa` command for Node.
 
 use trufa::host::{Host, Stream};
 use trufa::lua::CommandHost;
 use wasm_bindgen::prelude::*;
+
+use crate::{command, host};
 
 /// Runs the `trufa` command and returns its exit code. The first word is the program's name.
 #[wasm_bindgen(js_name = runCommand)]
