@@ -17,6 +17,9 @@ function testRust() {
 
 function testCases() {
   run([process.execPath, "scripts/cases.js"]);
+  // Other processors than x86-64 have only Cranelift.
+  const compiling = ["--host", "checked", "--mode", "compile,deopt"];
+  run([process.execPath, "scripts/cases.js", ...compiling, "--", "--code-generator=cranelift"]);
   // The policies are the same code on every host, so only the checked build tries them all.
   for (const policy of ["tree", "greedy", "graph", "off"]) {
     for (const splitting of ["--splitting=false", "--splitting-policy=size"]) {

@@ -56,6 +56,50 @@ describeOnEachHost("compilation", ({ run, execute }) => {
     assert.deepEqual(run("heating", { ...options, "osr-threshold": 100_000 }).find("opt done"), []);
   });
 
+  test("a short loop is compiled with the loop around it, and a long one on its own", () => {
+    const compiled = run("nested-loops", { "osr-threshold": 2000 }).find("opt done");
+    assert.deepEqual(compiled.map(({ target }) => target.name), ["main <loop@4>", "main <loop@7>"]);
+    assert.ok(compiled[0].size.nodes > compiled[1].size.nodes);
+  });
+
+  test("past the eager invalidations, code outlives rare cases but not common ones", () => {
+    const outcome = (options) => {
+      const { find } = run("rare-cases", { "compile-only": "scale", ...options });
+      const [{ cause }, ...others] = find("opt invalidated");
+      assert.deepEqual([cause.kind, cause.oldClass, others.length], ["node replaced", "MulInt", 0]);
+      return { exits: find("exit").length, nodes: find("opt done")[0].graphNodes, compiled: find("opt done").length };
+    };
+    const eager = outcome({});
+    assert.deepEqual([eager.exits, eager.compiled], [1, 2]);
+    const patient = outcome({ "eager-invalidations": 0, "exit-tolerance": 10 });
+    assert.deepEqual([patient.exits, patient.compiled], [10 * patient.nodes + 1, 2]);
+  });
+
+  test("a function that yields as soon as it is called goes back to the interpreter", () => {
+    const source = `
+      local function give(value) coroutine.yield(value) return value end
+      local total = 0
+      for value in coroutine.wrap(function() for i = 1, 20000 do give(i) end end) do total = total + value end
+      print(total)`;
+    const { stdout, log } = execute(["-e", source], { "compile-only": "give", "trace-compilation": true, stats: true });
+    assert.equal(stdout, "200010000\n");
+    assert.match(log[1], /^opt invalidated give \|Reason yield at /);
+    assert.ok(Number(/Exits (\d+)/.exec(log[2])[1]) < 1000, log[2]);
+  });
+
+  test("stats tell the tiers' times apart", () => {
+    const timesOf = (options) => {
+      const source = "local start = os.clock() repeat for i = 1, 1e5 do start = start + 0 end until os.clock() - start > 0.1";
+      const line = execute(["-e", source], { stats: true, "osr-threshold": 1000, ...options }).log.at(-1);
+      return Object.fromEntries([...line.matchAll(/\|(\w+) (\d+)ms/g)].map(([, name, time]) => [name, Number(time)]));
+    };
+    const interpreted = timesOf({ jit: false });
+    assert.deepEqual(Object.keys(interpreted), ["Interpreter", "Compiled", "Library", "Collector", "Compiler", "CompilerThread"]);
+    assert.deepEqual([interpreted.Interpreter > 0, interpreted.Compiled, interpreted.Compiler], [true, 0, 0]);
+    const compiled = timesOf({});
+    assert.ok(compiled.Compiled + compiled.Compiler > 0);
+  });
+
   test("a metatable of strings that keeps changing is soon no longer relied on", () => {
     const { find } = run("string-metatable", { "compile-only": "initial" });
     assert.match(String(find("opt invalidated", "initial").length), /^[1-5]$/);

@@ -42,6 +42,13 @@ describeOnEachHost("graph inlining", (engine) => {
     assert.deepEqual(weighed({ ...limit, "graph-weight": "compiled-size" }), []);
   });
 
+  test("a call that is passed a new object weighs less", () => {
+    const limit = { "graph-decision": "static-size", "max-inline-size": 12 };
+    const accepted = (boost) => inlined(run("escaping", "caller", { ...limit, "preferred-call-boost": boost }), { fresh: 2000, kept: 2000 });
+    assert.deepEqual(accepted(2), ["fresh"]);
+    assert.deepEqual(accepted(1), []);
+  });
+
   // `bulky` weighs 33 and runs 0.999 times a call; `rarely` weighs 23 and runs 0.099 times.
   for (const [policy, accepted, reasons] of [
     ["static-size", ["rarely"], ["too large 33.00 > 26.00", "size 23.00 <= 26.00"]],

@@ -50,6 +50,12 @@ describeOnEachHost("inlining", ({ run, trace }) => {
     assert.equal(callsTo(result, "bulky"), CALLS.bulky);
   });
 
+  test("tree inlines a metamethod however many sites it has", () => {
+    const { find } = run("operators", { "compile-only": "caller", "inlining-max-caller-size": 100 });
+    assert.deepEqual(find("inline success").map(({ callee, forced }) => [callee.name, forced]), [["Point.__mul", true]]);
+    assert.deepEqual(find("inline failed").map(({ callee, reason }) => [callee.name, reason]), [["mix", "deepNodeCount * callSites > 100"]]);
+  });
+
   test("tree unrolls a recursion up to its limit", () => {
     for (const limit of [1, 3]) {
       const { find } = run("nesting", { "compile-only": "sum_to", "max-recursive-inlining": limit });

@@ -1,4 +1,4 @@
-// Runs programs on the reference, the interpreter, Cranelift and Wasm, and compares what they print.
+// Runs programs on the reference, the interpreter and each back end, and compares what they print.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -30,6 +30,9 @@ function engineFlags(random) {
     "call-profile-width": random.between(1, 4),
     // The rest is compiled within these, where it is inlined.
     "compile-only": random.pick(["f1,f2,f3,main,again", "f1,f2,f3,g,function", "f1,f2,f3"]),
+    "eager-invalidations": random.pick([0, 8, 1000]),
+    "exit-tolerance": random.pick([0, 0.02, 0.1]),
+    "code-generator": random.chance(10) ? "cranelift" : "direct",
   };
   const always = ["--compilation-exceptions-are-fatal", "--trace-compilation"];
   return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];

@@ -21,6 +21,8 @@ const PINNED = {
   "min-invoke-threshold": 3,
   "threshold-growth": 0,
   "invalidation-reprofile-count": 3,
+  "eager-invalidations": 8,
+  "exit-tolerance": 1,
   "replace-reprofile-count": 10,
   "osr-threshold": 100_000,
   "graph-max-nodes": 45_000,

@@ -10,6 +10,10 @@ export interface EngineOptions {
   minInvokeThreshold?: number;
   /** Calls before compiling again after an invalidation; doubles each time. Default: 3. */
   invalidationReprofileCount?: number;
+  /** Invalidations in all after which a new case no longer invalidates code at once. Default: 8. */
+  eagerInvalidations?: number;
+  /** After those, the failed guards that code bears for each node of its IR; doubles each time. Default: 1. */
+  exitTolerance?: number;
   /** Calls plus loop iterations before compiling after a node is replaced. Default: 10. */
   replaceReprofileCount?: number;
   /** Iterations before a running loop is compiled and entered. Default: 10000. */
@@ -18,6 +22,8 @@ export interface EngineOptions {
   compilationPolicy?: "default" | "timed";
   /** Milliseconds within which the timed policy wants a function to get hot. Default: 100. */
   compilationDecisionTime?: number;
+  /** What makes machine code; `direct` needs x86-64 with AVX and BMI2, and otherwise means `cranelift`. Default: direct. */
+  codeGenerator?: "direct" | "cranelift";
   /** Keep interpreting while another thread compiles. Default: true. */
   backgroundCompilation?: boolean;
   /** Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold. Default: 100. */
