@@ -170,24 +170,26 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     fn resume_for_compiled(&mut self, function: usize, depth: usize, switch: Switch<L>) -> i32 {
         let caller = self.running();
-        let switched = self.switch(switch);
-        let next;
-        if !matches!(switched, Switched::Interpret) {
-            next = self.transfer_after_switch(switched);
-        } else {
-            let outer = self.control.boundary.replace(Boundary { coroutine: caller, depth, is_nested: true });
-            let host_stack = self.registers.host_stack;
-            self.registers.host_stack -= NESTED_LOOP_BYTES;
-            next = self.timed(Activity::Interpreter, |vm| interpreter::run(vm, false));
-            self.registers.host_stack = host_stack;
-            let has_returned =
-                matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);
-            self.control.boundary = outer;
-            if has_returned {
-                return self.result_count(function);
+        match self.switch(switch) {
+            Switched::Interpret => self.interpret_for_compiled(caller, function, depth),
+            other => {
+                let next = self.transfer_after_switch(other);
+                self.nest_in(caller, function, depth, next)
             }
         }
-        self.nest_in(caller, function, depth, next)
+    }
+
+    /// Interprets the top frame, which is not observed. If that ends the call, no dispatch loop is needed.
+    #[inline(always)]
+    fn interpret_for_compiled(&mut self, caller: Gc<Coroutine<L>>, function: usize, depth: usize) -> i32 {
+        let outer = self.control.boundary.replace(Boundary { coroutine: caller, depth, is_nested: true });
+        let host_stack = self.registers.host_stack;
+        self.registers.host_stack -= NESTED_LOOP_BYTES;
+        let next = self.timed(Activity::Interpreter, |vm| interpreter::run(vm, false));
+        self.registers.host_stack = host_stack;
+        let has_returned = matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);
+        self.control.boundary = outer;
+        if has_returned { self.result_count(function) } else { self.nest_in(caller, function, depth, next) }
     }
 
     /// As `nest`, for code whose coroutine may have resumed another.
@@ -236,17 +238,20 @@ impl<L: Language> Vm<L> {
         count as i32
     }
 
-    #[inline(always)]
-    fn call_for_compiled(
-        &mut self,
-        frame: u32,
-        argc: u32,
-        start: impl FnOnce(&mut Self, usize) -> Transfer<L>,
-    ) -> i32 {
-        let (function, depth) = (function_under(frame), self.stacks.thread.frames.len());
+    /// Calls a function that had no code when compiled code called it.
+    fn call_for_compiled(&mut self, frame: u32, argc: u32, split: Option<Gc<Target<L>>>) -> i32 {
+        let function = function_under(frame);
+        let depth = self.stacks.thread.frames.len();
         self.stacks.thread.top = function + 1 + argc as usize;
-        match start(self, function) {
-            Transfer::Returned(_) if self.stacks.thread.frames.len() == depth => self.result_count(function),
+        let target = split.unwrap_or_else(|| self.target_at(function));
+        if !target.is_plain.get() || self.stacks.thread.is_observed() {
+            return self.nest(function, depth, Transfer::Call(function, Some(target), Link::NONE));
+        }
+        if target.profile.count_call() && self.consider_compiling(target) {
+            return self.nest(function, depth, Transfer::Call(function, Some(target), Link::NONE));
+        }
+        match self.push_frame(function, target, Link::NONE) {
+            Transfer::Interpret => self.interpret_for_compiled(self.running(), function, depth),
             next => self.nest(function, depth, next),
         }
     }
@@ -254,12 +259,12 @@ impl<L: Language> Vm<L> {
 
 /// The entry of a function without code.
 extern "C" fn enter_interpreted<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
-    vm.call_for_compiled(frame, argc, |_, function| Transfer::Call(function, None, Link::NONE))
+    vm.call_for_compiled(frame, argc, None)
 }
 
 /// The entry of a split copy without code. The function does not lead to it, so the caller names it.
 extern "C" fn enter_split<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
-    vm.call_for_compiled(frame, argc, |vm, function| Transfer::Call(function, vm.split_callee(), Link::NONE))
+    vm.call_for_compiled(frame, argc, vm.split_callee())
 }
 
 extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {

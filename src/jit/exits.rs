@@ -35,21 +35,20 @@ struct Values<'a> {
 }
 
 impl Values<'_> {
+    #[inline(always)]
     fn get(&self, source: Source) -> u64 {
         match source {
             Source::Constant(bits) => bits,
             Source::Stored(index, Type::I32) => u64::from(self.stored[index as usize] as u32),
             Source::Stored(index, Type::Ptr) => self.stored[index as usize] as usize as u64,
             Source::Stored(index, _) => self.stored[index as usize],
-            Source::Object(identity, offset) => {
-                let object = self
-                    .objects
-                    .iter()
-                    .find(|object| object.0 == identity)
-                    .expect("the exit describes its objects");
-                object.1 as u64 + offset as u64
-            }
+            Source::Object(identity, offset) => self.address_of(identity) as u64 + offset as u64,
         }
+    }
+
+    #[inline(never)]
+    fn address_of(&self, identity: Val) -> usize {
+        self.objects.iter().find(|object| object.0 == identity).expect("the exit describes its objects").1
     }
 
     fn fill_objects(&self, plan: &ExitPlan) {
@@ -128,11 +127,10 @@ impl<L: Language> Vm<L> {
 
     /// Gives the position after the innermost frame's values.
     fn rebuild(&mut self, table: &[ExitPlan], innermost: &ExitPlan) -> usize {
-        let objects = innermost
-            .objects
-            .iter()
-            .map(|object| (object.identity, self.heap.allocate_small(object.bytes as usize)))
-            .collect();
+        let mut objects = Vec::new();
+        for object in &innermost.objects {
+            objects.push((object.identity, self.heap.allocate_small(object.bytes as usize)));
+        }
         let chain = || {
             std::iter::successors(Some(innermost), |plan| plan.parent.map(|parent| &table[parent as usize]))
         };
@@ -191,7 +189,14 @@ impl<L: Language> Vm<L> {
         let unwinding = &mut self.control.unwinding;
         let outermost = unwinding.frames.last_mut().expect("an exit rebuilds a frame");
         outermost.link = outermost.link.with(link);
-        self.stacks.thread.frames.splice(depth..depth, unwinding.frames.drain(..).rev());
+        let frames = &mut self.stacks.thread.frames;
+        let callees = frames.len() - depth;
+        while let Some(frame) = unwinding.frames.pop() {
+            frames.push(frame);
+        }
+        if callees > 0 {
+            frames[depth..].rotate_left(callees);
+        }
         let Some(blocked) = unwinding.blocked.take() else {
             return next.expect("an exit says what happens next, unless something is blocked");
         };

@@ -82,6 +82,10 @@ impl<Get: Fn(Table) -> Value> Reader for Plain<'_, Get> {
         if links > FREE_LINKS {
             self.cx.spend(1);
         }
-        Ok(self.cx.language().metamethod(object, self.event))
+        let lua = self.cx.language();
+        Ok(match Table::of(object) {
+            Some(table) => lua.table_metamethod(table, self.event),
+            None => lua.metamethod(object, self.event),
+        })
     }
 }

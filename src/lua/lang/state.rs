@@ -203,6 +203,15 @@ impl Lua {
         }
     }
 
+    /// As `metamethod`, inline.
+    #[inline(always)]
+    pub fn table_metamethod(&self, table: Table, event: Event) -> Value {
+        match table.metatable(&self.tables) {
+            Some(metatable) => metatable.find_field(&self.tables, self.key(event)),
+            None => Value::NIL,
+        }
+    }
+
     /// The field of the value's metatable, or nil.
     #[inline]
     pub fn metamethod(&self, value: Value, event: Event) -> Value {

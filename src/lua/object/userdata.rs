@@ -2,10 +2,13 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::mem::offset_of;
 
 use super::table::Table;
+use super::table::layout::METATABLES;
 use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
 use crate::lua::object::USERDATA;
+use crate::vm::{Address, Field};
 
 /// Call `Heap::touch` after changing its user values.
 pub struct Userdata {
@@ -16,6 +19,9 @@ pub struct Userdata {
 }
 
 impl Userdata {
+    /// Null for none.
+    pub const METATABLE: Field<Address> = Field::of_object(offset_of!(Userdata, metatable), METATABLES);
+
     pub fn new(payload: impl Any + Send, user_values: usize) -> Userdata {
         Userdata {
             metatable: None.into(),

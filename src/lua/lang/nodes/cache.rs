@@ -29,6 +29,8 @@ pub enum Action {
     RightHandler(Tag),
     /// Gives the entry's value for any string.
     StringMethod,
+    /// Gives the entry's value for a userdata whose metatable has the entry's shape.
+    UserdataMethod,
     /// Adds a slot, which takes the table to `next_shape`. A value of the entry's is fixed by it.
     Add { may_grow: bool },
     /// Makes a table of the entry's shape, with room for `slot` slots.

@@ -7,9 +7,10 @@ use crate::base::Effects;
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
-use crate::lua::lang::state::{Event, TABLE};
+use crate::lua::lang::state::{Event, TABLE, USERDATA};
 use crate::lua::lang::{Lua, Node, Vm};
 use crate::lua::object::table::{Table, layout};
+use crate::lua::object::userdata::Userdata;
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 #[inline(always)]
@@ -67,7 +68,7 @@ fn read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: 
 
 #[inline(always)]
 fn string_method<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
-    let entry = node.caches.iter().find(|entry| entry.action == Action::StringMethod).ok_or(Miss)?;
+    let entry = node.caches.iter().find(|entry| matches!(entry.action, Action::StringMethod)).ok_or(Miss)?;
     index::expect_string(m, receiver)?;
     m.assume(entry.assumption.ok_or(Miss)?)?;
     let method = m.value(entry.value);
@@ -81,15 +82,14 @@ fn from_entry<M: Machine<Lua>>(m: &mut M, entry: &Entry, table: M::Ptr) -> Resul
         let own = cache::load_slot(m, table, slot);
         return m.reject(own, Tag::NIL);
     }
-    let own = match entry.slot {
-        Some(slot) => cache::load_slot(m, table, slot),
-        None => m.value(Value::NIL),
-    };
     cache::expect_metatable(m, entry, table)?;
-    if entry.action == Action::SlotOrNil {
-        return Ok(own);
+    if let Some(slot) = entry.slot {
+        let own = cache::load_slot(m, table, slot);
+        if matches!(entry.action, Action::SlotOrNil) {
+            return Ok(own);
+        }
+        m.expect(own, Tag::NIL)?;
     }
-    m.expect(own, Tag::NIL)?;
     let value = m.value(entry.value);
     match entry.action {
         Action::Constant => Ok(value),
@@ -119,6 +119,20 @@ pub fn expect_handler<M: Machine<Lua>>(
     Ok(m.value(entry.value))
 }
 
+#[inline(always)]
+fn userdata_method<M: Machine<Lua>>(m: &mut M, entry: &Entry, receiver: M::Value) -> Result<M::Value, Miss> {
+    let userdata = m.expect_pointer(receiver, USERDATA)?;
+    let metatable = m.load_pointer(userdata, Userdata::METATABLE);
+    let none = m.pointer(None);
+    let has_none = m.same(metatable, none);
+    let has_one = m.not(has_none);
+    m.guard(has_one)?;
+    let shape = m.load_pointer(metatable, layout::SHAPE);
+    m.expect_object(shape, entry.metatable_shape.ok_or(Miss)?)?;
+    m.assume(entry.assumption.ok_or(Miss)?)?;
+    Ok(m.value(entry.value))
+}
+
 /// Reads under a short string.
 const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
     index::read_through(
@@ -132,11 +146,18 @@ const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [rece
 #[inline(always)]
 fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
     let key = m.value(node.object_value::<Str>());
-    for entry in node.caches.iter().filter(|entry| entry.action == Action::Handler) {
-        attempt!(m, {
-            let handler = expect_handler(m, entry, receiver)?;
-            call_handler(m, node, receiver, [handler, receiver, key])
-        });
+    for entry in node.caches.iter() {
+        match entry.action {
+            Action::Handler => attempt!(m, {
+                let handler = expect_handler(m, entry, receiver)?;
+                call_handler(m, node, receiver, [handler, receiver, key])
+            }),
+            Action::UserdataMethod => attempt!(m, {
+                let method = userdata_method(m, entry, receiver)?;
+                deliver(m, node, receiver, is_method, method)
+            }),
+            _ => {}
+        }
     }
     if !is_method {
         attempt!(m, string_method(m, node, receiver, false));

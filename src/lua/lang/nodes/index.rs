@@ -98,7 +98,14 @@ pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), M
 pub fn read_through(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &Tables) -> Value) -> Value {
     #[inline(never)]
     fn inherited(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &Tables) -> Value) -> Value {
-        match chain::follow(cx, Event::Index, receiver, |table| find(table, &cx.language().tables)) {
+        let tables = &cx.language().tables;
+        match chain::follow(
+            cx,
+            Event::Index,
+            receiver,
+            #[inline(always)]
+            |table| find(table, tables),
+        ) {
             Reach::Table(_, value) => value,
             _ => Value::MISSING,
         }
@@ -205,7 +212,7 @@ pub fn scratch<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
 #[inline(always)]
 pub fn store(cx: &mut HelperContext, [receiver, key, value]: [Value; 3], origin: Origin) -> Value {
     let table = match Table::of(receiver) {
-        Some(table) if table.metatable(&cx.language().tables).is_none() => table,
+        Some(table) if cx.language().table_metamethod(table, Event::NewIndex).is_nil() => table,
         _ => match table_to_store_in(cx, receiver, key) {
             Some(table) => table,
             None => return Value::MISSING,

@@ -3,7 +3,7 @@
 use super::cache::{Action, Entry};
 use crate::heap::{Assumption, Gc, Str, Value};
 use crate::lua::lang::chain::{self, Reach, Reader};
-use crate::lua::lang::state::Event;
+use crate::lua::lang::state::{Event, USERDATA};
 use crate::lua::lang::{Function, Vm};
 use crate::lua::object::table::{MAX_SHARED_KEYS, Table};
 
@@ -169,10 +169,16 @@ pub fn for_get(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Op
 fn look_up(vm: &mut Vm, receiver: Value, key: Gc<Str>, is_first: bool) -> Option<(Watch, Entry)> {
     let mut watch = Watch::default();
     let Some(table) = Table::of(receiver) else {
-        // Of the other types, only strings have methods worth caching.
-        receiver.get::<Str>()?;
+        // Of the other types, only strings and userdata have methods worth caching.
+        let metatable = vm.language.metatable(receiver)?;
+        let is_userdata = receiver.tag() == USERDATA;
+        if !is_userdata {
+            receiver.get::<Str>()?;
+        }
         let (Action::Constant, value) = inherit(vm, &mut watch, receiver, key)? else { return None };
-        return Some((watch, Entry { value, ..Entry::new(Action::StringMethod) }));
+        let action = if is_userdata { Action::UserdataMethod } else { Action::StringMethod };
+        let metatable_shape = is_userdata.then(|| metatable.shape());
+        return Some((watch, Entry { value, metatable_shape, ..Entry::new(action) }));
     };
     let present = table.field(key);
     if is_first && is_namespace(present) && !table.is_weak() {

@@ -12,7 +12,7 @@ use crate::vm::{Address, Field};
 const HEAD: AliasClass = AliasClass::of_language(0);
 const SLOT_VALUES: AliasClass = AliasClass::of_language(1);
 const ITEMS: AliasClass = AliasClass::of_language(2);
-const METATABLES: AliasClass = AliasClass::of_language(3);
+pub const METATABLES: AliasClass = AliasClass::of_language(3);
 pub const SCRATCH: AliasClass = AliasClass::of_language(4);
 const PACKED: AliasClass = AliasClass::of_language(5);
 
