@@ -1,8 +1,8 @@
 //! The shape of a graph's control flow: order, predecessors, dominators and loops.
 
-use smallvec::SmallVec;
+use std::cell::OnceCell;
 
-use super::{BlockId, Graph};
+use super::{BlockId, End, Graph};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -11,62 +11,85 @@ pub struct Cfg {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<BlockId>,
     rank: Vec<u32>,
-    predecessors: Vec<SmallVec<[BlockId; 4]>>,
-    dominator: Vec<BlockId>,
-    /// Each block's subtree of the dominator tree, as a range of preorder numbers.
-    subtree: Vec<(u32, u32)>,
+    /// The predecessors of all blocks in one row, and where each block's begin.
+    predecessors: Vec<BlockId>,
+    starts: Vec<u32>,
+    /// Few users ask for it.
+    tree: OnceCell<Vec<TreeNode>>,
+}
+
+/// A block's place in the dominator tree.
+#[derive(Clone, Copy)]
+struct TreeNode {
+    parent: BlockId,
+    /// Its subtree, as a range of preorder numbers.
+    start: u32,
+    end: u32,
 }
 
 impl Cfg {
     pub fn new(graph: &Graph) -> Self {
         let count = graph.blocks.len();
-        let mut cfg = Cfg {
-            order: reverse_postorder(graph),
-            rank: vec![UNREACHED; count],
-            predecessors: vec![SmallVec::new(); count],
-            dominator: vec![Graph::ENTRY; count],
-            subtree: vec![(0, 1); count],
-        };
-        for (rank, &block) in cfg.order.iter().enumerate() {
-            cfg.rank[block.index()] = rank as u32;
-            for next in graph[block].end.successors() {
-                cfg.predecessors[next.index()].push(block);
+        let mut starts = vec![0; count + 1];
+        let order = reverse_postorder(graph, &mut starts);
+        // Each block's part of the row is filled from its end, which leaves its start behind.
+        let mut edges = 0;
+        for start in &mut starts {
+            edges += *start;
+            *start = edges;
+        }
+        let mut rank = vec![UNREACHED; count];
+        let mut predecessors = vec![Graph::ENTRY; edges as usize];
+        for (position, &block) in order.iter().enumerate().rev() {
+            rank[block.index()] = position as u32;
+            for next in &graph[block].end.successors() {
+                starts[next.index()] -= 1;
+                predecessors[starts[next.index()] as usize] = block;
             }
         }
-        cfg.find_dominators();
-        cfg
+        Cfg { order, rank, predecessors, starts, tree: OnceCell::new() }
+    }
+
+    #[inline]
+    fn tree(&self) -> &[TreeNode] {
+        self.tree.get_or_init(|| self.find_dominators())
     }
 
     /// In a reducible graph back edges do not change dominators, so one pass finds them.
-    fn find_dominators(&mut self) {
+    fn find_dominators(&self) -> Vec<TreeNode> {
+        let mut tree = vec![TreeNode { parent: Graph::ENTRY, start: 0, end: 1 }; self.rank.len()];
         for &block in &self.order[1..] {
-            let forward =
-                self.predecessors(block).iter().copied().filter(|&from| !self.is_back_edge(from, block));
-            self.dominator[block.index()] =
-                forward.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Graph::ENTRY);
+            let forward = self.forward_predecessors(block).iter().copied();
+            let parent = forward.reduce(|a, b| self.common_dominator(&tree, a, b));
+            tree[block.index()].parent = parent.unwrap_or(Graph::ENTRY);
         }
         let mut size = vec![1; self.rank.len()];
         for &block in self.order[1..].iter().rev() {
-            size[self.dominator(block).index()] += size[block.index()];
+            size[tree[block.index()].parent.index()] += size[block.index()];
         }
         // While numbering, a range's end is the next free number inside it.
         for &block in &self.order[1..] {
-            let parent = self.dominator[block.index()].index();
-            let start = self.subtree[parent].1;
-            self.subtree[parent].1 += size[block.index()];
-            self.subtree[block.index()] = (start, start + 1);
+            let parent = tree[block.index()].parent;
+            let start = tree[parent.index()].end;
+            tree[parent.index()].end += size[block.index()];
+            tree[block.index()] = TreeNode { parent, start, end: start + 1 };
         }
+        tree
     }
 
-    fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
+    fn common_dominator(&self, tree: &[TreeNode], mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
             if self.rank(a) > self.rank(b) {
-                a = self.dominator(a);
+                a = tree[a.index()].parent;
             } else {
-                b = self.dominator(b);
+                b = tree[b.index()].parent;
             }
         }
         a
+    }
+
+    pub fn reaches(&self, block: BlockId) -> bool {
+        self.rank(block) != UNREACHED
     }
 
     /// The block's position in `order`.
@@ -75,19 +98,29 @@ impl Cfg {
     }
 
     /// One entry per edge, in `order`: forward edges come before back edges.
+    #[inline]
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
-        &self.predecessors[block.index()]
+        &self.predecessors[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
+    }
+
+    pub fn forward_predecessors(&self, block: BlockId) -> &[BlockId] {
+        let all = self.predecessors(block);
+        let back_edges = all.iter().rev().take_while(|&&from| self.is_back_edge(from, block)).count();
+        &all[..all.len() - back_edges]
     }
 
     /// The immediate dominator; the entry is its own.
+    #[allow(dead_code, reason = "only the Wasm back end asks")]
     pub fn dominator(&self, block: BlockId) -> BlockId {
-        self.dominator[block.index()]
+        self.tree()[block.index()].parent
     }
 
     /// A block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
-        let (start, end) = self.subtree[above.index()];
-        (start..end).contains(&self.subtree[below.index()].0)
+        let tree = self.tree();
+        let TreeNode { start, end, .. } = tree[above.index()];
+        (start..end).contains(&tree[below.index()].start)
     }
 
     pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
@@ -103,44 +136,42 @@ impl Cfg {
         let mut inside = vec![false; self.rank.len()];
         inside[header.index()] = true;
         let mut body = vec![header];
-        let mut work: Vec<_> = self
-            .predecessors(header)
-            .iter()
-            .copied()
-            .filter(|&from| self.is_back_edge(from, header))
-            .collect();
-        while let Some(block) = work.pop() {
-            if !std::mem::replace(&mut inside[block.index()], true) {
-                body.push(block);
-                work.extend(self.predecessors(block));
+        let mut sources = &self.predecessors(header)[self.forward_predecessors(header).len()..];
+        for visited in 1.. {
+            for &block in sources {
+                if !std::mem::replace(&mut inside[block.index()], true) {
+                    body.push(block);
+                }
             }
+            let Some(&block) = body.get(visited) else { break };
+            sources = self.predecessors(block);
         }
         body
     }
 }
 
 /// Of a branch's two targets, the older block comes first: the recorder makes them in source order.
-fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
-    let successors = |block: BlockId| {
-        let mut next = graph[block].end.successors();
-        if !next.is_sorted() {
-            next.reverse();
-        }
-        next
-    };
-    let mut seen = vec![false; graph.blocks.len()];
-    let mut order = Vec::new();
-    let mut path = vec![(Graph::ENTRY, successors(Graph::ENTRY))];
-    while let Some((block, rest)) = path.last_mut() {
-        match rest.pop() {
-            Some(next) if !std::mem::replace(&mut seen[next.index()], true) => {
-                path.push((next, successors(next)))
-            }
-            Some(_) => {}
-            None => {
+/// Also counts the edges into each block.
+fn reverse_postorder(graph: &Graph, edges: &mut [u32]) -> Vec<BlockId> {
+    let mut order = Vec::with_capacity(graph.blocks.len());
+    // Each block on the way from the entry, and how many of its edges have been followed.
+    let mut path = Vec::with_capacity(graph.blocks.len());
+    path.push((Graph::ENTRY, 0_u32));
+    while let Some((block, followed)) = path.last_mut() {
+        let next = match (&graph[*block].end, *followed) {
+            (&End::Jump(to, _), 0) => to,
+            (&End::Branch(_, yes, no), 0) => yes.max(no),
+            (&End::Branch(_, yes, no), 1) => yes.min(no),
+            _ => {
                 order.push(*block);
                 path.pop();
+                continue;
             }
+        };
+        *followed += 1;
+        edges[next.index()] += 1;
+        if edges[next.index()] == 1 {
+            path.push((next, 0));
         }
     }
     order.reverse();

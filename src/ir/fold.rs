@@ -1,24 +1,29 @@
 //! Constant folding and algebraic identities, applied whenever an instruction is made or revisited.
 //! Floats are folded only when all operands are constant: `x + 0.0` is not `x` for `-0.0`.
 
-use smallvec::smallvec;
-
+use super::graph::vals;
 use super::{BlockId, Graph, Inst, Op, Type, Val};
 use crate::base::{Binary, Compare, Unary, eval};
 
 impl Graph {
     /// Adds an instruction to a block, unless it folds to a value that exists.
     pub fn emit(&mut self, block: BlockId, op: Op, ty: Type, args: &[Val]) -> Val {
-        let mut inst = Inst { op, ty, args: args.into() };
-        self.fold(&mut inst).unwrap_or_else(|| self.append(block, inst.op, inst.ty, &inst.args))
+        let mut inst = Inst { op, ty, args: vals(args) };
+        if let Some(same) = self.fold(&mut inst) {
+            return same;
+        }
+        let value = self.add_inst(inst);
+        self[block].insts.push(value);
+        value
     }
 
     /// An object's address, as a `Ptr` or as a payload.
     pub fn object(&mut self, ty: Type, address: usize) -> Val {
-        self.intern(Op::Object(address), ty)
+        self.intern(address as u64, ty, true)
     }
 
     /// An integer constant, extended by its sign.
+    #[inline]
     pub fn int_of(&self, value: Val) -> Option<i64> {
         self.bits_of(value)
             .map(|bits| if self[value].ty == Type::I32 { i64::from(bits as i32) } else { bits as i64 })
@@ -26,21 +31,35 @@ impl Graph {
 
     /// The operand of a conversion of this kind.
     pub fn converted(&self, value: Val, by: Unary) -> Option<Val> {
-        (self[value].op == Op::Unary(by)).then(|| self[value].args[0])
+        matches!(self[value].op, Op::Unary(op) if op == by).then(|| self[value].args[0])
     }
 
     /// A pointer as a base and a constant distance from it.
+    #[inline]
     pub fn split_offset(&self, pointer: Val) -> (Val, i64) {
-        self.with_constant(pointer, Op::Offset).unwrap_or((pointer, 0))
+        let is_offset = matches!(self[pointer].op, Op::Offset);
+        is_offset.then(|| self.constant_operand(pointer)).flatten().unwrap_or((pointer, 0))
     }
 
-    fn with_constant(&self, value: Val, op: Op) -> Option<(Val, i64)> {
-        let inst = &self[value];
-        if inst.op == op { Some((inst.args[0], self.int_of(inst.args[1])?)) } else { None }
+    fn with_constant(&self, value: Val, op: Binary) -> Option<(Val, i64)> {
+        matches!(self[value].op, Op::Binary(own) if own == op).then(|| self.constant_operand(value))?
+    }
+
+    /// An instruction's two operands, if the second is a constant.
+    fn constant_operand(&self, value: Val) -> Option<(Val, i64)> {
+        let args = &self[value].args;
+        Some((args[0], self.int_of(args[1])?))
     }
 
     /// Gives the value that the instruction equals, or else may rewrite it to a simpler form.
+    #[inline]
     pub(super) fn fold(&mut self, inst: &mut Inst) -> Option<Val> {
+        let may_fold =
+            matches!(inst.op, Op::Binary(_) | Op::Compare(_) | Op::Unary(_) | Op::Select | Op::Offset);
+        if may_fold { self.fold_arithmetic(inst) } else { None }
+    }
+
+    fn fold_arithmetic(&mut self, inst: &mut Inst) -> Option<Val> {
         match (inst.op, inst.args.as_slice()) {
             (Op::Binary(op), &[a, b]) if inst.ty == Type::F64 => {
                 let (a, b) = (f64::from_bits(self.bits_of(a)?), f64::from_bits(self.bits_of(b)?));
@@ -55,7 +74,7 @@ impl Graph {
             }
             (Op::Offset, &[pointer, bytes]) => {
                 let ((base, inner), outer) = (self.split_offset(pointer), self.int_of(bytes)?);
-                inst.args = smallvec![base, self.i64(inner.wrapping_add(outer))];
+                inst.args = vals(&[base, self.i64(inner.wrapping_add(outer))]);
                 (inner.wrapping_add(outer) == 0).then_some(base)
             }
             _ => None,
@@ -84,9 +103,9 @@ impl Graph {
             (_, Some(1)) if op == Or && self.is_truth(a) => Some(b),
             (_, Some(constant)) if matches!(op, Add | Sub | Xor) => {
                 let (op, constant) = if op == Sub { (Add, constant.wrapping_neg()) } else { (op, constant) };
-                let (base, inner) = self.with_constant(a, Op::Binary(op)).unwrap_or((a, 0));
+                let (base, inner) = self.with_constant(a, op).unwrap_or((a, 0));
                 let total = eval::int_binary(op, inner, constant);
-                (inst.op, inst.args) = (Op::Binary(op), smallvec![base, self.constant(ty, total as u64)]);
+                (inst.op, inst.args) = (Op::Binary(op), vals(&[base, self.constant(ty, total as u64)]));
                 (total == 0).then_some(base)
             }
             _ => None,
@@ -123,13 +142,13 @@ impl Graph {
             // A comparison's result as a tag, tested for its truth.
             (Some(1), None) if op == Compare::Lt => {
                 return self
-                    .with_constant(b, Op::Binary(Binary::Add))
+                    .with_constant(b, Binary::Add)
                     .filter(|&(truth, one)| one == 1 && self.is_truth(truth))
                     .map(|it| it.0);
             }
             (None, Some(constant)) if op == Compare::Eq => {
                 let narrow = self.converted(a, Unary::Widen).filter(|_| u32::try_from(constant).is_ok())?;
-                inst.args = smallvec![narrow, self.i32(constant as i32)];
+                inst.args = vals(&[narrow, self.i32(constant as i32)]);
                 return None;
             }
             _ => return None,

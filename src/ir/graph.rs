@@ -7,10 +7,10 @@
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::sources::Sources;
-use super::{FrameState, Op, Type};
+use super::{FrameState, HostFunction, Op, Type};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident, $field:ident, $item:ty) => {
@@ -52,13 +52,35 @@ id!(
     StateId, states, FrameState
 );
 
-pub type Args = SmallVec<[Val; 3]>;
+/// One of the host's functions that the graph calls. Naming it by a number keeps instructions small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostId(u16);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+impl Index<HostId> for Graph {
+    type Output = HostFunction;
+    fn index(&self, id: HostId) -> &HostFunction {
+        &self.hosts[usize::from(id.0)]
+    }
+}
+
+/// Most instructions have few operands, and most recorded blocks few instructions.
+pub type Vals = SmallVec<[Val; 4]>;
+
+/// As `Vals::from_slice`, which calls `memcpy` however few the values are.
+#[inline]
+pub fn vals(values: &[Val]) -> Vals {
+    match *values {
+        [a] => Vals::from_buf_and_len([a; 4], 1),
+        [a, b] => Vals::from_buf_and_len([a, b, b, b], 2),
+        _ => Vals::from_slice(values),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
-    pub args: Args,
+    pub args: Vals,
 }
 
 /// How a block ends.
@@ -77,11 +99,12 @@ pub enum End {
 }
 
 impl End {
+    #[inline]
     pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
         match *self {
-            End::Jump(to, _) => smallvec![to],
-            End::Branch(_, yes, no) => smallvec![yes, no],
-            End::Open | End::Return(_) | End::Exit(_) => smallvec![],
+            End::Jump(to, _) => SmallVec::from_buf_and_len([to, to], 1),
+            End::Branch(_, yes, no) => SmallVec::from_buf([yes, no]),
+            End::Open | End::Return(_) | End::Exit(_) => SmallVec::new(),
         }
     }
 
@@ -105,12 +128,26 @@ impl End {
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub params: Vec<Val>,
-    pub insts: Vec<Val>,
+    pub insts: Vals,
     pub end: End,
     /// Rarely runs, so it belongs out of line.
     pub cold: bool,
     /// If it ends in a branch, the recorder's [visit](FrameState::visit) that made that.
     pub visit: u32,
+}
+
+impl Block {
+    /// As `retain`, which for a `SmallVec` asks at every step where the items are.
+    pub(super) fn retain_insts(&mut self, keep: impl Fn(Val) -> bool) {
+        let insts = &mut self.insts[..];
+        let mut kept = 0;
+        for index in 0..insts.len() {
+            let inst = insts[index];
+            insts[kept] = inst;
+            kept += usize::from(keep(inst));
+        }
+        self.insts.truncate(kept);
+    }
 }
 
 /// One compilation's code. Blocks and instructions that the entry does not reach mean nothing.
@@ -120,7 +157,9 @@ pub struct Graph {
     pub(crate) blocks: Vec<Block>,
     pub(crate) states: Vec<FrameState>,
     pub(super) sources: Sources,
-    constants: FxHashMap<(Op, Type), Val>,
+    hosts: Vec<HostFunction>,
+    /// By their bits, their type, and whether they are objects.
+    constants: FxHashMap<(u64, Type, bool), Val>,
     /// Tags and small integers, which are asked for too often to hash: `I32`s, then `I64`s.
     small: [[Option<Val>; 32]; 2],
 }
@@ -134,10 +173,11 @@ impl Graph {
     /// A graph with an open entry block.
     pub(crate) fn new() -> Self {
         let mut graph = Graph {
-            insts: Vec::new(),
-            blocks: Vec::new(),
-            states: Vec::new(),
+            insts: Vec::with_capacity(256),
+            blocks: Vec::with_capacity(64),
+            states: Vec::with_capacity(32),
             sources: Sources::default(),
+            hosts: Vec::new(),
             constants: FxHashMap::default(),
             small: Default::default(),
         };
@@ -164,6 +204,16 @@ impl Graph {
         StateId(self.states.len() as u32 - 1)
     }
 
+    /// Equal functions get equal numbers.
+    pub fn host(&mut self, name: &'static str, address: usize) -> HostId {
+        let known = self.hosts.iter().position(|known| known.address == address && known.name == name);
+        let index = known.unwrap_or_else(|| {
+            self.hosts.push(HostFunction { name, address });
+            self.hosts.len() - 1
+        });
+        HostId(index.try_into().expect("an engine has far fewer helpers"))
+    }
+
     /// Adds an argument to the jump that ends a block.
     pub fn push_argument(&mut self, from: BlockId, argument: Val) {
         let End::Jump(_, args) = &mut self[from].end else { unreachable!("only jumps pass arguments") };
@@ -177,16 +227,30 @@ impl Graph {
 
     /// The addresses of all the objects that the graph has ever named.
     pub fn objects(&self) -> impl Iterator<Item = usize> {
-        self.constants
-            .keys()
-            .filter_map(|key| if let Op::Object(address) = key.0 { Some(address) } else { None })
+        self.constants.keys().filter_map(|&(bits, _, is_object)| is_object.then_some(bits as usize))
+    }
+
+    /// In no particular order.
+    fn reachable_blocks(&self) -> Vec<BlockId> {
+        let mut is_seen = vec![false; self.blocks.len()];
+        let mut blocks = Vec::with_capacity(self.blocks.len());
+        blocks.push(Graph::ENTRY);
+        let mut visited = 0;
+        while let Some(&block) = blocks.get(visited) {
+            visited += 1;
+            for &next in &self[block].end.successors() {
+                if !std::mem::replace(&mut is_seen[next.index()], true) {
+                    blocks.push(next);
+                }
+            }
+        }
+        blocks
     }
 
     /// For each value, whether it is an instruction that the entry reaches.
     pub fn placed(&self) -> Vec<bool> {
         let mut placed = vec![false; self.insts.len()];
-        super::Cfg::new(self)
-            .order
+        self.reachable_blocks()
             .iter()
             .flat_map(|&block| &self[block].insts)
             .for_each(|inst| placed[inst.index()] = true);
@@ -195,12 +259,18 @@ impl Graph {
 
     /// How many instructions the entry reaches.
     pub fn size(&self) -> u32 {
-        super::Cfg::new(self).order.iter().map(|&block| self[block].insts.len() as u32 + 1).sum()
+        self.reachable_blocks().iter().map(|&block| self[block].insts.len() as u32 + 1).sum()
     }
 
     /// Makes an instruction without placing it.
+    #[inline(never)]
     pub fn create(&mut self, op: Op, ty: Type, args: &[Val]) -> Val {
-        self.insts.push(Inst { op, ty, args: Args::from_slice(args) });
+        self.add_inst(Inst { op, ty, args: vals(args) })
+    }
+
+    #[inline]
+    pub(super) fn add_inst(&mut self, inst: Inst) -> Val {
+        self.insts.push(inst);
         Val(self.insts.len() as u32 - 1)
     }
 
@@ -212,13 +282,17 @@ impl Graph {
     }
 
     /// The one instruction for this constant, so equal constants compare equal.
+    #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Val {
         let bits = if ty == Type::I32 { u64::from(bits as u32) } else { bits };
         if bits >= 32 || !matches!(ty, Type::I32 | Type::I64) {
-            return self.intern(Op::Const(bits), ty);
+            return self.intern(bits, ty, false);
         }
         let (row, column) = (usize::from(ty == Type::I64), bits as usize);
-        let made = self.small[row][column].unwrap_or_else(|| self.create(Op::Const(bits), ty, &[]));
+        if let Some(known) = self.small[row][column] {
+            return known;
+        }
+        let made = self.create(Op::Const(bits), ty, &[]);
         *self.small[row][column].insert(made)
     }
 
@@ -230,16 +304,18 @@ impl Graph {
         self.constant(Type::I64, value as u64)
     }
 
-    pub(super) fn intern(&mut self, op: Op, ty: Type) -> Val {
-        if let Some(&known) = self.constants.get(&(op, ty)) {
+    pub(super) fn intern(&mut self, bits: u64, ty: Type, is_object: bool) -> Val {
+        if let Some(&known) = self.constants.get(&(bits, ty, is_object)) {
             return known;
         }
+        let op = if is_object { Op::Object(bits as usize) } else { Op::Const(bits) };
         let made = self.create(op, ty, &[]);
-        self.constants.insert((op, ty), made);
+        self.constants.insert((bits, ty, is_object), made);
         made
     }
 
     /// The bits of a constant.
+    #[inline]
     pub fn bits_of(&self, value: Val) -> Option<u64> {
         match self[value].op {
             Op::Const(bits) => Some(bits),
@@ -248,6 +324,7 @@ impl Graph {
         }
     }
 
+    #[inline]
     pub fn is_constant(&self, value: Val) -> bool {
         self.bits_of(value).is_some()
     }

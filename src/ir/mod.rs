@@ -12,7 +12,7 @@ mod state;
 mod verify;
 
 pub(crate) use cfg::Cfg;
-pub(crate) use graph::{BlockId, End, Graph, Inst, StateId, Val};
+pub(crate) use graph::{BlockId, End, Graph, HostId, Inst, StateId, Val};
 pub(crate) use lower::{Context, ExitPlan, ExitTable, Lowered, Source, lower};
 pub(crate) use op::{Access, HostFunction, Op, Type, Width};
 pub(crate) use passes::optimize;

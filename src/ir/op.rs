@@ -3,7 +3,7 @@
 //! Guest values do not appear here. The recorder splits each into a tag (`I32`) and a payload
 //! (`I64`), so type propagation is constant folding of tags.
 
-use super::{StateId, Val};
+use super::{HostId, StateId, Val};
 use crate::base::{AliasClass, Binary, Compare, Effects, Unary};
 
 /// The machine type of an IR value.
@@ -55,7 +55,9 @@ pub struct HostFunction {
 
 /// What an instruction does. Back ends see only the operations down to `Leave`; lowering
 /// rewrites the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A plain tag is quicker to match on than one that is packed into a field.
+#[repr(u8)]
 pub enum Op {
     /// The bits of a constant, filled with zeros. Constants belong to no block.
     Const(u64),
@@ -72,7 +74,7 @@ pub enum Op {
     Load(Access),
     /// `(Ptr, value)`.
     Store(Access),
-    CallHost(HostFunction),
+    CallHost(HostId),
     /// `(entry: Ptr, vm: Ptr, frame: I32, argc: I32) -> I32`: calls an entry cell's content.
     CallEntry,
     /// `(vm: Ptr, frame: I32, argc: I32) -> I32`: calls the code being compiled.
@@ -105,10 +107,9 @@ pub enum Op {
     Barrier,
     /// `(tag, payload, …) -> I64`: runs a slow path. Never collects, raises or calls guest code.
     Helper {
-        name: &'static str,
-        entry: usize,
-        /// What the entry must find in the engine's registers, or 0.
-        pointer: usize,
+        entry: HostId,
+        /// A constant: what the entry must find in the engine's registers, or null.
+        pointer: Val,
         effects: Effects,
     },
     /// `(helper) -> I32`: the tag that goes with a helper's result. Directly follows it.
@@ -132,6 +133,7 @@ pub enum Op {
 
 impl Op {
     /// Whether equal operands give equal results, with no effect.
+    #[inline]
     pub fn is_pure(self) -> bool {
         match self {
             Op::Binary(_) | Op::Compare(_) | Op::Unary(_) | Op::Select | Op::Offset | Op::HelperTag => true,
@@ -141,6 +143,7 @@ impl Op {
     }
 
     /// Whether the instruction can go if nothing uses its result.
+    #[inline]
     pub fn is_removable(self) -> bool {
         match self {
             Op::Load(_) | Op::SlotTag(_) | Op::SlotBits(_) | Op::Allocate(_) => true,

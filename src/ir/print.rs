@@ -81,9 +81,9 @@ impl Printer<'_> {
                     access.class.0
                 )
             }
-            Op::CallHost(function) => format!("call host {}", function.name),
+            Op::CallHost(function) => format!("call host {}", self.graph[function].name),
             Op::Guard { expected, .. } => if expected { "guard" } else { "guard not" }.into(),
-            Op::Helper { name, .. } => format!("helper {name}"),
+            Op::Helper { entry, .. } => format!("helper {}", self.graph[entry].name),
             Op::Call { function, .. } => format!("call slot {function}"),
             Op::Poll(_) => "poll".into(),
             op => lowercase(op),

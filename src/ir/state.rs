@@ -126,8 +126,13 @@ impl FrameState {
     /// Each slot's position, tag and payload.
     pub fn slots(&self) -> impl Iterator<Item = (i32, Val, Val)> {
         (self.place.first..)
-            .zip(self.values[Self::SLOTS..].chunks(2))
-            .map(|(position, pair)| (position, pair[0], pair[1]))
+            .zip(self.values[Self::SLOTS..].as_chunks().0)
+            .map(|(position, &[tag, payload])| (position, tag, payload))
+    }
+
+    /// Each slot's payload.
+    pub fn payloads(&self) -> impl Iterator<Item = Val> {
+        self.values[Self::SLOTS..].as_chunks().0.iter().map(|&[_, payload]| payload)
     }
 
     /// The payload of its function, which lies just under its slot 0.
@@ -146,8 +151,8 @@ impl FrameState {
         self.values.iter().copied().chain(fields.map(|field| field.1))
     }
 
-    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Val> {
-        let fields = self.objects.iter_mut().flat_map(|object| &mut object.fields);
-        self.values.iter_mut().chain(fields.map(|field| &mut field.1))
+    /// The fields of its removed allocations.
+    pub fn fields_mut(&mut self) -> impl Iterator<Item = &mut Val> {
+        self.objects.iter_mut().flat_map(|object| &mut object.fields).map(|field| &mut field.1)
     }
 }

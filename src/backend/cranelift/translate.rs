@@ -175,7 +175,7 @@ impl Translator<'_> {
                 return Ok(None);
             }
             (Op::CallHost(function), args) => {
-                let callee = self.constant(Type::Ptr, function.address as u64);
+                let callee = self.constant(Type::Ptr, self.graph[function].address as u64);
                 let signature = self.signature(&inst.args, inst.ty);
                 let call = self.cursor.ins().call_indirect(signature, callee, args);
                 return Ok(self.cursor.func.dfg.inst_results(call).first().copied());

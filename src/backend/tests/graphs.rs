@@ -1,7 +1,7 @@
 //! Graphs for tests: a small builder, long chains of guards, and seeded random graphs.
 
 use crate::base::{AliasClass, Binary, Compare, Unary};
-use crate::ir::{Access, BlockId, Cfg, End, Graph, HostFunction, Op, Type, Val, Width};
+use crate::ir::{Access, BlockId, Cfg, End, Graph, Op, Type, Val, Width};
 
 /// A test's `vm` points to the middle of its memory, which has this many bytes on either side.
 pub const REACH: i32 = 128;
@@ -112,7 +112,8 @@ impl Builder {
     }
 
     pub fn call(&mut self, address: *const (), ty: Type, args: &[Val]) -> Val {
-        self.op(Op::CallHost(HostFunction { name: "test", address: address as usize }), ty, args)
+        let function = self.graph.host("test", address as usize);
+        self.op(Op::CallHost(function), ty, args)
     }
 
     /// Ends the current block and goes on in `next`.

@@ -36,7 +36,7 @@ impl Emitter<'_> {
     pub(super) fn call(&mut self, value: Val) {
         let graph = self.graph;
         let inst = &graph[value];
-        let (entry, arguments) = inst.args.split_at(usize::from(inst.op == Op::CallEntry));
+        let (entry, arguments) = inst.args.split_at(usize::from(matches!(inst.op, Op::CallEntry)));
         let destinations = entry.iter().map(|_| Place::Reg(CALLEE)).chain(places(graph, arguments));
         let sources = inst.args.iter().map(|&argument| self.place_of(argument));
         let moves = destinations.zip(sources).map(|(to, from)| Move { to, from }).collect();
@@ -44,7 +44,7 @@ impl Emitter<'_> {
         self.move_all(moves);
         self.release_dead(&inst.args);
         match inst.op {
-            Op::CallHost(function) => self.call_address(function.address),
+            Op::CallHost(function) => self.call_address(graph[function].address),
             Op::CallSelf => self.assembler.call(self.entry),
             _ => self.assembler.unary(CALL, Size::Half, CALLEE),
         }

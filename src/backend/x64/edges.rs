@@ -53,12 +53,24 @@ impl Emitter<'_> {
     }
 
     fn moves_into(&mut self, to: BlockId, arguments: &[Val]) -> Vec<Move> {
-        let wanted = self.entry_states[to.index()].take().unwrap_or_else(|| self.choose_state(to, arguments));
         let mut moves = Vec::new();
-        let mut add = |to: Place, from: Place| moves.extend((to != from).then_some(Move { to, from }));
+        if self.entry_states[to.index()].is_none() {
+            self.entry_states[to.index()] = Some(self.choose_state(to, arguments));
+            if arguments.is_empty() && self.schedule.loop_at(to).is_none() {
+                return moves;
+            }
+        }
+        let wanted = self.entry_states[to.index()].as_ref().expect("it has been chosen");
+        let mut add = |to: Place, from: Place| {
+            if to != from {
+                moves.push(Move { to, from });
+            }
+        };
         for reg in self.state.dirty.iter() {
             let value = self.state.value(reg);
-            if self.liveness.is_live_in(to, value)
+            let stays = wanted.dirty.has(reg) && wanted.value(reg) == value;
+            if !stays
+                && self.liveness.is_live_in(to, value)
                 && !wanted.find(value).is_some_and(|reg| wanted.dirty.has(reg))
             {
                 add(self.home_of(value), Place::Reg(reg));
@@ -74,7 +86,6 @@ impl Emitter<'_> {
                 None => add(self.home_of(param), self.place_of(argument)),
             }
         }
-        self.entry_states[to.index()] = Some(wanted);
         moves
     }
 
@@ -93,9 +104,7 @@ impl Emitter<'_> {
             Some(positions) => self.state_for_loop(to, arguments, *positions.end()),
             None => self.state_for_join(to, arguments),
         };
-        for reg in state.occupied.iter() {
-            self.touched.put(reg, true);
-        }
+        self.touched = self.touched.or(state.occupied);
         for &param in &self.graph[to].params {
             if let Some(reg) = state.find(param) {
                 self.note_family_reg(param, reg);

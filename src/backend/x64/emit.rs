@@ -19,7 +19,7 @@ const WORD_BYTES: usize = size_of::<u64>();
 const PROLOGUE_BYTES: usize = 16;
 /// A larger step could pass over the guard at the stack's end.
 const PAGE_BYTES: i32 = 4096;
-const EXPECTED_BYTES_PER_INSTRUCTION: usize = 6;
+const EXPECTED_BYTES_PER_INSTRUCTION: usize = 10;
 
 pub struct Emitted {
     pub code: Vec<u8>,
@@ -67,7 +67,8 @@ pub fn emit(graph: &Graph, keeps_listing: bool) -> Result<Emitted, BackendError>
     if frame.word_count > exits::Table::MAX_FRAME_WORDS {
         return Err(BackendError::Refused("the frame is too large".into()));
     }
-    let mut assembler = Assembler::new(keeps_listing, graph.insts.len() * EXPECTED_BYTES_PER_INSTRUCTION);
+    let mut assembler =
+        Assembler::new(keeps_listing, schedule.last_position() as usize * EXPECTED_BYTES_PER_INSTRUCTION);
     let mut emitter = Emitter {
         graph,
         schedule,
@@ -159,14 +160,14 @@ impl Emitter<'_> {
         let state = self.entry_states[id.index()].clone().expect("an earlier block leads here");
         self.set_state(state);
 
-        let (graph, values, tenants) = (self.graph, self.values, &mut self.tenants);
+        let (values, tenants) = (self.values, &mut self.tenants);
         let mut read = |operands: &[_], position| {
             values.for_each_read(operands, |value| tenants[value.index()].last_read = position);
         };
         read(&block.params, self.position);
         for (position, &value) in (self.position + 1..).zip(&block.insts) {
             if values.has_code(value) {
-                read(&graph[value].args, position);
+                read(values.operands(value), position);
                 read(&[value], position);
             }
         }
@@ -181,8 +182,8 @@ impl Emitter<'_> {
             if self.values.has_code(value) {
                 self.locked = RegSet::default();
                 self.instruction(value)?;
-                self.release_dead(&graph[value].args);
-                self.release_dead(&[value]);
+                self.release_dead(self.values.operands(value));
+                self.release_if_dead(value);
             }
         }
         Ok(())

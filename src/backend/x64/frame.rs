@@ -32,15 +32,17 @@ impl Frame {
         let mut family_words: Vec<Option<u32>> = vec![None; count];
         for &block in &schedule.blocks {
             for &value in graph[block].params.iter().chain(&graph[block].insts) {
-                if graph[value].ty == Type::Void || !values.has_code(value) {
+                if graph[value].ty == Type::Void || value == Graph::VM || !values.has_code(value) {
                     continue;
                 }
                 let (start, end) = liveness.span(value);
                 let family_word = &mut family_words[frame.family(value).index()];
                 let shared = family_word.map(|word| word as usize).filter(|&word| free_from[word] <= start);
                 let word = shared.or_else(|| free_from.iter().position(|&free| free <= start));
-                let word = word.unwrap_or(free_from.len());
-                free_from.resize(free_from.len().max(word + 1), 0);
+                let word = word.unwrap_or_else(|| {
+                    free_from.push(0);
+                    free_from.len() - 1
+                });
                 free_from[word] = end;
                 family_word.get_or_insert(word as u32);
                 frame.words[value.index()] = word as u32;

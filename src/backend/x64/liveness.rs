@@ -1,167 +1,277 @@
 //! Where each value is still needed, and where it would best be in a register.
 
+use std::ops::{Range, RangeInclusive};
+
 use super::schedule::Schedule;
 use super::values::Values;
 use crate::backend::BackendError;
-use crate::ir::{BlockId, Graph, Op, Val};
+use crate::ir::{BlockId, Graph, Op, Type, Val};
 
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Life {
-    home: Option<BlockId>,
-    /// The positions of its definition, and of the last point at which it is live.
+    /// The positions of its definition, and of the last point at which it is live. Both are 0 for a value that
+    /// needs no place, such as a constant.
     start: u32,
     end: u32,
     /// Its column in `live_in`, if it is read outside its own block.
     column: u32,
-    /// The last block in which such a read was noted.
-    last_reader: Option<BlockId>,
-    /// Its first index in `hot_uses`.
+    /// Its part of `hot_uses`.
     first_use: u32,
+    use_count: u32,
     last_hot_use: u32,
 }
 
 pub struct Liveness {
     lives: Vec<Life>,
-    /// The value of each column.
+    /// The value of each column, in the order of their definitions.
     travellers: Vec<Val>,
     /// A row of bits for each block: the values that are live as it starts, without its parameters.
     live_in: Vec<u64>,
     row_words: usize,
-    /// The reads that a register would speed up, sorted by value and then by position. Exits and cold blocks
-    /// read a value wherever it is. What a loop reads from outside counts as read at the loop's end too.
-    hot_uses: Vec<(Val, u32)>,
+    /// The positions of the reads that a register would speed up, by value and then in order. Exits and cold
+    /// blocks read a value wherever it is. What a loop reads from outside counts as read at the loop's end too.
+    hot_uses: Vec<u32>,
     /// The positions of the calls in blocks that are not cold.
     hot_calls: Vec<u32>,
-    /// Reads outside the defining block, to be followed back to it.
-    distant_reads: Vec<(Val, BlockId)>,
-    has_undefined_use: bool,
 }
 
-impl Liveness {
-    pub fn new(graph: &Graph, schedule: &Schedule, values: &Values) -> Result<Liveness, BackendError> {
-        let unborn = Life {
-            home: None,
-            start: 0,
-            end: 0,
-            column: NONE,
-            last_reader: None,
-            first_use: NONE,
-            last_hot_use: 0,
-        };
-        let mut liveness = Liveness {
-            lives: vec![unborn; graph.insts.len()],
-            travellers: Vec::new(),
-            live_in: Vec::new(),
-            row_words: 0,
-            hot_uses: Vec::new(),
-            hot_calls: Vec::new(),
-            distant_reads: Vec::new(),
-            has_undefined_use: false,
-        };
-        for &block in &schedule.blocks {
-            liveness.scan(graph, schedule, values, block);
-        }
-        if liveness.has_undefined_use {
-            return Err(BackendError::malformed("a use without a definition"));
-        }
-        liveness.follow_distant_reads(graph, schedule);
-        liveness
-            .hot_uses
-            .sort_unstable_by_key(|&(value, position)| u64::from(value.0) << 32 | u64::from(position));
-        for (index, &(value, _)) in liveness.hot_uses.iter().enumerate().rev() {
-            liveness.lives[value.index()].first_use = index as u32;
-        }
-        Ok(liveness)
-    }
+/// What one walk through the blocks finds.
+struct Scan<'a> {
+    graph: &'a Graph,
+    schedule: &'a Schedule,
+    values: &'a Values<'a>,
+    lives: Vec<Life>,
+    /// The values that have been defined, in order.
+    defined: Vec<Val>,
+    hot_uses: Vec<(Val, u32)>,
+    hot_calls: Vec<u32>,
+    /// The first read of a value in each block but its own.
+    distant_reads: Vec<(Val, BlockId)>,
+    has_undefined_use: bool,
 
-    fn scan(&mut self, graph: &Graph, schedule: &Schedule, values: &Values, block: BlockId) {
+    block: BlockId,
+    block_start: u32,
+    /// The loops that hold the block, innermost first.
+    loops: Vec<RangeInclusive<u32>>,
+}
+
+impl Scan<'_> {
+    fn visit(&mut self, block: BlockId) {
+        let Scan { graph, schedule, values, .. } = *self;
         let is_hot = !schedule.is_cold(block);
         let start = schedule.start(block);
-        let read = |liveness: &mut Self, operands: &[Val], position: u32, is_hot: bool| {
-            values.for_each_read(operands, |value| {
-                if value == Graph::VM || graph.is_constant(value) {
-                    return;
-                }
-                liveness.note_read(value, block, position);
-                if is_hot {
-                    liveness.note_hot_use(schedule, value, block, position);
-                }
-            });
-        };
-        for &param in &graph[block].params {
+        self.block = block;
+        self.block_start = start;
+        self.loops.clear();
+        self.loops.extend(schedule.loops_around(block));
+        for &param in graph[block].params.iter().filter(|&&param| param != Graph::VM) {
             // Even an unused one is written, and must not share its place with another.
-            self.define(param, block, start, start + 1);
+            self.define(param, start, start + 1);
         }
         for (position, &value) in (start + 1..).zip(&graph[block].insts) {
             if !values.has_code(value) {
                 continue;
             }
             let inst = &graph[value];
-            let hot_operands = if matches!(inst.op, Op::Leave { .. }) { 1 } else { inst.args.len() };
-            read(self, &inst.args[..hot_operands], position, is_hot);
-            read(self, &inst.args[hot_operands..], position, false);
-            self.define(value, block, position, position);
+            let operands = values.operands(value);
+            if let Op::Leave { .. } = inst.op {
+                self.read(&operands[..1], position, is_hot);
+                self.read(&operands[1..], position, false);
+            } else {
+                self.read(operands, position, is_hot);
+            }
+            if inst.ty != Type::Void {
+                self.define(value, position, position);
+            }
             if is_hot && matches!(inst.op, Op::CallHost(_) | Op::CallEntry | Op::CallSelf) {
                 self.hot_calls.push(position);
             }
         }
-        read(self, graph[block].end.operands(), schedule.end(block), is_hot);
+        self.read(graph[block].end.operands(), schedule.end(block), is_hot);
     }
 
-    fn define(&mut self, value: Val, block: BlockId, start: u32, end: u32) {
+    fn define(&mut self, value: Val, start: u32, end: u32) {
         let life = &mut self.lives[value.index()];
-        life.home = Some(block);
         life.start = start;
         life.end = end;
+        self.defined.push(value);
+    }
+
+    #[inline(always)]
+    fn read(&mut self, operands: &[Val], position: u32, is_hot: bool) {
+        self.values.for_each_read(operands, |value| {
+            let life = &mut self.lives[value.index()];
+            if life.start == 0 {
+                self.has_undefined_use |= value != Graph::VM && !self.graph.is_constant(value);
+                return;
+            }
+            if life.end < self.block_start {
+                life.column = 0;
+                self.distant_reads.push((value, self.block));
+            }
+            life.end = position;
+            if is_hot {
+                self.note_hot_use(value, position);
+            }
+        });
     }
 
     #[inline]
-    fn note_read(&mut self, value: Val, block: BlockId, position: u32) {
+    fn note_hot_use(&mut self, value: Val, position: u32) {
         let life = &mut self.lives[value.index()];
-        life.end = life.end.max(position);
-        if life.home == Some(block) || life.last_reader.replace(block) == Some(block) {
-            return;
-        }
-        self.has_undefined_use |= life.home.is_none();
-        if life.column == NONE {
-            life.column = self.travellers.len() as u32;
-            self.travellers.push(value);
-        }
-        self.distant_reads.push((value, block));
-    }
-
-    fn note_hot_use(&mut self, schedule: &Schedule, value: Val, block: BlockId, position: u32) {
-        let life = &mut self.lives[value.index()];
+        let loop_ends = self.loops.iter().take_while(|positions| life.start < *positions.start());
         self.hot_uses.push((value, position));
+        life.use_count += 1;
         life.last_hot_use = life.last_hot_use.max(position);
-        if life.home == Some(block) {
-            return;
+        for &end in loop_ends.map(RangeInclusive::end) {
+            if life.last_hot_use != end {
+                self.hot_uses.push((value, end));
+                life.use_count += 1;
+                life.last_hot_use = life.last_hot_use.max(end);
+            }
         }
-        for positions in schedule.loops_around(block).take_while(|positions| life.start < *positions.start())
-        {
-            self.hot_uses.push((value, *positions.end()));
-            life.last_hot_use = life.last_hot_use.max(*positions.end());
+    }
+}
+
+fn columns(words: impl Iterator<Item = u64>) -> impl Iterator<Item = usize> {
+    words.enumerate().flat_map(|(index, mut word)| {
+        std::iter::from_fn(move || {
+            let bit = (word != 0).then_some(word.trailing_zeros() as usize)?;
+            word &= word - 1;
+            Some(index * 64 + bit)
+        })
+    })
+}
+
+impl Liveness {
+    pub fn new(graph: &Graph, schedule: &Schedule, values: &Values) -> Result<Liveness, BackendError> {
+        let unborn = Life { start: 0, end: 0, column: NONE, first_use: 0, use_count: 0, last_hot_use: 0 };
+        let positions = schedule.last_position() as usize;
+        let mut scan = Scan {
+            graph,
+            schedule,
+            values,
+            lives: vec![unborn; graph.insts.len()],
+            defined: Vec::with_capacity(positions),
+            hot_uses: Vec::with_capacity(positions),
+            hot_calls: Vec::new(),
+            distant_reads: Vec::with_capacity(positions),
+            has_undefined_use: false,
+            block: Graph::ENTRY,
+            block_start: 0,
+            loops: Vec::new(),
+        };
+        for &block in &schedule.blocks {
+            scan.visit(block);
+        }
+        if scan.has_undefined_use {
+            return Err(BackendError::malformed("a use without a definition"));
+        }
+        let mut liveness = Liveness {
+            lives: scan.lives,
+            travellers: Vec::new(),
+            live_in: Vec::new(),
+            row_words: 0,
+            hot_uses: Vec::new(),
+            hot_calls: scan.hot_calls,
+        };
+        liveness.sort_hot_uses(&scan.defined, &scan.hot_uses);
+        liveness.mark_distant_reads(graph, scan.defined, &scan.distant_reads);
+        liveness.flow_backward(graph, schedule);
+        liveness.flow_round_loops(schedule);
+        Ok(liveness)
+    }
+
+    fn sort_hot_uses(&mut self, defined: &[Val], uses: &[(Val, u32)]) {
+        let mut total = 0;
+        for value in defined {
+            let life = &mut self.lives[value.index()];
+            life.first_use = total;
+            total += std::mem::take(&mut life.use_count);
+        }
+        self.hot_uses = vec![0; uses.len()];
+        for &(value, position) in uses {
+            let life = &mut self.lives[value.index()];
+            let mut index = (life.first_use + life.use_count) as usize;
+            life.use_count += 1;
+            // Only the ends of loops come early.
+            while index > life.first_use as usize && self.hot_uses[index - 1] > position {
+                self.hot_uses[index] = self.hot_uses[index - 1];
+                index -= 1;
+            }
+            self.hot_uses[index] = position;
         }
     }
 
-    /// A value is live on every path from its definition to a read.
-    fn follow_distant_reads(&mut self, graph: &Graph, schedule: &Schedule) {
+    fn mark_distant_reads(&mut self, graph: &Graph, defined: Vec<Val>, reads: &[(Val, BlockId)]) {
+        self.travellers = defined;
+        self.travellers.retain(|value| self.lives[value.index()].column != NONE);
+        for (column, value) in (0..).zip(&self.travellers) {
+            self.lives[value.index()].column = column;
+        }
         self.row_words = self.travellers.len().div_ceil(64);
         self.live_in = vec![0; self.row_words * graph.blocks.len()];
-        while let Some((value, block)) = self.distant_reads.pop() {
-            let life = &mut self.lives[value.index()];
-            let word = &mut self.live_in[block.index() * self.row_words + life.column as usize / 64];
-            let bit = 1 << (life.column % 64);
-            if *word & bit != 0 {
-                continue;
+        for &(value, block) in reads {
+            let column = self.lives[value.index()].column as usize;
+            self.live_in[block.index() * self.row_words + column / 64] |= 1 << (column % 64);
+        }
+    }
+
+    fn row(&self, block: BlockId) -> Range<usize> {
+        block.index() * self.row_words..(block.index() + 1) * self.row_words
+    }
+
+    fn live_until(&mut self, column: usize, position: u32) {
+        let life = &mut self.lives[self.travellers[column].index()];
+        life.end = life.end.max(position);
+    }
+
+    /// Along forward edges, a value is live from its definition to each read.
+    fn flow_backward(&mut self, graph: &Graph, schedule: &Schedule) {
+        // The values that have been live at the end of a later block.
+        let mut seen = vec![0_u64; self.row_words];
+        // How many are defined before the block.
+        let mut earlier = self.travellers.len();
+        for &block in schedule.blocks.iter().rev() {
+            let (start, end) = (schedule.start(block), schedule.end(block));
+            let words = earlier.div_ceil(64);
+            while earlier > 0 && self.span(self.travellers[earlier - 1]).0 >= start {
+                earlier -= 1;
             }
-            *word |= bit;
-            for &from in schedule.cfg.predecessors(block) {
-                life.end = life.end.max(schedule.end(from));
-                if life.home != Some(from) {
-                    self.distant_reads.push((value, from));
+            let row = self.row(block).start;
+            for &next in graph[block].end.successors().iter().filter(|&&next| schedule.start(next) > start) {
+                let next = self.row(next).start;
+                for (index, seen) in seen[..words].iter_mut().enumerate() {
+                    let live = self.live_in[next + index];
+                    if live == 0 {
+                        continue;
+                    }
+                    for bit in columns(std::iter::once(live & !*seen)) {
+                        self.live_until(index * 64 + bit, end);
+                    }
+                    *seen |= live;
+                    let bits = earlier.saturating_sub(index * 64) as u32;
+                    self.live_in[row + index] |= live & !u64::MAX.unbounded_shl(bits);
+                }
+            }
+        }
+    }
+
+    /// What is live as a loop starts is live all through it.
+    fn flow_round_loops(&mut self, schedule: &Schedule) {
+        // Outer loops come first, so an inner header has their values by its turn.
+        for &block in &schedule.blocks {
+            if let Some(header) = schedule.enclosing(block) {
+                for (own, outer) in self.row(block).zip(self.row(header)) {
+                    self.live_in[own] |= self.live_in[outer];
+                }
+            }
+            if let Some(positions) = schedule.loop_at(block) {
+                for column in columns(self.live_in[self.row(block)].iter().copied()) {
+                    let life = &mut self.lives[self.travellers[column].index()];
+                    life.end = life.end.max(*positions.end());
                 }
             }
         }
@@ -175,10 +285,11 @@ impl Liveness {
     }
 
     pub fn live_in(&self, block: BlockId) -> impl Iterator<Item = Val> {
-        self.travellers.iter().copied().filter(move |&value| self.is_live_in(block, value))
+        columns(self.live_in[self.row(block)].iter().copied()).map(|column| self.travellers[column])
     }
 
     /// The first and the last position at which the value is live. It may be dead between them.
+    #[inline]
     pub fn span(&self, value: Val) -> (u32, u32) {
         let life = &self.lives[value.index()];
         (life.start, life.end)
@@ -190,8 +301,8 @@ impl Liveness {
         if life.last_hot_use < position {
             return None;
         }
-        let uses = self.hot_uses.get(life.first_use as usize..)?;
-        uses.iter().map(|used| used.1).find(|&used| used >= position)
+        let uses = &self.hot_uses[life.first_use as usize..][..life.use_count as usize];
+        uses.get(uses.partition_point(|&used| used < position)).copied()
     }
 
     /// The first hot call after a position.

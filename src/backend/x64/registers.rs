@@ -35,6 +35,10 @@ impl RegSet {
         RegSet(self.0 & other.0)
     }
 
+    pub fn or(self, other: RegSet) -> RegSet {
+        RegSet(self.0 | other.0)
+    }
+
     pub fn without(self, other: RegSet) -> RegSet {
         RegSet(self.0 & !other.0)
     }
@@ -50,7 +54,7 @@ impl RegSet {
     pub fn iter(mut self) -> impl Iterator<Item = Reg> {
         std::iter::from_fn(move || {
             let reg = self.first()?;
-            self.put(reg, false);
+            self.0 &= self.0 - 1;
             Some(reg)
         })
     }
@@ -160,13 +164,19 @@ impl Emitter<'_> {
     /// Frees the registers of the values that these operands are the last to read.
     pub(super) fn release_dead(&mut self, operands: &[Val]) {
         let values = self.values;
-        values.for_each_read(operands, |value| {
-            if let Some(reg) = self.tenants[value.index()].reg
-                && self.dies_here(value)
-            {
-                self.release(reg);
-            }
-        });
+        values.for_each_read(operands, |value| self.release_if_dead(value));
+    }
+
+    /// The value must be an original.
+    #[inline]
+    pub(super) fn release_if_dead(&mut self, value: Val) {
+        let tenant = self.tenants[value.index()];
+        if let Some(reg) = tenant.reg
+            && tenant.last_read <= self.position
+            && self.dies_here(value)
+        {
+            self.release(reg);
+        }
     }
 
     pub(super) fn spill(&mut self, reg: Reg) {
@@ -186,7 +196,9 @@ impl Emitter<'_> {
 
     /// Whether the value will be wanted again after the next call.
     pub(super) fn outlives_call(&self, value: Val, position: u32) -> bool {
-        self.liveness.next_call(position).is_some_and(|call| self.liveness.is_used_after(value, call))
+        // Most values are used up at once, and then there is no need to look for the call.
+        self.liveness.is_used_after(value, position + 1)
+            && self.liveness.next_call(position).is_some_and(|call| self.liveness.is_used_after(value, call))
     }
 
     /// The best of the free registers for a value that gets one at this position.
@@ -196,10 +208,12 @@ impl Emitter<'_> {
             return Some(reg);
         }
         // A preserved register costs the function a push and a pop.
-        let (preserved, others) = (free.and(RegSet::PRESERVED), free.without(RegSet::PRESERVED));
-        match self.outlives_call(value, position) {
-            true => preserved.first().or(others.first()),
-            false => others.first().or(preserved.first()),
+        let (preserved, other) =
+            (free.and(RegSet::PRESERVED).first(), free.without(RegSet::PRESERVED).first());
+        if preserved.is_some() && (other.is_none() || self.outlives_call(value, position)) {
+            preserved
+        } else {
+            other
         }
     }
 

@@ -18,7 +18,7 @@ struct Placement {
 }
 
 pub struct Schedule {
-    pub cfg: Cfg,
+    cfg: Cfg,
     pub blocks: Vec<BlockId>,
     placements: Vec<Placement>,
 }
@@ -34,7 +34,7 @@ impl Schedule {
             }
         }
         for &block in &cfg.order[1..] {
-            let mut forward = cfg.predecessors(block).iter().filter(|&&from| !cfg.is_back_edge(from, block));
+            let mut forward = cfg.forward_predecessors(block).iter();
             let follows_cold = forward.all(|from| placements[from.index()].is_cold);
             placements[block.index()].is_cold = graph[block].cold || follows_cold;
         }
@@ -63,7 +63,7 @@ impl Schedule {
         }
     }
 
-    fn last_position(&self) -> u32 {
+    pub fn last_position(&self) -> u32 {
         self.blocks.last().map_or(0, |&block| self.end(block))
     }
 
@@ -78,6 +78,11 @@ impl Schedule {
     /// Whether the block is marked cold, or only cold blocks lead to it.
     pub fn is_cold(&self, block: BlockId) -> bool {
         self.placements[block.index()].is_cold
+    }
+
+    /// The header of the innermost loop around the block. For a header, that is the loop around its own.
+    pub fn enclosing(&self, block: BlockId) -> Option<BlockId> {
+        self.placements[block.index()].enclosing
     }
 
     /// The positions of the loop that the block opens, if it opens one.

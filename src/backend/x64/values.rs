@@ -3,6 +3,7 @@
 //! - An `I32` is always kept filled with zeros, so widening it is only another name for it. So is a
 //!   conversion between a pointer and its bits.
 //! - A test that serves only as a condition is *fused*: each user repeats it, and reads the flags.
+//! - Of the exits in a block that hand over the same values one after another, only the last keeps them alive.
 
 use super::schedule::Schedule;
 use crate::base::{Binary, Unary};
@@ -13,6 +14,8 @@ pub struct Values<'a> {
     /// The value that each one is another name for, or else itself.
     originals: Vec<Val>,
     is_fused: Vec<bool>,
+    /// Whether it is an exit whose values the next one in its block hands over too.
+    is_repeated: Vec<bool>,
 }
 
 impl<'a> Values<'a> {
@@ -20,9 +23,18 @@ impl<'a> Values<'a> {
         let count = graph.insts.len();
         let mut originals: Vec<Val> = (0..count as u32).map(Val).collect();
         let mut is_fused = vec![false; count];
+        let mut is_repeated = vec![false; count];
         for &block in &schedule.blocks {
+            let mut last_exit = None;
             for &value in &graph[block].insts {
                 let inst = &graph[value];
+                if let Op::Leave { .. } = inst.op
+                    && let Some(last) = last_exit.replace(value)
+                    && graph[last].args[1..] == inst.args[1..]
+                {
+                    is_repeated[last.index()] = true;
+                    continue;
+                }
                 let has_condition = matches!(inst.op, Op::Select | Op::Leave { .. });
                 for operand in &inst.args[usize::from(has_condition)..] {
                     is_fused[operand.index()] = false;
@@ -44,7 +56,7 @@ impl<'a> Values<'a> {
                 graph[block].end.operands().iter().for_each(|operand| is_fused[operand.index()] = false);
             }
         }
-        Values { graph, originals, is_fused }
+        Values { graph, originals, is_fused, is_repeated }
     }
 
     #[inline]
@@ -62,14 +74,24 @@ impl<'a> Values<'a> {
         self.original(value) == value && !self.is_fused(value)
     }
 
+    /// The operands that an instruction keeps alive.
+    #[inline]
+    pub fn operands(&self, inst: Val) -> &'a [Val] {
+        let args = &self.graph[inst].args;
+        if self.is_repeated[inst.index()] { &args[..1] } else { args }
+    }
+
     /// Visits the values that using these operands reads.
     #[inline]
     pub fn for_each_read(&self, operands: &[Val], mut visit: impl FnMut(Val)) {
         for &operand in operands {
-            if self.is_fused(operand) {
-                self.graph[operand].args.iter().for_each(|&part| visit(self.original(part)));
+            let parts = if self.is_fused(operand) {
+                &self.graph[operand].args
             } else {
-                visit(self.original(operand));
+                std::slice::from_ref(&operand)
+            };
+            for &part in parts {
+                visit(self.original(part));
             }
         }
     }

@@ -4,7 +4,7 @@ use super::{Lowering, Stack};
 use crate::abi::{CodeCells, Layout, MAX_NESTING, Status};
 use crate::base::{Binary, Compare};
 use crate::heap::Value;
-use crate::ir::{Access, End, FrameState, Graph, HostFunction, Op, Resume, StateId, Type, Val};
+use crate::ir::{Access, End, FrameState, Graph, Op, Resume, StateId, Type, Val};
 
 /// Larger code spends several units of the budget at a time.
 const INSTRUCTIONS_PER_UNIT: u32 = 2048;
@@ -112,8 +112,8 @@ impl Lowering<'_> {
 
         self.block = slow;
         self.store_engine(Layout::HOST_STACK, room);
-        let finish = HostFunction { name: "finish call", address: self.context.layout.finish_call };
-        let status = self.emit(Op::CallHost(finish), Type::I32, &[Graph::VM, callee_frame, status]);
+        let finish = self.context.layout.finish_call;
+        let status = self.call_host("finish call", finish, Type::I32, &[Graph::VM, callee_frame, status]);
         self.add_nesting(-wrappers);
         let is_unusual = self.is_unusual(status);
         self.divert(is_unusual, true, leave);
@@ -161,8 +161,7 @@ impl Lowering<'_> {
             self.add(self.graph[state].values[FrameState::FRAME], end * Value::SIZE),
             self.graph.i32(self.context.code as i32),
         );
-        let poll = HostFunction { name: "poll", address: self.context.layout.poll };
-        let must_leave = self.emit(Op::CallHost(poll), Type::I32, &[Graph::VM, top, code]);
+        let must_leave = self.call_host("poll", self.context.layout.poll, Type::I32, &[Graph::VM, top, code]);
         self.leave_if(must_leave, true, state);
         self.jump(done, &[]);
         (self.block, self.stack) = (done, Stack::default());

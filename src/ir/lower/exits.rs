@@ -2,14 +2,14 @@
 //! the engine what they mean. Some back ends do the storing themselves. For the others it is spelled out
 //! here, and the exits inside an inlined call share the code for its callers.
 
-use std::rc::Rc;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use crate::abi::{Layout, Status};
 use crate::base::Unary;
-use crate::ir::{Access, BlockId, End, ExitReason, Graph, Op, Place, StateId, Type, Val};
+use crate::ir::{Access, BlockId, End, ExitReason, Graph, Inst, Op, Place, StateId, Type, Val};
 
 /// Where a value is after an exit.
 #[derive(Clone, Copy, Debug)]
@@ -43,8 +43,8 @@ pub type ExitTable = Vec<ExitPlan>;
 #[derive(Clone)]
 struct Described {
     plan: u32,
-    /// The values that its callers and it hand over, by their index in the buffer.
-    stored: Rc<Vec<Val>>,
+    /// The values that its callers and it hand over, in the order of the buffer, as a part of `Builder::stored`.
+    stored: Range<usize>,
 }
 
 #[derive(Default)]
@@ -52,15 +52,17 @@ pub(super) struct Builder {
     pub table: ExitTable,
     pub most_values: usize,
     backend_has_exits: bool,
-    described: FxHashMap<StateId, Described>,
+    /// By state.
+    described: Vec<Option<Described>>,
+    stored: Vec<Val>,
     /// The code that stores one frame's values, and goes on to store its callers'.
     tails: FxHashMap<Option<StateId>, BlockId>,
     entries: FxHashMap<StateId, BlockId>,
 }
 
 impl Builder {
-    pub fn new(backend_has_exits: bool) -> Builder {
-        Builder { backend_has_exits, ..Builder::default() }
+    pub fn new(graph: &Graph, backend_has_exits: bool) -> Builder {
+        Builder { backend_has_exits, described: vec![None; graph.states.len()], ..Builder::default() }
     }
 }
 
@@ -73,8 +75,11 @@ impl Lowering<'_> {
         }
         let Described { plan, stored } = self.describe(state);
         let op = Op::Leave { when, code: self.context.code, exit: plan };
-        let leave = self.graph.append(self.block, op, Type::Void, &[condition]);
-        self.graph[leave].args.extend_from_slice(&stored);
+        let mut args = Vec::with_capacity(1 + stored.len());
+        args.push(condition);
+        args.extend_from_slice(&self.exits.stored[stored]);
+        let leave = self.graph.add_inst(Inst { op, ty: Type::Void, args: args.into() });
+        self.graph[self.block].insts.push(leave);
     }
 
     /// Gives the end of a block that always leaves.
@@ -123,7 +128,8 @@ impl Lowering<'_> {
         let first = parent.map_or(0, |parent| self.describe(parent).stored.len());
         self.block = self.cold_block();
         self.jump(rest, &[]);
-        for (index, &value) in self.describe(state).stored.iter().enumerate().skip(first) {
+        for (index, at) in self.describe(state).stored.enumerate().skip(first) {
+            let value = self.exits.stored[at];
             self.store_engine(Layout::EXIT_VALUES + (index * size_of::<u64>()) as i32, value);
         }
         self.block
@@ -131,23 +137,23 @@ impl Lowering<'_> {
 
     /// Adds the frame and its callers to the table, unless they are there.
     fn describe(&mut self, id: StateId) -> Described {
-        if let Some(known) = self.exits.described.get(&id) {
+        if let Some(known) = &self.exits.described[id.index()] {
             return known.clone();
         }
         let parent = self.graph[id].parent.map(|parent| self.describe(parent));
         let graph = &*self.graph;
         let state = &graph[id];
-        let inherited = parent.as_ref().map_or(&[][..], |parent| &parent.stored);
-        let mut stored = Vec::with_capacity(inherited.len() + state.values.len());
-        stored.extend_from_slice(inherited);
-        let values = state.values.iter().map(|&value| source(graph, value, &mut stored)).collect();
+        let stored = &mut self.exits.stored;
+        let first = stored.len();
+        stored.extend_from_within(parent.as_ref().map_or(0..0, |parent| parent.stored.clone()));
+        let values = state.values.iter().map(|&value| source(graph, value, stored, first)).collect();
         let objects = state.objects.iter().map(|object| ObjectPlan {
             identity: object.allocation,
             bytes: object.bytes,
             fields: object
                 .fields
                 .iter()
-                .map(|&(access, value)| (access, graph[value].ty, source(graph, value, &mut stored)))
+                .map(|&(access, value)| (access, graph[value].ty, source(graph, value, stored, first)))
                 .collect(),
         });
         self.exits.table.push(ExitPlan {
@@ -157,16 +163,19 @@ impl Lowering<'_> {
             values,
             objects: objects.collect(),
         });
+        let stored = first..stored.len();
         self.exits.most_values = self.exits.most_values.max(stored.len());
-        let described = Described { plan: self.exits.table.len() as u32 - 1, stored: Rc::new(stored) };
-        self.exits.described.insert(id, described.clone());
+        let described = Described { plan: self.exits.table.len() as u32 - 1, stored };
+        self.exits.described[id.index()] = Some(described.clone());
         described
     }
 }
 
-/// Adds the value to those that are stored, if it must be.
-fn source(graph: &Graph, value: Val, stored: &mut Vec<Val>) -> Source {
+/// Adds the value to those that are stored from `first` on, if it must be.
+#[inline]
+fn source(graph: &Graph, value: Val, stored: &mut Vec<Val>, first: usize) -> Source {
     let value = match graph[value].op {
+        Op::Const(bits) => return Source::Constant(bits),
         Op::Unary(Unary::FloatToBits | Unary::PtrToBits) => graph[value].args[0],
         _ => value,
     };
@@ -177,9 +186,9 @@ fn source(graph: &Graph, value: Val, stored: &mut Vec<Val>) -> Source {
     if let Op::Virtual { allocation, offset } = graph[value].op {
         return Source::Object(allocation, offset);
     }
-    let index = stored.iter().position(|&other| other == value).unwrap_or_else(|| {
+    let index = stored[first..].iter().position(|&other| other == value).unwrap_or_else(|| {
         stored.push(value);
-        stored.len() - 1
+        stored.len() - 1 - first
     });
     Source::Stored(index as u16, graph[value].ty)
 }

@@ -4,7 +4,7 @@ use super::{Lowering, Stack};
 use crate::abi::{Layout, MAX_HELPER_ARGUMENTS};
 use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Header, Heap, Tag, pages};
-use crate::ir::{Access, Graph, HostFunction, Op, Type, Val, Width};
+use crate::ir::{Access, Graph, HostId, Op, Type, Val, Width};
 
 impl Lowering<'_> {
     fn offset(&mut self, pointer: Val, bytes: i64) -> Val {
@@ -24,10 +24,9 @@ impl Lowering<'_> {
         self.jump(done, &[object]);
 
         self.block = slow;
-        let refill =
-            HostFunction { name: "allocate", address: Heap::allocate_in_new_run as *const () as usize };
+        let refill = Heap::allocate_in_new_run as *const () as usize;
         let (heap, class) = (self.offset(Graph::VM, Layout::HEAP.into()), self.graph.i32(class as i32));
-        let object = self.emit(Op::CallHost(refill), Type::Ptr, &[heap, class]);
+        let object = self.call_host("allocate", refill, Type::Ptr, &[heap, class]);
         self.jump(done, &[object]);
         self.block = done;
     }
@@ -51,23 +50,22 @@ impl Lowering<'_> {
             let is_plain = self.compare(Compare::Lt, tag, Tag::FIRST_REFERENCE.0);
             self.divert(is_plain, true, done);
         }
-        let remember = HostFunction { name: "remember", address: Heap::remember as *const () as usize };
+        let remember = Heap::remember as *const () as usize;
         let heap = self.offset(Graph::VM, Layout::HEAP.into());
-        self.emit(Op::CallHost(remember), Type::Void, &[heap, object]);
+        self.call_host("remember", remember, Type::Void, &[heap, object]);
         self.jump(done, &[]);
         self.block = done;
     }
 
     /// The tags share one argument, so that all fit in registers, and one signature serves all helpers.
-    pub(super) fn lower_helper(&mut self, value: Val, entry: HostFunction, pointer: usize, effects: Effects) {
-        if pointer != 0 {
-            let pointer = self.graph.constant(Type::Ptr, pointer as u64);
+    pub(super) fn lower_helper(&mut self, value: Val, entry: HostId, pointer: Val, effects: Effects) {
+        if self.graph.bits_of(pointer) != Some(0) {
             self.store_engine(Layout::HELPER_POINTER, pointer);
         }
         let mut known_tags = 0;
         let mut tags = self.graph.i32(0);
         let mut payloads = [self.graph.i64(0); MAX_HELPER_ARGUMENTS];
-        for (index, pair) in self.graph[value].args.clone().chunks(2).enumerate() {
+        for (index, pair) in std::mem::take(&mut self.graph[value].args).chunks(2).enumerate() {
             payloads[index] = pair[1];
             if let Some(tag) = self.graph.int_of(pair[0]) {
                 known_tags |= (tag as i32) << (8 * index);
@@ -79,9 +77,7 @@ impl Lowering<'_> {
         }
         let tags = self.add(tags, known_tags);
         let [a, b, c, d] = payloads;
-        self.graph[value].op = Op::CallHost(entry);
-        self.graph[value].args = [Graph::VM, tags, a, b, c, d][..].into();
-        self.graph[self.block].insts.push(value);
+        self.rewrite(value, Op::CallHost(entry), &[Graph::VM, tags, a, b, c, d]);
         self.stack.pointer = None;
         if effects.writes(AliasClass::STACK) {
             self.stack = Stack::default();

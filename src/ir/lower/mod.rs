@@ -6,9 +6,8 @@ mod exits;
 mod heap;
 mod spills;
 
-use rustc_hash::FxHashMap;
-
-use super::{Access, Bailout, BlockId, Cfg, End, Graph, HostFunction, Op, Type, Val, passes};
+use super::graph::vals;
+use super::{Access, Bailout, BlockId, Cfg, End, Graph, Op, Type, Val, passes};
 use crate::abi::{Layout, MAX_COMPILED_SLOTS, MAX_EXIT_VALUES};
 use crate::base::{Binary, Compare, Unary};
 use crate::heap::{StackMap, StackMaps, Value};
@@ -66,14 +65,15 @@ struct Lowering<'a> {
 #[inline(never)]
 pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> Result<Lowered, Bailout> {
     let cfg = Cfg::new(graph);
-    let mut at_end: FxHashMap<BlockId, Stack> = FxHashMap::default();
-    let size = graph.size();
+    let mut at_end: Vec<Stack> = vec![Stack::default(); graph.blocks.len()];
+    let size = cfg.order.iter().map(|&block| graph[block].insts.len() as u32 + 1).sum();
+    let exits = exits::Builder::new(graph, backend_has_exits);
     let mut lowering = Lowering {
         graph,
         context,
         block: Graph::ENTRY,
         stack: Stack::default(),
-        exits: exits::Builder::new(backend_has_exits),
+        exits,
         maps: Vec::new(),
         slots: 0,
         room: None,
@@ -81,15 +81,14 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
         size,
     };
     for &block in &cfg.order[1..] {
-        let mut incoming =
-            cfg.predecessors(block).iter().map(|from| at_end.get(from).cloned().unwrap_or_default());
-        lowering.stack = incoming.next().unwrap_or_default();
+        let mut incoming = cfg.predecessors(block).iter().map(|from| &at_end[from.index()]);
+        lowering.stack = incoming.next().cloned().unwrap_or_default();
         for other in incoming {
             lowering.stack.pointer.take_if(|pointer| other.pointer != Some(*pointer));
             lowering.stack.contents.retain(|content| other.contents.contains(content));
         }
         lowering.lower_block(block);
-        at_end.insert(block, std::mem::take(&mut lowering.stack));
+        at_end[block.index()] = std::mem::take(&mut lowering.stack);
     }
     lowering.graph.share_source(None);
     lowering.add_prologue();
@@ -106,7 +105,9 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
             inst.op = Op::Const(address as u64);
         }
     }
-    passes::remove_dead_code(graph);
+    // The exits have been described, and nothing else refers to a state.
+    graph.states = Vec::new();
+    passes::remove_dead_code(graph, &Cfg::new(graph));
     if cfg!(debug_assertions) {
         super::verify(graph).map_err(|fault| {
             Bailout::Internal(format!("after lowering, {fault}\n{}", super::print(graph)))
@@ -120,7 +121,8 @@ impl Lowering<'_> {
         self.block = block;
         let (insts, end) =
             (std::mem::take(&mut self.graph[block].insts), std::mem::take(&mut self.graph[block].end));
-        for value in insts {
+        self.graph[block].insts.reserve(insts.len());
+        for &value in &insts {
             self.graph.share_source(Some(value));
             self.lower_inst(value);
         }
@@ -136,11 +138,13 @@ impl Lowering<'_> {
 
     #[inline(never)]
     fn lower_inst(&mut self, value: Val) {
-        let args = self.graph[value].args.clone();
+        // No operation that is taken apart here has more operands.
+        let mut args = [Graph::VM; 3];
+        args.iter_mut().zip(&self.graph[value].args).for_each(|(copy, &arg)| *copy = arg);
         match self.graph[value].op {
             Op::Guard { expected, exit } => self.leave_if(args[0], !expected, exit),
             Op::Load(access) => self.become_load(value, args[0], access),
-            Op::Store(access) => self.store(args[0], access, args[1]),
+            Op::Store(access) => self.lower_store(value, args[0], access, args[1]),
             Op::SlotTag(position) => {
                 let frame = self.frame_pointer(args[0], position);
                 self.become_load(value, frame, Access::engine(position * Value::SIZE + Value::TAG_OFFSET));
@@ -154,9 +158,7 @@ impl Lowering<'_> {
             Op::Allocate(bytes) => self.lower_allocation(value, bytes),
             Op::Charge(bytes) => self.lower_charge(bytes),
             Op::Barrier => self.lower_barrier(args[0], args[1]),
-            Op::Helper { name, entry, pointer, effects } => {
-                self.lower_helper(value, HostFunction { name, address: entry }, pointer, effects)
-            }
+            Op::Helper { entry, pointer, effects } => self.lower_helper(value, entry, pointer, effects),
             Op::HelperTag => self.become_load(value, Graph::VM, Access::engine(Layout::HELPER_TAG)),
             Op::Call { function, waiting } => self.lower_call(value, function, waiting),
             Op::Poll(state) => self.lower_poll(state),
@@ -189,9 +191,21 @@ impl Lowering<'_> {
 
     fn become_load(&mut self, value: Val, base: Val, access: Access) {
         let (base, access) = self.address(base, access);
-        self.graph[value].op = Op::Load(access);
-        self.graph[value].args = [base][..].into();
+        self.rewrite(value, Op::Load(access), &[base]);
+    }
+
+    /// Places an instruction in another form.
+    #[inline]
+    fn rewrite(&mut self, value: Val, op: Op, args: &[Val]) {
+        let inst = &mut self.graph[value];
+        inst.op = op;
+        inst.args = vals(args);
         self.graph[self.block].insts.push(value);
+    }
+
+    fn call_host(&mut self, name: &'static str, address: usize, ty: Type, args: &[Val]) -> Val {
+        let function = self.graph.host(name, address);
+        self.emit(Op::CallHost(function), ty, args)
     }
 
     /// Turns an instruction into the one parameter of a new block, which it gives.
@@ -212,9 +226,14 @@ impl Lowering<'_> {
     }
 
     fn store(&mut self, base: Val, access: Access, value: Val) {
-        let ((base, access), value) =
-            (self.address(base, access), self.graph.converted(value, Unary::FloatToBits).unwrap_or(value));
-        self.emit(Op::Store(access), Type::Void, &[base, value]);
+        let store = self.graph.create(Op::Store(access), Type::Void, &[base, value]);
+        self.lower_store(store, base, access, value);
+    }
+
+    fn lower_store(&mut self, store: Val, base: Val, access: Access, value: Val) {
+        let (base, access) = self.address(base, access);
+        let value = self.graph.converted(value, Unary::FloatToBits).unwrap_or(value);
+        self.rewrite(store, Op::Store(access), &[base, value]);
     }
 
     fn cold_block(&mut self) -> BlockId {

@@ -19,7 +19,7 @@ impl Lowering<'_> {
         map.live = vec![false; limit.unwrap_or(self.graph[state].end()) as usize];
         let mut roots = self.roots(state, &mut map.constants);
         let pointer = self.frame_pointer(frame, -1);
-        let mut contents = Vec::new();
+        let mut contents = Vec::with_capacity(roots.len());
         if let Some(index) = roots.iter().position(|root| {
             root.home == Some(-1) && self.graph.int_of(root.tag) == Some(Tag::FUNCTION.0.into())
         }) {
@@ -76,15 +76,20 @@ impl Lowering<'_> {
 
     /// The distinct references in a state, outermost first. Constant ones go to `constants`.
     fn roots(&mut self, state: StateId, constants: &mut Vec<usize>) -> Vec<Root> {
-        let mut candidates = Vec::new();
+        let mut candidates = Vec::with_capacity((self.graph[state].end() + 1) as usize);
+        constants.reserve(8);
         constants.push(self.context.target);
         for frame in self.graph.frames(state) {
             constants.push(frame.place.target);
-            candidates.splice(
-                0..0,
-                frame.slots().map(|(position, tag, bits)| Root { home: Some(position), tag, bits }),
-            );
+            let inner = candidates.len();
+            candidates.extend(frame.slots().map(|(position, tag, bits)| Root {
+                home: Some(position),
+                tag,
+                bits,
+            }));
+            candidates[inner..].reverse();
         }
+        candidates.reverse();
         for object in self.graph[state].objects.clone() {
             for &(access, value) in &object.fields {
                 let tag =
@@ -102,7 +107,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        let mut roots: Vec<Root> = Vec::new();
+        let mut roots: Vec<Root> = Vec::with_capacity(candidates.len());
         for root in candidates {
             match self.graph[root.bits].op {
                 _ if self.graph.int_of(root.tag).is_some_and(|tag| !Tag(tag as i32).is_reference()) => {}

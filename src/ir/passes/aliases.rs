@@ -1,36 +1,57 @@
 //! Replacing values by others, everywhere.
 
-use crate::ir::{Graph, Val};
+use crate::ir::{Cfg, Graph, Val};
 
+/// What each value stands for, which is itself unless it has been replaced.
 #[derive(Default)]
-pub struct Aliases(Vec<Option<Val>>);
+pub struct Aliases(Vec<Val>);
 
 impl Aliases {
     pub fn set(&mut self, value: Val, replacement: Val) {
         if self.0.len() <= value.index() {
-            self.0.resize(value.index() + 1, None);
+            let count = (value.0 + 1).next_multiple_of(256);
+            self.0.extend((self.0.len() as u32..count).map(Val));
         }
-        self.0[value.index()] = Some(replacement);
+        self.0[value.index()] = replacement;
     }
 
+    #[inline]
     pub fn resolve(&self, mut value: Val) -> Val {
-        while let Some(&Some(replacement)) = self.0.get(value.index()) {
+        while let Some(&replacement) = self.0.get(value.index())
+            && replacement != value
+        {
             value = replacement;
         }
         value
     }
 
-    pub fn apply(&self, graph: &mut Graph) {
-        if !self.0.is_empty() {
-            graph.operands_mut().for_each(|operand| *operand = self.resolve(*operand));
+    fn replace(&self, values: &mut [Val]) {
+        for value in values {
+            *value = self.resolve(*value);
         }
     }
-}
 
-impl Graph {
-    pub(super) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Val> {
-        let args = self.insts.iter_mut().flat_map(|inst| &mut inst.args);
-        let ends = self.blocks.iter_mut().flat_map(|block| block.end.operands_mut());
-        args.chain(ends).chain(self.states.iter_mut().flat_map(|state| state.operands_mut()))
+    pub fn apply(&self, graph: &mut Graph, cfg: &Cfg) {
+        if self.0.is_empty() {
+            return;
+        }
+        for block in &cfg.order {
+            let block = &mut graph.blocks[block.index()];
+            for inst in &block.insts {
+                self.replace(&mut graph.insts[inst.index()].args);
+            }
+            self.replace(block.end.operands_mut());
+        }
+        self.apply_to_states(graph);
+    }
+
+    pub fn apply_to_states(&self, graph: &mut Graph) {
+        if self.0.is_empty() {
+            return;
+        }
+        for state in &mut graph.states {
+            self.replace(&mut state.values);
+            state.fields_mut().for_each(|field| *field = self.resolve(*field));
+        }
     }
 }

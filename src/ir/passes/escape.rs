@@ -17,7 +17,7 @@ use crate::ir::{Access, BlockId, Cfg, End, FrameState, Graph, Op, StateId, Type,
 const MAX_WALKS: usize = 12;
 
 /// The objects that are virtual at one point. They are shared until they change.
-type Objects = Vec<Rc<VirtualObject>>;
+type Objects = Rc<Vec<Rc<VirtualObject>>>;
 
 /// What failed walks have shown.
 #[derive(Default)]
@@ -34,68 +34,71 @@ struct Phi {
     field: (Val, Access),
 }
 
+/// An exit that holds virtual objects.
+struct Exit {
+    /// Its instruction, or else its block.
+    user: Result<Val, BlockId>,
+    state: StateId,
+    objects: Vec<Rc<VirtualObject>>,
+}
+
 struct Walk<'a> {
     graph: &'a mut Graph,
     cfg: &'a Cfg,
     lessons: &'a mut Lessons,
     has_failed: bool,
-    /// Pointers into virtual objects, and payloads that are such pointers.
-    pointers: FxHashMap<Val, (Val, i32)>,
+    /// By value: pointers into virtual objects, and payloads that are such pointers.
+    pointers: Vec<Option<(Val, i32)>>,
     aliases: Aliases,
-    removed: FxHashSet<Val>,
+    removed: Vec<Val>,
     phis: Vec<Phi>,
-    /// Each exit that holds virtual objects, by its instruction or else its block.
-    exits: Vec<(Result<Val, BlockId>, StateId, Vec<VirtualObject>)>,
+    exits: Vec<Exit>,
     at_start: FxHashMap<BlockId, Objects>,
     at_end: Vec<Objects>,
 }
 
-/// Says whether it changed the graph.
-pub fn remove_allocations(graph: &mut Graph) -> bool {
-    let cfg = Cfg::new(graph);
-    if !cfg.order.iter().flat_map(|&block| &graph[block].insts).any(|&inst| graph[inst].op.is_allocation()) {
-        return false;
-    }
-    split_joining_edges(graph, &cfg);
-    let (cfg, mut lessons) = (Cfg::new(graph), Lessons::default());
+/// Says whether it removed any.
+pub fn remove_allocations(graph: &mut Graph, cfg: &mut Cfg) -> bool {
+    let count_in =
+        |&block: &BlockId| graph[block].insts.iter().filter(|&&inst| graph[inst].op.is_allocation()).count();
+    let allocations: usize = cfg.order.iter().map(count_in).sum();
+    let mut lessons = Lessons::default();
     for _ in 0..MAX_WALKS {
+        if lessons.escapes.len() == allocations {
+            break;
+        }
         let mut walk = Walk {
-            at_end: vec![Vec::new(); graph.blocks.len()],
+            at_end: vec![Objects::default(); graph.blocks.len()],
+            pointers: vec![None; graph.insts.len()],
             graph,
-            cfg: &cfg,
+            cfg,
             lessons: &mut lessons,
             has_failed: false,
-            pointers: FxHashMap::default(),
             aliases: Aliases::default(),
-            removed: FxHashSet::default(),
+            removed: Vec::new(),
             phis: Vec::new(),
             exits: Vec::new(),
             at_start: FxHashMap::default(),
         };
         cfg.order.iter().for_each(|&block| walk.visit(block));
         if !walk.has_failed {
-            walk.commit();
-            break;
+            let aliases = walk.commit();
+            *cfg = Cfg::new(graph);
+            aliases.apply(graph, cfg);
+            return true;
         }
     }
-    true
+    false
 }
 
-/// Gives every edge into a join a jump, which can pass arguments.
-fn split_joining_edges(graph: &mut Graph, cfg: &Cfg) {
-    for &block in &cfg.order {
-        if let End::Branch(condition, yes, no) = graph[block].end {
-            let [yes, no] = [yes, no].map(|target| {
-                if cfg.predecessors(target).len() == 1 {
-                    return target;
-                }
-                let between = graph.add_block();
-                graph[between].end = End::Jump(target, Vec::new());
-                between
-            });
-            graph[block].end = End::Branch(condition, yes, no);
-        }
-    }
+/// Gives a block whose jump is one edge from a block to another, and so can pass arguments.
+fn jump_between(graph: &mut Graph, from: BlockId, to: BlockId) -> BlockId {
+    let End::Branch(condition, yes, no) = graph[from].end else { return from };
+    let between = graph.add_block();
+    graph[between].end = End::Jump(to, Vec::new());
+    graph[from].end =
+        if yes == to { End::Branch(condition, between, no) } else { End::Branch(condition, yes, between) };
+    between
 }
 
 fn find(objects: &Objects, allocation: Val) -> Option<&Rc<VirtualObject>> {
@@ -107,7 +110,9 @@ fn read(objects: &Objects, (allocation, access): (Val, Access)) -> Option<Val> {
 }
 
 fn write(objects: &mut Objects, (allocation, access): (Val, Access), value: Val) {
-    if let Some(object) = objects.iter_mut().rev().find(|object| object.allocation == allocation) {
+    if let Some(object) =
+        Rc::make_mut(objects).iter_mut().rev().find(|object| object.allocation == allocation)
+    {
         let fields = &mut Rc::make_mut(object).fields;
         match fields.iter_mut().find(|field| field.0 == access) {
             Some(field) => field.1 = value,
@@ -117,58 +122,90 @@ fn write(objects: &mut Objects, (allocation, access): (Val, Access), value: Val)
 }
 
 impl Walk<'_> {
+    #[inline]
     fn pointer(&self, value: Val) -> Option<(Val, i32)> {
-        self.pointers.get(&self.aliases.resolve(value)).copied()
+        *self.pointers.get(self.aliases.resolve(value).index())?
     }
 
+    #[inline]
     fn escape(&mut self, value: Val, objects: &Objects) {
-        let mut work = vec![value];
-        while let Some(value) = work.pop() {
-            if let Some((allocation, _)) = self.pointer(value)
-                && self.lessons.escapes.insert(allocation)
-            {
+        if let Some((allocation, _)) = self.pointer(value) {
+            self.escape_object(allocation, objects);
+        }
+    }
+
+    fn escape_object(&mut self, allocation: Val, objects: &Objects) {
+        let mut work = Vec::new();
+        let mut next = Some(allocation);
+        while let Some(allocation) = next {
+            if self.lessons.escapes.insert(allocation) {
                 self.has_failed = true;
-                work.extend(
-                    find(objects, allocation).iter().flat_map(|object| &object.fields).map(|field| field.1),
-                );
+                let fields = find(objects, allocation).into_iter().flat_map(|object| &object.fields);
+                work.extend(fields.filter_map(|field| Some(self.pointer(field.1)?.0)));
             }
+            next = work.pop();
         }
     }
 
     #[inline(never)]
     fn visit(&mut self, block: BlockId) {
         let mut objects = self.enter(block);
-        for index in 0..self.graph[block].insts.len() {
-            let value = self.graph[block].insts[index];
-            if self.absorb(value, &mut objects) {
-                self.removed.insert(value);
-                continue;
-            }
-            self.graph[value].args.clone().into_iter().for_each(|arg| self.escape(arg, &objects));
-            if let Some(state) = self.graph[value].op.state() {
-                self.describe(Ok(value), state, &objects);
+        let insts = std::mem::take(&mut self.graph[block].insts);
+        for &value in &insts {
+            // An object's uses lie where it is still known, so without objects only an allocation matters.
+            if !objects.is_empty() || self.graph[value].op.is_allocation() {
+                self.visit_inst(value, &mut objects);
             }
         }
-        let end = self.graph[block].end.clone();
-        end.operands().iter().for_each(|&operand| self.escape(operand, &objects));
-        match end {
-            End::Exit(state) => self.describe(Err(block), state, &objects),
-            End::Jump(header, _) if self.cfg.is_back_edge(block, header) => self.close_loop(header, &objects),
-            _ => {}
+        self.graph[block].insts = insts;
+        for index in 0..self.graph[block].end.operands().len() {
+            self.escape(self.graph[block].end.operands()[index], &objects);
+        }
+        if let End::Exit(state) = self.graph[block].end {
+            self.describe(Err(block), state, &objects);
+        }
+        for &next in &self.graph[block].end.successors() {
+            if self.cfg.is_back_edge(block, next) {
+                self.close_loop(next, &objects);
+            }
         }
         self.at_end[block.index()] = objects;
     }
 
+    fn visit_inst(&mut self, value: Val, objects: &mut Objects) {
+        let inst = &self.graph[value];
+        if inst.op.is_allocation() || inst.args.iter().any(|&arg| self.pointer(arg).is_some()) {
+            if self.absorb(value, objects) {
+                return self.removed.push(value);
+            }
+            for index in 0..self.graph[value].args.len() {
+                self.escape(self.graph[value].args[index], objects);
+            }
+        }
+        if let Some(state) = self.graph[value].op.state() {
+            self.describe(Ok(value), state, objects);
+        }
+    }
+
     fn enter(&mut self, block: BlockId) -> Objects {
-        let forward =
-            self.cfg.predecessors(block).iter().filter(|&&from| !self.cfg.is_back_edge(from, block));
+        if let [first, others @ ..] = self.cfg.predecessors(block)
+            && !self.cfg.is_loop_header(block)
+            && others.iter().all(|other| Rc::ptr_eq(&self.at_end[other.index()], &self.at_end[first.index()]))
+        {
+            return self.at_end[first.index()].clone();
+        }
+        let forward = self.cfg.forward_predecessors(block).iter();
         let incoming: Vec<Objects> = forward.map(|from| self.at_end[from.index()].clone()).collect();
         let mut objects = incoming.first().cloned().unwrap_or_default();
         let mut joined = self.lessons.changes.get(&block).cloned().unwrap_or_default();
         if incoming.len() > 1 {
-            objects.retain(|object| incoming.iter().all(|other| find(other, object.allocation).is_some()));
-            for object in &objects {
+            Rc::make_mut(&mut objects)
+                .retain(|object| incoming.iter().all(|other| find(other, object.allocation).is_some()));
+            for object in objects.iter() {
                 let versions = incoming.iter().filter_map(|other| find(other, object.allocation));
+                if versions.clone().all(|version| Rc::ptr_eq(version, object)) {
+                    continue;
+                }
                 for &(access, value) in versions
                     .filter(|&version| !Rc::ptr_eq(version, object))
                     .chain([object])
@@ -201,7 +238,10 @@ impl Walk<'_> {
 
     fn close_loop(&mut self, header: BlockId, objects: &Objects) {
         let before = self.at_start[&header].clone();
-        for object in objects.iter().filter(|object| find(&before, object.allocation).is_some()) {
+        let has_changed = |object: &&Rc<VirtualObject>| {
+            find(&before, object.allocation).is_some_and(|earlier| !Rc::ptr_eq(earlier, object))
+        };
+        for object in objects.iter().filter(has_changed) {
             for &(access, value) in object
                 .fields
                 .iter()
@@ -220,19 +260,24 @@ impl Walk<'_> {
         }
     }
 
-    /// Does the instruction on virtual objects, if it is one that can be.
+    /// Does an allocation, or an instruction that uses a virtual object, on virtual objects if it can.
     fn absorb(&mut self, value: Val, objects: &mut Objects) -> bool {
-        let inst = self.graph[value].clone();
+        let inst = &self.graph[value];
         if let Op::Allocate(bytes) = inst.op {
             let is_virtual = !self.lessons.escapes.contains(&value);
             if is_virtual {
-                self.pointers.insert(value, (value, 0));
-                objects.push(Rc::new(VirtualObject { allocation: value, bytes, fields: Vec::new() }));
+                self.pointers[value.index()] = Some((value, 0));
+                Rc::make_mut(objects).push(Rc::new(VirtualObject {
+                    allocation: value,
+                    bytes,
+                    fields: Vec::new(),
+                }));
             }
             return is_virtual;
         }
-        if inst.op == Op::Compare(Compare::Eq) && inst.args.iter().any(|&arg| self.pointer(arg).is_some()) {
-            let truth = self.graph.i32((self.pointer(inst.args[0]) == self.pointer(inst.args[1])).into());
+        if let Op::Compare(Compare::Eq) = inst.op {
+            let is_same = self.pointer(inst.args[0]) == self.pointer(inst.args[1]);
+            let truth = self.graph.i32(is_same.into());
             self.aliases.set(value, truth);
             return true;
         }
@@ -242,14 +287,14 @@ impl Walk<'_> {
         let field = |access: Access| (allocation, Access { offset: access.offset + offset, ..access });
         match inst.op {
             Op::Unary(Unary::PtrToBits | Unary::BitsToPtr) => {
-                _ = self.pointers.insert(value, (allocation, offset))
+                self.pointers[value.index()] = Some((allocation, offset))
             }
             Op::Offset => match self
                 .graph
                 .int_of(self.aliases.resolve(inst.args[1]))
                 .and_then(|bytes| i16::try_from(bytes).ok())
             {
-                Some(bytes) => _ = self.pointers.insert(value, (allocation, offset + i32::from(bytes))),
+                Some(bytes) => self.pointers[value.index()] = Some((allocation, offset + i32::from(bytes))),
                 None => return false,
             },
             Op::Load(access) => {
@@ -275,22 +320,29 @@ impl Walk<'_> {
 
     /// Notes the virtual objects that a state reaches.
     fn describe(&mut self, user: Result<Val, BlockId>, state: StateId, objects: &Objects) {
-        if objects.is_empty() {
+        let is_call = user.is_ok_and(|inst| matches!(self.graph[inst].op, Op::Call { .. }));
+        // A walk that has failed only goes on to learn what else escapes.
+        if objects.is_empty() || self.has_failed && !is_call {
             return;
         }
-        let slots: Vec<Val> =
-            self.graph.frames(state).flat_map(|frame| frame.slots().map(|slot| slot.2)).collect();
-        let (mut work, mut reached) = (slots.clone(), Vec::<VirtualObject>::new());
-        while let Some(value) = work.pop() {
-            let object = self.pointer(value).and_then(|(allocation, _)| find(objects, allocation));
-            if let Some(object) =
-                object.filter(|object| reached.iter().all(|other| other.allocation != object.allocation))
+        let mut work = Vec::new();
+        for frame in self.graph.frames(state) {
+            work.extend(frame.payloads().filter_map(|payload| self.pointer(payload)));
+        }
+        let mut reached = Vec::<Rc<VirtualObject>>::new();
+        while let Some((allocation, _)) = work.pop() {
+            if let Some(object) = find(objects, allocation)
+                && reached.iter().all(|other| other.allocation != allocation)
             {
-                work.extend(object.fields.iter().map(|field| field.1));
-                reached.push(VirtualObject::clone(object));
+                work.extend(object.fields.iter().filter_map(|field| self.pointer(field.1)));
+                reached.push(object.clone());
             }
         }
-        if user.is_ok_and(|inst| matches!(self.graph[inst].op, Op::Call { .. })) {
+        if reached.is_empty() {
+            return;
+        }
+        if is_call {
+            let slots: Vec<Val> = self.graph.frames(state).flat_map(FrameState::payloads).collect();
             // At a call, the references in their fields are spilled to the frame's spare slots.
             let fields = reached.iter().flat_map(|object| &object.fields).map(|field| field.1);
             let may_refer = |&value: &Val| {
@@ -298,30 +350,35 @@ impl Walk<'_> {
                     && !self.graph.is_constant(value)
                     && self.pointer(value).is_none()
             };
-            if slots.iter().copied().chain(fields).filter(may_refer).collect::<FxHashSet<_>>().len()
-                >= slots.len()
+            let references = slots.iter().copied().chain(fields).filter(may_refer);
+            if references.clone().count() >= slots.len()
+                && references.collect::<FxHashSet<_>>().len() >= slots.len()
             {
                 reached.iter().for_each(|object| self.escape(object.allocation, objects));
             }
         }
-        if !reached.is_empty() {
-            self.exits.push((user, state, reached));
-        }
+        self.exits.push(Exit { user, state, objects: reached });
     }
 
-    fn commit(self) {
+    /// Gives the replacements that remain to be made.
+    fn commit(self) -> Aliases {
         let graph = self.graph;
-        for Phi { block, param, field } in self.phis {
-            graph[block].params.push(param);
+        for phis in self.phis.chunk_by(|a, b| a.block == b.block) {
+            let block = phis[0].block;
+            graph[block].params.extend(phis.iter().map(|phi| phi.param));
             for &from in self.cfg.predecessors(block) {
-                let input = read(&self.at_end[from.index()], field)
-                    .unwrap_or_else(|| graph.constant(graph[param].ty, 0));
-                graph.push_argument(from, input);
+                let jumper = jump_between(graph, from, block);
+                for &Phi { param, field, .. } in phis {
+                    let input = read(&self.at_end[from.index()], field)
+                        .unwrap_or_else(|| graph.constant(graph[param].ty, 0));
+                    graph.push_argument(jumper, input);
+                }
             }
         }
         let mut last = None;
-        for (user, original, objects) in self.exits {
-            let described = FrameState { objects, ..graph[original].clone() };
+        for Exit { user, state, objects } in self.exits {
+            let objects = objects.into_iter().map(Rc::unwrap_or_clone).collect();
+            let described = FrameState { objects, ..graph[state].clone() };
             let id =
                 last.filter(|&last| graph[last] == described).unwrap_or_else(|| graph.add_state(described));
             last = Some(id);
@@ -330,21 +387,25 @@ impl Walk<'_> {
                 Err(block) => graph[block].end = End::Exit(id),
             }
         }
+        let mut is_removed = vec![false; graph.insts.len()];
+        self.removed.iter().for_each(|inst| is_removed[inst.index()] = true);
         for &block in &self.cfg.order {
             let removed_bytes = |inst: &Val| match graph[*inst].op {
-                Op::Allocate(bytes) if self.removed.contains(inst) => bytes,
+                Op::Allocate(bytes) if is_removed[inst.index()] => bytes,
                 _ => 0,
             };
             let bytes = graph[block].insts.iter().map(removed_bytes).sum();
-            graph[block].insts.retain(|inst| !self.removed.contains(inst));
+            graph[block].retain_insts(|inst| !is_removed[inst.index()]);
             if bytes > 0 {
                 graph.emit(block, Op::Charge(bytes), Type::Void, &[]);
             }
         }
-        for (value, (allocation, offset)) in self.pointers {
-            graph[value].op = Op::Virtual { allocation, offset };
-            graph[value].args.clear();
+        for value in self.removed {
+            if let Some((allocation, offset)) = self.pointers[value.index()] {
+                graph[value].op = Op::Virtual { allocation, offset };
+                graph[value].args.clear();
+            }
         }
-        self.aliases.apply(graph);
+        self.aliases
     }
 }

@@ -26,7 +26,7 @@ fn overlap(a: Access, b: Access) -> bool {
 
 /// The object that a pointer points into, as far as the graph shows.
 fn root(graph: &Graph, mut pointer: Val) -> Val {
-    while graph[pointer].op == Op::Offset {
+    while let Op::Offset = graph[pointer].op {
         pointer = graph[pointer].args[0];
     }
     pointer
@@ -47,7 +47,41 @@ fn are_distinct(graph: &Graph, ages: &[u32], a: Val, b: Val) -> bool {
     predates(a, b) || predates(b, a) || a != b && graph.is_constant(a) && graph.is_constant(b)
 }
 
+/// Looks up the entries of one memory in another. Paths that meet mostly have theirs in the same order.
+pub struct Search<'a> {
+    known: &'a [Known],
+    /// The index after that of the last entry found.
+    next: usize,
+}
+
+impl Search<'_> {
+    /// The value that this memory has in the same place, if its type is the same.
+    #[inline]
+    pub fn advance_to(&mut self, graph: &Graph, wanted: &Known) -> Option<Val> {
+        let is_here = |known: &Known| known.base == wanted.base && known.access == wanted.access;
+        let is_next = self.known.get(self.next).is_some_and(is_here);
+        self.next = 1 + if is_next { self.next } else { self.known.iter().rposition(is_here)? };
+        Some(self.last_found())
+            .filter(|&value| value == wanted.value || graph[value].ty == graph[wanted.value].ty)
+    }
+
+    pub fn last_found(&self) -> Val {
+        self.known[self.next - 1].value
+    }
+}
+
 impl Memory {
+    /// A copy with room to learn more.
+    pub fn duplicate(&self) -> Memory {
+        let mut known = Vec::with_capacity(self.known.len() + 16);
+        known.extend_from_slice(&self.known);
+        Memory { known, unwatched: self.unwatched.clone() }
+    }
+
+    pub fn search(&self) -> Search<'_> {
+        Search { known: &self.known, next: 0 }
+    }
+
     pub fn find(&self, graph: &Graph, base: Val, access: Access, ty: Type) -> Option<Val> {
         let mut found = self.known.iter().rev().filter(|known| known.base == base && known.access == access);
         found.next().map(|known| known.value).filter(|&value| graph[value].ty == ty)
@@ -77,6 +111,7 @@ impl Memory {
     }
 
     /// Forgets what an instruction other than a store may change.
+    #[inline]
     pub fn clobber(&mut self, op: Op) {
         match op {
             Op::Call { .. } => {
@@ -94,20 +129,27 @@ impl Memory {
     /// Forgets what any iteration of a loop may change.
     pub fn enter_loop(&mut self, graph: &Graph, cfg: &Cfg, header: BlockId) {
         let body = cfg.loop_body(header);
-        let insts = || body.iter().flat_map(|&block| &graph[block].insts).map(|&inst| (inst, &graph[inst]));
-        let fresh: Vec<Val> =
-            insts().filter(|(_, inst)| inst.op.is_allocation()).map(|(value, _)| value).collect();
-        for (_, inst) in insts() {
-            match inst.op {
-                Op::Store(access)
-                    if access.class != AliasClass::IMMUTABLE
-                        && !fresh.contains(&root(graph, inst.args[0])) =>
+        let mut fresh = Vec::new();
+        // Blocks are not in order, so the allocations come first.
+        for &block in &body {
+            for &inst in &graph[block].insts {
+                match graph[inst].op {
+                    Op::Allocate(_) => fresh.push(inst),
+                    op => self.clobber(op),
+                }
+            }
+        }
+        for &block in &body {
+            for inst in graph[block].insts.iter().map(|&inst| &graph[inst]) {
+                if let Op::Store(access) = inst.op
+                    && access.class != AliasClass::IMMUTABLE
+                    && self.known.iter().any(|known| overlap(known.access, access))
+                    && !fresh.contains(&root(graph, inst.args[0]))
                 {
                     // Storing the constant that is there already changes nothing.
                     let keeps = |known: &Known| graph.is_constant(known.value) && known.value == inst.args[1];
                     self.known.retain(|known| !overlap(known.access, access) || keeps(known));
                 }
-                op => self.clobber(op),
             }
         }
     }

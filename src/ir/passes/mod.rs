@@ -5,56 +5,78 @@ mod dead_code;
 mod escape;
 mod memory;
 mod retype;
+mod scoped;
 mod share_exits;
 mod simplify;
 mod tidy;
 
-use super::{Bailout, Graph, verify};
+use super::{Bailout, Cfg, Graph, verify};
 use crate::base::Position;
 
-/// Runs a pass. Debug builds verify its result, and name it if that is at fault.
-// V8 optimizes a whole function for one hot loop, and takes far longer over a large one.
-#[inline(never)]
-fn run<T>(graph: &mut Graph, name: &str, pass: impl FnOnce(&mut Graph) -> T) -> Result<T, Bailout> {
-    let result = pass(graph);
-    if cfg!(debug_assertions) {
-        verify(graph)
-            .map_err(|fault| Bailout::Internal(format!("after {name}, {fault}\n{}", super::print(graph))))?;
-    }
-    Ok(result)
+/// A pass is given the graph's control flow, and must renew it if it changes any edge.
+struct Passes<'a> {
+    graph: &'a mut Graph,
+    cfg: Cfg,
 }
 
 /// Each round can only use what the one before it has shown to be unreachable.
 const MAX_ROUNDS: usize = 3;
 
-fn clean(graph: &mut Graph) -> Result<(), Bailout> {
-    for _ in 0..MAX_ROUNDS {
-        let lost_edges = run(graph, "simplifying", simplify::simplify)?;
-        run(graph, "removing dead code", dead_code::remove)?;
-        if !run(graph, "tidying", tidy::tidy)? && !lost_edges {
-            break;
+impl Passes<'_> {
+    /// Runs a pass. Debug builds verify its result, and name it if that is at fault.
+    // V8 optimizes a whole function for one hot loop, and takes far longer over a large one.
+    #[inline(never)]
+    fn run<T>(&mut self, name: &str, pass: impl FnOnce(&mut Graph, &mut Cfg) -> T) -> Result<T, Bailout> {
+        let result = pass(self.graph, &mut self.cfg);
+        if cfg!(debug_assertions) {
+            verify(self.graph).and_then(|()| self.verify_cfg()).map_err(|fault| {
+                Bailout::Internal(format!("after {name}, {fault}\n{}", super::print(self.graph)))
+            })?;
         }
+        Ok(result)
     }
-    Ok(())
+
+    fn verify_cfg(&self) -> Result<(), String> {
+        let fresh = Cfg::new(self.graph);
+        let is_current = fresh.order == self.cfg.order
+            && fresh.order.iter().all(|&block| fresh.predecessors(block) == self.cfg.predecessors(block));
+        if is_current { Ok(()) } else { Err("the control flow is out of date".into()) }
+    }
+
+    fn remove_dead_code(&mut self) -> Result<(), Bailout> {
+        self.run("removing dead code", |graph, cfg| dead_code::remove(graph, cfg))
+    }
+
+    fn clean(&mut self) -> Result<(), Bailout> {
+        for _ in 0..MAX_ROUNDS {
+            let lost_edges = self.run("simplifying", simplify::simplify)?;
+            self.remove_dead_code()?;
+            if !self.run("tidying", tidy::tidy)? && !lost_edges {
+                break;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// `precise_exits` keeps an exit for each node, for those who watch them. If the graph knows its
 /// sources, gives the lines that no longer allocate.
 pub fn optimize(graph: &mut Graph, precise_exits: bool) -> Result<Vec<Position>, Bailout> {
-    run(graph, "recording", |_| ())?;
-    run(graph, "tidying", tidy::tidy)?;
-    clean(graph)?;
-    let mut freed = graph.allocating_lines();
-    if run(graph, "escape analysis", escape::remove_allocations)? {
-        clean(graph)?;
-        let kept = graph.allocating_lines();
+    let mut passes = Passes { cfg: Cfg::new(graph), graph };
+    passes.run("recording", |_, _| ())?;
+    passes.run("tidying", tidy::tidy)?;
+    passes.clean()?;
+    let mut freed = passes.graph.allocating_lines();
+    if passes.run("escape analysis", escape::remove_allocations)? {
+        passes.clean()?;
+        let kept = passes.graph.allocating_lines();
         freed.retain(|line| !kept.contains(line));
     }
     if !precise_exits {
-        run(graph, "sharing exits", share_exits::share)?;
+        passes.run("sharing exits", |graph, cfg| share_exits::share(graph, cfg))?;
     }
-    run(graph, "retyping", retype::retype)?;
-    run(graph, "removing dead code", dead_code::remove)?;
+    passes.run("retyping", |graph, cfg| retype::retype(graph, cfg))?;
+    passes.remove_dead_code()?;
     Ok(freed)
 }
 

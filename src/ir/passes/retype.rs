@@ -22,33 +22,29 @@ fn can_retype(graph: &Graph, value: Val) -> bool {
     graph[value].ty == Type::I64 && matches!(graph[value].op, Op::Param | Op::Load(_) | Op::SlotBits(_))
 }
 
-pub fn retype(graph: &mut Graph) {
-    let cfg = Cfg::new(graph);
-    let floats = find_floats(graph, &cfg);
-    if !floats.contains(&true) {
-        return;
-    }
+pub fn retype(graph: &mut Graph, cfg: &Cfg) {
+    let Some(floats) = find_floats(graph, cfg) else { return };
     let is_float = |value: Val| floats.get(value.index()) == Some(&true);
     // Each retyped value gets a twin of the old type, which all of its users take at first.
-    let mut twins = vec![None; floats.len()];
+    let mut twins = Vec::new();
+    let mut to_twins = Aliases::default();
     for &block in &cfg.order {
         let (params, insts) = (graph[block].params.clone(), std::mem::take(&mut graph[block].insts));
         for value in params.into_iter().chain(insts) {
-            if graph[value].op != Op::Param {
+            if !matches!(graph[value].op, Op::Param) {
                 graph[block].insts.push(value);
             }
             if is_float(value) {
                 graph[value].ty = Type::F64;
-                twins[value.index()] =
-                    Some(graph.append(block, Op::Unary(Unary::FloatToBits), Type::I64, &[]));
+                let twin = graph.append(block, Op::Unary(Unary::FloatToBits), Type::I64, &[]);
+                to_twins.set(value, twin);
+                twins.push((value, twin));
             }
         }
     }
-    graph
-        .operands_mut()
-        .for_each(|operand| *operand = twins.get(operand.index()).copied().flatten().unwrap_or(*operand));
-    for (value, twin) in (0..).map(Val).zip(twins) {
-        twin.into_iter().for_each(|twin| graph[twin].args.push(value));
+    to_twins.apply(graph, cfg);
+    for (value, twin) in twins {
+        graph[twin].args.push(value);
     }
     let mut aliases = Aliases::default();
     for &block in &cfg.order {
@@ -69,17 +65,24 @@ pub fn retype(graph: &mut Graph) {
             graph[block].end = End::Jump(to, args);
         }
     }
-    aliases.apply(graph);
+    aliases.apply(graph, cfg);
 }
 
-fn find_floats(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
+/// Says of each value whether to retype it, unless none is to be.
+fn find_floats(graph: &Graph, cfg: &Cfg) -> Option<Vec<bool>> {
+    let converts = |&inst: &Val| matches!(graph[inst].op, Op::Unary(Unary::BitsToFloat | Unary::FloatToBits));
+    if !cfg.order.iter().any(|&block| graph[block].insts.iter().any(converts)) {
+        return None;
+    }
     let mut groups = Groups((0..graph.insts.len() as u32).map(Val).collect());
     // A value, and whether it is met as a float or as something else.
     let mut evidence: Vec<(Val, bool)> = Vec::new();
     for &block in &cfg.order {
         for inst in graph[block].insts.iter().map(|&inst| &graph[inst]) {
             if !matches!(inst.op, Op::Store(_) | Op::SetSlot(_) | Op::Helper { .. }) {
-                evidence.extend(inst.args.iter().map(|&arg| (arg, inst.op == Op::Unary(Unary::BitsToFloat))));
+                let is_float = matches!(inst.op, Op::Unary(Unary::BitsToFloat));
+                let candidates = inst.args.iter().filter(|&&arg| can_retype(graph, arg));
+                evidence.extend(candidates.map(|&arg| (arg, is_float)));
             }
         }
         if let End::Jump(to, args) = &graph[block].end {
@@ -88,7 +91,7 @@ fn find_floats(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
                     let (a, b) = (groups.leader(arg), groups.leader(param));
                     groups.0[a.index()] = b;
                 } else if !matches!(graph[arg].op, Op::Const(_)) {
-                    evidence.push((param, graph[arg].op == Op::Unary(Unary::FloatToBits)));
+                    evidence.push((param, matches!(graph[arg].op, Op::Unary(Unary::FloatToBits))));
                 }
             }
         }
@@ -98,8 +101,9 @@ fn find_floats(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
         let verdict = &mut verdicts[groups.leader(value).index()];
         *verdict = Some(is_float && verdict.unwrap_or(true));
     }
-    (0..graph.insts.len() as u32)
+    let floats: Vec<bool> = (0..graph.insts.len() as u32)
         .map(Val)
         .map(|value| can_retype(graph, value) && verdicts[groups.leader(value).index()] == Some(true))
-        .collect()
+        .collect();
+    floats.contains(&true).then_some(floats)
 }

@@ -3,8 +3,7 @@
 
 use crate::ir::{Cfg, Graph, Op, StateId};
 
-pub fn share(graph: &mut Graph) {
-    let cfg = Cfg::new(graph);
+pub fn share(graph: &mut Graph, cfg: &Cfg) {
     let mut at_end: Vec<Option<StateId>> = vec![None; graph.blocks.len()];
     for &block in &cfg.order {
         let mut reusable = if let [only] = cfg.predecessors(block) { at_end[only.index()] } else { None };

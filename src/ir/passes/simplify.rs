@@ -1,77 +1,103 @@
 //! One walk in dominator order that folds constants, propagates what guards and branches have
 //! shown, numbers values, and removes redundant guards, loads, stores and barriers.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
 use super::aliases::Aliases;
 use super::memory::{Known, Memory};
+use super::scoped::Scoped;
 use crate::base::{AliasClass, Binary, Compare, Unary};
 use crate::heap::Tag;
 use crate::ir::{Access, BlockId, Cfg, End, Graph, Inst, Op, StateId, Type, Val};
 
-/// Values, each valid in the blocks that one block dominates.
-type Scoped = SmallVec<[(BlockId, Val); 1]>;
-
 struct Simplifier<'a> {
     graph: &'a mut Graph,
-    cfg: Cfg,
+    cfg: &'a Cfg,
     aliases: Aliases,
-    /// The constants that values are known to equal.
-    facts: FxHashMap<Val, Scoped>,
-    numbered: FxHashMap<Inst, Scoped>,
+    /// The constants that values are known to equal. Each value has a bucket of its own.
+    facts: Scoped,
+    /// The results of pure instructions, by a hash of this many bits.
+    numbered: Scoped,
+    hash_bits: u32,
     ages: Vec<u32>,
     clock: u32,
-    /// For each block, the forward edges that survive, with what is known on them.
-    incoming: Vec<Vec<(BlockId, Memory)>>,
+    /// For each block that has been visited, what is known at its end, until its last successor takes that.
+    at_end: Vec<Option<Outflow>>,
     has_lost_edges: bool,
 
     block: BlockId,
+    /// The forward edges into it that survive.
+    edges: Vec<BlockId>,
     memory: Memory,
     kept: Vec<Val>,
     /// Stores that nothing can have seen yet.
-    unseen_stores: Vec<Val>,
+    unseen_stores: Vec<(Val, Access)>,
     /// Guards that a tag is not nil, which a later guard on that tag may take the place of.
     weak_guards: Vec<(Val, Val)>,
 }
 
+#[derive(Clone)]
+struct Outflow {
+    memory: Memory,
+    /// The forward edges whose targets have yet to be visited.
+    waiting_edges: usize,
+}
+
 /// Says whether any edge turned out never to be taken.
-pub fn simplify(graph: &mut Graph) -> bool {
-    let cfg = Cfg::new(graph);
-    let order = cfg.order.clone();
+pub fn simplify(graph: &mut Graph, cfg: &mut Cfg) -> bool {
+    let hash_bits = (graph.insts.len() / 2).max(2).ilog2();
     let mut pass = Simplifier {
         cfg,
         aliases: Aliases::default(),
-        facts: FxHashMap::default(),
-        numbered: FxHashMap::default(),
+        facts: Scoped::new(graph.insts.len()),
+        numbered: Scoped::new(1 << hash_bits),
+        hash_bits,
         ages: vec![u32::MAX; graph.insts.len()],
         clock: 0,
-        incoming: vec![Vec::new(); graph.blocks.len()],
+        at_end: vec![None; graph.blocks.len()],
         has_lost_edges: false,
         block: Graph::ENTRY,
+        edges: Vec::new(),
         memory: Memory::default(),
         kept: Vec::new(),
         unseen_stores: Vec::new(),
         weak_guards: Vec::new(),
         graph,
     };
-    for block in order {
-        if block == Graph::ENTRY || !pass.incoming[block.index()].is_empty() {
-            pass.visit(block);
-        }
+    for &block in &pass.cfg.order {
+        pass.visit(block);
     }
-    pass.aliases.apply(pass.graph);
-    pass.has_lost_edges
+    // Instructions have had their operands replaced on the way.
+    pass.aliases.apply_to_states(pass.graph);
+    let has_lost_edges = pass.has_lost_edges;
+    if has_lost_edges {
+        *cfg = Cfg::new(graph);
+    }
+    has_lost_edges
+}
+
+fn memory_after(at_end: &[Option<Outflow>], block: BlockId) -> &Memory {
+    &at_end[block.index()].as_ref().expect("an edge waits for it").memory
 }
 
 impl Simplifier<'_> {
-    fn in_scope(&self, candidates: Option<&Scoped>) -> Option<Val> {
-        candidates?.iter().rev().find(|(home, _)| self.cfg.dominates(*home, self.block)).map(|found| found.1)
-    }
-
+    #[inline]
     fn operand(&self, value: Val) -> Val {
         let value = self.aliases.resolve(value);
-        self.in_scope(self.facts.get(&value)).unwrap_or(value)
+        self.facts.find(value.index(), self.cfg, self.block, |_| true).unwrap_or(value)
+    }
+
+    /// Few instructions have the same operands, so only those are hashed.
+    fn bucket(&self, args: &[Val]) -> usize {
+        let hash = args.iter().fold(0_u32, |hash, arg| (hash ^ arg.0).wrapping_mul(0x9e37_79b9));
+        (hash >> (u32::BITS - self.hash_bits)) as usize
+    }
+
+    /// Notes what instructions like this one give.
+    fn number(&mut self, inst: Val, result: Val) {
+        self.numbered.insert(self.bucket(&self.graph[inst].args), self.block, inst, result);
+    }
+
+    fn find_numbered(&self, inst: &Inst) -> Option<Val> {
+        self.numbered.find(self.bucket(&inst.args), self.cfg, self.block, |other| self.graph[other] == *inst)
     }
 
     fn define(&mut self, value: Val) {
@@ -83,18 +109,22 @@ impl Simplifier<'_> {
 
     fn visit(&mut self, block: BlockId) {
         self.block = block;
+        self.find_edges();
+        if block != Graph::ENTRY && self.edges.is_empty() {
+            return;
+        }
         self.unseen_stores.clear();
         self.weak_guards.clear();
         self.enter();
-        self.graph[block].params.clone().into_iter().for_each(|param| self.define(param));
-        let mut certain_exit = None;
-        for value in std::mem::take(&mut self.graph[block].insts) {
-            certain_exit = self.visit_inst(value);
-            if certain_exit.is_some() {
-                break;
-            }
+        for index in 0..self.graph[block].params.len() {
+            self.define(self.graph[block].params[index]);
         }
-        self.graph[block].insts = std::mem::take(&mut self.kept);
+        let mut insts = std::mem::take(&mut self.graph[block].insts);
+        let certain_exit = insts.iter().find_map(|&value| self.visit_inst(value));
+        insts.clear();
+        insts.extend_from_slice(&self.kept);
+        self.kept.clear();
+        self.graph[block].insts = insts;
         let mut end = std::mem::take(&mut self.graph[block].end);
         end.operands_mut().iter_mut().for_each(|operand| *operand = self.operand(*operand));
         let edges = end.successors().len();
@@ -108,68 +138,104 @@ impl Simplifier<'_> {
                 None => End::Branch(condition, yes, no),
             };
         }
-        self.has_lost_edges |= end.successors().len() < edges;
-        for next in end.successors().into_iter().filter(|&next| !self.cfg.is_back_edge(block, next)) {
-            self.incoming[next.index()].push((block, self.memory.clone()));
+        let successors = end.successors();
+        self.has_lost_edges |= successors.len() < edges;
+        let waiting_edges = successors.iter().filter(|&&next| !self.cfg.is_back_edge(block, next)).count();
+        if waiting_edges > 0 {
+            self.at_end[block.index()] =
+                Some(Outflow { memory: std::mem::take(&mut self.memory), waiting_edges });
         }
         self.graph[block].end = end;
+    }
+
+    fn find_edges(&mut self) {
+        self.edges.clear();
+        for &from in self.cfg.forward_predecessors(self.block) {
+            let is_taken = match self.graph[from].end {
+                _ if self.at_end[from.index()].is_none() => false,
+                // A branch with two edges to this block may have become a jump.
+                End::Jump(to, _) => to == self.block && self.edges.last() != Some(&from),
+                End::Branch(..) => true,
+                _ => false,
+            };
+            if is_taken {
+                self.edges.push(from);
+            }
+        }
+    }
+
+    /// Is done with one edge out of a block. Gives what is known there, if no other edge needs it.
+    fn pass_edge(&mut self, from: BlockId) -> Option<Memory> {
+        let outflow = self.at_end[from.index()].take_if(|outflow| {
+            outflow.waiting_edges -= 1;
+            outflow.waiting_edges == 0
+        });
+        outflow.map(|outflow| outflow.memory)
     }
 
     /// Works out what is known at the start of the block.
     #[inline(never)]
     fn enter(&mut self) {
         let (block, is_loop) = (self.block, self.cfg.is_loop_header(self.block));
-        let mut edges = std::mem::take(&mut self.incoming[block.index()]);
-        if !is_loop && !edges.is_empty() {
+        let edges = std::mem::take(&mut self.edges);
+        let Some((&last, others)) = edges.split_last() else { return };
+        if !is_loop {
             for (index, &param) in self.graph[block].params.iter().enumerate() {
-                let input = |edge: &(BlockId, Memory)| self.graph[edge.0].end.operands()[index];
-                if edges.iter().all(|edge| input(edge) == input(&edges[0])) {
-                    self.aliases.set(param, input(&edges[0]));
+                let input = |from: BlockId| self.graph[from].end.operands()[index];
+                if others.iter().all(|&from| input(from) == input(last)) {
+                    self.aliases.set(param, input(last));
                 }
             }
         }
-        let Some((from, memory)) = edges.pop() else { return };
-        self.memory = memory;
-        if let End::Branch(condition, yes, no) = self.graph[from].end
-            && edges.is_empty()
-            && yes != no
+        self.memory = self.pass_edge(last).unwrap_or_else(|| memory_after(&self.at_end, last).duplicate());
+        if let End::Branch(condition, yes, no) = self.graph[last].end
+            && others.is_empty()
         {
+            debug_assert!(yes != no, "that would be two edges");
             self.learn(condition, block == yes);
         }
-        if !edges.is_empty() {
-            self.meet(from, &edges, is_loop);
+        if !others.is_empty() {
+            self.meet(last, others, is_loop);
+        }
+        for &from in others {
+            self.pass_edge(from);
         }
         if is_loop {
-            self.memory.enter_loop(self.graph, &self.cfg, block);
+            self.memory.enter_loop(self.graph, self.cfg, block);
         }
+        self.edges = edges;
     }
 
     /// Keeps what the other edges know too. Where their values differ, a parameter joins them.
-    fn meet(&mut self, last: BlockId, others: &[(BlockId, Memory)], is_loop: bool) {
-        let jumps = |from: BlockId| matches!(self.graph[from].end, End::Jump(..));
-        let can_join = !is_loop && jumps(last) && others.iter().all(|edge| jumps(edge.0));
-        self.memory.unwatched.retain(|object| others.iter().all(|edge| edge.1.unwatched.contains(object)));
-        for Known { base, access, mut value } in std::mem::take(&mut self.memory.known) {
-            let ty = self.graph[value].ty;
-            let found: Option<SmallVec<[Val; 4]>> =
-                others.iter().map(|edge| edge.1.find(self.graph, base, access, ty)).collect();
-            let Some(found) = found else { continue };
-            if found.iter().any(|&other| other != value) {
-                if !can_join {
-                    continue;
-                }
-                others.iter().zip(found).for_each(|(edge, other)| self.graph.push_argument(edge.0, other));
-                self.graph.push_argument(last, value);
-                value = self.graph.add_param(self.block, ty);
-            }
-            self.memory.known.push(Known { base, access, value });
+    fn meet(&mut self, last: BlockId, others: &[BlockId], is_loop: bool) {
+        let Simplifier { graph, at_end, memory, block, .. } = self;
+        let jumps = |&from: &BlockId| matches!(graph[from].end, End::Jump(..));
+        let can_join = !is_loop && jumps(&last) && others.iter().all(jumps);
+        let mut searches: Vec<_> = others.iter().map(|&from| memory_after(at_end, from).search()).collect();
+        for &from in others {
+            memory.unwatched.retain(|object| memory_after(at_end, from).unwatched.contains(object));
         }
+        memory.known.retain_mut(|known: &mut Known| {
+            let mut differs = false;
+            for search in &mut searches {
+                let Some(other) = search.advance_to(graph, known) else { return false };
+                differs |= other != known.value;
+            }
+            if differs && can_join {
+                for (&from, search) in others.iter().zip(&searches) {
+                    graph.push_argument(from, search.last_found());
+                }
+                graph.push_argument(last, known.value);
+                known.value = graph.add_param(*block, graph[known.value].ty);
+            }
+            !differs || can_join
+        });
     }
 
     /// The condition under any negations, and whether there was an even number of them.
     fn without_negation(&self, condition: Val) -> (Val, bool) {
         let inst = &self.graph[condition];
-        if inst.op == Op::Binary(Binary::Xor) && self.graph.bits_of(inst.args[1]) == Some(1) {
+        if matches!(inst.op, Op::Binary(Binary::Xor)) && self.graph.bits_of(inst.args[1]) == Some(1) {
             let (inner, is_upright) = self.without_negation(self.operand(inst.args[0]));
             return (inner, !is_upright);
         }
@@ -179,7 +245,8 @@ impl Simplifier<'_> {
     fn learn(&mut self, condition: Val, truth: bool) {
         let constant = self.graph.i32(truth.into());
         self.equate(condition, constant);
-        let Inst { op, args, .. } = self.graph[condition].clone();
+        let Inst { op, ref args, .. } = self.graph[condition];
+        let Ok(args) = <[Val; 2]>::try_from(&args[..]) else { return };
         match (op, truth) {
             (Op::Compare(Compare::Eq), true)
                 if self.graph.is_constant(args[1]) && self.graph[args[0]].ty != Type::F64 =>
@@ -192,9 +259,8 @@ impl Simplifier<'_> {
                     && self.graph.int_of(args[0]) == Some(Tag::FALSE.0.into()) =>
             {
                 let (nil, no) = (self.graph.i32(Tag::NIL.0), self.graph.i32(0));
-                let is_nil =
-                    Inst { op: Op::Compare(Compare::Eq), ty: Type::I32, args: [args[1], nil][..].into() };
-                self.numbered.entry(is_nil).or_default().push((self.block, no));
+                let is_nil = self.graph.create(Op::Compare(Compare::Eq), Type::I32, &[args[1], nil]);
+                self.number(is_nil, no);
             }
             (Op::Binary(Binary::And), true) | (Op::Binary(Binary::Or), false) => {
                 args.into_iter().for_each(|part| self.learn(part, truth));
@@ -207,12 +273,13 @@ impl Simplifier<'_> {
         if self.graph.is_constant(value) {
             return;
         }
-        self.facts.entry(value).or_default().push((self.block, constant));
-        self.memory
-            .known
-            .iter_mut()
-            .filter(|known| known.value == value)
-            .for_each(|known| known.value = constant);
+        self.facts.insert(value.index(), self.block, value, constant);
+        // Most facts are about comparisons, which are not what gets stored.
+        if !matches!(self.graph[value].op, Op::Compare(_)) {
+            for known in self.memory.known.iter_mut().filter(|known| known.value == value) {
+                known.value = constant;
+            }
+        }
         if let Some(bits) = self.graph.converted(value, Unary::BitsToPtr)
             && let Op::Object(address) = self.graph[constant].op
         {
@@ -224,8 +291,10 @@ impl Simplifier<'_> {
     /// Gives a state if the instruction always leaves through it.
     #[inline(never)]
     fn visit_inst(&mut self, value: Val) -> Option<StateId> {
-        let mut inst = self.graph[value].clone();
-        if inst.op == Op::HelperTag {
+        // Folding needs the graph, so the operands are taken out of it for the while.
+        let Inst { op, ty, ref mut args } = self.graph[value];
+        let mut inst = Inst { op, ty, args: std::mem::take(args) };
+        if let Op::HelperTag = op {
             // It names its helper, whatever is known of the helper's payload.
             inst.args[0] = self.aliases.resolve(inst.args[0]);
         } else {
@@ -233,29 +302,28 @@ impl Simplifier<'_> {
         }
         let same = self.graph.fold(&mut inst).or_else(|| match inst.op {
             Op::Load(access) => self.memory.find(self.graph, inst.args[0], access, inst.ty),
-            op if op.is_pure() => self.in_scope(self.numbered.get(&inst)),
+            op if op.is_pure() => self.find_numbered(&inst),
             _ => None,
         });
         if let Some(same) = same {
             self.aliases.set(value, same);
             return None;
         }
-        self.graph[value] = inst.clone();
+        let op = inst.op;
+        self.graph[value] = inst;
         self.define(value);
-        match inst.op {
+        match op {
             Op::Guard { expected, exit } => return self.visit_guard(value, expected, exit),
             Op::Store(access) if !self.visit_store(value, access) => return None,
-            Op::Barrier if !self.needs_barrier(inst.args[0], inst.args[1]) => return None,
+            Op::Barrier if !self.needs_barrier(value) => return None,
             Op::Load(access) => {
-                self.memory.learn(inst.args[0], access, value);
-                self.unseen_stores.retain(
-                    |&store| !matches!(self.graph[store].op, Op::Store(other) if other.class == access.class),
-                );
+                self.memory.learn(self.graph[value].args[0], access, value);
+                self.unseen_stores.retain(|store| store.1.class != access.class);
             }
             Op::Allocate(_) => self.memory.unwatched.push(value),
-            op if op.is_pure() => self.numbered.entry(inst).or_default().push((self.block, value)),
+            op if op.is_pure() => self.number(value, value),
             Op::Call { .. } | Op::Poll(_) | Op::Helper { .. } => {
-                self.memory.clobber(inst.op);
+                self.memory.clobber(op);
                 self.unseen_stores.clear();
                 self.weak_guards.clear();
             }
@@ -275,19 +343,19 @@ impl Simplifier<'_> {
             return false;
         }
         self.memory.store(self.graph, &self.ages, base, access, value);
-        let overwritten = |&earlier: &Val| {
-            self.graph[earlier].op == Op::Store(access) && self.graph[earlier].args[0] == base
-        };
+        let overwritten =
+            |&(earlier, place): &(Val, Access)| place == access && self.graph[earlier].args[0] == base;
         if let Some(index) = self.unseen_stores.iter().position(overwritten) {
-            let earlier = self.unseen_stores.swap_remove(index);
+            let (earlier, _) = self.unseen_stores.swap_remove(index);
             let at = self.kept.iter().rposition(|&kept| kept == earlier).expect("the store is in this block");
             self.kept.remove(at);
         }
-        self.unseen_stores.push(store);
+        self.unseen_stores.push((store, access));
         true
     }
 
-    fn needs_barrier(&mut self, object: Val, tag: Val) -> bool {
+    fn needs_barrier(&mut self, barrier: Val) -> bool {
+        let (object, tag) = (self.graph[barrier].args[0], self.graph[barrier].args[1]);
         let is_reference = self.graph.int_of(tag).map(|tag| Tag(tag as i32).is_reference());
         if is_reference == Some(false) || self.memory.unwatched.contains(&object) {
             return false;
@@ -302,16 +370,17 @@ impl Simplifier<'_> {
         if let Some(truth) = self.graph.bits_of(condition) {
             return ((truth != 0) != expected).then_some(exit);
         }
-        self.graph[guard] =
-            Inst { op: Op::Guard { expected, exit }, ty: Type::Void, args: [condition][..].into() };
+        self.graph[guard].op = Op::Guard { expected, exit };
+        self.graph[guard].args[0] = condition;
         self.learn(condition, expected);
         self.unseen_stores.clear();
-        let test = self.graph[condition].clone();
-        let is_tag_test = test.op == Op::Compare(Compare::Eq) && self.graph[test.args[0]].ty == Type::I32;
+        let test = &self.graph[condition];
+        let is_tag_test =
+            matches!(test.op, Op::Compare(Compare::Eq)) && self.graph[test.args[0]].ty == Type::I32;
         match is_tag_test.then(|| self.graph.bits_of(test.args[1])).flatten() {
             _ if !self.graph[exit].reason.is_speculative() => self.weak_guards.clear(),
-            Some(0) if !expected => self.weak_guards.push((test.args[0], guard)),
-            Some(1..) if expected && self.strengthen(&test) => return None,
+            Some(0) if !expected => self.weak_guards.push((self.graph[condition].args[0], guard)),
+            Some(1..) if expected && self.strengthen(condition) => return None,
             _ => {}
         }
         self.kept.push(guard);
@@ -320,13 +389,13 @@ impl Simplifier<'_> {
 
     /// Moves a test of a tag up into the guard that it is not nil. If it fails there, the
     /// interpreter soon meets the same failure.
-    fn strengthen(&mut self, test: &Inst) -> bool {
-        let Some(index) = self.weak_guards.iter().position(|weak| weak.0 == test.args[0]) else {
+    fn strengthen(&mut self, test: Val) -> bool {
+        let Some(index) = self.weak_guards.iter().position(|weak| weak.0 == self.graph[test].args[0]) else {
             return false;
         };
         let (_, guard) = self.weak_guards.swap_remove(index);
         self.graph.share_source(Some(guard));
-        let condition = self.graph.create(test.op, test.ty, &test.args);
+        let condition = self.graph.add_inst(self.graph[test].clone());
         self.graph.share_source(None);
         let at = self.kept.iter().rposition(|&kept| kept == guard).expect("the guard is in this block");
         self.kept.insert(at, condition);

@@ -5,27 +5,65 @@ use super::aliases::Aliases;
 use crate::ir::{BlockId, Cfg, End, Graph, Op, StateId, Type};
 
 /// Says whether it found a parameter with one value, from which simplifying can learn.
-pub fn tidy(graph: &mut Graph) -> bool {
-    for block in Cfg::new(graph).order.into_iter().rev() {
-        shorten_end(graph, block);
+pub fn tidy(graph: &mut Graph, cfg: &mut Cfg) -> bool {
+    let mut has_shortened = false;
+    for &block in cfg.order.iter().rev() {
+        has_shortened |= shorten_end(graph, block);
     }
-    let (cfg, mut aliases) = (Cfg::new(graph), Aliases::default());
+    if has_shortened {
+        *cfg = Cfg::new(graph);
+    }
+    let mut aliases = Aliases::default();
     let mut has_learned = false;
-    while drop_trivial_params(graph, &cfg, &mut aliases) {
+    while drop_trivial_params(graph, cfg, &mut aliases) {
         has_learned = true;
     }
+    join_blocks(graph, cfg);
+    if drop_unreached_blocks(graph, cfg) {
+        *cfg = Cfg::new(graph);
+    }
+    aliases.apply(graph, cfg);
+    has_learned
+}
+
+/// Leaves each block that another has taken in without an end.
+fn join_blocks(graph: &mut Graph, cfg: &Cfg) {
+    let mut joined = Vec::new();
     // The entry block stays empty, for the prologue.
     for &block in &cfg.order[1..] {
         while let End::Jump(next, _) = graph[block].end
             && cfg.predecessors(next).len() == 1
         {
-            let next = std::mem::take(&mut graph[next]);
-            graph[block].insts.extend(next.insts);
-            (graph[block].end, graph[block].visit) = (next.end, next.visit);
+            joined.extend_from_slice(&graph[next].insts);
+            graph[block].end = std::mem::take(&mut graph[next].end);
+            graph[block].visit = graph[next].visit;
+        }
+        if !joined.is_empty() {
+            graph[block].insts.extend_from_slice(&joined);
+            joined.clear();
         }
     }
-    aliases.apply(graph);
-    has_learned
+}
+
+/// Numbers the remaining blocks anew, in the order that they had, so that later tables by block are small.
+/// Says whether any has gone.
+fn drop_unreached_blocks(graph: &mut Graph, cfg: &Cfg) -> bool {
+    let mut numbers = Vec::with_capacity(graph.blocks.len());
+    let mut count = 0;
+    graph.blocks.retain(|block| {
+        let stays = cfg.reaches(BlockId(numbers.len() as u32)) && !matches!(block.end, End::Open);
+        numbers.push(BlockId(count));
+        count += u32::from(stays);
+        stays
+    });
+    for block in &mut graph.blocks {
+        match &mut block.end {
+            End::Jump(to, _) => *to = numbers[to.index()],
+            End::Branch(_, yes, no) => (*yes, *no) = (numbers[yes.index()], numbers[no.index()]),
+            _ => {}
+        }
+    }
+    graph.blocks.len() < numbers.len()
 }
 
 fn empty_end(graph: &Graph, block: BlockId) -> Option<&End> {
@@ -43,15 +81,19 @@ fn skip_empty(graph: &Graph, block: BlockId) -> BlockId {
     }
 }
 
-fn shorten_end(graph: &mut Graph, block: BlockId) {
+/// Says whether any edge has changed.
+fn shorten_end(graph: &mut Graph, block: BlockId) -> bool {
     match graph[block].end {
-        End::Branch(condition, yes, no) => {
-            let (yes, no) = (skip_empty(graph, yes), skip_empty(graph, no));
+        End::Branch(condition, old_yes, old_no) => {
+            let (yes, no) = (skip_empty(graph, old_yes), skip_empty(graph, old_no));
             let (expected, exit, next) = match (exit_of(graph, yes), exit_of(graph, no)) {
                 _ if yes == no => (true, None, yes),
                 (_, Some(exit)) => (true, Some(exit), yes),
                 (Some(exit), _) => (false, Some(exit), no),
-                _ => return graph[block].end = End::Branch(condition, yes, no),
+                _ => {
+                    graph[block].end = End::Branch(condition, yes, no);
+                    return (yes, no) != (old_yes, old_no);
+                }
             };
             if let Some(exit) = exit {
                 // A later node's exit resumes beyond the branch, on the side that the guard refuses.
@@ -62,13 +104,14 @@ fn shorten_end(graph: &mut Graph, block: BlockId) {
                 graph.share_source(None);
             }
             graph[block].end = End::Jump(next, Vec::new());
+            true
         }
         End::Jump(next, _) if block != Graph::ENTRY => {
-            if let Some(end @ (End::Exit(_) | End::Jump(..))) = empty_end(graph, next) {
-                graph[block].end = end.clone();
-            }
+            let Some(end @ (End::Exit(_) | End::Jump(..))) = empty_end(graph, next) else { return false };
+            graph[block].end = end.clone();
+            true
         }
-        _ => {}
+        _ => false,
     }
 }
 
@@ -86,7 +129,7 @@ fn drop_trivial_params(graph: &mut Graph, cfg: &Cfg, aliases: &mut Aliases) -> b
                 has_dropped = true;
             }
         }
-        graph.retain_params(block, cfg.predecessors(block), |param| aliases.resolve(param) == param);
+        graph.retain_params(block, cfg, |param| aliases.resolve(param) == param);
     }
     has_dropped
 }

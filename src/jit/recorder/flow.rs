@@ -1,5 +1,7 @@
 //! Control flow between nodes: the order of recording, and joins.
 
+use smallvec::SmallVec;
+
 use super::{Boxed, Cursor, Edge, Locals, Point, Recorder, Top};
 use crate::abi::Layout;
 use crate::base::{Binary, Compare, next_random};
@@ -15,16 +17,32 @@ const MAX_COPIES: usize = 6;
 
 pub(super) type Edges = Vec<(Point, Edge)>;
 
-/// The edges that wait at each point, with the earliest point last.
+/// The edges that wait to be followed, with the earliest point last. At one point, the oldest edge is last.
 #[derive(Default)]
-struct Pending(Vec<(Point, Vec<Edge>)>);
+struct Pending(Edges);
 
 impl Pending {
     fn add(&mut self, point: Point, edge: Edge) {
-        match self.0.binary_search_by(|(other, _)| point.cmp(other)) {
-            Ok(index) => self.0[index].1.push(edge),
-            Err(index) => self.0.insert(index, (point, vec![edge])),
+        let index = self.0.iter().rposition(|other| other.0 > point).map_or(0, |later| later + 1);
+        self.0.insert(index, (point, edge));
+    }
+
+    fn pop_at(&mut self, point: Point) -> Option<Edge> {
+        self.0.pop_if(|last| last.0 == point).map(|last| last.1)
+    }
+
+    fn has(&self, point: Point) -> bool {
+        self.0.last().is_some_and(|last| last.0 == point)
+    }
+
+    /// An edge that has been taken out, and the others at its point.
+    fn gather(&mut self, point: Point, first: Edge) -> Vec<Edge> {
+        let mut edges = Vec::with_capacity(4);
+        edges.push(first);
+        while let Some(edge) = self.pop_at(point) {
+            edges.push(edge);
         }
+        edges
     }
 }
 
@@ -43,11 +61,11 @@ impl<L: Language> Recorder<'_, L> {
     pub(super) fn record_activation(&mut self, node: u32) {
         let target = self.activation.target;
         self.dependencies.insert(target.erase());
-        let outer = std::mem::take(&mut self.outgoing);
+        let outer = self.outgoing.len();
         self.go_to(node, false);
         let range =
             self.activation.only.unwrap_or(LoopRange { header: 0, end: target.nodes.len() as u32 - 1 });
-        let entries = std::mem::replace(&mut self.outgoing, outer);
+        let entries = self.outgoing.split_off(outer);
         for (point, edge) in self.record_region(range, false, entries) {
             let state = self.state(
                 ExitReason::LoopEnd,
@@ -67,7 +85,7 @@ impl<L: Language> Recorder<'_, L> {
         entries.into_iter().for_each(|(point, edge)| pending.add(point, edge));
         let mut leaving = Vec::new();
         self.depth += 1;
-        while let Some((point, edges)) = pending.0.pop() {
+        while let Some((point, edge)) = pending.0.pop() {
             let limit = self.request.vm.options().graph_max_nodes as usize;
             if self.depth > MAX_DEPTH
                 || self.graph.insts.len() - self.abandoned > limit
@@ -82,16 +100,24 @@ impl<L: Language> Recorder<'_, L> {
             let tree = target.tree();
             let is_open_header =
                 |point: Point| is_loop && point.node == range.header && !point.is_continuation;
-            let made =
-                match tree.loop_at(point.node).filter(|_| !point.is_continuation && !is_open_header(point)) {
-                    Some(index) => self.record_loop(tree.loops[index], point, edges),
-                    None => self
-                        .group(point, edges)
-                        .into_iter()
-                        .flat_map(|edges| self.record_node(point, edges))
-                        .collect(),
-                };
-            for (point, edge) in made {
+            let outer = self.outgoing.len();
+            match tree.loop_at(point.node).filter(|_| !point.is_continuation && !is_open_header(point)) {
+                Some(index) => {
+                    let left = self.record_loop(tree.loops[index], point, pending.gather(point, edge));
+                    self.outgoing.extend(left);
+                }
+                None if pending.has(point) => {
+                    for edges in self.group(point, pending.gather(point, edge)) {
+                        self.join(edges);
+                        self.record_node(point);
+                    }
+                }
+                None => {
+                    self.follow(edge);
+                    self.record_node(point);
+                }
+            }
+            for (point, edge) in self.outgoing.drain(outer..) {
                 if range.contains(point.node) && !is_open_header(point) {
                     pending.add(point, edge);
                 } else {
@@ -139,21 +165,21 @@ impl<L: Language> Recorder<'_, L> {
         groups
     }
 
+    /// Records a node from the current block, and adds its edges to `outgoing`.
     #[inline(never)]
-    fn record_node(&mut self, point: Point, edges: Vec<Edge>) -> Edges {
-        self.join(edges);
+    fn record_node(&mut self, point: Point) {
         self.locals.effects = Default::default();
         self.visits += 1;
         let cursor = Cursor {
             point,
             visit: self.visits,
             first_inst: self.graph.insts.len(),
-            start: self.locals.clone(),
-            states: Vec::new(),
+            start: self.spare.copy(&self.locals),
+            states: SmallVec::new(),
             miss: None,
             has_written: false,
         };
-        let outer = (std::mem::replace(&mut self.cursor, cursor), std::mem::take(&mut self.outgoing));
+        let outer = std::mem::replace(&mut self.cursor, cursor);
         self.has_assumed = false;
         self.note_source();
         self.maybe_exit_for_stress();
@@ -167,8 +193,8 @@ impl<L: Language> Recorder<'_, L> {
             self.exit(ExitReason::GuardMissed);
         }
         self.held.truncate(held);
-        self.cursor = outer.0;
-        std::mem::replace(&mut self.outgoing, outer.1)
+        let finished = std::mem::replace(&mut self.cursor, outer);
+        self.spare.keep(finished.start);
     }
 
     /// Ascribes what is recorded next to the current node's line.
@@ -192,18 +218,29 @@ impl<L: Language> Recorder<'_, L> {
         }
     }
 
+    fn follow(&mut self, edge: Edge) {
+        self.block = edge.block;
+        self.set_locals(edge.locals);
+    }
+
+    fn set_locals(&mut self, locals: Locals) {
+        let old = std::mem::replace(&mut self.locals, locals);
+        self.spare.keep(old);
+    }
+
     /// Makes the current block and locals the meeting of the edges.
     pub(super) fn join(&mut self, mut edges: Vec<Edge>) {
         if edges.len() == 1 {
-            let Edge { block, locals } = edges.remove(0);
-            (self.block, self.locals) = (block, locals);
-            return;
+            return self.follow(edges.remove(0));
         }
         self.block = self.graph.add_block();
         edges.iter().for_each(|edge| self.graph[edge.block].end = End::Jump(self.block, Vec::new()));
-        let mut joined = edges[0].locals.clone();
+        let mut joined = self.spare.copy(&edges[0].locals);
         for (index, value) in joined.slots.iter_mut().enumerate() {
             let of = |edge: &Edge| edge.locals.slots[index];
+            if edges[1..].iter().all(|edge| of(edge) == *value) {
+                continue;
+            }
             if !edges.iter().all(|edge| of(edge).is_same(*value)) {
                 *value = Boxed::new(
                     self.join_values(&edges, |edge| of(edge).tag),
@@ -218,7 +255,8 @@ impl<L: Language> Recorder<'_, L> {
                 if let Top::InMemory(_, count) = edge.locals.top { count } else { *count }
             });
         }
-        self.locals = joined;
+        self.set_locals(joined);
+        edges.into_iter().for_each(|edge| self.spare.keep(edge.locals));
     }
 
     fn join_values(&mut self, edges: &[Edge], of: impl Fn(&Edge) -> Val) -> Val {
@@ -269,7 +307,7 @@ impl<L: Language> Recorder<'_, L> {
         &mut self,
         body: &mut dyn FnMut(&mut Self) -> Step<L, Self>,
     ) -> Step<L, Self> {
-        let (before, outer) = (self.locals.clone(), self.cursor.miss.take());
+        let (before, outer) = (self.spare.copy(&self.locals), self.cursor.miss.take());
         let outcome = body(self);
         if outcome.is_err() {
             self.check_miss(None);
@@ -280,9 +318,10 @@ impl<L: Language> Recorder<'_, L> {
             }
             self.block = miss;
         } else if outcome.is_ok() {
+            self.spare.keep(before);
             return outcome;
         }
-        self.locals = before;
+        self.set_locals(before);
         Err(Miss)
     }
 
@@ -294,9 +333,13 @@ impl<L: Language> Recorder<'_, L> {
         if let Some(truth) = self.graph.bits_of(condition) {
             return body(self, truth != 0);
         }
-        let ((yes, no), before) = (self.split(condition), self.locals.clone());
-        for (block, truth) in [(yes, true), (no, false)] {
-            (self.block, self.locals) = (block, before.clone());
+        let (yes, no) = self.split(condition);
+        let mut other_side = Some(Edge { block: no, locals: self.spare.copy(&self.locals) });
+        self.block = yes;
+        for truth in [true, false] {
+            if let Some(edge) = other_side.take_if(|_| !truth) {
+                self.follow(edge);
+            }
             if body(self, truth).is_err() {
                 self.check_miss(None);
                 let miss = self.miss_block();

@@ -8,7 +8,7 @@
 use super::flow::Edges;
 use super::{Boxed, Edge, Point, Recorder};
 use crate::base::Compare;
-use crate::ir::{Access, End, ExitReason, Op, Resume, Type};
+use crate::ir::{Access, BlockId, End, ExitReason, Op, Resume, Type};
 use crate::vm::{Language, LoopRange};
 
 /// A larger body gains too little from having its checks hoisted to be worth compiling twice.
@@ -33,7 +33,10 @@ pub(super) struct Plan {
 /// What must be undone when a recording is given up.
 #[derive(Clone, Copy)]
 struct Mark {
+    block: BlockId,
     size: usize,
+    blocks: usize,
+    states: usize,
     returns: usize,
     calls: usize,
     inlined: usize,
@@ -50,7 +53,10 @@ impl<L: Language> Recorder<'_, L> {
     fn mark(&self) -> Mark {
         let size = self.graph.insts.len() - self.abandoned;
         Mark {
+            block: self.block,
             size,
+            blocks: self.graph.blocks.len(),
+            states: self.graph.states.len(),
             returns: self.returns.len(),
             calls: self.calls.len(),
             inlined: self.inlined.len(),
@@ -60,6 +66,10 @@ impl<L: Language> Recorder<'_, L> {
 
     fn abandon(&mut self, mark: Mark) {
         (self.abandoned, self.real_calls) = (self.graph.insts.len() - mark.size, mark.real_calls);
+        // Instructions stay, as constants are among them.
+        self.graph.blocks.truncate(mark.blocks);
+        self.graph.states.truncate(mark.states);
+        self.block = mark.block;
         self.returns.truncate(mark.returns);
         self.calls.truncate(mark.calls);
         self.inlined.truncate(mark.inlined);

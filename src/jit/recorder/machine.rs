@@ -58,9 +58,8 @@ impl<L: Language> Recorder<'_, L> {
             self.cursor.states.clear();
         }
         let op = Op::Helper {
-            name: helper.name,
-            entry: helper.entry as usize,
-            pointer: helper.pointer.map_or(0, |run| run as usize),
+            entry: self.graph.host(helper.name, helper.entry as usize),
+            pointer: self.graph.constant(Type::Ptr, helper.pointer.map_or(0, |run| run as usize) as u64),
             effects: helper.effects,
         };
         let bits =

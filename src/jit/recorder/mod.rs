@@ -13,6 +13,7 @@ mod machine;
 mod returns;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::heap::{Gc, Ref, Tag};
 use crate::inlining::DecisionTree;
@@ -105,6 +106,26 @@ impl Locals {
     }
 }
 
+/// Each node copies its locals several times, so the copies' memory is used again.
+#[derive(Default)]
+struct SpareLocals(Vec<Vec<Boxed>>);
+
+impl SpareLocals {
+    fn copy(&mut self, locals: &Locals) -> Locals {
+        let mut slots =
+            self.0.pop().unwrap_or_else(|| Vec::with_capacity(locals.slots.len() + Slot::SCRATCH));
+        slots.clear();
+        slots.extend_from_slice(&locals.slots);
+        Locals { slots, ..*locals }
+    }
+
+    fn keep(&mut self, locals: Locals) {
+        if locals.slots.capacity() > 0 {
+            self.0.push(locals.slots);
+        }
+    }
+}
+
 /// A way into a node: a block that has not ended yet.
 struct Edge {
     block: BlockId,
@@ -161,7 +182,7 @@ struct Cursor {
     first_inst: usize,
     /// The frame as it was when the node began, which is where its exits resume.
     start: Locals,
-    states: Vec<StateId>,
+    states: SmallVec<[StateId; 2]>,
     /// Where a failing guard goes, once one has needed it.
     miss: Option<BlockId>,
     /// Whether it has called a helper that writes.
@@ -178,9 +199,10 @@ pub(crate) struct Recorder<'a, L: Language> {
     cursor: Cursor,
     block: BlockId,
     locals: Locals,
+    spare: SpareLocals,
     /// The values that the nodes being recorded have in hand.
     held: Vec<Boxed>,
-    /// The edges that the current node has made.
+    /// The edges that the nodes being recorded have made, those of the innermost last.
     outgoing: Vec<(Point, Edge)>,
     /// The returns to the innermost waiting caller.
     returns: Vec<returns::Return>,
@@ -236,12 +258,13 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
             visit: 0,
             first_inst: 0,
             start: locals.clone(),
-            states: Vec::new(),
+            states: SmallVec::new(),
             miss: None,
             has_written: false,
         },
         block,
         locals,
+        spare: SpareLocals::default(),
         outgoing: Vec::new(),
         returns: Vec::new(),
         loop_plans: FxHashMap::default(),
@@ -308,6 +331,9 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     fn resize_slots(&mut self, count: usize) {
+        if count <= self.locals.slots.len() {
+            return self.locals.slots.truncate(count);
+        }
         let nil = self.nil();
         self.locals.slots.resize(count, nil);
     }
@@ -335,7 +361,10 @@ impl<L: Language> Recorder<'_, L> {
         let open = if let Top::InMemory(_, count) = top { count } else { self.graph.i32(0) };
         let mut values = Vec::with_capacity(FrameState::SLOTS + 2 * slots.len());
         values.extend([self.frame, varargs, open]);
-        values.extend(slots.iter().flat_map(|value| [value.tag, value.bits]));
+        values.resize(FrameState::SLOTS + 2 * slots.len(), self.frame);
+        for (pair, value) in values[FrameState::SLOTS..].as_chunks_mut().0.iter_mut().zip(slots) {
+            *pair = [value.tag, value.bits];
+        }
         let place = Place {
             target: target.address(),
             node,

@@ -243,7 +243,7 @@ impl Selector<'_> {
                 self.held_operands -= 1;
                 self.emit(Instruction::Memory(store(access.width, self.graph[value].ty), offset));
             }
-            (Op::CallHost(function), _) => self.call(function, inst)?,
+            (Op::CallHost(function), _) => self.call(self.graph[function], inst)?,
             (Op::CallEntry, [_, _, _, _]) => self.call(self.trampoline, inst)?,
             (Op::CallSelf, [_, _, _]) => {
                 self.operands(&inst.args)?;
