@@ -8,6 +8,7 @@ use crate::base::{Binary, Compare};
 use crate::ir::{End, Graph, Op, Type, Width};
 
 const RANDOM_GRAPHS: u64 = 1000;
+const CROWDED_GRAPHS: u64 = 200;
 
 /// Indexed by the offset from `vm`, in words.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -322,10 +323,46 @@ fn a_malformed_graph_is_an_error_and_the_back_end_goes_on() {
 }
 
 #[test]
-fn random_graphs_agree_with_the_reference() {
+fn division_by_constants() {
+    let near_powers = (2..63).flat_map(|bits| [-1, 0, 1].map(|step| (1_i64 << bits) + step));
+    let powers_of_ten = (2..19).map(|digits| 10_i64.pow(digits));
+    let positive = (1..40).chain(near_powers).chain(powers_of_ten).chain([641, 1_000_000_007, i64::MAX]);
     let mut backend = backend();
-    for seed in 0..RANDOM_GRAPHS {
-        let graph = graphs::random(seed);
+    for divisor in positive.chain([-2, -3, -10, i64::MIN]) {
+        let mut b = Builder::new();
+        let dividend = b.load(Type::I64, 0);
+        for (offset, op) in [(8, Binary::Div), (16, Binary::Rem)] {
+            let result = b.with_constant(op, dividend, divisor);
+            b.store(offset, result);
+        }
+        let code = backend.compile(&b.finish(Graph::ARGC)).unwrap();
+        // A reciprocal is least exact beside the largest multiples.
+        let multiples = [0, divisor, i64::MAX / divisor * divisor, i64::MAX];
+        let signed = multiples.into_iter().flat_map(|multiple| [multiple, multiple.wrapping_neg()]);
+        for dividend in signed.flat_map(|multiple| [-1, 0, 1].map(|step| multiple.wrapping_add(step))) {
+            let mut memory = Memory::default();
+            *memory.word(0) = dividend as u64;
+            memory.run(&*code, 0, 0);
+            let actual = (*memory.word(1) as i64, *memory.word(2) as i64);
+            assert_eq!(actual, (dividend / divisor, dividend % divisor), "{dividend} by {divisor}");
+        }
+    }
+}
+
+#[test]
+fn random_graphs_agree_with_the_reference() {
+    check_graphs(RANDOM_GRAPHS, graphs::random);
+}
+
+#[test]
+fn crowded_graphs_agree_with_the_reference() {
+    check_graphs(CROWDED_GRAPHS, graphs::crowded);
+}
+
+fn check_graphs(count: u64, generate: fn(u64) -> Graph) {
+    let mut backend = backend();
+    for seed in 0..count {
+        let graph = generate(seed);
         let code = backend.compile(&graph).unwrap_or_else(|error| panic!("seed {seed}: {error:?}"));
         for (frame, argc) in [(0, 0), (1, 7), (u32::MAX, 2), (seed as u32, 1 << 31)] {
             let word =

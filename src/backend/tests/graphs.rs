@@ -173,7 +173,16 @@ const FUEL: i32 = -REACH;
 
 /// A reducible graph of arbitrary shape, whose meaning the IR fully defines.
 pub fn random(seed: u64) -> Graph {
-    let mut generator = Generator { b: Builder::new(), state: seed, visible: Vec::new() };
+    generate(seed, false)
+}
+
+/// As [`random`], with far more live values and parameters than a processor has registers.
+pub fn crowded(seed: u64) -> Graph {
+    generate(seed, true)
+}
+
+fn generate(seed: u64, is_crowded: bool) -> Graph {
+    let mut generator = Generator { b: Builder::new(), state: seed, is_crowded, visible: Vec::new() };
     generator.add_forward_edges();
     let latches = generator.add_back_edges();
     generator.fill(&latches);
@@ -183,6 +192,7 @@ pub fn random(seed: u64) -> Graph {
 struct Generator {
     b: Builder,
     state: u64,
+    is_crowded: bool,
     /// The values that dominate the point being filled.
     visible: Vec<Val>,
 }
@@ -245,9 +255,10 @@ impl Generator {
 
     fn fill(&mut self, latches: &[BlockId]) {
         let cfg = Cfg::new(&self.b.graph);
+        let (most_params, most_instructions) = if self.is_crowded { (64, 24) } else { (6, 8) };
         for &block in &cfg.order[1..] {
             if cfg.predecessors(block).iter().all(|&from| matches!(self.b.graph[from].end, End::Jump(..))) {
-                for _ in 0..self.below(6) {
+                for _ in 0..self.below(most_params) {
                     let ty = self.pick(&TYPES);
                     self.b.graph.add_param(block, ty);
                 }
@@ -260,7 +271,7 @@ impl Generator {
             self.b.at = block;
             self.visible = visible_after[cfg.dominator(block).index()].clone();
             self.visible.extend(&self.b.graph[block].params);
-            for _ in 0..self.below(8) {
+            for _ in 0..self.below(most_instructions) {
                 self.instruction();
             }
             self.b.graph[block].end = match self.b.graph[block].end {
@@ -272,10 +283,34 @@ impl Generator {
                     End::Branch(self.burn_fuel(), back, onward)
                 }
                 End::Branch(_, yes, no) => End::Branch(self.condition(), yes, no),
+                _ if self.is_crowded => End::Return(self.checksum()),
                 _ => End::Return(self.value(Type::I32)),
             };
             visible_after[block.index()] = std::mem::take(&mut self.visible);
         }
+    }
+
+    /// Reads half of the visible values, which keeps them alive and shows any that was lost.
+    fn checksum(&mut self) -> Val {
+        let mut sum = self.b.graph.i64(0);
+        for value in self.visible.clone() {
+            if self.below(2) == 0 {
+                continue;
+            }
+            let bits = match self.b.graph[value].ty {
+                Type::I32 => self.b.op(Op::Unary(Unary::Widen), Type::I64, &[value]),
+                Type::Ptr => self.b.op(Op::Unary(Unary::PtrToBits), Type::I64, &[value]),
+                Type::F64 => {
+                    let number = self.without_nan(value);
+                    self.b.op(Op::Unary(Unary::FloatToBits), Type::I64, &[number])
+                }
+                _ => value,
+            };
+            let scaled = self.b.with_constant(Binary::Mul, sum, 31);
+            sum = self.b.binary(Binary::Add, scaled, bits);
+        }
+        self.b.store(REACH - 8, sum);
+        self.b.op(Op::Unary(Unary::Narrow), Type::I32, &[sum])
     }
 
     /// True for two in every three back edges, until the fuel is gone.
@@ -292,6 +327,7 @@ impl Generator {
         let known: Vec<_> =
             self.visible.iter().copied().filter(|&value| self.b.graph[value].ty == ty).collect();
         match self.below(8) {
+            1.. if self.is_crowded && !known.is_empty() => self.pick(&known),
             1..4 if !known.is_empty() => self.pick(&known),
             4.. if !known.is_empty() => self.pick(&known[known.len().saturating_sub(2)..]),
             _ => {
@@ -304,9 +340,11 @@ impl Generator {
     /// A value whose bits are defined: those of a computed NaN are not.
     fn observable(&mut self, ty: Type) -> Val {
         let value = self.value(ty);
-        if ty != Type::F64 {
-            return value;
-        }
+        if ty == Type::F64 { self.without_nan(value) } else { value }
+    }
+
+    fn without_nan(&mut self, value: Val) -> Val {
+        let ty = Type::F64;
         let (is_number, zero) = (self.b.compare(Compare::Eq, value, value), self.b.graph.constant(ty, 0));
         self.b.op(Op::Select, ty, &[is_number, value, zero])
     }
