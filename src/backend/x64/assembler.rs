@@ -114,10 +114,32 @@ const UNBOUND: u32 = u32::MAX;
 /// Traps, should anything run into it.
 const FILLER: u8 = 0xcc;
 
+/// A conditional jump, as it was written.
+#[derive(Clone, Copy)]
+struct Branch {
+    condition: Condition,
+    to: Label,
+    /// The lengths of the code and of the listing before it.
+    start: usize,
+    listed: usize,
+}
+
+const BRANCH_BYTES: usize = 6;
+
 #[derive(Default)]
 pub struct Assembler {
     code: Vec<u8>,
     labels: Vec<u32>,
+    /// The labels that have been bound since the last instruction, which ended at `fresh_position`.
+    fresh_labels: Vec<Label>,
+    fresh_position: usize,
+    /// Labels at which there is only a jump, and where that goes.
+    shortcuts: Vec<(Label, Label)>,
+    /// The end of the last instruction that never goes on to the next.
+    dead_end: Option<usize>,
+    last_branch: Option<Branch>,
+    /// If nothing has been written or bound since a branch and a jump that only it leads to, those two.
+    fork: Option<(Branch, Label)>,
     /// The ends of the 32-bit distances that wait for their labels.
     fixups: Vec<(u32, Label)>,
     data: Vec<(u64, Label)>,
@@ -136,9 +158,36 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: Label) {
+        if let Some((branch, other)) = self.fork.take()
+            && branch.to == label
+            && self.dead_end == Some(self.code.len())
+        {
+            self.invert(branch, other);
+        }
         self.labels[label.0 as usize] = self.code.len() as u32;
+        self.forget_stale_labels();
+        self.fresh_labels.push(label);
         if let Some(listing) = &mut self.listing {
             _ = writeln!(listing, "{label}:");
+        }
+    }
+
+    /// Replaces a branch over a jump by the opposite branch.
+    fn invert(&mut self, branch: Branch, other: Label) {
+        self.code.truncate(branch.start);
+        self.fixups.truncate(self.fixups.len() - 2);
+        if let Some(listing) = &mut self.listing {
+            listing.truncate(branch.listed);
+        }
+        self.dead_end = None;
+        self.jump_if(branch.condition.negated(), other);
+        self.last_branch = None;
+    }
+
+    fn forget_stale_labels(&mut self) {
+        if self.fresh_position != self.code.len() {
+            self.fresh_position = self.code.len();
+            self.fresh_labels.clear();
         }
     }
 
@@ -270,16 +319,33 @@ impl Assembler {
 
     pub fn ret(&mut self) {
         self.code.push(0xc3);
+        self.fork = None;
+        self.dead_end = Some(self.code.len());
         self.note(format_args!("ret"));
     }
 
+    /// Whatever would jump to this jump goes straight on to the label. If nothing else leads here, it is left out.
     pub fn jump(&mut self, label: Label) {
+        self.forget_stale_labels();
+        // A shortcut to a label that is bound could close a circle of shortcuts.
+        if self.labels[label.0 as usize] == UNBOUND {
+            self.shortcuts.extend(self.fresh_labels.drain(..).map(|fresh| (fresh, label)));
+            if self.dead_end == Some(self.code.len()) {
+                return self.note(format_args!("same as {label}"));
+            }
+        }
+        let follows = |branch: &Branch| branch.start + BRANCH_BYTES == self.code.len();
+        let branch = self.last_branch.take().filter(follows).filter(|_| self.fresh_labels.is_empty());
+        self.fork = branch.map(|branch| (branch, label));
         self.code.push(0xe9);
         self.distance_to(label);
+        self.dead_end = Some(self.code.len());
         self.note(format_args!("jmp {label}"));
     }
 
     pub fn jump_if(&mut self, condition: Condition, label: Label) {
+        let listed = self.listing.as_ref().map_or(0, String::len);
+        self.last_branch = Some(Branch { condition, to: label, start: self.code.len(), listed });
         self.code.extend([0x0f, 0x80 | condition.0]);
         self.distance_to(label);
         self.note(format_args!("j{} {label}", condition.name()));
@@ -315,6 +381,9 @@ impl Assembler {
         }
         // The logical operations on floats read 16 bytes.
         self.code.extend([FILLER; size_of::<u64>()]);
+        for &(from, to) in self.shortcuts.iter().rev() {
+            self.labels[from.0 as usize] = self.labels[to.0 as usize];
+        }
         for &(end, label) in &self.fixups {
             let position = self.labels[label.0 as usize];
             assert!(position != UNBOUND, "a jump goes to a block that has no code");

@@ -27,8 +27,11 @@ fn places(graph: &Graph, arguments: &[Val]) -> impl Iterator<Item = Place> {
 }
 
 /// How many words of the stack an instruction passes arguments in.
+#[inline]
 pub fn stack_arguments(graph: &Graph, inst: Val) -> usize {
-    let Op::CallHost(_) = graph[inst].op else { return 0 };
+    if !matches!(graph[inst].op, Op::CallHost(_)) || graph[inst].args.len() <= INTEGER_ARGUMENTS.len() {
+        return 0;
+    }
     places(graph, &graph[inst].args).filter(|place| matches!(place, Place::Word(_))).count()
 }
 

@@ -76,8 +76,12 @@ impl Emitter<'_> {
                 add(self.home_of(value), Place::Reg(reg));
             }
         }
-        for reg in wanted.occupied.iter().filter(|&reg| self.liveness.is_live_in(to, wanted.value(reg))) {
-            add(Place::Reg(reg), self.place_of(wanted.value(reg)));
+        for reg in wanted.occupied.iter() {
+            let value = wanted.value(reg);
+            let is_there = self.state.occupied.has(reg) && self.state.value(reg) == value;
+            if !is_there && self.liveness.is_live_in(to, value) {
+                add(Place::Reg(reg), self.place_of(value));
+            }
         }
         for (&param, &argument) in self.graph[to].params.iter().zip(arguments) {
             match wanted.find(param) {

@@ -30,6 +30,8 @@ impl Frame {
         // For each word, the position from which it is free.
         let mut free_from: Vec<u32> = vec![u32::MAX; outgoing];
         let mut family_words: Vec<Option<u32>> = vec![None; count];
+        // Most values die at once, so the word that was given last is the likeliest to be free.
+        let mut latest = None;
         for &block in &schedule.blocks {
             for &value in graph[block].params.iter().chain(&graph[block].insts) {
                 if graph[value].ty == Type::Void || value == Graph::VM || !values.has_code(value) {
@@ -37,13 +39,16 @@ impl Frame {
                 }
                 let (start, end) = liveness.span(value);
                 let family_word = &mut family_words[frame.family(value).index()];
-                let shared = family_word.map(|word| word as usize).filter(|&word| free_from[word] <= start);
-                let word = shared.or_else(|| free_from.iter().position(|&free| free <= start));
+                let is_free = |&word: &usize| free_from[word] <= start;
+                let shared = family_word.map(|word| word as usize).filter(is_free);
+                let word = shared.or(latest.filter(is_free));
+                let word = word.or_else(|| free_from.iter().position(|&free| free <= start));
                 let word = word.unwrap_or_else(|| {
                     free_from.push(0);
                     free_from.len() - 1
                 });
                 free_from[word] = end;
+                latest = Some(word);
                 family_word.get_or_insert(word as u32);
                 frame.words[value.index()] = word as u32;
             }

@@ -82,16 +82,15 @@ impl<'a> Values<'a> {
     }
 
     /// Visits the values that using these operands reads.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_read(&self, operands: &[Val], mut visit: impl FnMut(Val)) {
         for &operand in operands {
-            let parts = if self.is_fused(operand) {
-                &self.graph[operand].args
+            if self.is_fused(operand) {
+                let parts = &self.graph[operand].args;
+                visit(self.original(parts[0]));
+                visit(self.original(parts[1]));
             } else {
-                std::slice::from_ref(&operand)
-            };
-            for &part in parts {
-                visit(self.original(part));
+                visit(self.original(operand));
             }
         }
     }
