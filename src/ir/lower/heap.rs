@@ -65,7 +65,8 @@ impl Lowering<'_> {
         let mut known_tags = 0;
         let mut tags = self.graph.i32(0);
         let mut payloads = [self.graph.i64(0); MAX_HELPER_ARGUMENTS];
-        for (index, pair) in std::mem::take(&mut self.graph[value].args).chunks(2).enumerate() {
+        let pairs = std::mem::take(&mut self.graph[value].args);
+        for (index, pair) in pairs.chunks(2).enumerate() {
             payloads[index] = pair[1];
             if let Some(tag) = self.graph.int_of(pair[0]) {
                 known_tags |= (tag as i32) << (8 * index);
@@ -77,7 +78,10 @@ impl Lowering<'_> {
         }
         let tags = self.add(tags, known_tags);
         let [a, b, c, d] = payloads;
-        self.rewrite(value, Op::CallHost(entry), &[Graph::VM, tags, a, b, c, d]);
+        let args = [Graph::VM, tags, a, b, c, d];
+        // Only Wasm checks that a call passes the arguments that its callee ignores.
+        let ignored = if cfg!(target_arch = "wasm32") { 0 } else { MAX_HELPER_ARGUMENTS - pairs.len() / 2 };
+        self.rewrite(value, Op::CallHost(entry), &args[..args.len() - ignored]);
         self.stack.pointer = None;
         if effects.writes(AliasClass::STACK) {
             self.stack = Stack::default();

@@ -1,5 +1,5 @@
 //! Tidies control flow: skips empty blocks, turns branches to exits into guards, drops parameters
-//! that have one value, and joins blocks that always run together.
+//! that have one value or repeat another, and joins blocks that always run together.
 
 use super::aliases::Aliases;
 use crate::ir::{BlockId, Cfg, End, Graph, Op, StateId, Type};
@@ -17,6 +17,9 @@ pub fn tidy(graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let mut has_learned = false;
     while drop_trivial_params(graph, cfg, &mut aliases) {
         has_learned = true;
+    }
+    for &block in &cfg.order[1..] {
+        drop_twin_params(graph, cfg, block, &mut aliases);
     }
     join_blocks(graph, cfg);
     if drop_unreached_blocks(graph, cfg) {
@@ -118,6 +121,9 @@ fn shorten_end(graph: &mut Graph, block: BlockId) -> bool {
 fn drop_trivial_params(graph: &mut Graph, cfg: &Cfg, aliases: &mut Aliases) -> bool {
     let mut has_dropped = false;
     for &block in &cfg.order[1..] {
+        if graph[block].params.is_empty() {
+            continue;
+        }
         for (index, &param) in graph[block].params.iter().enumerate() {
             let inputs = cfg
                 .predecessors(block)
@@ -132,4 +138,28 @@ fn drop_trivial_params(graph: &mut Graph, cfg: &Cfg, aliases: &mut Aliases) -> b
         graph.retain_params(block, cfg, |param| aliases.resolve(param) == param);
     }
     has_dropped
+}
+
+/// Drops each parameter that always gets the same value as an earlier one, as a loop's counter and the
+/// guest's copy of it do.
+fn drop_twin_params(graph: &mut Graph, cfg: &Cfg, block: BlockId, aliases: &mut Aliases) {
+    let params = &graph[block].params;
+    if params.len() < 2 {
+        return;
+    }
+    let sources = cfg.predecessors(block);
+    let first = graph[sources[0]].end.operands();
+    for (index, &param) in params.iter().enumerate() {
+        let is_twin = |&earlier: &usize| {
+            first[earlier] == first[index]
+                && sources[1..].iter().all(|&from| {
+                    let inputs = graph[from].end.operands();
+                    aliases.resolve(inputs[earlier]) == aliases.resolve(inputs[index])
+                })
+        };
+        if let Some(twin) = (0..index).find(is_twin) {
+            aliases.set(param, params[twin]);
+        }
+    }
+    graph.retain_params(block, cfg, |param| aliases.resolve(param) == param);
 }
