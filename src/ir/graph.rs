@@ -173,9 +173,9 @@ impl Graph {
     /// A graph with an open entry block.
     pub(crate) fn new() -> Self {
         let mut graph = Graph {
-            insts: Vec::with_capacity(256),
-            blocks: Vec::with_capacity(64),
-            states: Vec::with_capacity(32),
+            insts: Vec::new(),
+            blocks: Vec::new(),
+            states: Vec::new(),
             sources: Sources::default(),
             hosts: Vec::new(),
             constants: FxHashMap::default(),
@@ -186,6 +186,13 @@ impl Graph {
             graph.add_param(entry, ty);
         }
         graph
+    }
+
+    /// Makes the room that recording and lowering this many nodes usually takes, as growing copies everything.
+    pub fn reserve_for_nodes(&mut self, nodes: usize) {
+        self.insts.reserve(64 + 8 * nodes);
+        self.blocks.reserve(8 + 2 * nodes);
+        self.states.reserve(nodes / 2);
     }
 
     pub fn add_block(&mut self) -> BlockId {
@@ -259,7 +266,12 @@ impl Graph {
 
     /// How many instructions the entry reaches.
     pub fn size(&self) -> u32 {
-        self.reachable_blocks().iter().map(|&block| self[block].insts.len() as u32 + 1).sum()
+        self.size_of(&self.reachable_blocks())
+    }
+
+    /// How many instructions these blocks have, with their ends.
+    pub(super) fn size_of(&self, blocks: &[BlockId]) -> u32 {
+        blocks.iter().map(|&block| self[block].insts.len() as u32 + 1).sum()
     }
 
     /// Makes an instruction without placing it.

@@ -54,6 +54,9 @@ struct Lowering<'a> {
     exits: exits::Builder,
     maps: Vec<StackMap>,
     slots: i32,
+    /// Constant distances from constant addresses. They become constants once all accesses have been seen, as
+    /// those do better with the address and the distance apart.
+    fixed_pointers: Vec<Val>,
     /// The host stack that is left for callees, once a call needs it.
     room: Option<Val>,
     /// Whether the code could keep a program running without any loop.
@@ -66,7 +69,7 @@ struct Lowering<'a> {
 pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> Result<Lowered, Bailout> {
     let cfg = Cfg::new(graph);
     let mut at_end: Vec<Stack> = vec![Stack::default(); graph.blocks.len()];
-    let size = cfg.order.iter().map(|&block| graph[block].insts.len() as u32 + 1).sum();
+    let size = graph.size_of(&cfg.order);
     let exits = exits::Builder::new(graph, backend_has_exits);
     let mut lowering = Lowering {
         graph,
@@ -76,6 +79,7 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
         exits,
         maps: Vec::new(),
         slots: 0,
+        fixed_pointers: Vec::new(),
         room: None,
         may_recur: false,
         size,
@@ -92,7 +96,7 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
     }
     lowering.graph.share_source(None);
     lowering.add_prologue();
-    let Lowering { exits, maps, slots, .. } = lowering;
+    let Lowering { exits, maps, slots, fixed_pointers, .. } = lowering;
     if slots as usize > MAX_COMPILED_SLOTS
         || maps.len() > StackMaps::MAX_PER_CODE
         || exits.most_values > MAX_EXIT_VALUES
@@ -100,6 +104,12 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
         return Err(Bailout::TooLarge);
     }
     // Back ends know only plain constants.
+    for pointer in fixed_pointers {
+        let address =
+            graph[pointer].args.iter().filter_map(|&part| graph.bits_of(part)).fold(0, u64::wrapping_add);
+        graph[pointer].op = Op::Const(address as usize as u64);
+        graph[pointer].args.clear();
+    }
     for inst in &mut graph.insts {
         if let Op::Object(address) = inst.op {
             inst.op = Op::Const(address as u64);
@@ -143,6 +153,9 @@ impl Lowering<'_> {
         args.iter_mut().zip(&self.graph[value].args).for_each(|(copy, &arg)| *copy = arg);
         match self.graph[value].op {
             Op::Guard { expected, exit } => self.leave_if(args[0], !expected, exit),
+            Op::Offset if self.graph.is_constant(args[0]) && self.graph.is_constant(args[1]) => {
+                self.fixed_pointers.push(value)
+            }
             Op::Load(access) => self.become_load(value, args[0], access),
             Op::Store(access) => self.lower_store(value, args[0], access, args[1]),
             Op::SlotTag(position) => {

@@ -55,14 +55,18 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The value that this memory has in the same place, if its type is the same.
+    /// Says whether this memory has a value of the same type in the same place.
     #[inline]
-    pub fn advance_to(&mut self, graph: &Graph, wanted: &Known) -> Option<Val> {
+    pub fn advance_to(&mut self, graph: &Graph, wanted: &Known) -> bool {
         let is_here = |known: &Known| known.base == wanted.base && known.access == wanted.access;
-        let is_next = self.known.get(self.next).is_some_and(is_here);
-        self.next = 1 + if is_next { self.next } else { self.known.iter().rposition(is_here)? };
-        Some(self.last_found())
-            .filter(|&value| value == wanted.value || graph[value].ty == graph[wanted.value].ty)
+        if self.known.get(self.next).is_some_and(is_here) {
+            self.next += 1;
+        } else if let Some(index) = self.known.iter().rposition(is_here) {
+            self.next = index + 1;
+        } else {
+            return false;
+        }
+        graph[self.last_found()].ty == graph[wanted.value].ty
     }
 
     pub fn last_found(&self) -> Val {
@@ -78,8 +82,9 @@ impl Memory {
         Memory { known, unwatched: self.unwatched.clone() }
     }
 
-    pub fn search(&self) -> Search<'_> {
-        Search { known: &self.known, next: 0 }
+    /// Searches the entries from this index on.
+    pub fn search(&self, first: usize) -> Search<'_> {
+        Search { known: &self.known[first..], next: 0 }
     }
 
     pub fn find(&self, graph: &Graph, base: Val, access: Access, ty: Type) -> Option<Val> {

@@ -21,6 +21,9 @@ struct Passes<'a> {
 
 /// Each round can only use what the one before it has shown to be unreachable.
 const MAX_ROUNDS: usize = 3;
+/// A larger graph gets a third round only if the second removed one in `LEAST_GAIN` of its instructions.
+const MAX_CHEAP_SIZE: u32 = 1000;
+const LEAST_GAIN: u32 = 32;
 
 impl Passes<'_> {
     /// Runs a pass. Debug builds verify its result, and name it if that is at fault.
@@ -48,10 +51,14 @@ impl Passes<'_> {
     }
 
     fn clean(&mut self) -> Result<(), Bailout> {
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
+            let before = self.graph.size_of(&self.cfg.order);
             let lost_edges = self.run("simplifying", simplify::simplify)?;
             self.remove_dead_code()?;
-            if !self.run("tidying", tidy::tidy)? && !lost_edges {
+            let has_learned = self.run("tidying", tidy::tidy)? || lost_edges;
+            let after = self.graph.size_of(&self.cfg.order);
+            let may_pay = round == 0 || after <= MAX_CHEAP_SIZE || after <= before - before / LEAST_GAIN;
+            if !has_learned || !may_pay {
                 break;
             }
         }

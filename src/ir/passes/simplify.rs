@@ -2,7 +2,7 @@
 //! shown, numbers values, and removes redundant guards, loads, stores and barriers.
 
 use super::aliases::Aliases;
-use super::memory::{Known, Memory};
+use super::memory::Memory;
 use super::scoped::Scoped;
 use crate::base::{AliasClass, Binary, Compare, Unary};
 use crate::heap::Tag;
@@ -211,25 +211,37 @@ impl Simplifier<'_> {
         let Simplifier { graph, at_end, memory, block, .. } = self;
         let jumps = |&from: &BlockId| matches!(graph[from].end, End::Jump(..));
         let can_join = !is_loop && jumps(&last) && others.iter().all(jumps);
-        let mut searches: Vec<_> = others.iter().map(|&from| memory_after(at_end, from).search()).collect();
-        for &from in others {
-            memory.unwatched.retain(|object| memory_after(at_end, from).unwatched.contains(object));
+        // What was known before the paths parted mostly still comes first on all of them.
+        let mut shared = memory.known.len();
+        for other in others.iter().map(|&from| memory_after(at_end, from)) {
+            memory.unwatched.retain(|object| other.unwatched.contains(object));
+            shared = memory.known[..shared].iter().zip(&other.known).take_while(|(a, b)| a == b).count();
         }
-        memory.known.retain_mut(|known: &mut Known| {
-            let mut differs = false;
-            for search in &mut searches {
-                let Some(other) = search.advance_to(graph, known) else { return false };
-                differs |= other != known.value;
+        if shared == memory.known.len() {
+            return;
+        }
+        let mut searches: Vec<_> =
+            others.iter().map(|&from| memory_after(at_end, from).search(shared)).collect();
+        let mut kept = shared;
+        for index in shared..memory.known.len() {
+            let mut known = memory.known[index];
+            if !searches.iter_mut().all(|search| search.advance_to(graph, &known)) {
+                continue;
             }
-            if differs && can_join {
+            if searches.iter().any(|search| search.last_found() != known.value) {
+                if !can_join {
+                    continue;
+                }
                 for (&from, search) in others.iter().zip(&searches) {
                     graph.push_argument(from, search.last_found());
                 }
                 graph.push_argument(last, known.value);
                 known.value = graph.add_param(*block, graph[known.value].ty);
             }
-            !differs || can_join
-        });
+            memory.known[kept] = known;
+            kept += 1;
+        }
+        memory.known.truncate(kept);
     }
 
     /// The condition under any negations, and whether there was an even number of them.

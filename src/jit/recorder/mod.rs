@@ -23,6 +23,9 @@ use crate::ir::{
 };
 use crate::vm::{Language, LoopRange, Program, Site, Slot, Target, Vm};
 
+/// A larger function is mostly made of nodes that never ran, or is too large to compile.
+const MAX_RESERVED_NODES: usize = 2000;
+
 /// What to record.
 pub(crate) struct Request<'a, L: Language> {
     pub vm: &'a Vm<L>,
@@ -231,6 +234,7 @@ pub(crate) struct Recorder<'a, L: Language> {
 
 pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L>, Bailout> {
     let mut graph = Graph::new();
+    graph.reserve_for_nodes((request.decisions.deep_size().nodes as usize).min(MAX_RESERVED_NODES));
     // The entry block is left for the prologue.
     let block = graph.add_block();
     graph[Graph::ENTRY].end = End::Jump(block, Vec::new());
