@@ -91,10 +91,44 @@ pub fn float_floor_div(dividend: f64, divisor: f64) -> f64 {
     (dividend / divisor).floor()
 }
 
+/// C's `fmod`, exactly. The general one is slow, so this divides the significands of everyday floats.
+#[inline]
+pub fn float_remainder(dividend: f64, divisor: f64) -> f64 {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    const SPARE_BITS: u32 = u64::BITS - f64::MANTISSA_DIGITS;
+    let exponent_of = |float: f64| (float.abs().to_bits() >> FRACTION_BITS) as u32;
+    let significand_of = |float: f64| float.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+
+    if dividend.abs() < divisor.abs() {
+        return dividend;
+    }
+    let exponent = exponent_of(divisor);
+    if !dividend.is_finite() || !divisor.is_finite() || exponent <= FRACTION_BITS {
+        return dividend % divisor;
+    }
+    // Both count in the largest unit of which they are sure to be multiples.
+    let gap = exponent_of(dividend) - exponent;
+    let zeros = significand_of(divisor).trailing_zeros().min(gap);
+    let unit = f64::from_bits(u64::from(exponent + zeros - FRACTION_BITS) << FRACTION_BITS);
+    let modulus = significand_of(divisor) >> zeros;
+    let mut remainder = significand_of(dividend);
+    let mut shift = gap - zeros;
+    loop {
+        let step = shift.min(SPARE_BITS);
+        remainder <<= step;
+        remainder =
+            if modulus & (modulus - 1) == 0 { remainder & (modulus - 1) } else { remainder % modulus };
+        shift -= step;
+        if shift == 0 {
+            return (remainder as i64 as f64 * unit).copysign(dividend);
+        }
+    }
+}
+
 /// A result other than zero has the sign of the divisor.
 #[inline]
 pub fn float_mod(dividend: f64, divisor: f64) -> f64 {
-    let remainder = dividend % divisor;
+    let remainder = float_remainder(dividend, divisor);
     let signs_differ = (remainder > 0.0 && divisor < 0.0) || (remainder < 0.0 && divisor > 0.0);
     if signs_differ { remainder + divisor } else { remainder }
 }

@@ -21,6 +21,21 @@ fn float_remainder_follows_the_divisor() {
 }
 
 #[test]
+fn float_remainder_is_exact() {
+    let edges = [0.0, -0.0, 1.0, -3.0, 0.1, 16.0, 5e-324, 1e-300, 3e-293, 1e300, f64::MAX, f64::INFINITY];
+    let spread = (1..400u64).map(|index| index.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let spread = spread.flat_map(|bits| [f64::from_bits(bits), (bits as i64 >> (bits % 64)) as f64 / 8.0]);
+    let floats: Vec<f64> = edges.into_iter().chain(spread).collect();
+    for &dividend in &floats {
+        for &divisor in &floats {
+            let (found, expected) = (float_remainder(dividend, divisor), dividend % divisor);
+            let are_nan = found.is_nan() && expected.is_nan();
+            assert!(found.to_bits() == expected.to_bits() || are_nan, "{dividend} % {divisor}");
+        }
+    }
+}
+
+#[test]
 fn shifts_are_logical_and_take_any_count() {
     assert_eq!(shift_right(-1, 1), i64::MAX);
     assert_eq!(shift_left(-1, -63), 1);
