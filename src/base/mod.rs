@@ -1,5 +1,6 @@
 //! What every layer may use, and that uses none: operators, effects, costs and positions.
 
+pub mod bytes;
 mod cost;
 mod effects;
 pub mod eval;

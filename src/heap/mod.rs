@@ -9,6 +9,7 @@ mod allocate;
 mod array;
 mod budget;
 mod collect;
+mod interner;
 mod limit;
 mod object;
 pub(crate) mod pages;
@@ -46,7 +47,7 @@ pub struct Heap {
     /// Unreachable objects that await their finalizers, in the order to run them.
     to_finalize: VecDeque<Ref>,
     remembered: Vec<Ref>,
-    strings: string::Interner,
+    strings: interner::Interner,
     pace: collect::Pace,
     allowance: limit::Allowance,
     tracer: Tracer,

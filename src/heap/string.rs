@@ -10,7 +10,8 @@
 use std::cell::Cell;
 use std::hash::Hasher;
 
-use super::{Collection, Gc, Header, Heap, Kind, Object, OutOfMemory, Survivors, Tag, Value};
+use super::{Gc, Header, Heap, Kind, Object, OutOfMemory, Tag, Value};
+use crate::base::bytes::copy_bytes;
 
 /// A string. Its length is its header's count, and its bytes follow it.
 #[repr(C)]
@@ -73,76 +74,11 @@ impl Gc<Str> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash(bytes: &[u8]) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
     hasher.write(bytes);
     (hasher.finish() as u32).max(1)
-}
-
-/// A weak set of the short strings, with linear probing.
-#[derive(Default)]
-pub(super) struct Interner {
-    entries: Vec<(u32, Option<Gc<Str>>)>,
-    count: usize,
-    young: Vec<Gc<Str>>,
-}
-
-impl Interner {
-    /// What the strings that have survived a collection take here. The set is at most half full.
-    pub(super) fn old_bytes(&self) -> usize {
-        (self.count - self.young.len()) * 2 * size_of::<(u32, Option<Gc<Str>>)>()
-    }
-
-    /// The entry that holds this content, or the free one where it belongs.
-    #[inline]
-    fn probe(&self, hash: u32, matches: impl Fn(Gc<Str>) -> bool) -> usize {
-        let mask = self.entries.len() - 1;
-        let mut at = hash as usize & mask;
-        while self.entries[at].1.is_some_and(|string| self.entries[at].0 != hash || !matches(string)) {
-            at = (at + 1) & mask;
-        }
-        at
-    }
-
-    fn rebuild(&mut self, keep: impl Fn(Gc<Str>) -> bool) {
-        let mut kept = std::mem::take(&mut self.entries);
-        kept.retain(|entry| entry.1.is_some_and(&keep));
-        self.count = kept.len();
-        self.entries = vec![(0, None); (self.count * 3).next_power_of_two().max(1024)];
-        for entry in kept {
-            let at = self.probe(entry.0, |_| false);
-            self.entries[at] = entry;
-        }
-    }
-
-    /// Closes the gap by moving later entries back, so that no tombstones build up.
-    fn remove(&mut self, string: Gc<Str>) {
-        let mask = self.entries.len() - 1;
-        let mut gap = self.probe(string.hash.get(), |other| other == string);
-        let mut at = (gap + 1) & mask;
-        while self.entries[at].1.is_some() {
-            let home = self.entries[at].0 as usize;
-            if at.wrapping_sub(home) & mask >= at.wrapping_sub(gap) & mask {
-                self.entries[gap] = self.entries[at];
-                gap = at;
-            }
-            at = (at + 1) & mask;
-        }
-        self.entries[gap] = (0, None);
-        self.count -= 1;
-    }
-
-    pub(super) fn sweep(&mut self, survivors: &Survivors) {
-        let mut young = std::mem::take(&mut self.young);
-        if survivors.collection == Collection::Full {
-            self.rebuild(|string| survivors.has(string));
-        } else {
-            young.iter().filter(|&&string| !survivors.has(string)).for_each(|&string| self.remove(string));
-        }
-        young.clear();
-        self.young = young;
-    }
 }
 
 impl Heap {
@@ -164,7 +100,7 @@ impl Heap {
         }
         let (mut buffer, mut end) = ([0; Str::MAX_SHORT], 0);
         for part in parts {
-            buffer[end..end + part.len()].copy_from_slice(part);
+            copy_bytes(&mut buffer[end..], part);
             end += part.len();
         }
         Ok(self.intern(&buffer[..end]))
@@ -176,18 +112,19 @@ impl Heap {
     /// If it is longer than [`Str::MAX_SHORT`].
     pub fn intern(&mut self, bytes: &[u8]) -> Gc<Str> {
         assert!(bytes.len() <= Str::MAX_SHORT);
-        if self.strings.count * 2 >= self.strings.entries.len() {
-            self.strings.rebuild(|_| true);
-        }
         let hash = hash(bytes);
-        let at = self.strings.probe(hash, |string| string.bytes() == bytes);
-        if let Some(known) = self.strings.entries[at].1 {
-            return known;
-        }
-        let string = self.new_string(&[bytes], bytes.len(), hash).expect("small objects are never refused");
-        self.strings.entries[at] = (hash, Some(string));
-        self.strings.count += 1;
-        self.strings.young.push(string);
+        self.strings.find_recent(bytes, hash).unwrap_or_else(|| self.intern_other(bytes, hash))
+    }
+
+    #[inline(never)]
+    fn intern_other(&mut self, bytes: &[u8], hash: u32) -> Gc<Str> {
+        let string = self.strings.find(bytes, hash).unwrap_or_else(|| {
+            let string =
+                self.new_string(&[bytes], bytes.len(), hash).expect("small objects are never refused");
+            self.strings.add(string);
+            string
+        });
+        self.strings.note_recent(string, hash);
         string
     }
 

@@ -1,0 +1,182 @@
+//! The weak set of short strings.
+//!
+//! Its *places* come in groups of eight, and a string lies in the first group with room, from the one that its
+//! hash names. Each place has a *mark*, a byte of its string's hash. The marks lie apart, so they stay in the
+//! processor's cache, and looking for a new string reads nothing else.
+//!
+//! Young strings are always added after the old ones. So taking all of them out leaves no gap on the way to
+//! an old one, and a young collection does that and puts the few survivors back.
+
+use super::{Collection, Gc, Str, Survivors};
+use crate::base::bytes::same_bytes;
+
+const GROUP: usize = 8;
+const MIN_PLACES: usize = 1024;
+const RECENT: usize = 1024;
+/// Set in each mark, and clear for a free place.
+const TAKEN: u8 = 0x80;
+
+/// A word with this in each byte.
+const fn spread(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; GROUP])
+}
+
+/// The index of the first byte whose high bit is set.
+#[inline(always)]
+fn first_of(bytes: u64) -> usize {
+    bytes.trailing_zeros() as usize / 8
+}
+
+#[inline(always)]
+fn mark_of(hash: u32) -> u8 {
+    (hash >> 25) as u8 | TAKEN
+}
+
+pub(super) struct Interner {
+    /// A word for each group.
+    marks: Vec<u64>,
+    /// Stale where the place is free.
+    strings: Vec<Option<Gc<Str>>>,
+    count: usize,
+    /// With their places.
+    young: Vec<(Gc<Str>, usize)>,
+    /// By hash, the strings last asked for since the last collection. Programs ask for few again and again.
+    recent: Box<[(u32, Option<Gc<Str>>); RECENT]>,
+}
+
+impl Default for Interner {
+    fn default() -> Interner {
+        Interner::with_places(MIN_PLACES)
+    }
+}
+
+impl Interner {
+    fn with_places(places: usize) -> Interner {
+        Interner {
+            marks: vec![0; places / GROUP],
+            strings: vec![None; places],
+            count: 0,
+            young: Vec::new(),
+            recent: Box::new([(0, None); RECENT]),
+        }
+    }
+
+    /// What the strings that have survived a collection take here. The set is at most half full.
+    pub(super) fn old_bytes(&self) -> usize {
+        (self.count - self.young.len()) * 2 * (1 + size_of::<Gc<Str>>())
+    }
+
+    #[inline(always)]
+    pub(super) fn find_recent(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
+        let (known_hash, string) = self.recent[hash as usize % RECENT];
+        string.filter(|string| known_hash == hash && same_bytes(string.bytes(), bytes))
+    }
+
+    #[inline(always)]
+    pub(super) fn note_recent(&mut self, string: Gc<Str>, hash: u32) {
+        self.recent[hash as usize % RECENT] = (hash, Some(string));
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
+        let mask = self.marks.len() - 1;
+        let mut group = hash as usize & mask;
+        loop {
+            let marks = self.marks[group];
+            let differences = marks ^ spread(mark_of(hash));
+            // Has each byte without a difference, and seldom another taken one.
+            let mut candidates = differences.wrapping_sub(spread(1)) & !differences & spread(TAKEN);
+            while candidates != 0 {
+                let candidate = self.strings[group * GROUP + first_of(candidates)];
+                if candidate.is_some_and(|string| same_bytes(string.bytes(), bytes)) {
+                    return candidate;
+                }
+                candidates &= candidates - 1;
+            }
+            if !marks & spread(TAKEN) != 0 {
+                return None;
+            }
+            group = (group + 1) & mask;
+        }
+    }
+
+    /// Adds a string that has just been made.
+    #[inline(always)]
+    pub(super) fn add(&mut self, string: Gc<Str>) {
+        if self.count * 2 >= self.strings.len() {
+            self.grow();
+        }
+        let place = self.put(string);
+        self.young.push((string, place));
+    }
+
+    /// Gives the string's place.
+    #[inline(always)]
+    fn put(&mut self, string: Gc<Str>) -> usize {
+        let hash = string.hash_code();
+        let mask = self.marks.len() - 1;
+        let mut group = hash as usize & mask;
+        while !self.marks[group] & spread(TAKEN) == 0 {
+            group = (group + 1) & mask;
+        }
+        let index = first_of(!self.marks[group] & spread(TAKEN));
+        self.marks[group] |= u64::from(mark_of(hash)) << (8 * index);
+        self.strings[group * GROUP + index] = Some(string);
+        self.count += 1;
+        group * GROUP + index
+    }
+
+    fn take_young(&mut self) -> Vec<(Gc<Str>, usize)> {
+        for &(_, place) in &self.young {
+            self.marks[place / GROUP] &= !(0xff << (8 * (place % GROUP)));
+        }
+        self.count -= self.young.len();
+        std::mem::take(&mut self.young)
+    }
+
+    fn members(&self) -> Vec<Gc<Str>> {
+        let mut members = Vec::with_capacity(self.count);
+        for (marks, strings) in self.marks.iter().zip(self.strings.chunks(GROUP)) {
+            // A group fills from its start.
+            let taken = (marks & spread(TAKEN)).count_ones() as usize;
+            members.extend(strings[..taken].iter().flatten());
+        }
+        members
+    }
+
+    fn rebuild(&mut self, old: Vec<Gc<Str>>, places: usize) {
+        *self = Interner::with_places(places.next_power_of_two().max(MIN_PLACES));
+        for string in old {
+            self.put(string);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self) {
+        let mut young = self.take_young();
+        self.rebuild(self.members(), 2 * self.strings.len());
+        for (string, place) in &mut young {
+            *place = self.put(*string);
+        }
+        self.young = young;
+    }
+
+    pub(super) fn sweep(&mut self, survivors: &Survivors) {
+        self.recent.fill((0, None));
+        let mut young = self.take_young();
+        let young_count = young.len();
+        young.retain(|&(string, _)| survivors.has(string));
+        if survivors.collection == Collection::Full {
+            let mut old = self.members();
+            old.retain(|&string| survivors.has(string));
+            // As many new strings are likely to come again.
+            let places = 2 * (old.len() + young_count);
+            self.rebuild(old, places);
+        }
+        for (string, _) in young.drain(..) {
+            self.put(string);
+        }
+        self.young = young;
+    }
+}
