@@ -47,6 +47,14 @@ pub trait Library {
     /// Likewise, the iterator over the items from 1 to the first nil.
     fn item_iterator(&self) -> Option<Function>;
 
+    /// Does the call of another of its iterators inline, with `count` results from a slot up, or misses.
+    fn step_iterator<M: Machine<Lua>>(
+        m: &mut M,
+        iterator: M::Value,
+        first: crate::vm::Slot,
+        count: usize,
+    ) -> Step<M>;
+
     /// The function's intrinsic, if it has one.
     fn intrinsic_of(function: Function) -> Option<Self::Intrinsic>;
 
@@ -59,12 +67,13 @@ pub trait Library {
     ) -> Option<Entry>;
 
     /// Does a call of `count` arguments inline, or misses. It is given the first three, padded with nils.
+    /// If their number varies, it is given only nils.
     fn run_intrinsic<M: Machine<Lua>>(
         m: &mut M,
         node: &Node,
         entry: &Entry,
         intrinsic: Self::Intrinsic,
-        count: usize,
+        count: Option<usize>,
         arguments: [M::Value; 3],
     ) -> Step<M>;
 }

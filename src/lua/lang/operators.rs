@@ -9,6 +9,7 @@ use super::chain::{Reach, follow};
 use super::error::{Error, type_name};
 use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Function, HelperContext, Lua, Vm, names, work};
+use crate::base::bytes::append_bytes;
 use crate::heap::{Gc, Object, OutOfMemory, Str, Tag, Value, Variable};
 use crate::lua::object::table::{Origin, Table};
 use crate::lua::object::userdata::Userdata;
@@ -73,7 +74,7 @@ pub fn to_number(cx: &HelperContext, value: Value) -> Option<Value> {
 #[inline]
 pub fn write_text(out: &mut Vec<u8>, value: Value) -> bool {
     match (value.get::<Str>(), value.as_int(), value.as_float()) {
-        (Some(string), ..) => out.extend_from_slice(string.bytes()),
+        (Some(string), ..) => append_bytes(out, string.bytes()),
         (_, Some(int), _) => number::write_int(out, int),
         (.., Some(float)) => number::write_float(out, float),
         _ => return false,
@@ -86,8 +87,35 @@ pub fn is_text(value: Value) -> bool {
     matches!(value.tag(), Tag::STRING | Tag::LONG_STRING | Tag::INT | Tag::FLOAT)
 }
 
+/// A string with this content.
+#[inline(always)]
+pub fn string(cx: &mut HelperContext, bytes: &[u8]) -> Result<Gc<Str>, OutOfMemory> {
+    match *bytes {
+        [] => Ok(cx.language().empty_string),
+        [byte] => Ok(cx.language().characters.0[usize::from(byte)]),
+        _ => cx.heap_mut().string(bytes),
+    }
+}
+
 /// Joins strings and numbers.
+#[inline]
 pub fn join(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
+    let mut parts: [&[u8]; 8] = [&[]; _];
+    for (index, piece) in pieces.iter().enumerate() {
+        match parts.get_mut(index).zip(piece.get::<Str>()) {
+            Some((part, string)) => *part = string.bytes(),
+            None => return join_through_buffer(cx, pieces),
+        }
+    }
+    match parts[..pieces.len()] {
+        [[], _] => Ok(pieces[1].cast()),
+        [_, []] => Ok(pieces[0].cast()),
+        ref parts => cx.heap_mut().join(parts),
+    }
+}
+
+#[inline(never)]
+fn join_through_buffer(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
     let (heap, lua) = cx.parts_mut();
     let buffer = &mut lua.buffer;
     buffer.clear();

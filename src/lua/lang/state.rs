@@ -100,10 +100,14 @@ impl<const N: usize> crate::heap::Object for Directory<N> {
     const KIND: Kind = Kind::BUFFER;
 }
 
-/// Where a helper leaves a key and a value for its node to load at once. It keeps neither alive.
+/// Where a helper leaves values for its node to load at once. It keeps none alive.
 #[derive(Default)]
 #[repr(C)]
-pub struct Scratch(pub [Cell<Value>; 2]);
+pub struct Scratch(pub [Cell<Value>; Scratch::LENGTH]);
+
+impl Scratch {
+    pub const LENGTH: usize = 16;
+}
 
 impl crate::heap::Object for Scratch {
     const KIND: Kind = Kind::BUFFER;
@@ -119,6 +123,7 @@ pub struct Lua {
     pub type_names: Gc<Directory<18>>,
     /// The strings of one byte.
     pub characters: Gc<Directory<256>>,
+    pub empty_string: Gc<Str>,
     /// By [`Type`], for the types whose values share a metatable.
     pub type_metatables: [Option<Table>; 9],
     /// That nothing but assignments in the source has changed an upvalue.
@@ -172,6 +177,7 @@ impl Lua {
             events: std::array::from_fn(|index| heap.intern(Event::ALL[index].key().as_bytes())),
             type_names: heap.allocate(type_names),
             characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),
+            empty_string: heap.intern(b""),
             type_metatables: [None; 9],
             upvalues_intact: heap.allocate(Assumption::axiom()),
             no_eq: heap.allocate(Assumption::default()),
@@ -229,6 +235,7 @@ impl Trace for Lua {
             self.registry.into(),
             self.type_names.into(),
             self.characters.into(),
+            self.empty_string.into(),
             self.upvalues_intact.into(),
             self.no_eq.into(),
             self.constructors_unseen.into(),

@@ -3,8 +3,8 @@
 //! An operation that reads its operands once [spends](spend_on), and a poll follows soon. One
 //! that repeats such reading also [proceeds](proceed), and gives up once the run must stop.
 
+use super::HelperContext;
 use super::error::Error;
-use super::{HelperContext, Vm};
 use crate::heap::{Tag, Value};
 use crate::lua::object::work::spend_on_reading;
 pub use crate::lua::object::work::{for_bytes, for_slots};
@@ -25,16 +25,16 @@ pub fn may_read(cx: &mut HelperContext, value: Value) -> bool {
 
 /// Counts one of a library function's many steps, and fails if the run must stop.
 #[inline]
-pub fn proceed(vm: &mut Vm, units: u32) -> Result<(), Error> {
-    vm.spend(units);
-    if vm.must_stop() { Err(given_up()) } else { Ok(()) }
+pub fn proceed(cx: &mut HelperContext, units: u32) -> Result<(), Error> {
+    cx.spend(units);
+    if cx.must_stop() { Err(given_up()) } else { Ok(()) }
 }
 
 /// As [`proceed`], for a step that reads a value.
 #[inline]
-pub fn proceed_with(vm: &mut Vm, value: Value) -> Result<(), Error> {
-    spend_on(vm, value);
-    proceed(vm, 1)
+pub fn proceed_with(cx: &mut HelperContext, value: Value) -> Result<(), Error> {
+    spend_on(cx, value);
+    proceed(cx, 1)
 }
 
 /// No guest sees it, since its run stops as the function returns.

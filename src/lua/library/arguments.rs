@@ -4,7 +4,7 @@ use super::{Outcome, new_string};
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::lang::error::{Error, type_name};
 use crate::lua::lang::operators::{self, as_exact_int, as_float, to_number};
-use crate::lua::lang::{Function, NativeResult, Vm, work};
+use crate::lua::lang::{Function, HelperContext, NativeResult, Vm, work};
 use crate::lua::object::table::Table;
 
 /// Filling this many slots takes about as long as an iteration of a small loop.
@@ -81,12 +81,12 @@ impl Arguments for Vm {
 
     #[inline]
     fn check_int(&self, index: usize) -> Result<i64, Error> {
-        self.argument(index).as_int().map_or_else(|| convert_to_int(self, index), Ok)
+        self.argument(index).as_int().map_or_else(|| Span::of_frame(self).convert_to_int(self, index), Ok)
     }
 
     #[inline]
     fn check_float(&self, index: usize) -> Result<f64, Error> {
-        as_float(self.argument(index)).map_or_else(|| convert_to_float(self, index), Ok)
+        as_float(self.argument(index)).map_or_else(|| Span::of_frame(self).convert_to_float(self, index), Ok)
     }
 
     #[inline]
@@ -135,12 +135,7 @@ impl Arguments for Vm {
 
     #[cold]
     fn wrong_type(&self, index: usize, expected: &str) -> Error {
-        let found: &[u8] = match self.arguments().get(index) {
-            None => b"no value",
-            Some(value) if value.tag() == Tag::LIGHT => b"light userdata",
-            Some(&value) => type_name(&self.language, value),
-        };
-        Error::argument(index, [expected.as_bytes(), b" expected, got ", found].concat())
+        Span::of_frame(self).wrong_type(self, index, expected)
     }
 
     #[inline]
@@ -167,36 +162,96 @@ impl Arguments for Vm {
     }
 }
 
-#[inline(never)]
-fn convert_to_int(vm: &Vm, index: usize) -> Result<i64, Error> {
-    let number = to_number(vm, vm.argument(index)).ok_or_else(|| vm.wrong_type(index, "number"))?;
-    as_exact_int(number).ok_or_else(|| Error::argument(index, "number has no integer representation"))
+/// Arguments on the stack, for work that a function shares with its intrinsic, which has no frame.
+#[derive(Clone, Copy)]
+pub struct Span {
+    first: usize,
+    pub count: usize,
 }
 
-#[cold]
-fn convert_to_float(vm: &Vm, index: usize) -> Result<f64, Error> {
-    to_number(vm, vm.argument(index)).and_then(as_float).ok_or_else(|| vm.wrong_type(index, "number"))
+impl Span {
+    #[inline]
+    pub fn of_frame(vm: &Vm) -> Span {
+        Span { first: vm.frame().base(), count: vm.count() }
+    }
+
+    /// From what [`spill`](crate::lua::lang::nodes::intrinsics::spill) gave.
+    #[inline]
+    pub fn spilled([first, count]: [Value; 2]) -> Span {
+        Span { first: first.bits() as usize, count: count.bits() as usize }
+    }
+
+    #[inline(always)]
+    pub fn get(self, cx: &HelperContext, index: usize) -> Option<Value> {
+        cx.span(self.first..self.first + self.count).get(index).map(Value::read_in_parts)
+    }
+
+    #[inline(always)]
+    pub fn int(self, cx: &HelperContext, index: usize) -> Result<i64, Error> {
+        self.get(cx, index).and_then(Value::as_int).map_or_else(|| self.convert_to_int(cx, index), Ok)
+    }
+
+    #[inline(always)]
+    pub fn float(self, cx: &HelperContext, index: usize) -> Result<f64, Error> {
+        self.get(cx, index).and_then(as_float).map_or_else(|| self.convert_to_float(cx, index), Ok)
+    }
+
+    /// Nothing keeps a number's text alive.
+    pub fn string(self, cx: &mut HelperContext, index: usize) -> Result<Gc<Str>, Error> {
+        let text = self.get(cx, index).filter(|&value| operators::is_text(value));
+        let text = text.ok_or_else(|| self.wrong_type(cx, index, "string"))?;
+        if !work::may_read(cx, text) {
+            return Err(work::given_up());
+        }
+        Ok(text.get().map_or_else(|| operators::join(cx, &[text]), Ok)?)
+    }
+
+    #[inline(never)]
+    fn convert_to_int(self, cx: &HelperContext, index: usize) -> Result<i64, Error> {
+        let number = self.number(cx, index).ok_or_else(|| self.wrong_type(cx, index, "number"))?;
+        as_exact_int(number).ok_or_else(|| Error::argument(index, "number has no integer representation"))
+    }
+
+    #[cold]
+    fn convert_to_float(self, cx: &HelperContext, index: usize) -> Result<f64, Error> {
+        self.number(cx, index).and_then(as_float).ok_or_else(|| self.wrong_type(cx, index, "number"))
+    }
+
+    #[inline]
+    fn number(self, cx: &HelperContext, index: usize) -> Option<Value> {
+        to_number(cx, self.get(cx, index)?)
+    }
+
+    #[cold]
+    fn wrong_type(self, cx: &HelperContext, index: usize, expected: &str) -> Error {
+        let found: &[u8] = match self.get(cx, index) {
+            None => b"no value",
+            Some(value) if value.tag() == Tag::LIGHT => b"light userdata",
+            Some(value) => type_name(cx.language(), value),
+        };
+        Error::argument(index, [expected.as_bytes(), b" expected, got ", found].concat())
+    }
 }
 
 /// Takes anything but a short string. A long one counts as work, since the function will read it.
 #[inline(never)]
 fn check_other_string(vm: &mut Vm, index: usize) -> Result<Gc<Str>, Error> {
-    let string = vm.argument(index).get().map_or_else(|| convert_to_string(vm, index), Ok)?;
-    if !work::may_read(vm, string.into()) {
-        return Err(work::given_up());
-    }
+    let string = Span::of_frame(vm).string(vm, index)?;
+    vm.keep(index, string);
     Ok(string)
 }
 
-#[cold]
-fn convert_to_string(vm: &mut Vm, index: usize) -> Result<Gc<Str>, Error> {
-    let value = vm.argument(index);
-    if !operators::is_text(value) {
-        return Err(vm.wrong_type(index, "string"));
-    }
-    let string = operators::join(vm, &[value])?;
-    vm.keep(index, string);
-    Ok(string)
+/// For a helper: the bytes of a string that it will read, unless the run must stop.
+#[inline(always)]
+pub fn readable_bytes<'a>(cx: &mut HelperContext, value: Value) -> Option<&'a [u8]> {
+    let string = value.get::<Str>()?;
+    work::may_read(cx, value).then(|| string.bytes())
+}
+
+/// For a helper: an integer that may be nil or absent.
+#[inline(always)]
+pub fn int_or(value: Value, default: i64) -> Option<i64> {
+    if value.is_nil() { Some(default) } else { as_exact_int(value) }
 }
 
 /// The position, counted from 1, that a negative one names from the end. 0 if before the start.

@@ -1,15 +1,19 @@
 //! The basic functions.
 
-use super::arguments::Arguments;
-use super::steps::{get, return_nothing};
+use std::ops::RangeInclusive;
+
+use super::arguments::{Arguments, Span, readable_bytes};
+use super::steps::get;
 use super::{Functions, Outcome, add_functions, chunks, collector, metatable, protect, text, warnings};
 use crate::abi::{CallMode, Count};
 use crate::attempt;
-use crate::base::{Compare, Effects};
+use crate::base::{Binary, Compare, Effects};
 use crate::heap::{OutOfMemory, Str, Tag, Value};
+use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::intrinsics::{
-    COMMON, OTHER, conclude, directory_entry, give, give_arguments, give_int,
+    ANY_COUNT, COMMON, FILLS_SCRATCH, OTHER, Output, Results, by_results, conclude, directory_entry, give,
+    give_arguments, give_int, spill,
 };
 use crate::lua::lang::nodes::{Step, cache, index, lua};
 use crate::lua::lang::state::{Event, TABLE};
@@ -17,6 +21,8 @@ use crate::lua::lang::{Function, HelperContext, Lua, NativeResult, Node, Vm, lev
 use crate::lua::object::table::{Origin, Table, layout};
 use crate::lua::text::number::parse_in_base;
 use crate::vm::{Helper, Machine, Miss};
+
+const BASES: RangeInclusive<i64> = 2..=36;
 
 const FUNCTIONS: &Functions = &[
     ("assert", assert),
@@ -105,10 +111,66 @@ pub fn ipairs_step(vm: &mut Vm) -> NativeResult {
     fn finish(vm: &mut Vm) -> NativeResult {
         Ok(Outcome::Return(if vm.at(vm.top() - 1).is_nil() { 1 } else { 2 }))
     }
-    let index = Value::int(vm.check_int(1)?.wrapping_add(1));
-    vm.push(index);
-    wait!(get(vm, vm.argument(0), index, finish));
+    let index = vm.check_int(1)?.wrapping_add(1);
+    let list = vm.argument(0);
+    vm.push(Value::int(index));
+    match Table::of(list).map(|table| table.item(index)) {
+        Some(item) if !item.is_nil() => vm.push(item),
+        _ => wait!(get(vm, list, Value::int(index), finish)),
+    }
     finish(vm)
+}
+
+#[inline(always)]
+pub fn inline_ipairs_step<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    list: M::Value,
+    last: M::Value,
+) -> Step<M> {
+    const STEP: Helper<Lua, 2> =
+        Helper::refusing("ipairs step", FILLS_SCRATCH, |cx: &mut HelperContext, [list, last]| {
+            let index = Value::int(last.as_int()?.wrapping_add(1));
+            let Reach::Table(_, item) = chain::follow(cx, Event::Index, list, |table| table.get(index))
+            else {
+                return None;
+            };
+            cx.language().scratch.0[0].set(item);
+            Some(if item.is_nil() { Value::NIL } else { index })
+        });
+    attempt!(m, node, COMMON, {
+        let table = m.expect_pointer(list, TABLE)?;
+        let position = m.expect_int(last)?;
+        let (_, item) = index::present_item(m, table, position)?;
+        let index = m.int_op_by(Binary::Add, position, 1);
+        let index = m.box_int(index);
+        give_pair(m, node, index, item)
+    });
+    m.specialization(node, OTHER, |m| inline_step(m, node, &STEP, list, last))
+}
+
+/// A step of an iterator. The helper gives a key and leaves its value in the scratch object, or nil for both.
+pub fn inline_step<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    helper: &Helper<Lua, 2>,
+    table: M::Value,
+    last: M::Value,
+) -> Step<M> {
+    let key = m.try_helper(helper, [table, last])?;
+    let value = index::scratch(m, 0);
+    if node.c.count() != Count::OPEN {
+        return give_pair(m, node, key, value);
+    }
+    let is_over = m.is(key, Tag::NIL);
+    m.fork(is_over, |m, is_over| if is_over { give(m, node, key) } else { give_pair(m, node, key, value) })
+}
+
+#[inline(always)]
+fn give_pair<M: Machine<Lua>>(m: &mut M, node: &Node, key: M::Value, value: M::Value) -> Step<M> {
+    m.set(node.a.slot(), key);
+    m.set(node.a.slot() + 1, value);
+    conclude(m, node, 2)
 }
 
 fn pairs(vm: &mut Vm) -> NativeResult {
@@ -167,6 +229,17 @@ pub fn next(vm: &mut Vm) -> NativeResult {
     }
 }
 
+/// It has an effect, on the traversals that the engine remembers.
+pub const NEXT: Helper<Lua, 2> =
+    Helper::refusing("next", Effects::READS.writing(layout::SCRATCH), |cx, [table, key]| {
+        let table = Table::of(table).filter(|_| work::proceed_with(cx, key).is_ok())?;
+        let position = table.position_after(key)?;
+        let (heap, lua) = cx.parts_mut();
+        let (key, value) = table.next(heap, &mut lua.traversals, key, position).unwrap_or_default();
+        lua.scratch.0[0].set(value);
+        Some(key)
+    });
+
 fn rawequal(vm: &mut Vm) -> NativeResult {
     work::spend_on(vm, vm.argument(0));
     vm.give(Value::bool(operators::raw_equal(vm.check_any(0)?, vm.check_any(1)?)))
@@ -185,12 +258,19 @@ pub const RAW_GET: Helper<Lua, 2> = Helper::define("rawget", Effects::READS, |cx
     Table::of(table).filter(|_| work::may_read(cx, key)).map_or(Value::MISSING, |table| table.get(key))
 });
 
-fn rawlen(vm: &mut Vm) -> NativeResult {
-    let value = vm.argument(0);
+#[inline]
+fn raw_length(value: Value) -> Option<Value> {
     let length =
         Table::of(value).map(Table::length).or_else(|| Some(value.get::<Str>()?.bytes().len() as i64));
-    vm.give(Value::int(length.ok_or_else(|| vm.wrong_type(0, "table or string"))?))
+    length.map(Value::int)
 }
+
+fn rawlen(vm: &mut Vm) -> NativeResult {
+    vm.give(raw_length(vm.argument(0)).ok_or_else(|| vm.wrong_type(0, "table or string"))?)
+}
+
+pub const RAW_LENGTH: Helper<Lua, 1> =
+    Helper::refusing("rawlen", Effects::READS, |_, [value]| raw_length(value));
 
 fn rawset(vm: &mut Vm) -> NativeResult {
     let table = vm.check_table(0)?;
@@ -207,27 +287,62 @@ pub const RAW_SET: Helper<Lua, 3> = Helper::define("rawset", layout::STORING, |c
     if outcome.is_nil() { table } else { Value::MISSING }
 });
 
-fn select(vm: &mut Vm) -> NativeResult {
-    let count = vm.count() as i64 - 1;
-    if vm.argument(0).get::<Str>().is_some_and(|selector| selector.bytes().starts_with(b"#")) {
-        return vm.give(Value::int(count));
-    }
-    match vm.check_int(0)? {
-        index if index > count => return_nothing(vm),
-        index @ 1.. => Ok(Outcome::Return((count - index + 1) as usize)),
-        index @ ..=-1 if index >= -count => Ok(Outcome::Return(-index as usize)),
-        _ => Err(Error::argument(0, "index out of range")),
+fn asks_for_count(selector: Value) -> bool {
+    selector.get::<Str>().is_some_and(|selector| selector.bytes().starts_with(b"#"))
+}
+
+/// How many of the last values an index selects, out of `count`.
+#[inline]
+fn selected(index: i64, count: usize) -> Option<usize> {
+    let count = count as i64;
+    match index {
+        1.. => Some((count - index + 1).max(0) as usize),
+        ..=-1 if index >= -count => Some(-index as usize),
+        _ => None,
     }
 }
 
+fn select(vm: &mut Vm) -> NativeResult {
+    if asks_for_count(vm.argument(0)) {
+        return vm.give(Value::int(vm.count() as i64 - 1));
+    }
+    let count = selected(vm.check_int(0)?, vm.count() - 1);
+    count.map(Outcome::Return).ok_or_else(|| Error::argument(0, "index out of range"))
+}
+
+pub fn inline_select_of_any_count<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    const SELECT: Helper<Lua, 4> =
+        Helper::define("select", FILLS_SCRATCH, |cx, [first, count, _, wanted]| {
+            let arguments = Span::spilled([first, count]);
+            Results::of(cx, wanted, |out| {
+                let selector = arguments.get(out.context(), 0)?;
+                if asks_for_count(selector) {
+                    out.put(Value::int(arguments.count as i64 - 1));
+                    return Some(());
+                }
+                let count = selected(selector.as_int()?, arguments.count - 1)?;
+                out.put_each(count, |cx, offset| {
+                    arguments.get(cx, arguments.count - count + offset).unwrap_or_default()
+                })
+            })
+        });
+    m.specialization(node, ANY_COUNT, |m| {
+        let [first, count] = spill(m, node);
+        let nil = m.value(Value::NIL);
+        by_results(m, node, &SELECT, [first, count, nil])
+    })
+}
+
 pub fn inline_select<M: Machine<Lua>>(m: &mut M, node: &Node, selector: M::Value, count: usize) -> Step<M> {
-    attempt!(m, node, OTHER, {
+    // Inlining may fix a count that varies in the interpreter, which has then enabled neither arm.
+    let arm_or_any = |arm| if node.has(ANY_COUNT) { ANY_COUNT } else { arm };
+    attempt!(m, node, arm_or_any(OTHER), {
         let string = m.expect_pointer(selector, Tag::STRING)?;
         m.expect_object(string, lua(m).characters.0[usize::from(b'#')])?;
         let count = m.int(count as i64 - 1);
         give_int(m, node, count)
     });
-    m.specialization(node, COMMON, |m| {
+    m.specialization(node, arm_or_any(COMMON), |m| {
         let wanted = m.expect_int(selector)?;
         for index in 1..=count {
             attempt!(m, {
@@ -246,11 +361,23 @@ fn tonumber(vm: &mut Vm) -> NativeResult {
     }
     let base = vm.check_int(1)?;
     let digits = vm.argument(0).get::<Str>().ok_or_else(|| vm.wrong_type(0, "string"))?;
-    if !(2..=36).contains(&base) {
+    if !BASES.contains(&base) {
         return Err(Error::argument(1, "base out of range"));
     }
     work::spend_on(vm, digits.into());
-    vm.give(parse_in_base(digits.bytes(), base as u32).map_or(Value::NIL, Value::int))
+    vm.give(in_base(digits.bytes(), base))
+}
+
+pub const TO_NUMBER: Helper<Lua, 2> = Helper::refusing("tonumber", Effects::READS, |cx, [value, base]| {
+    if base.is_nil() {
+        return (!cx.must_stop()).then(|| operators::to_number(cx, value).unwrap_or_default());
+    }
+    let base = base.as_int().filter(|base| BASES.contains(base))?;
+    Some(in_base(readable_bytes(cx, value)?, base))
+});
+
+fn in_base(digits: &[u8], base: i64) -> Value {
+    parse_in_base(digits, base as u32).map_or(Value::NIL, Value::int)
 }
 
 fn type_of(vm: &mut Vm) -> NativeResult {

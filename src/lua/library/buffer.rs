@@ -4,8 +4,9 @@ use std::cell::RefCell;
 
 use super::arguments::Arguments;
 use super::new_string;
+use crate::base::bytes::append_bytes;
 use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
-use crate::lua::lang::{NativeResult, Vm, operators};
+use crate::lua::lang::{HelperContext, NativeResult, Vm, operators};
 
 /// A larger allocation is not worth keeping for the next string.
 const MAX_REUSED_BYTES: usize = 1 << 20;
@@ -35,16 +36,17 @@ impl Object for Parked {
 impl Buffer {
     /// An empty buffer, in the memory of the last one.
     #[inline]
-    pub fn new(vm: &mut Vm) -> Buffer {
-        let mut bytes = std::mem::take(&mut vm.language.buffer);
+    pub fn new(cx: &mut HelperContext) -> Buffer {
+        let (_, lua) = cx.parts_mut();
+        let mut bytes = std::mem::take(&mut lua.buffer);
         bytes.clear();
-        Buffer::of(vm, bytes)
+        Buffer::of(cx, bytes)
     }
 
     /// A buffer that goes on from these bytes.
     #[inline]
-    pub fn of(vm: &Vm, bytes: Vec<u8>) -> Buffer {
-        Buffer(bytes, vm.heap.limit().min(Str::MAX_LENGTH))
+    pub fn of(cx: &HelperContext, bytes: Vec<u8>) -> Buffer {
+        Buffer(bytes, cx.heap().limit().min(Str::MAX_LENGTH))
     }
 
     /// The length of the longest string that the engine could hold.
@@ -70,12 +72,7 @@ impl Buffer {
     #[inline]
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
         self.reserve(bytes.len())?;
-        match bytes {
-            // Cheaper than a call to `memcpy`, and common between and within matches.
-            [] => {}
-            &[byte] => self.0.push(byte),
-            _ => self.0.extend_from_slice(bytes),
-        }
+        append_bytes(&mut self.0, bytes);
         Ok(())
     }
 
@@ -94,28 +91,29 @@ impl Buffer {
 
     /// Leaves the memory to the next buffer.
     #[inline]
-    pub fn release(self, vm: &mut Vm) {
+    pub fn release(&mut self, cx: &mut HelperContext) {
         if self.0.capacity() <= MAX_REUSED_BYTES {
-            vm.language.buffer = self.0;
+            let (_, lua) = cx.parts_mut();
+            lua.buffer = std::mem::take(&mut self.0);
         }
     }
 
-    #[inline]
-    pub fn finish(self, vm: &mut Vm) -> Result<Value, OutOfMemory> {
-        let string = new_string(vm, &self.0);
-        self.release(vm);
+    #[inline(always)]
+    pub fn finish(&mut self, cx: &mut HelperContext) -> Result<Value, OutOfMemory> {
+        let string = new_string(cx, &self.0);
+        self.release(cx);
         string
     }
 
     /// Returns the string.
     #[inline]
-    pub fn give(self, vm: &mut Vm) -> NativeResult {
+    pub fn give(mut self, vm: &mut Vm) -> NativeResult {
         let string = self.finish(vm)?;
         vm.give(string)
     }
 
     /// Keeps the bytes in a slot of the frame.
-    #[inline]
+    #[inline(always)]
     pub fn park(self, vm: &mut Vm, slot: usize) {
         match vm.argument(slot).get::<Parked>() {
             Some(parked) if self.0.len() <= parked.room => *parked.bytes.borrow_mut() = self.0,
@@ -128,7 +126,7 @@ impl Buffer {
     }
 
     /// The buffer that was parked in a slot, or else a new one.
-    #[inline]
+    #[inline(always)]
     pub fn unpark(vm: &mut Vm, slot: usize) -> Buffer {
         match vm.argument(slot).get::<Parked>() {
             Some(parked) => Buffer::of(vm, parked.bytes.take()),

@@ -12,11 +12,13 @@ use crate::base::{Binary, Compare, Effects, Unary};
 use crate::heap::{OutOfMemory, Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::Step;
-use crate::lua::lang::nodes::intrinsics::{FLOAT, INT, give, give_float, give_int};
-use crate::lua::lang::operators::{self, Answer, as_exact_int, to_number};
-use crate::lua::lang::{Lua, NativeResult, Node, Vm, work};
-use crate::lua::object::table::Table;
-use crate::lua::syntax::arithmetic::float_to_int;
+use crate::lua::lang::nodes::intrinsics::{
+    FILLS_SCRATCH, FLOAT, INT, OTHER, Output, Results, by_helper, give, give_float, give_int,
+};
+use crate::lua::lang::operators::{self, Answer, as_exact_int, as_float, to_number};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Node, Vm, work};
+use crate::lua::object::table::{Table, layout};
+use crate::lua::syntax::arithmetic::{float_remainder, float_to_int};
 use crate::lua::text::random::Random;
 use crate::vm::{Helper, Machine};
 
@@ -170,13 +172,28 @@ fn atan(vm: &mut Vm) -> NativeResult {
     vm.give(Value::float(y.atan2(x)))
 }
 
-fn fmod(vm: &mut Vm) -> NativeResult {
-    match vm.argument(0).as_int().zip(vm.argument(1).as_int()) {
-        Some((_, 0)) => Err(Error::argument(1, "zero")),
-        Some((dividend, divisor)) => vm.give(Value::int(dividend.wrapping_rem(divisor))),
-        None => vm.give(Value::float(vm.check_float(0)? % vm.check_float(1)?)),
+/// `None` unless both are numbers, and for an integer divided by zero.
+#[inline]
+fn remainder(dividend: Value, divisor: Value) -> Option<Value> {
+    match dividend.as_int().zip(divisor.as_int()) {
+        Some((_, 0)) => None,
+        Some((dividend, divisor)) => Some(Value::int(dividend.wrapping_rem(divisor))),
+        None => Some(Value::float(float_remainder(as_float(dividend)?, as_float(divisor)?))),
     }
 }
+
+/// An integer as it is, and anything else as a float.
+fn check_number(vm: &Vm, index: usize) -> Result<Value, Error> {
+    let value = vm.argument(index);
+    if value.tag() == Tag::INT { Ok(value) } else { vm.check_float(index).map(Value::float) }
+}
+
+fn fmod(vm: &mut Vm) -> NativeResult {
+    let result = remainder(check_number(vm, 0)?, check_number(vm, 1)?);
+    vm.give(result.ok_or_else(|| Error::argument(1, "zero"))?)
+}
+
+pub const FMOD: Helper<Lua, 2> = Helper::refusing("fmod", Effects::PURE, |_, [a, b]| remainder(a, b));
 
 fn log(vm: &mut Vm) -> NativeResult {
     let x = vm.check_float(0)?;
@@ -190,14 +207,23 @@ fn log(vm: &mut Vm) -> NativeResult {
     }))
 }
 
-fn modf(vm: &mut Vm) -> NativeResult {
-    if vm.argument(0).tag() == Tag::INT {
-        return vm.give_all([vm.argument(0), Value::float(0.0)]);
-    }
-    let x = vm.check_float(0)?;
+/// A number's whole part and its fraction.
+fn parts_of(number: Value) -> [Value; 2] {
+    let Some(x) = number.as_float() else { return [number, Value::float(0.0)] };
+    let truncated = x.trunc();
     // The test keeps an infinity's fraction from being NaN.
-    vm.give_all([whole(x.trunc()), Value::float(if x == x.trunc() { 0.0 } else { x - x.trunc() })])
+    [whole(truncated), Value::float(if x == truncated { 0.0 } else { x - truncated })]
 }
+
+fn modf(vm: &mut Vm) -> NativeResult {
+    vm.give_all(parts_of(check_number(vm, 0)?))
+}
+
+pub const MODF: Helper<Lua, 4> = Helper::define("modf", FILLS_SCRATCH, |cx, [number, _, _, wanted]| {
+    Results::of(cx, wanted, |out| {
+        as_float(number).map(|_| parts_of(number).into_iter().for_each(|part| out.put(part)))
+    })
+});
 
 fn extreme<const IS_MAX: bool>(vm: &mut Vm) -> NativeResult {
     vm.check_any(0)?;
@@ -228,26 +254,42 @@ fn extreme_from<const IS_MAX: bool>(vm: &mut Vm, first: usize) -> NativeResult {
     vm.give(vm.argument(0))
 }
 
-/// Gives the second argument if `low < high`, and else the first.
-pub fn inline_extreme<M: Machine<Lua>>(
-    m: &mut M,
-    node: &Node,
-    [low, high]: [M::Value; 2],
-    [a, b]: [M::Value; 2],
-) -> Step<M> {
+/// Takes two values or more.
+#[inline(always)]
+pub fn inline_extreme<M: Machine<Lua>>(m: &mut M, node: &Node, is_max: bool, values: &[M::Value]) -> Step<M> {
+    fn better(best: Value, rival: Value, is_max: bool) -> Option<Value> {
+        as_float(best).and(as_float(rival))?;
+        let (low, high) = if is_max { (best, rival) } else { (rival, best) };
+        Some(if operators::raw_less(low, high, false)? { rival } else { best })
+    }
+    const MAX: Helper<Lua, 2> = Helper::refusing("max", Effects::PURE, |_, [a, b]| better(a, b, true));
+    const MIN: Helper<Lua, 2> = Helper::refusing("min", Effects::PURE, |_, [a, b]| better(a, b, false));
     attempt!(m, node, INT, {
-        let (low, high) = (m.expect_int(low)?, m.expect_int(high)?);
-        let (a, b) = (m.as_int(a), m.as_int(b));
-        let is_less = m.int_test(Compare::Lt, low, high);
-        let result = m.select_int(is_less, b, a);
-        give_int(m, node, result)
+        let mut best = m.expect_int(values[0])?;
+        for &rival in &values[1..] {
+            let rival = m.expect_int(rival)?;
+            let (low, high) = if is_max { (best, rival) } else { (rival, best) };
+            let wins = m.int_test(Compare::Lt, low, high);
+            best = m.select_int(wins, rival, best);
+        }
+        give_int(m, node, best)
     });
-    m.specialization(node, FLOAT, |m| {
-        let (low, high) = (m.expect_float(low)?, m.expect_float(high)?);
-        let (a, b) = (m.as_float(a), m.as_float(b));
-        let is_less = m.float_test(Compare::Lt, low, high);
-        let result = m.select_float(is_less, b, a);
-        give_float(m, node, result)
+    attempt!(m, node, FLOAT, {
+        let mut best = m.expect_float(values[0])?;
+        for &rival in &values[1..] {
+            let rival = m.expect_float(rival)?;
+            let (low, high) = if is_max { (best, rival) } else { (rival, best) };
+            let wins = m.float_test(Compare::Lt, low, high);
+            best = m.select_float(wins, rival, best);
+        }
+        give_float(m, node, best)
+    });
+    m.specialization(node, OTHER, |m| {
+        let mut best = values[0];
+        for &rival in &values[1..] {
+            best = m.try_helper(if is_max { &MAX } else { &MIN }, [best, rival])?;
+        }
+        give(m, node, best)
     })
 }
 
@@ -255,33 +297,70 @@ fn tointeger(vm: &mut Vm) -> NativeResult {
     vm.give(to_number(vm, vm.check_any(0)?).and_then(as_exact_int).map_or(Value::NIL, Value::int))
 }
 
-fn type_of(vm: &mut Vm) -> NativeResult {
-    match vm.check_any(0)?.tag() {
-        Tag::INT => vm.give_bytes(b"integer"),
-        Tag::FLOAT => vm.give_bytes(b"float"),
-        _ => vm.give(Value::NIL),
+fn kind_of(cx: &mut HelperContext, value: Value) -> Value {
+    match value.tag() {
+        Tag::INT => cx.heap_mut().intern(b"integer").into(),
+        Tag::FLOAT => cx.heap_mut().intern(b"float").into(),
+        _ => Value::NIL,
     }
 }
 
+fn type_of(vm: &mut Vm) -> NativeResult {
+    let value = vm.check_any(0)?;
+    let kind = kind_of(vm, value);
+    vm.give(kind)
+}
+
+pub const TYPE: Helper<Lua, 1> =
+    Helper::define("math.type", Effects::READS, |cx, [value]| kind_of(cx, value));
+
 #[inline]
-fn generator(vm: &mut Vm) -> &mut Random {
+pub fn generator(vm: &mut Vm) -> &mut Random {
     vm.language.library.random.get_or_insert_with(|| Random::new(vm.host.random_seed() as i64, 0))
 }
 
+/// `None` if the interval is empty, and then nothing is drawn.
+#[inline]
+fn draw(generator: &mut Random, bounds: &[i64]) -> Option<Value> {
+    match *bounds {
+        [] => Some(Value::float(generator.next_float())),
+        [0] => Some(Value::int(generator.next_bits() as i64)),
+        [high] => generator.next_in_range(1, high).map(Value::int),
+        [low, high, ..] => generator.next_in_range(low, high).map(Value::int),
+    }
+}
+
 fn random(vm: &mut Vm) -> NativeResult {
-    let number = match vm.count() {
-        0 => Some(Value::float(generator(vm).next_float())),
-        1 => match vm.check_int(0)? {
-            0 => Some(Value::int(generator(vm).next_bits() as i64)),
-            high => generator(vm).next_in_range(1, high).map(Value::int),
-        },
-        2 => {
-            let (low, high) = (vm.check_int(0)?, vm.check_int(1)?);
-            generator(vm).next_in_range(low, high).map(Value::int)
-        }
+    let bounds: &[i64] = match vm.count() {
+        0 => &[],
+        1 => &[vm.check_int(0)?],
+        2 => &[vm.check_int(0)?, vm.check_int(1)?],
         _ => return Err(Error::library("wrong number of arguments")),
     };
+    let number = draw(generator(vm), bounds);
     vm.give(number.ok_or_else(|| Error::argument(0, "interval is empty"))?)
+}
+
+pub fn inline_random<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    [a, b]: [M::Value; 2],
+    count: usize,
+) -> Step<M> {
+    // No machine loads the generator's state, so any class will do for the effect.
+    const DRAWS: Effects = Effects::READS.writing(layout::SCRATCH);
+    const RANDOM: Helper<Lua, 3> =
+        Helper::refusing("random", DRAWS, |cx: &mut HelperContext, [a, b, count]| {
+            let bounds: &[i64] = match count.bits() {
+                0 => &[],
+                1 => &[as_exact_int(a)?],
+                _ => &[as_exact_int(a)?, as_exact_int(b)?],
+            };
+            let (_, lua) = cx.parts_mut();
+            draw(lua.library.random.as_mut()?, bounds)
+        });
+    let count = m.value(Value::int(count as i64));
+    by_helper(m, node, &RANDOM, [a, b, count])
 }
 
 fn randomseed(vm: &mut Vm) -> NativeResult {

@@ -34,18 +34,18 @@ pub use permissions::{Permissions, open};
 pub use steps::call;
 pub use text::to_text;
 
-use crate::heap::{OutOfMemory, Trace, Tracer, Value};
+use crate::heap::{Gc, OutOfMemory, Trace, Tracer, Value};
 use crate::lua::lang::extension::{Library, LibrarySlot, Slot};
 use crate::lua::lang::nodes::{Entry, Step};
-use crate::lua::lang::{Function, Lua, Node, Vm};
+use crate::lua::lang::{Function, HelperContext, Lua, Node, Vm, operators};
 use crate::lua::object::table::Table;
 use crate::lua::text::pattern::Matcher;
 use crate::lua::text::random::Random;
-use crate::vm::{Machine, Moment};
+use crate::vm::{Machine, Moment, Target};
 
 type Native = crate::vm::Native<Lua>;
 type Outcome = crate::vm::Outcome<Lua>;
-pub type Coroutine = crate::heap::Gc<crate::vm::Coroutine<Lua>>;
+pub type Coroutine = Gc<crate::vm::Coroutine<Lua>>;
 
 /// The registry's index of the main coroutine, as in Lua 5.4.
 pub const MAIN_COROUTINE: i64 = 1;
@@ -62,6 +62,8 @@ pub struct State {
     next: Option<Function>,
     /// What `ipairs` returns.
     ipairs_step: Option<Function>,
+    /// What the iterators of `gmatch` share. The engine keeps a native function's target alive.
+    gmatch_step: Option<Gc<Target<Lua>>>,
     pub warns: bool,
     permissions: Permissions,
     interrupter: Option<Function>,
@@ -98,6 +100,8 @@ impl Library for State {
         vm.language.library.unwinder = Some(vm.new_native("(unwinder)", protect::unwind, &[]));
         vm.language.library.next = Some(vm.new_native("next", base::next, &[]));
         vm.language.library.ipairs_step = Some(vm.new_native("ipairs.step", base::ipairs_step, &[]));
+        vm.language.library.gmatch_step =
+            Some(vm.new_native("string.gmatch.step", string::gmatch_step, &[]).target);
         collector::initialize(vm);
         interrupt::initialize(vm);
     }
@@ -124,6 +128,16 @@ impl Library for State {
         self.ipairs_step
     }
 
+    #[inline(always)]
+    fn step_iterator<M: Machine<Lua>>(
+        m: &mut M,
+        iterator: M::Value,
+        first: crate::vm::Slot,
+        count: usize,
+    ) -> Step<M> {
+        string::inline_gmatch_step(m, iterator, first, count)
+    }
+
     fn intrinsic_of(function: Function) -> Option<Self::Intrinsic> {
         intrinsics::of(function)
     }
@@ -143,7 +157,7 @@ impl Library for State {
         node: &Node,
         entry: &Entry,
         intrinsic: Self::Intrinsic,
-        count: usize,
+        count: Option<usize>,
         arguments: [M::Value; 3],
     ) -> Step<M> {
         intrinsics::run(m, node, entry, intrinsic, count, arguments)
@@ -168,10 +182,7 @@ fn new_library(vm: &mut Vm, functions: &Functions) -> Result<Table, OutOfMemory>
 }
 
 /// A string with this content.
-#[inline]
-pub fn new_string(vm: &mut Vm, bytes: &[u8]) -> Result<Value, OutOfMemory> {
-    Ok(match bytes {
-        &[byte] => vm.language.characters.0[usize::from(byte)].into(),
-        _ => vm.heap.string(bytes)?.into(),
-    })
+#[inline(always)]
+pub fn new_string(cx: &mut HelperContext, bytes: &[u8]) -> Result<Value, OutOfMemory> {
+    operators::string(cx, bytes).map(Value::from)
 }

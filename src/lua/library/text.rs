@@ -3,12 +3,14 @@
 use super::arguments::Arguments;
 use super::steps::{Step, call};
 use super::{Native, Outcome, io};
+use crate::base::Effects;
 use crate::heap::{Gc, OutOfMemory, Str, Tag, Value};
 use crate::host::Stream;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::{Event, Type};
-use crate::lua::lang::{NativeResult, Vm, operators, work};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Vm, operators, work};
 use crate::lua::text::format::write_address;
+use crate::vm::Helper;
 
 /// What `%p` shows.
 pub fn address_of(value: Value) -> Option<u64> {
@@ -16,17 +18,21 @@ pub fn address_of(value: Value) -> Option<u64> {
 }
 
 /// A value's text, whatever its `__tostring`.
-pub fn to_text(vm: &mut Vm, value: Value) -> Result<Gc<Str>, OutOfMemory> {
+pub fn to_text(cx: &mut HelperContext, value: Value) -> Result<Gc<Str>, OutOfMemory> {
+    if let Some(int) = value.as_int() {
+        return operators::string(cx, itoa::Buffer::new().format(int).as_bytes());
+    }
     match Type::of(value.tag()) {
         Type::String => Ok(value.get().expect("the value is a string")),
-        Type::Number => operators::join(vm, &[value]),
-        Type::Nil => Ok(vm.heap.intern(b"nil")),
-        Type::Boolean => Ok(vm.heap.intern(if value.is_truthy() { b"true" } else { b"false" })),
+        Type::Number => operators::join(cx, &[value]),
+        Type::Nil => Ok(cx.heap_mut().intern(b"nil")),
+        Type::Boolean => Ok(cx.heap_mut().intern(if value.is_truthy() { b"true" } else { b"false" })),
         kind => {
-            let name = vm.language.metamethod(value, Event::Name).get::<Str>();
-            let mut address = b": ".to_vec();
-            write_address(&mut address, value.bits());
-            vm.heap.join(&[name.map_or(kind.name().as_bytes(), Gc::bytes), &address])
+            let name = cx.language().metamethod(value, Event::Name).get::<Str>();
+            let (heap, lua) = cx.parts_mut();
+            lua.buffer.clear();
+            write_address(&mut lua.buffer, value.bits());
+            heap.join(&[name.map_or(kind.name().as_bytes(), Gc::bytes), b": ", &lua.buffer])
         }
     }
 }
@@ -56,6 +62,14 @@ pub fn tostring(vm: &mut Vm) -> NativeResult {
     wait!(push_text(vm, vm.check_any(0)?, |vm| pop_text(vm).and_then(|text| vm.give(text))));
     Ok(Outcome::Return(1))
 }
+
+pub const TO_STRING: Helper<Lua, 1> =
+    Helper::refusing("tostring", Effects::READS, |cx: &mut HelperContext, [value]| {
+        if !cx.language().metamethod(value, Event::ToString).is_nil() || cx.must_stop() {
+            return None;
+        }
+        to_text(cx, value).ok().map(Value::from)
+    });
 
 pub fn print(vm: &mut Vm) -> NativeResult {
     print_from(vm, 0)

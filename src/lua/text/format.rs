@@ -7,6 +7,7 @@
 //! 3. [`Directive::parse`] says which kind of value is wanted, and one of its writers appends it.
 
 use super::{decimal, number};
+use crate::base::bytes::append_bytes;
 
 /// Lua's bound on the bytes between `%` and the conversion letter.
 const MAX_MODIFIERS: usize = 20;
@@ -65,14 +66,15 @@ pub enum Kind {
 /// Copies `format[from..]` up to the next directive, turning `%%` into `%`.
 ///
 /// Returns the offset after that directive's `%`, or `None` at the end.
+#[inline]
 pub fn copy_literal(out: &mut Vec<u8>, format: &[u8], from: usize) -> Option<usize> {
     let mut rest = format.get(from..)?;
     loop {
         let Some(percent) = rest.iter().position(|&byte| byte == b'%') else {
-            out.extend_from_slice(rest);
+            append_bytes(out, rest);
             return None;
         };
-        out.extend_from_slice(&rest[..percent]);
+        append_bytes(out, &rest[..percent]);
         let after = &rest[percent + 1..];
         let [b'%', tail @ ..] = after else { return Some(format.len() - after.len()) };
         out.push(b'%');
@@ -98,6 +100,7 @@ impl<'a> Directive<'a> {
     ///
     /// For most conversions Lua examines the argument before the modifiers, so it is the writer that
     /// reports bad ones.
+    #[inline(always)]
     pub fn parse(format: &'a [u8], at: usize) -> Result<Self, Error<'a>> {
         let rest = format.get(at..).unwrap_or_default();
         let is_modifier = |byte: u8| flag(byte) != 0 || byte.is_ascii_digit() || byte == b'.';
@@ -206,7 +209,11 @@ impl<'a> Directive<'a> {
     }
 
     pub fn write_string(&self, out: &mut Vec<u8>, value: &[u8]) -> Result<(), Error<'a>> {
-        if self.text != b"s" && value.contains(&0) {
+        if self.text == b"s" {
+            append_bytes(out, value);
+            return Ok(());
+        }
+        if value.contains(&0) {
             return Err(Error::ContainsZeros);
         }
         let shown = self.precision.and_then(|precision| value.get(..precision.into()));
@@ -231,6 +238,7 @@ impl<'a> Directive<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn check(&self) -> Result<(), Error<'a>> {
         if self.valid { Ok(()) } else { Err(Error::Modifiers(self.text)) }
     }

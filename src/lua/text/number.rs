@@ -3,6 +3,7 @@
 use lexical_parse_float::FromLexical;
 
 use super::decimal;
+use crate::base::bytes::append_bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -41,7 +42,7 @@ pub fn parse_in_base(text: &[u8], base: u32) -> Option<i64> {
 }
 
 pub fn write_int(out: &mut Vec<u8>, value: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    append_bytes(out, itoa::Buffer::new().format(value).as_bytes());
 }
 
 /// Appends `%.14g`, and `.0` if that would read back as an integer.

@@ -2,6 +2,8 @@
 //!
 //! A [`Reader`] yields [`Item`]s, each of which writes or reads itself along with its alignment.
 
+use crate::base::bytes::append_bytes;
+
 use super::number;
 
 const MAX_INT_SIZE: usize = 16;
@@ -150,6 +152,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads an option's kind and size. Settings take effect and count as empty padding.
+    #[inline(always)]
     fn option(&mut self, letter: u8) -> Result<(Kind, usize), Error> {
         let int = Kind::Int { signed: letter.is_ascii_lowercase() };
         match letter {
@@ -171,15 +174,11 @@ impl<'a> Reader<'a> {
         Ok((Kind::Padding, 0))
     }
 
+    #[inline(always)]
     fn item(&mut self, letter: u8) -> Result<Item, Error> {
         let (kind, size) = self.option(letter)?;
         let natural = match letter {
-            b'X' => match self.letter().map(|next| self.option(next)).transpose()? {
-                None | Some((Kind::String(Framing::Fixed), _) | (_, 0)) => {
-                    return Err(Error::InvalidAlignOption);
-                }
-                Some((_, size)) => size,
-            },
+            b'X' => self.next_size()?,
             b'c' => 1,
             _ => size,
         };
@@ -189,11 +188,21 @@ impl<'a> Reader<'a> {
         }
         Ok(Item { kind, size, alignment, big_endian: self.big_endian })
     }
+
+    /// Reads the option after an `X`, for its size alone.
+    #[cold]
+    fn next_size(&mut self) -> Result<usize, Error> {
+        match self.letter().map(|next| self.option(next)).transpose()? {
+            None | Some((Kind::String(Framing::Fixed), _) | (_, 0)) => Err(Error::InvalidAlignOption),
+            Some((_, size)) => Ok(size),
+        }
+    }
 }
 
 impl Iterator for Reader<'_> {
     type Item = Result<Item, Error>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.letter().map(|letter| self.item(letter))
     }
@@ -228,6 +237,7 @@ impl Item {
         out.resize(out.len() + self.fixed_size(out.len()), 0);
     }
 
+    #[inline]
     pub fn write_int(&self, out: &mut Vec<u8>, value: i64) -> Result<(), Error> {
         let bits = if self.is_signed() { value as u128 } else { (value as u64).into() };
         if self.extend(bits) != bits {
@@ -258,6 +268,7 @@ impl Item {
     }
 
     /// Decodes the item at `*offset` and moves past it. Padding has no value.
+    #[inline(always)]
     pub fn read<'a>(&self, data: &'a [u8], offset: &mut usize) -> Result<Option<Value<'a>>, Error> {
         let aligned = data.get(offset.saturating_add(self.padding(*offset))..);
         let (field, mut rest) =
@@ -304,9 +315,11 @@ impl Item {
     }
 
     fn write_bits(&self, out: &mut Vec<u8>, bits: u128) {
-        out.resize(out.len() + self.padding(out.len()), 0);
+        if self.alignment > 1 {
+            out.resize(out.len() + self.padding(out.len()), 0);
+        }
         let bits = if self.big_endian { bits.swap_bytes() >> self.spare_bits() } else { bits };
-        out.extend_from_slice(&bits.to_le_bytes()[..self.size.min(MAX_INT_SIZE)]);
+        append_bytes(out, &bits.to_le_bytes()[..self.size.min(MAX_INT_SIZE)]);
     }
 
     fn read_bits(&self, field: &[u8]) -> u128 {
@@ -314,7 +327,20 @@ impl Item {
         if self.big_endian { field.iter().fold(0, push) } else { field.iter().rfold(0, push) }
     }
 
+    #[inline(always)]
     fn read_int(&self, field: &[u8]) -> Result<i64, Error> {
+        let bits = match *field {
+            [a] => a.into(),
+            [a, b] => u16::from_le_bytes([a, b]).into(),
+            [a, b, c, d] => u64::from(u32::from_le_bytes([a, b, c, d])),
+            _ => return self.read_int_of_any_size(field),
+        };
+        let spare = 64 - 8 * field.len();
+        let high = if self.big_endian { bits.swap_bytes() } else { bits << spare };
+        Ok(if self.is_signed() { high as i64 >> spare } else { (high >> spare) as i64 })
+    }
+
+    fn read_int_of_any_size(&self, field: &[u8]) -> Result<i64, Error> {
         let bits = self.extend(self.read_bits(field));
         let fits = if self.is_signed() { bits as i64 as u128 == bits } else { bits >> 64 == 0 };
         if fits { Ok(bits as i64) } else { Err(Error::IntDoesNotFit(self.size)) }

@@ -44,6 +44,14 @@ impl<L: Language, const N: usize> Helper<L, N> {
         Helper::unconfined(name, effects, move |vm: &mut Vm<L>, arguments| run(vm, arguments))
     }
 
+    /// As [`Helper::define`], for a function that refuses with `None`.
+    pub(crate) const fn refusing<F>(name: &'static str, effects: Effects, run: F) -> Self
+    where
+        F: Fn(&mut HelperContext<L>, [Value; N]) -> Option<Value> + Copy,
+    {
+        Helper::define(name, effects, move |cx, arguments| run(cx, arguments).unwrap_or(Value::MISSING))
+    }
+
     /// As [`Helper::define`], for a function that is trusted to use no more than a [`HelperContext`] offers.
     #[deprecated(note = "its function can do what a helper must not: use `Helper::define`")]
     pub const fn new(name: &'static str, effects: Effects, run: Unconfined<L, N>) -> Self {

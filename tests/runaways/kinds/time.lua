@@ -93,6 +93,18 @@ local s, template = ("a"):rep(1e6), ("%1"):rep(1e6) while true do s:gsub("(b?)",
 -- a long pattern that matches often
 local s, pattern = ("a"):rep(1e6), "[" .. ("a"):rep(4e6) .. "]" while true do s:gsub(pattern, "") end
 
+-- a plain search of a long subject
+local s = ("a"):rep(4e7) while true do s:find("ab", 1, true) end
+
+-- a long match that never backtracks
+local s = ("a"):rep(4e7) while true do s:find("^%a*$") end
+
+-- a long pattern in a loop over its matches
+local s, pattern = ("a"):rep(1e6), "[" .. ("a"):rep(4e7) .. "]" while true do for _ in s:gmatch(pattern) do end end
+
+-- shifting a long list
+local t = {} for i = 1, 1e6 do t[i] = i end while true do table.insert(t, 1, table.remove(t, 1)) end
+
 -- a long format for string.pack
 local format = (" "):rep(1e7) while true do format:pack() format:packsize() format:unpack("") end
 

@@ -16,7 +16,7 @@ const PER_CALL: usize = 4;
 
 const USES_SCRATCH: Effects = Effects::READS.using_scratch(layout::SCRATCH);
 
-/// Keeps operands for `JOIN`, since a helper takes only a few.
+/// Keeps operands for `JOIN_GATHERED`, since a helper takes only a few.
 const GATHER: Helper<Lua, PER_CALL> =
     Helper::define("gather", USES_SCRATCH, |cx: &mut HelperContext, pieces| {
         let (_, lua) = cx.parts_mut();
@@ -24,18 +24,31 @@ const GATHER: Helper<Lua, PER_CALL> =
         Value::NIL
     });
 
-/// Joins what was gathered and its own operands, which end at the first `MISSING`.
-const JOIN: Helper<Lua, PER_CALL> = Helper::define("join", USES_SCRATCH, |cx: &mut HelperContext, last| {
-    let (_, lua) = cx.parts_mut();
-    let mut pieces = std::mem::take(&mut lua.pieces);
-    pieces.extend(last.into_iter().take_while(|piece| piece.tag() != Tag::MISSING));
-    let can_join = pieces.iter().all(|&piece| operators::is_text(piece)) && !cx.must_stop();
-    let joined = if can_join { operators::join(cx, &pieces).ok() } else { None };
-    pieces.clear();
-    let (_, lua) = cx.parts_mut();
-    lua.pieces = pieces;
-    joined.map_or(Value::MISSING, Value::from)
-});
+/// Joins what was gathered and its own operands.
+const JOIN_GATHERED: Helper<Lua, PER_CALL> =
+    Helper::refusing("join", USES_SCRATCH, |cx: &mut HelperContext, last| {
+        let (_, lua) = cx.parts_mut();
+        let mut pieces = std::mem::take(&mut lua.pieces);
+        pieces.extend(last);
+        let joined = join(cx, &pieces);
+        pieces.clear();
+        let (_, lua) = cx.parts_mut();
+        lua.pieces = pieces;
+        joined
+    });
+
+const JOIN: Helper<Lua, PER_CALL> = Helper::refusing("join", Effects::READS, |cx, pieces| join(cx, &pieces));
+const JOIN_TWO: Helper<Lua, 2> = Helper::refusing("join", Effects::READS, |cx, pieces| join(cx, &pieces));
+
+/// The pieces end at the first `MISSING`.
+#[inline(always)]
+fn join(cx: &mut HelperContext, pieces: &[Value]) -> Option<Value> {
+    let count = pieces.iter().take_while(|&&piece| operators::is_text(piece)).count();
+    if pieces.get(count).is_some_and(|piece| piece.tag() != Tag::MISSING) || cx.must_stop() {
+        return None;
+    }
+    operators::join(cx, &pieces[..count]).ok().map(Value::from)
+}
 
 #[inline(always)]
 pub fn concat<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
@@ -54,7 +67,10 @@ pub fn concat<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
                 m.helper(&GATHER, pieces);
             }
             let pieces = batch(m, last);
-            let joined = m.try_helper(&JOIN, pieces)?;
+            let joined = match count {
+                2 => m.try_helper(&JOIN_TWO, [pieces[0], pieces[1]])?,
+                _ => m.try_helper(if last == 0 { &JOIN } else { &JOIN_GATHERED }, pieces)?,
+            };
             m.produce(node.a.slot(), joined)
         });
         m.slowly(node, fold)

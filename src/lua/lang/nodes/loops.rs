@@ -11,7 +11,7 @@ use crate::base::{Binary, Compare, Effects};
 use crate::heap::{Tag, Value};
 use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::{Error, type_name};
-use crate::lua::lang::extension::Library;
+use crate::lua::lang::extension::{Library, LibraryState};
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{Function, HelperContext, Lua, Node, Vm, operators, work};
 use crate::lua::object::table::{Cursor, Table, layout};
@@ -27,6 +27,8 @@ pub const NEXT: Arm = Arm::new(2, "Next");
 pub const CALL: Arm = Arm::new(3, "Call");
 /// `ipairs` has run out of the array of a table that may have more.
 pub const INHERITED: Arm = Arm::new(4, "Inherited");
+/// Another of the library's iterators, until one has needed a real call.
+pub const LIBRARY: Arm = Arm::new(8, "Library");
 
 /// The last index of an integer loop, or nil if it has none.
 fn last_index(cx: &HelperContext, start: i64, limit: Value, step: i64) -> Option<Value> {
@@ -339,6 +341,15 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         let value = index::scratch(m, 1);
         yield_entry(m, node, cursor, key, value)
     });
+    if !node.has(CALL) {
+        let iterator = m.get(node.a.slot());
+        attempt!(
+            m,
+            node,
+            LIBRARY,
+            LibraryState::step_iterator(m, iterator, node.a.slot() + 4, node.b.number())
+        );
+    }
     attempt!(m, node, CALL, {
         let (iterator, subject) = (m.get(node.a.slot()), m.get(node.a.slot() + 1));
         let call = [m.expect(iterator, Tag::FUNCTION)?, subject, control];

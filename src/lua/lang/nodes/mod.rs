@@ -38,13 +38,18 @@ use crate::vm::{Arm, Machine};
 pub type Step<M> = crate::vm::Step<Lua, M>;
 
 const NUMBERS: [Arm; 6] = [INT, FLOAT, INT_FLOAT, FLOAT_INT, arithmetic::VARIABLE, comparison::OTHER];
-const CALLS: [Arm; 6] = [
+const CALLS: [Arm; 11] = [
     calls::FUNCTION,
     calls::OBJECT,
     intrinsics::INT,
     intrinsics::FLOAT,
     intrinsics::COMMON,
     intrinsics::OTHER,
+    intrinsics::ANY_COUNT,
+    intrinsics::COUNTS[0],
+    intrinsics::COUNTS[1],
+    intrinsics::COUNTS[2],
+    intrinsics::COUNTS[3],
 ];
 const READS: [Arm; 7] = {
     let [ints, floats, booleans] = packed::ITEMS;
@@ -58,9 +63,19 @@ const WRITES: [Arm; 10] = {
 const LENGTHS: [Arm; 4] = [index::ARRAY, index::STRING, packed::LENGTH, index::HASH];
 const EQUALS: [Arm; 6] =
     [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER];
-const ITERATORS: [Arm; 8] = {
+const ITERATORS: [Arm; 9] = {
     let [ints, floats, booleans] = packed::ITEMS;
-    [loops::IPAIRS, loops::ARRAY, ints, floats, booleans, loops::NEXT, loops::CALL, loops::INHERITED]
+    [
+        loops::IPAIRS,
+        loops::ARRAY,
+        ints,
+        floats,
+        booleans,
+        loops::NEXT,
+        loops::CALL,
+        loops::INHERITED,
+        loops::LIBRARY,
+    ]
 };
 const CACHED: [Arm; 1] = [index::HANDLER];
 

@@ -280,8 +280,9 @@ fn setvbuf(vm: &mut Vm) -> NativeResult {
 /// Writes the arguments from `first` up.
 fn write(vm: &mut Vm, handle: Value, id: FileId, first: usize) -> NativeResult {
     for index in first..vm.count() {
-        work::proceed_with(vm, vm.argument(index))?;
-        let result = match vm.argument(index).get::<Str>() {
+        let value = vm.argument(index);
+        work::proceed_with(vm, value)?;
+        let result = match value.get::<Str>() {
             Some(string) => channel(vm, id).write(string.bytes()),
             None => write_number(vm, id, index)?,
         };

@@ -6,18 +6,23 @@ mod gsub;
 mod pack;
 mod search;
 
-pub use search::PausedSearch;
+pub use format::FORMAT;
+pub use gsub::GSUB;
+pub use pack::{PACK, UNPACK};
+pub use search::{FIND, FIND_PLAIN, MATCH, PausedSearch, gmatch_step, inline_gmatch_step};
 
-use super::arguments::{Arguments, absolute};
+use super::arguments::{Arguments, Span, absolute, int_or, readable_bytes};
 use super::buffer::Buffer;
-use super::{Functions, Outcome, new_library};
+use super::{Functions, Outcome, new_library, new_string};
 use crate::attempt;
 use crate::base::{AliasClass, Binary, Compare, Effects};
-use crate::heap::{OutOfMemory, Str, Value};
+use crate::heap::{Gc, OutOfMemory, Str, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::nodes::intrinsics::{COMMON, OTHER, by_helper, directory_entry, give, give_int};
+use crate::lua::lang::nodes::intrinsics::{
+    COMMON, FILLS_SCRATCH, OTHER, Results, by_helper, directory_entry, give, give_int,
+};
 use crate::lua::lang::nodes::{Step, index, lua};
-use crate::lua::lang::{Lua, NativeResult, Node, Vm, dump, operators, work};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Node, Vm, dump, operators, work};
 use crate::lua::object::table::Table;
 use crate::vm::{Field, Helper, Machine, Miss};
 
@@ -75,6 +80,15 @@ fn byte(vm: &mut Vm) -> NativeResult {
     Ok(Outcome::Return(bytes.len()))
 }
 
+pub const BYTES: Helper<Lua, 4> =
+    Helper::define("bytes", FILLS_SCRATCH, |cx, [string, first, last, wanted]| {
+        Results::of(cx, wanted, |out| {
+            let first = int_or(first, 1)?;
+            let bytes = slice(string.get::<Str>()?.bytes(), first, int_or(last, first)?);
+            out.put_each(bytes.len(), |_, offset| Value::int(bytes[offset].into()))
+        })
+    });
+
 #[inline(always)]
 pub fn inline_byte<M: Machine<Lua>>(
     m: &mut M,
@@ -106,17 +120,25 @@ fn single_byte<M: Machine<Lua>>(
     Ok(m.load_int(byte, Field::<u8>::at(Str::BYTES_OFFSET, AliasClass::IMMUTABLE)))
 }
 
-fn char(vm: &mut Vm) -> NativeResult {
-    let mut out = Buffer::new(vm);
-    out.reserve(vm.count())?;
-    for index in 0..vm.count() {
-        work::proceed(vm, 1)?;
-        out.0.push(
-            u8::try_from(vm.check_int(index)?).map_err(|_| Error::argument(index, "value out of range"))?,
-        );
+fn of_codes(cx: &mut HelperContext, codes: Span) -> Result<Value, Error> {
+    let mut out = Buffer::new(cx);
+    out.reserve(codes.count)?;
+    for index in 0..codes.count {
+        work::proceed(cx, 1)?;
+        let byte = u8::try_from(codes.int(cx, index)?);
+        out.0.push(byte.map_err(|_| Error::argument(index, "value out of range"))?);
     }
-    out.give(vm)
+    Ok(out.finish(cx)?)
 }
+
+fn char(vm: &mut Vm) -> NativeResult {
+    let codes = Span::of_frame(vm);
+    let string = of_codes(vm, codes)?;
+    vm.give(string)
+}
+
+pub const CHAR: Helper<Lua, 2> =
+    Helper::refusing("char", Effects::READS, |cx, span| of_codes(cx, Span::spilled(span)).ok());
 
 #[inline(always)]
 pub fn inline_char<M: Machine<Lua>>(m: &mut M, node: &Node, code: M::Value) -> Step<M> {
@@ -157,63 +179,87 @@ pub fn inline_len<M: Machine<Lua>>(m: &mut M, node: &Node, string: M::Value) -> 
     give_int(m, node, length)
 }
 
-#[inline]
-fn transform(vm: &mut Vm, change: impl Fn(&mut [u8])) -> NativeResult {
-    let bytes = vm.check_bytes(0)?;
-    let mut out = Buffer::new(vm);
+fn changed(cx: &mut HelperContext, bytes: &[u8], change: fn(&mut [u8])) -> Result<Value, OutOfMemory> {
+    let mut out = Buffer::new(cx);
     out.append(bytes)?;
     change(&mut out.0);
-    out.give(vm)
+    out.finish(cx)
 }
 
-fn rep(vm: &mut Vm) -> NativeResult {
-    let text = vm.check_bytes(0)?;
-    let count = vm.check_int(1)?;
-    let separator = vm.optional_bytes(2)?.unwrap_or_default();
+fn transform(vm: &mut Vm, change: fn(&mut [u8])) -> NativeResult {
+    let bytes = vm.check_bytes(0)?;
+    let string = changed(vm, bytes, change)?;
+    vm.give(string)
+}
+
+pub const LOWER: Helper<Lua, 1> = Helper::refusing("lower", Effects::READS, |cx, [string]| {
+    let bytes = readable_bytes(cx, string)?;
+    changed(cx, bytes, <[u8]>::make_ascii_lowercase).ok()
+});
+
+pub const UPPER: Helper<Lua, 1> = Helper::refusing("upper", Effects::READS, |cx, [string]| {
+    let bytes = readable_bytes(cx, string)?;
+    changed(cx, bytes, <[u8]>::make_ascii_uppercase).ok()
+});
+
+fn repeated(cx: &mut HelperContext, text: &[u8], count: i64, separator: &[u8]) -> Result<Gc<Str>, Error> {
     let period = text.len() + separator.len();
     if count <= 0 || period == 0 {
-        return vm.give_bytes(b"");
+        return Ok(cx.language().empty_string);
     }
     if count > (Str::MAX_LENGTH / period) as i64 {
         return Err(Error::library("resulting string too large"));
     }
     let length = period * count as usize - separator.len();
-    let mut block = Buffer::new(vm);
+    let mut block = Buffer::new(cx);
     block.append(text)?;
     block.append(separator)?;
     while block.0.len() < length.min(REPEATED_BLOCK_BYTES) {
         block.0.extend_from_within(..);
     }
     let string = match block.0.get(..length) {
-        Some(whole) => vm.heap.string(whole)?,
+        Some(whole) => cx.heap_mut().string(whole)?,
         None => {
             let mut parts = vec![&block.0[..]; length / block.0.len()];
             parts.push(&block.0[..length % block.0.len()]);
-            vm.heap.join(&parts)?
+            cx.heap_mut().join(&parts)?
         }
     };
-    block.release(vm);
+    block.release(cx);
+    Ok(string)
+}
+
+fn rep(vm: &mut Vm) -> NativeResult {
+    let text = vm.check_bytes(0)?;
+    let count = vm.check_int(1)?;
+    let separator = vm.optional_bytes(2)?.unwrap_or_default();
+    let string = repeated(vm, text, count, separator)?;
     vm.give(string)
+}
+
+pub const REP: Helper<Lua, 2> = Helper::refusing("rep", Effects::READS, |cx, [text, count]| {
+    let text = text.get::<Str>().filter(|_| !cx.must_stop())?;
+    repeated(cx, text.bytes(), operators::as_exact_int(count)?, b"").ok().map(Value::from)
+});
+
+#[inline(always)]
+fn part(cx: &mut HelperContext, string: Gc<Str>, first: i64, last: i64) -> Result<Value, OutOfMemory> {
+    let part = slice(string.bytes(), first, last);
+    if part.len() == string.bytes().len() { Ok(string.into()) } else { new_string(cx, part) }
 }
 
 fn sub(vm: &mut Vm) -> NativeResult {
     let string = vm.check_string(0)?;
-    let part = slice(string.bytes(), vm.check_int(1)?, vm.optional_int(2, -1)?);
-    if part.len() == string.bytes().len() { vm.give(string) } else { vm.give_bytes(part) }
+    let (first, last) = (vm.check_int(1)?, vm.optional_int(2, -1)?);
+    let part = part(vm, string, first, last)?;
+    vm.give(part)
 }
 
 #[inline(always)]
 pub fn inline_sub<M: Machine<Lua>>(m: &mut M, node: &Node, [string, first, last]: [M::Value; 3]) -> Step<M> {
-    const SUB: Helper<Lua, 3> = Helper::define("sub", Effects::READS, |cx, [string, first, last]| {
-        let last = if last.is_nil() { Value::int(-1) } else { last };
-        let (Some(string), Some(first), Some(last)) = (string.get::<Str>(), first.as_int(), last.as_int())
-        else {
-            return Value::MISSING;
-        };
-        if cx.must_stop() {
-            return Value::MISSING;
-        }
-        cx.heap_mut().string(slice(string.bytes(), first, last)).map_or(Value::MISSING, Value::from)
+    const SUB: Helper<Lua, 3> = Helper::refusing("sub", Effects::READS, |cx, [string, first, last]| {
+        let string = string.get().filter(|_| !cx.must_stop())?;
+        part(cx, string, operators::as_exact_int(first)?, int_or(last, -1)?).ok()
     });
     attempt!(m, node, COMMON, {
         let byte = single_byte(m, string, first, last)?;

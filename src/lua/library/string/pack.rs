@@ -1,15 +1,22 @@
 //! `string.pack`, `string.packsize` and `string.unpack`.
 
 use super::start_offset;
-use crate::heap::Value;
+use crate::base::Effects;
+use crate::heap::{Str, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{NativeResult, Vm, work};
-use crate::lua::library::arguments::Arguments;
+use crate::lua::lang::nodes::intrinsics::{FILLS_SCRATCH, Output, Results};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Vm, work};
+use crate::lua::library::arguments::{Arguments, Span, int_or};
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::{Outcome, new_string};
 use crate::lua::text::pack::{self as items, Blame, Kind, Reader};
+use crate::vm::Helper;
+
+/// The intrinsic of `unpack` leaves longer formats to the function, which looks for room on the stack.
+const MAX_INLINE_FORMAT: usize = 256;
 
 /// `index` is that of the value being packed, or of the data being unpacked.
+#[cold]
 fn blame(error: items::Error, index: usize) -> Error {
     match error.blame() {
         Some(Blame::Format) => Error::argument(0, error.message()),
@@ -19,35 +26,45 @@ fn blame(error: items::Error, index: usize) -> Error {
 }
 
 pub fn pack(vm: &mut Vm) -> NativeResult {
-    let format = vm.check_bytes(0)?;
-    let mut out = Buffer::new(vm);
-    let mut index = 1;
+    vm.check_string(0)?;
     // Lua 5.4 calls the first missing value nil.
     vm.push(Value::NIL);
+    let arguments = Span::of_frame(vm);
+    let string = packed(vm, arguments)?;
+    vm.give(string)
+}
+
+pub const PACK: Helper<Lua, 2> =
+    Helper::refusing("pack", Effects::READS, |cx, span| packed(cx, Span::spilled(span)).ok());
+
+fn packed(cx: &mut HelperContext, arguments: Span) -> Result<Value, Error> {
+    let format = arguments.string(cx, 0)?.bytes();
+    let mut out = Buffer::new(cx);
+    let mut index = 1;
     for item in Reader::new(format) {
-        work::proceed(vm, 1)?;
+        work::proceed(cx, 1)?;
         let item = item.map_err(|error| blame(error, index))?;
         let size = item.fixed_size(out.0.len());
         out.reserve(size)?;
-        vm.spend(work::for_bytes(size));
+        cx.spend(work::for_bytes(size));
         match item.kind {
             Kind::Padding => {
                 item.write_padding(&mut out.0);
                 continue;
             }
             Kind::Int { .. } => {
-                item.write_int(&mut out.0, vm.check_int(index)?).map_err(|error| blame(error, index))?
+                item.write_int(&mut out.0, arguments.int(cx, index)?).map_err(|error| blame(error, index))?
             }
-            Kind::Float => item.write_float(&mut out.0, vm.check_float(index)?),
+            Kind::Float => item.write_float(&mut out.0, arguments.float(cx, index)?),
             Kind::String(framing) => {
-                let text = vm.check_bytes(index)?;
+                let text = arguments.string(cx, index)?.bytes();
                 out.reserve(if framing == items::Framing::Fixed { size } else { size + text.len() + 1 })?;
                 item.write_string(&mut out.0, text).map_err(|error| blame(error, index))?;
             }
         }
         index += 1;
     }
-    out.give(vm)
+    Ok(out.finish(cx)?)
 }
 
 pub fn packsize(vm: &mut Vm) -> NativeResult {
@@ -62,23 +79,45 @@ pub fn packsize(vm: &mut Vm) -> NativeResult {
 pub fn unpack(vm: &mut Vm) -> NativeResult {
     let format = vm.check_bytes(0)?;
     let data = vm.check_bytes(1)?;
+    let position = vm.optional_int(2, 1)?;
     let first = vm.top();
-    let mut offset = start_offset(vm.optional_int(2, 1)?, data.len());
+    put_items(vm, format, data, position, |vm| vm.check_room(2, "too many results"))?;
+    Ok(Outcome::Return(vm.top() - first))
+}
+
+pub const UNPACK: Helper<Lua, 4> =
+    Helper::define("unpack", FILLS_SCRATCH, |cx, [format, data, position, wanted]| {
+        Results::of(cx, wanted, |out| {
+            let format = format.get::<Str>().filter(|format| format.bytes().len() <= MAX_INLINE_FORMAT)?;
+            put_items(out, format.bytes(), data.get::<Str>()?.bytes(), int_or(position, 1)?, |_| Ok(())).ok()
+        })
+    });
+
+/// Puts the items, and the position after them.
+#[inline(always)]
+fn put_items<O: Output>(
+    out: &mut O,
+    format: &[u8],
+    data: &[u8],
+    position: i64,
+    make_room: impl Fn(&mut O) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut offset = start_offset(position, data.len());
     if offset > data.len() {
         return Err(Error::argument(2, "initial position out of string"));
     }
     for item in Reader::new(format) {
-        work::proceed(vm, 1)?;
-        let value =
-            match item.and_then(|item| item.read(data, &mut offset)).map_err(|error| blame(error, 1))? {
-                None => continue,
-                Some(items::Value::Int(int)) => Value::int(int),
-                Some(items::Value::Float(float)) => Value::float(float),
-                Some(items::Value::String(bytes)) => new_string(vm, bytes)?,
-            };
-        vm.check_room(2, "too many results")?;
-        vm.push(value);
+        work::proceed(out.context(), 1)?;
+        let value = match item.and_then(|item| item.read(data, &mut offset)) {
+            Ok(None) => continue,
+            Ok(Some(items::Value::Int(int))) => Value::int(int),
+            Ok(Some(items::Value::Float(float))) => Value::float(float),
+            Ok(Some(items::Value::String(bytes))) => new_string(out.context(), bytes)?,
+            Err(error) => return Err(blame(error, 1)),
+        };
+        make_room(out)?;
+        out.put(value);
     }
-    vm.push(Value::int(offset as i64 + 1));
-    Ok(Outcome::Return(vm.top() - first))
+    out.put(Value::int(offset as i64 + 1));
+    Ok(())
 }

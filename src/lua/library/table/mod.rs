@@ -5,19 +5,22 @@ mod access;
 mod shift;
 mod sort;
 
-pub use shift::{POP, inline_insert};
+pub use shift::{INSERT, POP, REMOVE, inline_insert};
 
 use access::{Needs, check_list, plain, pop_length, with_length};
 
-use super::arguments::{Arguments, VALUES_PER_UNIT};
+use super::arguments::{Arguments, VALUES_PER_UNIT, int_or};
 use super::buffer::Buffer;
 use super::steps::get;
 use super::{Functions, Outcome, new_library};
-use crate::heap::{OutOfMemory, Value};
+use crate::base::Effects;
+use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::lang::error::Error;
+use crate::lua::lang::nodes::intrinsics::{FILLS_SCRATCH, Output, Results};
 use crate::lua::lang::state::Type;
-use crate::lua::lang::{NativeResult, Vm, work};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Vm, work};
 use crate::lua::object::table::Table;
+use crate::vm::Helper;
 
 const FUNCTIONS: &Functions = &[
     ("table.concat", concat),
@@ -80,6 +83,57 @@ fn unpack(vm: &mut Vm) -> NativeResult {
     with_length(vm, |vm| pop_length(vm).and_then(|length| start(vm, length)))
 }
 
+pub const UNPACK: Helper<Lua, 4> =
+    Helper::define("unpack items", FILLS_SCRATCH, |cx, [list, first, last, wanted]| {
+        Results::of(cx, wanted, |out| {
+            let table = plain(out.context(), list)?;
+            let first = int_or(first, 1)?;
+            let last = if last.is_nil() { table.length() } else { last.as_int()? };
+            let count =
+                if first > last { 0 } else { usize::try_from(last.abs_diff(first)).ok()?.checked_add(1)? };
+            out.put_each(count, |_, offset| table.item(first + offset as i64))
+        })
+    });
+
+/// Appends the items from `first` to `last` that the table itself has, with the separator between them. Stops at
+/// one that is no text, and gives its index.
+fn append_items(
+    cx: &mut HelperContext,
+    out: &mut Buffer,
+    table: Table,
+    separator: &[u8],
+    first: i64,
+    last: i64,
+) -> Result<Option<i64>, Error> {
+    /// Counting each item's work at once would cost as much as a short item.
+    const BATCH_UNITS: u32 = 64;
+    let mut units = 0;
+    for index in first..=last {
+        let before = out.0.len();
+        if !out.append_text(table.item(index))? {
+            return work::proceed(cx, units).map(|()| Some(index));
+        }
+        if index < last && !separator.is_empty() {
+            out.append(separator)?;
+        }
+        units += 1 + work::for_bytes(out.0.len() - before);
+        if units >= BATCH_UNITS {
+            work::proceed(cx, std::mem::take(&mut units))?;
+        }
+    }
+    work::proceed(cx, units).map(|()| None)
+}
+
+pub const CONCAT: Helper<Lua, 2> = Helper::refusing("concat", Effects::READS, |cx, [list, separator]| {
+    let table = plain(cx, list)?;
+    let separator = if separator.is_nil() { &[] } else { separator.get::<Str>()?.bytes() };
+    let mut out = Buffer::new(cx);
+    match append_items(cx, &mut out, table, separator, 1, table.length()) {
+        Ok(None) => out.finish(cx).ok(),
+        _ => None,
+    }
+});
+
 fn concat(vm: &mut Vm) -> NativeResult {
     const SEPARATOR: usize = 1;
     const INDEX: usize = 2;
@@ -104,17 +158,20 @@ fn concat(vm: &mut Vm) -> NativeResult {
         loop {
             let mut item = std::mem::replace(&mut fetched, Value::MISSING);
             if item == Value::MISSING {
-                item = Table::of(list).map_or(Value::NIL, |table| table.item(index));
-                if item.is_nil() {
-                    vm.resize_frame(OUT + 1);
-                    if let Some(call) = get(vm, list, Value::int(index), after_index)? {
-                        vm.keep(INDEX, Value::int(index));
-                        vm.keep(LAST, Value::int(last));
-                        out.park(vm, OUT);
-                        return Ok(call);
+                if let Some(table) = Table::of(list) {
+                    match append_items(vm, &mut out, table, separator, index, last)? {
+                        Some(other) => index = other,
+                        None => return out.give(vm),
                     }
-                    item = vm.pop();
                 }
+                vm.resize_frame(OUT + 1);
+                if let Some(call) = get(vm, list, Value::int(index), after_index)? {
+                    vm.keep(INDEX, Value::int(index));
+                    vm.keep(LAST, Value::int(last));
+                    out.park(vm, OUT);
+                    return Ok(call);
+                }
+                item = vm.pop();
             }
             work::proceed(vm, 1 + work::for_bytes(separator.len()))?;
             work::spend_on(vm, item);

@@ -4,10 +4,10 @@ use super::access::{Needs, check_list, plain, pop_length, with_length};
 use crate::attempt;
 use crate::heap::{Heap, OutOfMemory, Value};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::nodes::intrinsics::{COMMON, OTHER, conclude};
+use crate::lua::lang::nodes::intrinsics::{COMMON, OTHER, conclude, give_nothing};
 use crate::lua::lang::nodes::{self, index};
 use crate::lua::lang::state::TABLE;
-use crate::lua::lang::{Lua, NativeResult, Node, Vm, operators, work};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Node, Vm, operators, work};
 use crate::lua::library::arguments::{Arguments, VALUES_PER_UNIT};
 use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top, set, set_then, settle};
 use crate::lua::library::{Native, Outcome};
@@ -73,8 +73,8 @@ pub fn copy(vm: &mut Vm, again: Native) -> Step {
 
 /// The table, if it is plain and its array holds the items up to `length`.
 #[inline]
-fn dense(vm: &Vm, list: Value, length: i64) -> Option<Table> {
-    plain(vm, list).filter(|table| length as u64 <= table.items().len() as u64)
+fn dense(cx: &HelperContext, list: Value, length: i64) -> Option<Table> {
+    plain(cx, list).filter(|table| length as u64 <= table.items().len() as u64)
 }
 
 /// `table.insert` without a position, for a plain table.
@@ -111,11 +111,51 @@ pub fn inline_insert<M: Machine<Lua>>(
         index::append(m, table, length, item)?;
         conclude(m, node, 0)
     });
-    m.specialization(node, OTHER, |m| {
-        m.try_helper(&PUSH, [list, item])?;
-        conclude(m, node, 0)
-    })
+    m.specialization(node, OTHER, |m| give_nothing(m, node, &PUSH, [list, item]))
 }
+
+/// Whether the array holds the items up to `length`, and still will with one more. A sparse one would move
+/// them to the hash part rather than grow.
+#[inline]
+fn can_shift_up(table: Table, length: i64) -> bool {
+    let items = table.items();
+    length as u64 <= items.len() as u64
+        && ((length as usize) < table.capacity() || items.iter().all(|item| !item.get().is_nil()))
+}
+
+/// Inserts into an array that [`can_shift_up`]. With an item that is not nil, only the first step can fail.
+#[inline]
+fn shift_up(
+    heap: &mut Heap,
+    table: Table,
+    length: i64,
+    position: i64,
+    item: Value,
+) -> Result<(), OutOfMemory> {
+    if position <= length {
+        table.set_item(heap, length + 1, table.item(length))?;
+        let items = &table.items()[position as usize - 1..length as usize];
+        items.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
+        heap.spend((items.len() / VALUES_PER_UNIT) as u32);
+    }
+    table.set_item(heap, position, item)
+}
+
+/// `table.insert` with a position, for a plain table.
+pub const INSERT: Helper<Lua, 3> =
+    Helper::refusing("insert", layout::STORING, |cx, [list, position, item]| {
+        let table = plain(cx, list)?;
+        let length = table.length();
+        let position = position.as_int()?;
+        if !can_shift_up(table, length)
+            || !(1..=length + 1).contains(&position)
+            || item.is_nil()
+            || cx.must_stop()
+        {
+            return None;
+        }
+        shift_up(cx.heap_mut(), table, length, position, item).ok().map(|()| Value::NIL)
+    });
 
 fn insert_with_length(vm: &mut Vm) -> NativeResult {
     let length = pop_length(vm)?;
@@ -129,18 +169,10 @@ fn insert_with_length(vm: &mut Vm) -> NativeResult {
     if (position as u64).wrapping_sub(1) >= end as u64 {
         return Err(Error::argument(1, "position out of bounds"));
     }
-    if let Some(table) = dense(vm, list, length) {
-        if position < end {
-            table.set_item(&mut vm.heap, end, table.item(length))?;
-        }
-        // Growing may have moved a sparse array's items to the hash part.
-        if let Some(items) = table.items().get(position as usize - 1..length as usize) {
-            items.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
-            vm.spend((items.len() / VALUES_PER_UNIT) as u32);
-            let item = vm.argument(2);
-            table.set_item(&mut vm.heap, position, item)?;
-            return Ok(Outcome::Return(0));
-        }
+    if let Some(table) = plain(vm, list).filter(|&table| can_shift_up(table, length)) {
+        let item = vm.argument(2);
+        shift_up(&mut vm.heap, table, length, position, item)?;
+        return Ok(Outcome::Return(0));
     }
     vm.keep(1, Value::int(position));
     let count = end.saturating_sub(position);
@@ -173,6 +205,33 @@ pub const POP: Helper<Lua, 1> = Helper::define("pop", layout::STORING, |cx, [lis
     table.set_item(cx.heap_mut(), length, Value::NIL).map_or(Value::MISSING, |()| last)
 });
 
+/// Moves the array's items after a position down, and gives the one that was there. The last is left double.
+#[inline]
+fn shift_down(heap: &Heap, table: Table, length: i64, position: i64) -> Value {
+    let items = &table.items()[position as usize - 1..length as usize];
+    let removed = items[0].get();
+    items.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+    heap.spend((items.len() / VALUES_PER_UNIT) as u32);
+    removed
+}
+
+/// `table.remove` with a position, for a plain table.
+pub const REMOVE: Helper<Lua, 2> = Helper::refusing("remove", layout::STORING, |cx, [list, position]| {
+    let table = plain(cx, list)?;
+    let length = table.length();
+    let position = position.as_int()?;
+    if length == 0 && position == 1 {
+        return Some(Value::NIL);
+    }
+    if length as u64 > table.items().len() as u64 || !(1..=length).contains(&position) || cx.must_stop() {
+        return None;
+    }
+    let removed = shift_down(cx.heap(), table, length, position);
+    // It is too late to refuse. The item goes in any case, and what is left is still a border.
+    _ = table.set_item(cx.heap_mut(), length, Value::NIL);
+    Some(removed)
+});
+
 // The own slots of `remove`, after the list.
 const POSITION: usize = 1;
 const VACATED: usize = 2;
@@ -186,10 +245,7 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
         return Err(Error::argument(POSITION, "position out of bounds"));
     }
     if let Some(table) = dense(vm, list, length).filter(|_| (1..=length).contains(&position)) {
-        let items = &table.items()[position as usize - 1..length as usize];
-        let removed = items[0].get();
-        items.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
-        vm.spend((items.len() / VALUES_PER_UNIT) as u32);
+        let removed = shift_down(&vm.heap, table, length, position);
         table.set_item(&mut vm.heap, length, Value::NIL)?;
         return vm.give(removed);
     }

@@ -169,7 +169,7 @@ impl Table {
     }
 
     #[inline(always)]
-    pub(super) fn capacity(self) -> usize {
+    pub fn capacity(self) -> usize {
         self.array_header().count() as usize
     }
 

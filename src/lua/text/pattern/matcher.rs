@@ -3,18 +3,9 @@
 //! As in Lua, a search can take exponential time. It pauses only where an attempt fails: between two
 //! failures it moves forward through both pattern and subject, so that stretch is linear.
 
-use std::hash::Hasher;
-
-use rustc_hash::FxHasher;
-
+use super::cache::Cache;
 use super::program::{Op, Program, Step};
 use super::{BYTES_PER_STEP, Capture, Error, MAX_CAPTURES, MAX_DEPTH, Match};
-
-/// Enough that the patterns of a hand-written lexer seldom collide.
-const CACHE_SLOTS: usize = 128;
-
-/// Longer patterns share one slot of their own, which bounds the memory that the cache keeps.
-const MAX_CACHED_LENGTH: usize = 128;
 
 /// Where a search may match.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,8 +19,9 @@ pub struct Search {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome<'a> {
-    Match(Match<'a>),
+pub enum Outcome {
+    /// [`Matcher::found`] has it.
+    Match,
     NoMatch,
     /// The budget ran out; go on with [`Matcher::resume`].
     Paused,
@@ -38,55 +30,52 @@ pub enum Outcome<'a> {
 /// Searches for patterns, one search at a time. It caches what it compiles, so keep one and reuse it.
 #[derive(Debug, Default)]
 pub struct Matcher {
-    programs: Vec<Program>,
+    cache: Cache,
+    /// The slot of the pattern to search for.
     current: usize,
     state: State,
 }
 
 impl Matcher {
-    /// Starts a search, dropping any paused one, and takes the steps spent out of `budget`.
+    /// Names the pattern for the next searches, and takes the steps spent out of `budget`. `hash` only
+    /// speeds up finding it again.
     ///
     /// A leading `^` is literal here, as `gmatch` wants; see [`split_anchor`](super::split_anchor).
-    pub fn search(
-        &mut self,
-        subject: &[u8],
-        pattern: &[u8],
-        search: Search,
-        budget: &mut usize,
-    ) -> Result<Outcome<'_>, Error> {
-        if !self.programs.get(self.current).is_some_and(|program| program.is_for(pattern)) {
-            self.select(pattern, budget);
+    #[inline(always)]
+    pub fn select(&mut self, pattern: &[u8], hash: u32, budget: &mut usize) {
+        *budget = budget.saturating_sub(pattern.len() / BYTES_PER_STEP);
+        self.current = self.cache.slot_for(pattern, hash, budget);
+    }
+
+    /// Starts a search, dropping any paused one, and takes the steps spent out of `budget`.
+    #[inline(always)]
+    pub fn search(&mut self, subject: &[u8], search: Search, budget: &mut usize) -> Result<Outcome, Error> {
+        let program = self.cache.program(self.current);
+        // A lexer tries many patterns at each place, and most fail at once.
+        if search.anchored
+            && let Some(((hopeless, _), &byte)) = program.skip.as_ref().zip(subject.get(search.start))
+            && hopeless.contains(byte)
+        {
+            return Ok(Outcome::NoMatch);
         }
         self.state.untried = Some(search.start);
         self.state.anchored = search.anchored;
         self.state.previous_end = search.after_match.then_some(search.start);
         self.state.choices.clear();
-        self.resume(subject, budget)
+        self.state.run(program, subject, budget)
     }
 
     /// Goes on with a paused search of the same subject. It makes progress even with no budget.
-    pub fn resume(&mut self, subject: &[u8], budget: &mut usize) -> Result<Outcome<'_>, Error> {
-        match self.programs.get(self.current) {
-            Some(program) => self.state.run(program, subject, budget),
-            None => Ok(Outcome::NoMatch),
-        }
+    #[inline]
+    pub fn resume(&mut self, subject: &[u8], budget: &mut usize) -> Result<Outcome, Error> {
+        self.state.run(self.cache.program(self.current), subject, budget)
     }
 
-    fn select(&mut self, pattern: &[u8], budget: &mut usize) {
-        if self.programs.is_empty() {
-            self.programs.resize_with(CACHE_SLOTS + 1, Program::default);
-        }
-        self.current = CACHE_SLOTS;
-        if pattern.len() <= MAX_CACHED_LENGTH {
-            let mut hasher = FxHasher::default();
-            hasher.write(pattern);
-            self.current = hasher.finish() as usize % CACHE_SLOTS;
-        }
-        let program = &mut self.programs[self.current];
-        if !program.is_for(pattern) {
-            program.compile(pattern);
-            *budget = budget.saturating_sub(pattern.len());
-        }
+    /// What the last search has matched.
+    #[inline(always)]
+    pub fn found(&self) -> Match<'_> {
+        let count = self.cache.program(self.current).capture_count;
+        Match { start: self.state.start, end: self.state.end, captures: &self.state.captures[..count.into()] }
     }
 }
 
@@ -112,7 +101,9 @@ struct Choice {
 struct State {
     /// Where the current attempt began.
     start: usize,
-    /// Where the next may begin.
+    /// Where the match ends.
+    end: usize,
+    /// Where the next attempt may begin.
     untried: Option<usize>,
     anchored: bool,
     previous_end: Option<usize>,
@@ -125,7 +116,8 @@ struct State {
 }
 
 impl State {
-    fn run(&mut self, program: &Program, subject: &[u8], budget: &mut usize) -> Result<Outcome<'_>, Error> {
+    #[inline(never)]
+    fn run(&mut self, program: &Program, subject: &[u8], budget: &mut usize) -> Result<Outcome, Error> {
         let mut spent = 0;
         let outcome = loop {
             let retry = self.backtrack(&program.steps, subject, &mut spent);
@@ -135,8 +127,8 @@ impl State {
             match self.attempt(program, subject, thread, &mut spent)? {
                 Some(end) if Some(end) == self.previous_end => self.choices.clear(),
                 Some(end) => {
-                    let captures = &self.captures[..program.capture_count.into()];
-                    break Outcome::Match(Match { start: self.start, end, captures });
+                    self.end = end;
+                    break Outcome::Match;
                 }
                 None => {}
             }
@@ -158,6 +150,9 @@ impl State {
             let skipped = scan.run(hopeless, rest);
             *spent += skipped / BYTES_PER_STEP;
             self.start += skipped;
+            if skipped == rest.len() && program.needs_a_byte {
+                return None;
+            }
         }
         self.untried = (!self.anchored).then_some(self.start + 1);
         Some(Thread { step: 0, at: self.start, depth: 0 })
@@ -185,7 +180,7 @@ impl State {
                 Op::One => in_set().then_some(1),
                 Op::Literal { start, end } => match_text(rest, &program.source[start..end], spent),
                 Op::Greedy { required: true, .. } if !in_set() => None,
-                Op::Greedy { .. } | Op::Optional | Op::Lazy if !in_set() => Some(0),
+                Op::Greedy { .. } | Op::Optional | Op::Lazy(_) if !in_set() => Some(0),
                 Op::Greedy { required, gives_back, scan } => {
                     let length = 1 + scan.run(set, &rest[1..]);
                     *spent += length / BYTES_PER_STEP;
@@ -196,7 +191,7 @@ impl State {
                     thread.depth += 1;
                     Some(length)
                 }
-                Op::Optional | Op::Lazy => {
+                Op::Optional | Op::Lazy(_) => {
                     self.choices.push(Choice { thread, floor: at });
                     thread.depth += 1;
                     Some(usize::from(matches!(op, Op::Optional)))
@@ -249,18 +244,14 @@ impl State {
                     *spent += (given_back.len() - offset.unwrap_or(0)) / BYTES_PER_STEP;
                     offset.map(|offset| *floor + offset)
                 }
-                Op::Lazy => {
-                    let rest = subject.get(thread.at..)?;
-                    let mut length = 0;
-                    while let Some(&byte) = rest.get(length)
-                        && set.contains(byte)
-                        && (length == 0 || !next.contains(byte))
-                    {
-                        length += 1;
+                Op::Lazy(scan) => match subject.get(thread.at..)? {
+                    [byte, rest @ ..] if set.contains(*byte) => {
+                        let length = 1 + scan.run(&set.without(*next), rest);
+                        *spent += length / BYTES_PER_STEP;
+                        Some(thread.at + length)
                     }
-                    *spent += length / BYTES_PER_STEP;
-                    (length > 0).then_some(thread.at + length)
-                }
+                    _ => None,
+                },
                 _ => {
                     let without = Thread { step: thread.step + 1, ..*thread };
                     self.choices.pop();

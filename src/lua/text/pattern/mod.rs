@@ -3,6 +3,7 @@
 //! A [`Matcher`] compiles patterns and runs them without recursion, so a search can pause at a poll.
 //! Offsets count from 0 and ranges exclude their end.
 
+mod cache;
 mod matcher;
 mod program;
 mod set;
@@ -10,6 +11,8 @@ mod set;
 mod tests;
 
 pub use matcher::{Matcher, Outcome, Search};
+
+use crate::base::bytes::{append_bytes, same_bytes};
 
 pub const MAX_CAPTURES: usize = 32;
 
@@ -98,7 +101,7 @@ impl Match<'_> {
             if text.len() > limit.saturating_sub(out.len()) || out.try_reserve(text.len()).is_err() {
                 return Err(Error::OutOfMemory);
             }
-            out.extend_from_slice(text);
+            append_bytes(out, text);
             Ok(())
         };
         while let Some(percent) = template.iter().position(|&byte| byte == b'%') {
@@ -117,7 +120,8 @@ impl Match<'_> {
         append(template)
     }
 
-    fn whole(&self) -> Capture {
+    #[inline]
+    pub fn whole(&self) -> Capture {
         Capture::Text { start: self.start, end: self.end }
     }
 
@@ -130,11 +134,13 @@ impl Match<'_> {
 }
 
 /// Takes off a leading `^`, which anchors the pattern everywhere but in `gmatch`.
+#[inline]
 pub fn split_anchor(pattern: &[u8]) -> (bool, &[u8]) {
     pattern.strip_prefix(b"^").map_or((false, pattern), |rest| (true, rest))
 }
 
 /// Whether `string.find` takes the pattern as plain text. A lone `)` passes, though matching it is an error.
+#[inline]
 pub fn is_plain(pattern: &[u8]) -> bool {
     !pattern.iter().any(|&byte| is_special(byte))
 }
@@ -146,10 +152,16 @@ fn is_special(byte: u8) -> bool {
 
 /// The offset of the first `needle` at or after `start`, in linear time.
 pub fn find_plain(subject: &[u8], needle: &[u8], start: usize) -> Option<usize> {
-    let rest = subject.get(start..)?;
-    let offset = match needle {
-        [byte] => memchr::memchr(*byte, rest),
-        _ => memchr::memmem::find(rest, needle),
-    };
-    offset.map(|offset| start + offset)
+    /// Setting up a general search costs as much as this many false starts.
+    const FALSE_STARTS: usize = 8;
+    let mut at = start;
+    let Some(&first) = needle.first() else { return (at <= subject.len()).then_some(at) };
+    for _ in 0..FALSE_STARTS {
+        at += memchr::memchr(first, subject.get(at..)?)?;
+        if same_bytes(subject[at..].get(..needle.len())?, needle) {
+            return Some(at);
+        }
+        at += 1;
+    }
+    memchr::memmem::find(&subject[at..], needle).map(|offset| at + offset)
 }

@@ -5,6 +5,7 @@
 
 use super::set::{Scan, Set};
 use super::{Error, MAX_CAPTURES, MAX_DEPTH, is_special};
+use crate::base::bytes::same_bytes;
 
 /// Bounds the memory of a program, which the guest's limit does not count. Unlike Lua, a match that gets
 /// through this many items fails as too complex; a run of literal text is one item.
@@ -27,8 +28,8 @@ pub enum Op {
         gives_back: bool,
         scan: Scan,
     },
-    /// `-`. The step's set holds the bytes that it may pass.
-    Lazy,
+    /// `-`. The step's set holds the bytes that it may pass. It scans those that the next step cannot use.
+    Lazy(Scan),
     Balanced {
         open: u8,
         close: u8,
@@ -48,7 +49,7 @@ impl Op {
     /// Whether Lua's own matcher may recurse here.
     fn deepens(self) -> bool {
         use Op::*;
-        matches!(self, Optional | Greedy { .. } | Lazy | Open(_) | Close(_) | Position(_))
+        matches!(self, Optional | Greedy { .. } | Lazy(_) | Open(_) | Close(_) | Position(_))
     }
 }
 
@@ -68,14 +69,18 @@ pub struct Program {
     pub capture_count: u8,
     /// The bytes at which no match can start, and how to pass them.
     pub skip: Option<(Set, Scan)>,
+    /// No match can start at the subject's end.
+    pub needs_a_byte: bool,
 }
 
 impl Program {
+    #[inline]
     pub fn is_for(&self, pattern: &[u8]) -> bool {
-        !self.steps.is_empty() && self.source == pattern
+        !self.steps.is_empty() && same_bytes(&self.source, pattern)
     }
 
     /// Replaces the program, keeping its buffers.
+    #[inline(never)]
     pub fn compile(&mut self, pattern: &[u8]) {
         pattern.clone_into(&mut self.source);
         self.steps.clear();
@@ -88,6 +93,10 @@ impl Program {
         if self.steps.iter().filter(|step| step.op.deepens()).count() < MAX_DEPTH {
             self.look_ahead();
         }
+        let is_capture = |op: &Op| matches!(op, Op::Open(_) | Op::Position(_));
+        let first = self.steps.iter().map(|step| step.op).find(|op| !is_capture(op));
+        self.needs_a_byte =
+            matches!(first, Some(Op::One | Op::Literal { .. } | Op::Greedy { required: true, .. }));
         let hopeless = self.steps[0].first.complement();
         self.skip = (hopeless != Set::EMPTY).then(|| (hopeless, Scan::over(&hopeless)));
     }
@@ -100,7 +109,11 @@ impl Program {
                     *gives_back = !set.is_disjoint(&next);
                     if *required { *set } else { set.union(next) }
                 }
-                Op::Optional | Op::Lazy => set.union(next),
+                Op::Lazy(scan) => {
+                    *scan = Scan::over(&set.without(next));
+                    set.union(next)
+                }
+                Op::Optional => set.union(next),
                 Op::Open(_) | Op::Close(_) | Op::Position(_) => next,
                 _ => *set,
             };
@@ -178,7 +191,7 @@ impl Parser<'_> {
         let set = class.unwrap_or_else(|| Set::of(self.pattern[last]));
         let op = match self.pattern.get(self.at) {
             Some(b'?') => Op::Optional,
-            Some(b'-') => Op::Lazy,
+            Some(b'-') => Op::Lazy(Scan::WhileInSet),
             Some(&suffix @ (b'*' | b'+')) => {
                 Op::Greedy { required: suffix == b'+', gives_back: true, scan: Scan::over(&set) }
             }

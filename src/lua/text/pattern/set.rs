@@ -9,7 +9,7 @@ const UPPER: Set = Set::range(b'A', b'Z');
 const LETTER: Set = LOWER.union(UPPER);
 const ALPHANUMERIC: Set = LETTER.union(DIGIT);
 const GRAPHIC: Set = Set::range(b'!', b'~');
-const PUNCTUATION: Set = GRAPHIC.complement().union(ALPHANUMERIC).complement();
+const PUNCTUATION: Set = GRAPHIC.without(ALPHANUMERIC);
 const CONTROL: Set = Set::range(0, 0x1f).union(Set::of(0x7f));
 const SPACE: Set = Set::range(b'\t', b'\r').union(Set::of(b' '));
 const HEXADECIMAL: Set = DIGIT.union(Set::range(b'a', b'f')).union(Set::range(b'A', b'F'));
@@ -19,18 +19,21 @@ impl Set {
     pub const ALL: Self = Self::EMPTY.complement();
 
     pub const fn of(byte: u8) -> Self {
-        Self::range(byte, byte)
+        let mut words = [0; 4];
+        words[byte as usize / 64] = 1 << (byte % 64);
+        Self(words)
     }
 
     /// Inclusive, and empty if the ends are reversed.
     pub const fn range(first: u8, last: u8) -> Self {
-        let mut words = [0; 4];
-        let mut byte = first as usize;
-        while byte <= last as usize {
-            words[byte / 64] |= 1 << (byte % 64);
-            byte += 1;
+        Self::below(last as u32 + 1).without(Self::below(first as u32))
+    }
+
+    const fn below(end: u32) -> Self {
+        const fn word(end: u32, start: u32) -> u64 {
+            !u64::MAX.unbounded_shl(end.saturating_sub(start))
         }
-        Self(words)
+        Self([word(end, 0), word(end, 64), word(end, 128), word(end, 192)])
     }
 
     /// The class that `%letter` names, if any.
@@ -60,6 +63,10 @@ impl Set {
     pub const fn complement(self) -> Self {
         let Self([a, b, c, d]) = self;
         Self([!a, !b, !c, !d])
+    }
+
+    pub const fn without(self, other: Self) -> Self {
+        self.complement().union(other).complement()
     }
 
     pub fn is_disjoint(&self, other: &Self) -> bool {

@@ -5,14 +5,16 @@ fn gsub_with(budget: usize, subject: &str, pattern: &str, template: &str) -> Str
     let subject = subject.as_bytes();
     let (anchored, pattern) = split_anchor(pattern.as_bytes());
     let mut matcher = Matcher::default();
+    matcher.select(pattern, 1, &mut { budget });
     let mut out = Vec::new();
     let mut search = Search { anchored, ..Search::default() };
     let mut replace = || loop {
-        let mut outcome = matcher.search(subject, pattern, search, &mut { budget })?;
+        let mut outcome = matcher.search(subject, search, &mut { budget })?;
         while outcome == Outcome::Paused {
             outcome = matcher.resume(subject, &mut { budget })?;
         }
-        if let Outcome::Match(found) = outcome {
+        if outcome == Outcome::Match {
+            let found = matcher.found();
             out.extend_from_slice(&subject[search.start..found.start]);
             found.expand(&mut out, subject, template.as_bytes(), 1000)?;
             search = Search { start: found.end, anchored, after_match: true };
@@ -87,7 +89,8 @@ fn exponential_searches_pause() {
     let pattern = "a*".repeat(50) + "ab";
     let mut budget = 1000;
     let mut matcher = Matcher::default();
-    let outcome = matcher.search(&[b'a'; 100], pattern.as_bytes(), Search::default(), &mut budget);
+    matcher.select(pattern.as_bytes(), 1, &mut budget);
+    let outcome = matcher.search(&[b'a'; 100], Search::default(), &mut budget);
     assert_eq!((outcome, budget), (Ok(Outcome::Paused), 0));
 }
 
@@ -95,6 +98,7 @@ fn exponential_searches_pause() {
 fn plain_text() {
     assert!(is_plain(b"a) b") && !is_plain(b"a\0."));
     assert_eq!(find_plain(b"abcabc", b"bc", 2), Some(4));
+    assert_eq!(find_plain(b"aaaaaaaaaaaab", b"ab", 0), Some(11));
     assert_eq!(find_plain(b"abc", b"", 3), Some(3));
     assert_eq!(find_plain(b"abc", b"", 4), None);
 }

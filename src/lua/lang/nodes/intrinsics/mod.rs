@@ -2,8 +2,13 @@
 //! The [`Library`] says which functions have one, and defines them.
 
 mod results;
+mod several;
 
-pub use results::{by_helper, conclude, directory_entry, give, give_arguments, give_float, give_int};
+pub use results::{
+    by_helper, by_spilling, conclude, directory_entry, give, give_arguments, give_float, give_int,
+    give_nothing, spill,
+};
+pub use several::{COUNTS, FILLS_SCRATCH, Output, Results, by_results, load_results};
 
 use super::Step;
 use super::cache::{self, Action, Entry};
@@ -18,6 +23,8 @@ pub const FLOAT: Arm = Arm::new(3, "Float");
 /// The case that needs no helper, and the rest.
 pub const COMMON: Arm = Arm::new(4, "Common");
 pub const OTHER: Arm = Arm::new(5, "Other");
+/// However many arguments there are.
+pub const ANY_COUNT: Arm = Arm::new(10, "AnyCount");
 
 const MAX_ENTRIES: usize = 4;
 
@@ -42,7 +49,7 @@ pub fn learn(vm: &mut Vm, node: &Node, callee: Function) -> bool {
 
 #[inline(never)]
 pub fn run_cached<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    let count = m.resolve(node, node.a.slot() + 1, node.b.count()).ok_or(Miss)?;
+    let count = m.resolve(node, node.a.slot() + 1, node.b.count());
     let function = m.get(node.a.slot());
     let function = m.expect_pointer(function, Tag::FUNCTION)?;
     for entry in node.caches.iter() {
@@ -55,10 +62,10 @@ pub fn run_cached<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 }
 
 #[inline(always)]
-fn run<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry, count: usize) -> Step<M> {
+fn run<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry, count: Option<usize>) -> Step<M> {
     let Action::Intrinsic(intrinsic) = entry.action else { return Err(Miss) };
     let argument = |m: &mut M, index: usize| {
-        if index < count { m.get(node.a.slot() + 1 + index) } else { m.value(Value::NIL) }
+        if index < count.unwrap_or(0) { m.get(node.a.slot() + 1 + index) } else { m.value(Value::NIL) }
     };
     let arguments = [argument(m, 0), argument(m, 1), argument(m, 2)];
     LibraryState::run_intrinsic(m, node, entry, intrinsic, count, arguments)

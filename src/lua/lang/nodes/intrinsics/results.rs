@@ -1,5 +1,6 @@
 //! Ending an intrinsic's call with its results.
 
+use super::several::unless_refused_before;
 use crate::abi::Count;
 use crate::base::{AliasClass, Binary};
 use crate::heap::{Header, Tag};
@@ -56,6 +57,32 @@ pub fn by_helper<M: Machine<Lua>, const N: usize>(
 ) -> Step<M> {
     let result = m.try_helper(helper, arguments)?;
     give(m, node, result)
+}
+
+/// For a function without results.
+#[inline(always)]
+pub fn give_nothing<M: Machine<Lua>, const N: usize>(
+    m: &mut M,
+    node: &Node,
+    helper: &Helper<Lua, N>,
+    arguments: [M::Value; N],
+) -> Step<M> {
+    m.try_helper(helper, arguments)?;
+    conclude(m, node, 0)
+}
+
+/// Puts all arguments on the stack, and gives their position and their number.
+#[inline(always)]
+pub fn spill<M: Machine<Lua>>(m: &mut M, node: &Node) -> [M::Value; 2] {
+    let (first, count) = m.spill(node.a.slot() + 1, node.b.count());
+    [m.box_int(first), m.box_int(count)]
+}
+
+/// For a helper that takes any number of arguments, as [`spill`] gives them.
+pub fn by_spilling<M: Machine<Lua>>(m: &mut M, node: &Node, helper: &Helper<Lua, 2>) -> Step<M> {
+    unless_refused_before(node)?;
+    let span = spill(m, node);
+    by_helper(m, node, helper, span)
 }
 
 /// The string at an index of one of the engine's directories.
