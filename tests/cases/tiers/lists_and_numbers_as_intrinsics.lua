@@ -76,3 +76,21 @@ check("return math.modf(a)", { 1.5 }, { -0.5 }, { 3 }, { 1e100 }, { -math.huge }
 check("return math.type(a)", { 1 }, { 1.0 }, { "1" }, {})
 check("math.randomseed(1) return math.random(a, b), math.random(b), math.random()", { 1, 6 }, { 0, 0 },
   { 2, 1 }, { 1.0, 6.0 }, { "1", 6 }, { 1, 0.5 })
+
+-- A long array of one type of number may be stored without tags.
+local function numbers()
+  local t = {}
+  for i = 1, 5000 do t[i] = i * 7 % 5003 end
+  return t
+end
+for _, change in ipairs({
+  function(t) table.insert(t, 2, 0) end,
+  function(t) table.insert(t, #t + 1, "last") end,
+  function(t) table.remove(t, 1) end,
+  function(t) table.move(t, 2, 4000, 1) end,
+  table.sort,
+}) do
+  local t = numbers()
+  change(t)
+  print(#t, #table.concat(t), t[#t], table.unpack(t, 1, 3))
+end

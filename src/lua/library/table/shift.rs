@@ -71,10 +71,16 @@ pub fn copy(vm: &mut Vm, again: Native) -> Step {
     Ok(None)
 }
 
-/// The table, if it is plain and its array holds the items up to `length`.
+/// The table, if it is plain. Its array's items are then in [`Table::items`].
 #[inline]
-fn dense(cx: &HelperContext, list: Value, length: i64) -> Option<Table> {
-    plain(cx, list).filter(|table| length as u64 <= table.items().len() as u64)
+fn unpacked(cx: &mut HelperContext, list: Value) -> Option<Table> {
+    plain(cx, list).filter(|table| table.unpack(cx.heap_mut()).is_ok())
+}
+
+/// Whether the position is one up to `length`, and the array holds all of those.
+#[inline]
+fn can_shift_down(table: Table, length: i64, position: i64) -> bool {
+    length as u64 <= table.items().len() as u64 && (1..=length).contains(&position)
 }
 
 /// `table.insert` without a position, for a plain table.
@@ -144,7 +150,7 @@ fn shift_up(
 /// `table.insert` with a position, for a plain table.
 pub const INSERT: Helper<Lua, 3> =
     Helper::refusing("insert", layout::STORING, |cx, [list, position, item]| {
-        let table = plain(cx, list)?;
+        let table = unpacked(cx, list)?;
         let length = table.length();
         let position = position.as_int()?;
         if !can_shift_up(table, length)
@@ -169,7 +175,7 @@ fn insert_with_length(vm: &mut Vm) -> NativeResult {
     if (position as u64).wrapping_sub(1) >= end as u64 {
         return Err(Error::argument(1, "position out of bounds"));
     }
-    if let Some(table) = plain(vm, list).filter(|&table| can_shift_up(table, length)) {
+    if let Some(table) = unpacked(vm, list).filter(|&table| can_shift_up(table, length)) {
         let item = vm.argument(2);
         shift_up(&mut vm.heap, table, length, position, item)?;
         return Ok(Outcome::Return(0));
@@ -217,13 +223,13 @@ fn shift_down(heap: &Heap, table: Table, length: i64, position: i64) -> Value {
 
 /// `table.remove` with a position, for a plain table.
 pub const REMOVE: Helper<Lua, 2> = Helper::refusing("remove", layout::STORING, |cx, [list, position]| {
-    let table = plain(cx, list)?;
+    let table = unpacked(cx, list)?;
     let length = table.length();
     let position = position.as_int()?;
     if length == 0 && position == 1 {
         return Some(Value::NIL);
     }
-    if length as u64 > table.items().len() as u64 || !(1..=length).contains(&position) || cx.must_stop() {
+    if !can_shift_down(table, length, position) || cx.must_stop() {
         return None;
     }
     let removed = shift_down(cx.heap(), table, length, position);
@@ -244,7 +250,7 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
     if position != length && (position as u64).wrapping_sub(1) > length as u64 {
         return Err(Error::argument(POSITION, "position out of bounds"));
     }
-    if let Some(table) = dense(vm, list, length).filter(|_| (1..=length).contains(&position)) {
+    if let Some(table) = unpacked(vm, list).filter(|&table| can_shift_down(table, length, position)) {
         let removed = shift_down(&vm.heap, table, length, position);
         table.set_item(&mut vm.heap, length, Value::NIL)?;
         return vm.give(removed);
@@ -296,8 +302,9 @@ fn move_in_order(vm: &mut Vm) -> NativeResult {
     let (source, destination) = (vm.argument(0), vm.argument(destination_index(vm)));
     let (from, last, to) = (vm.check_int(1)?, vm.check_int(2)?, vm.check_int(3)?);
     let count = last - from + 1;
+    let has_all = |table: &Table| last as u64 <= table.items().len() as u64;
     if let Some((source, destination)) =
-        dense(vm, source, last).zip(plain(vm, destination)).filter(|_| from >= 1)
+        unpacked(vm, source).filter(has_all).zip(plain(vm, destination)).filter(|_| from >= 1)
     {
         for step in 0..count {
             if (step as usize).is_multiple_of(VALUES_PER_UNIT) {

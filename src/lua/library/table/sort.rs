@@ -102,8 +102,11 @@ fn copy_back(vm: &mut Vm) -> NativeResult {
 
 /// Sorts the items from `low` to `high` without questions if it can, and says whether it has.
 #[inline(never)]
-fn sort_at_once(vm: &Vm, table: Table, low: i64, high: i64) -> bool {
-    let items = table.items().get(low as usize - 1..high as usize).filter(|_| vm.argument(ORDER).is_nil());
+fn sort_at_once(vm: &mut Vm, table: Table, low: i64, high: i64) -> bool {
+    if !vm.argument(ORDER).is_nil() || table.unpack(&mut vm.heap).is_err() {
+        return false;
+    }
+    let items = table.items().get(low as usize - 1..high as usize);
     let is_sorted = items.and_then(sort_uniform).is_some();
     if is_sorted {
         vm.spend((high - low) as u32);
