@@ -75,7 +75,7 @@ pub(crate) const STACK_BUDGET: i32 = if cfg!(target_arch = "wasm32") { 256 << 10
 
 /// False if the crate was built without a back end for this target.
 pub(crate) const EXISTS: bool =
-    if cfg!(target_arch = "wasm32") { cfg!(feature = "wasm") } else { cfg!(feature = "cranelift") };
+    cfg!(any(all(target_arch = "wasm32", feature = "wasm"), all(not(target_arch = "wasm32"), feature = "cranelift")));
 
 /// Makes the back end for the target being built. Where the preferred one cannot serve, another does.
 #[cfg_attr(not(all(feature = "cranelift", target_arch = "x86_64", unix)), allow(unused_variables))]

@@ -15,10 +15,10 @@
 use super::dispatch::Stop;
 use super::interpreter;
 use super::switching::Switched;
-use crate::abi::{EntryPoints, Layout, Link, Status};
+use crate::abi::{After, EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Activity, Blocked, Boundary, Code, CodeId, Coroutine, Language, Outcome, State, Switch, Target, Transfer,
+    Activity, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch, Target, Transfer,
     Vm,
 };
 
@@ -103,10 +103,7 @@ impl<L: Language> Vm<L> {
                 Transfer::Call(function, self.split_callee(), link.with(Link::TAIL))
             }
             Status::REFUSED => self.retry_refused(self.registers.code, function, link),
-            _ => {
-                let next = self.take_exit();
-                self.adopt_unwound(next, depth, link)
-            }
+            _ => self.leave_code(depth, link),
         }
     }
 
@@ -142,23 +139,51 @@ impl<L: Language> Vm<L> {
 
     /// Goes on in a loop entry. The top frame becomes compiled code's, and comes back by an exit.
     pub(super) fn enter_loop(&mut self, entry: Gc<Target<L>>) -> Transfer<L> {
-        let State::Compiled(id) = entry.state.get() else { return Transfer::Interpret };
-        let (base, code) = (self.frame().base(), &self.jit.codes[id]);
-        if self.registers.host_stack < code.cells.frame_bytes.get()
-            || !self.may_run_compiled(base)
-            || !self.try_grow_to(base + code.slots as usize + 1)
-        {
-            return Transfer::Interpret;
-        }
-        let frame = self.stacks.thread.frames.pop().expect("the loop's frame is on top");
+        let Some((id, frame)) = self.take_frame_for(entry) else { return Transfer::Interpret };
         let depth = self.stacks.thread.frames.len();
         let spent_before = self.spent();
         let failures_before = self.jit.codes[id].failures;
-        self.enter(entry, base, frame.varargs as usize, frame.link);
-        let next = self.take_exit();
+        self.enter(entry, frame.base(), frame.varargs as usize, frame.link);
+        let next = self.leave_code(depth, frame.link);
         let has_failed = self.jit.codes[id].failures != failures_before;
         self.review_loop_run(id, self.spent().saturating_sub(spent_before), has_failed);
-        self.adopt_unwound(next, depth, frame.link)
+        next
+    }
+
+    /// Pops the top frame, if the entry's code can take it over.
+    #[inline(always)]
+    fn take_frame_for(&mut self, entry: Gc<Target<L>>) -> Option<(CodeId, Frame<L>)> {
+        let State::Compiled(id) = entry.state.get() else { return None };
+        let (base, code) = (self.frame().base(), &self.jit.codes[id]);
+        let has_room = self.registers.host_stack >= code.cells.frame_bytes.get()
+            && self.may_run_compiled(base)
+            && self.try_grow_to(base + code.slots as usize + 1);
+        has_room.then(|| (id, self.stacks.thread.frames.pop().expect("the entry's frame is on top")))
+    }
+
+    /// Goes on in the top frame's resume entry and, as each frame returns, in its caller's.
+    /// No compiled code waits in this coroutine, since it has just been suspended.
+    #[inline(always)]
+    pub(super) fn enter_resumed(&mut self, mut entry: Gc<Target<L>>) -> Transfer<L> {
+        loop {
+            let Some((_, frame)) = self.take_frame_for(entry) else { return Transfer::Interpret };
+            let (function, depth) = (frame.result_position(), self.stacks.thread.frames.len());
+            let argc = frame.varargs + entry.parameters;
+            let status = self.enter(entry, function + 1, argc as usize, frame.link);
+            if status == Status::EXIT
+                && let Some((function, link)) = self.take_yield(frame.link)
+            {
+                return self.call_to_switch(function, link);
+            }
+            let goes_on = |caller: &Frame<L>| caller.target.native.is_none() && caller.after == After::Next;
+            if status < 0 || self.heap.budget.is_spent() || !self.stacks.thread.frames.last().is_some_and(goes_on) {
+                return self.interpret_status(status, function, depth, frame.link);
+            }
+            self.stacks.thread.top = function + status as usize;
+            self.go_on_after_call(function);
+            let Some(callers) = self.hot_resume_entry() else { return Transfer::Interpret };
+            entry = callers;
+        }
     }
 
     /// Runs a dispatch loop for compiled code that has made a call, and gives the call's status.
@@ -166,12 +191,19 @@ impl<L: Language> Vm<L> {
         self.nest_in(self.running(), function, depth, next)
     }
 
-    /// Mostly the coroutine is interpreted until it yields, and that ends the call.
+    /// Mostly the coroutine runs in one tier until it yields, and that ends the call.
     #[inline(always)]
     fn resume_for_compiled(&mut self, function: usize, depth: usize, switch: Switch<L>) -> i32 {
         let caller = self.running();
         match self.switch(switch) {
             Switched::Interpret => self.interpret_for_compiled(caller, function, depth),
+            Switched::Enter(entry) => self.run_for_compiled(
+                caller,
+                function,
+                depth,
+                #[inline(always)]
+                |vm| vm.enter_resumed(entry),
+            ),
             other => {
                 let next = self.transfer_after_switch(other);
                 self.nest_in(caller, function, depth, next)
@@ -179,13 +211,25 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    /// Interprets the top frame, which is not observed. If that ends the call, no dispatch loop is needed.
+    /// Interprets the top frame, which is not observed.
     #[inline(always)]
     fn interpret_for_compiled(&mut self, caller: Gc<Coroutine<L>>, function: usize, depth: usize) -> i32 {
+        self.run_for_compiled(caller, function, depth, |vm| interpreter::run(vm, false))
+    }
+
+    /// Takes the first turn of a nested dispatch loop. If that ends the call, no loop is needed.
+    #[inline(always)]
+    fn run_for_compiled(
+        &mut self,
+        caller: Gc<Coroutine<L>>,
+        function: usize,
+        depth: usize,
+        turn: impl FnOnce(&mut Self) -> Transfer<L>,
+    ) -> i32 {
         let outer = self.control.boundary.replace(Boundary { coroutine: caller, depth, is_nested: true });
         let host_stack = self.registers.host_stack;
         self.registers.host_stack -= NESTED_LOOP_BYTES;
-        let next = self.timed(Activity::Interpreter, |vm| interpreter::run(vm, false));
+        let next = self.timed(Activity::Interpreter, turn);
         self.registers.host_stack = host_stack;
         let has_returned = matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);
         self.control.boundary = outer;

@@ -45,6 +45,7 @@ impl<L: Language> Vm<L> {
                 Transfer::Continue => interpreter::run(self, true),
                 Transfer::Poll => self.poll_between_nodes(),
                 Transfer::EnterLoop(entry) => self.enter_loop(entry),
+                Transfer::EnterResumed(entry) => self.enter_resumed(entry),
                 Transfer::Call(function, target, link) => self.call(function, target, link),
                 Transfer::Returned(_) if self.control.is_at_boundary(&self.stacks) => {
                     return Stop::Returned;

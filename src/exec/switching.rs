@@ -2,11 +2,13 @@
 
 use crate::abi::{Count, Link, MAX_NESTING};
 use crate::heap::{Gc, Value};
-use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Switch, Transfer, Vm};
+use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Outcome, Switch, Target, Transfer, Vm};
 
 /// What follows a switch. Unlike a [`Transfer`], it stays in registers.
-pub(super) enum Switched {
+pub(super) enum Switched<L: Language> {
     Interpret,
+    /// The top frame has this resume entry, which has code.
+    Enter(Gc<Target<L>>),
     Returned(usize),
     /// The coroutine has yet to call its function.
     Fresh,
@@ -15,9 +17,10 @@ pub(super) enum Switched {
 }
 
 impl<L: Language> Vm<L> {
-    pub(super) fn transfer_after_switch(&mut self, switched: Switched) -> Transfer<L> {
+    pub(super) fn transfer_after_switch(&mut self, switched: Switched<L>) -> Transfer<L> {
         match switched {
             Switched::Interpret => Transfer::Interpret,
+            Switched::Enter(entry) => Transfer::EnterResumed(entry),
             Switched::Returned(first) => Transfer::Returned(first),
             Switched::Fresh => self.call_value(0),
             Switched::Refused(limit) => Transfer::Raise(L::limit_error(limit)),
@@ -31,13 +34,31 @@ impl<L: Language> Vm<L> {
         is_undisturbed && (switch.to.is_some() || !self.has_boundary_here())
     }
 
+    /// Calls a native function that is likely to switch.
+    #[inline(always)]
+    pub(super) fn call_to_switch(&mut self, function: usize, link: Link) -> Transfer<L> {
+        if self.stacks.thread.is_observed() {
+            return Transfer::Call(function, None, link);
+        }
+        match self.start_native(function, self.target_at(function), link) {
+            Ok(Outcome::Switch(switch)) if self.can_switch_at_once(&switch) => {
+                let switched = self.switch(switch);
+                self.transfer_after_switch(switched)
+            }
+            result => self.end_native(result),
+        }
+    }
+
     /// Makes the top native frame wait, and goes on in the other coroutine.
     #[inline(always)]
-    pub(super) fn switch(&mut self, Switch { to, then, count, link }: Switch<L>) -> Switched {
+    pub(super) fn switch(&mut self, Switch { to, then, count, link }: Switch<L>) -> Switched<L> {
         let frame = self.frame_mut();
         frame.link = frame.link.with(link);
         frame.results = Count::OPEN;
         frame.then = Some(then);
+        if to.is_none() && link.has(Link::PASSES_ON) {
+            frame.target.suspends.set(true);
+        }
         let previous = match to {
             Some(_)
                 if self.stacks.thread.nesting + 1 >= MAX_NESTING
@@ -69,7 +90,7 @@ impl<L: Language> Vm<L> {
 
     /// Ends the top native frame with the values that `from` has on top.
     #[inline(always)]
-    fn pass_on(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched {
+    fn pass_on(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched<L> {
         let thread = &mut self.stacks.thread;
         let waiting = thread.frames.pop().expect("a frame is waiting");
         thread.nesting -= u32::from(waiting.link.has(Link::WAITING));
@@ -83,12 +104,13 @@ impl<L: Language> Vm<L> {
             return Switched::Returned(first);
         }
         self.go_on_after_call(first);
-        Switched::Interpret
+        let has_yielded = !waiting.link.has(Link::WAITING);
+        has_yielded.then(|| self.hot_resume_entry()).flatten().map_or(Switched::Interpret, Switched::Enter)
     }
 
     /// Starts the coroutine, or else runs the continuation of its top frame.
     #[inline(never)]
-    fn continue_waiting(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched {
+    fn continue_waiting(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched<L> {
         let first = self.top();
         self.take_values(from, count);
         if self.stacks.thread.frames.is_empty() { Switched::Fresh } else { Switched::Returned(first) }

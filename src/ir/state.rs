@@ -20,6 +20,8 @@ pub enum ExitReason {
     Poll,
     /// A call raised, yielded or inspected frames, or invalidated this code.
     Call,
+    /// The coroutine is about to be suspended. The code has put its values on the stack itself.
+    Yield,
     /// So that the host can swap in its optimized version of the code.
     Reentry,
     Stress,
@@ -36,6 +38,7 @@ impl ExitReason {
             Self::LoopEnd => "loop end",
             Self::Poll => "poll",
             Self::Call => "call",
+            Self::Yield => "yield",
             Self::Reentry => "reentry",
             Self::Stress => "stress",
         }
@@ -54,6 +57,13 @@ pub enum Resume {
     Continuation,
     /// It has made a call.
     Waiting {
+        results: Count,
+        after: After,
+    },
+    /// It is about to call the function in the slot with this index.
+    Calling {
+        function: u16,
+        arguments: u16,
         results: Count,
         after: After,
     },

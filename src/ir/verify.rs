@@ -5,7 +5,7 @@
 //! - operands have the types that their operation takes;
 //! - each state can resume: its frames adjoin, and it describes every removed allocation in it.
 
-use super::{BlockId, Cfg, End, Graph, Op, StateId, Type, Val};
+use super::{BlockId, Cfg, End, ExitReason, Graph, Op, StateId, Type, Val};
 use crate::base::Unary;
 
 struct Verifier<'a> {
@@ -75,9 +75,11 @@ impl Verifier<'_> {
 
     fn state(&self, id: StateId, user: BlockId) -> Verdict {
         let objects = &self.graph[id].objects;
+        let has_stored_slots = self.graph[id].reason == ExitReason::Yield;
         for frame in self.graph.frames(id) {
             let adjoins = frame.parent.is_none_or(|parent| self.graph[parent].end() == frame.place.first);
-            check(adjoins && frame.end() >= frame.place.base, || "a state's frames do not adjoin".into())?;
+            let is_whole = adjoins && frame.end() >= frame.place.base;
+            check(is_whole || has_stored_slots, || "a state's frames do not adjoin".into())?;
             check(frame.slots().all(|slot| self.graph[slot.1].ty == Type::I32), || {
                 "a state has a tag that is no i32".into()
             })?;

@@ -41,6 +41,7 @@ impl<L: Language> Vm<L> {
                 settled: None.into(),
                 calls: 1.into(),
                 is_inlined: false.into(),
+                resume_entry: None.into(),
             });
         });
         callee.known_call_sites.set(callee.known_call_sites.get().saturating_add(has_room.into()));

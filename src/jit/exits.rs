@@ -31,7 +31,7 @@ const WAIT_AFTER_YIELDS: u32 = 32;
 /// The values of one exit.
 struct Values<'a> {
     stored: &'a [u64],
-    objects: Vec<(Val, usize)>,
+    objects: &'a [(Val, usize)],
 }
 
 impl Values<'_> {
@@ -52,7 +52,7 @@ impl Values<'_> {
     }
 
     fn fill_objects(&self, plan: &ExitPlan) {
-        for (object, &(_, address)) in plan.objects.iter().zip(&self.objects) {
+        for (object, &(_, address)) in plan.objects.iter().zip(self.objects) {
             for &(access, ty, source) in &object.fields {
                 let (field, bits) = (address + access.offset as usize, self.get(source));
                 // SAFETY: these are the stores that compiled code would have made to the object.
@@ -74,7 +74,70 @@ fn target_of<L: Language>(plan: &ExitPlan) -> Gc<Target<L>> {
     unsafe { Gc::at(plan.place.target) }
 }
 
+/// `origin` is the outermost frame's base.
+#[inline(always)]
+fn frame_of<L: Language>(plan: &ExitPlan, origin: usize, values: &Values) -> Frame<L> {
+    let link = if plan.place.is_tail_call { Link::TAIL } else { Link::NONE };
+    let mut frame = Frame::new(target_of(plan), origin.wrapping_add_signed(plan.place.base as isize), link);
+    frame.node = frame.node.wrapping_add(plan.place.node as usize);
+    frame.varargs = values.get(plan.values[FrameState::VARARGS]) as u32;
+    match plan.place.resume {
+        Resume::Waiting { results, after } | Resume::Calling { results, after, .. } => {
+            (frame.results, frame.after) = (results, after);
+        }
+        Resume::Wrapping { mode, then } => {
+            // SAFETY: the recorder took the address from a wrapper's continuation.
+            let then = unsafe { std::mem::transmute::<usize, Native<L>>(then) };
+            (frame.then, frame.link) = (Some(then), mode.0);
+        }
+        Resume::Returning(_) => (frame.results, frame.after) = (Count::OPEN, After::Return),
+        Resume::Node | Resume::Continuation => {}
+    }
+    frame
+}
+
 impl<L: Language> Vm<L> {
+    /// Goes on from the exit that compiled code has just taken. Its outermost frame belongs at `depth`, and was
+    /// entered by `link`.
+    #[inline(always)]
+    pub(crate) fn leave_code(&mut self, depth: usize, link: Link) -> Transfer<L> {
+        if let Some((function, link)) = self.take_yield(link) {
+            return Transfer::Call(function, None, link);
+        }
+        let next = self.take_exit();
+        self.adopt_unwound(next, depth, link)
+    }
+
+    /// If the code has left to yield, pushes its frames, and gives the position and the link of the call to make.
+    /// That is the code's usual way out, so it is neither judged nor reported.
+    #[inline(always)]
+    pub(crate) fn take_yield(&mut self, link: Link) -> Option<(usize, Link)> {
+        let table = &self.jit.codes[self.registers.code].exits;
+        let innermost = &table[self.registers.exit as usize];
+        let Resume::Calling { function, arguments, after, .. } = innermost.place.resume else { return None };
+        let values = Values { stored: &self.exit_values, objects: &[] };
+        let origin = values.get(innermost.values[FrameState::FRAME]) as usize / Value::SIZE as usize;
+        let thread = &mut self.stacks.thread;
+        let (depth, mut needed, mut plan) = (thread.frames.len(), 0, innermost);
+        loop {
+            let mut frame = frame_of::<L>(plan, origin, &values);
+            needed = needed.max(frame.base() + frame.target.slots as usize);
+            thread.start_waiting(frame.link);
+            let Some(parent) = plan.parent else {
+                frame.link = frame.link.with(link);
+                thread.frames.push(frame);
+                break;
+            };
+            thread.frames.push(frame);
+            plan = &table[parent as usize];
+        }
+        thread.frames[depth..].reverse();
+        let function = origin.wrapping_add_signed(innermost.place.base as isize) + usize::from(function);
+        thread.top = function + 1 + usize::from(arguments);
+        self.grow_to(needed.max(self.top() + Slot::SCRATCH));
+        Some((function, if after == After::Next { Link::DIRECT } else { Link::NONE }))
+    }
+
     /// Rebuilds the frames of the exit that compiled code has just taken, among those being unwound.
     /// Gives what happens next, unless the code has left for something that is blocked.
     #[inline(never)]
@@ -134,6 +197,7 @@ impl<L: Language> Vm<L> {
         let chain = || {
             std::iter::successors(Some(innermost), |plan| plan.parent.map(|parent| &table[parent as usize]))
         };
+        let objects = &objects[..];
         let values = Values { stored: &self.exit_values, objects };
         let origin = values.get(innermost.values[FrameState::FRAME]) as usize / Value::SIZE as usize;
         let at = |position: i32| origin.wrapping_add_signed(position as isize);
@@ -142,7 +206,6 @@ impl<L: Language> Vm<L> {
             .map(|plan| end_of(plan).max(at(plan.place.base) + target_of::<L>(plan).slots as usize))
             .max();
         let end = end_of(innermost) + values.get(innermost.values[FrameState::OPEN]) as usize;
-        let objects = values.objects;
         self.grow_to(needed.unwrap_or(0).max(end + Slot::SCRATCH));
         let values = Values { stored: &self.exit_values, objects };
         values.fill_objects(innermost);
@@ -154,25 +217,8 @@ impl<L: Language> Vm<L> {
                 // SAFETY: these are the two parts of a value that the code held.
                 *slot = unsafe { Value::from_parts(Tag(values.get(pair[0]) as i32), values.get(pair[1])) };
             }
-            let target = target_of::<L>(plan);
-            let mut frame = Frame::new(
-                target,
-                at(plan.place.base),
-                if plan.place.is_tail_call { Link::TAIL } else { Link::NONE },
-            );
-            frame.node = frame.node.wrapping_add(plan.place.node as usize);
-            frame.varargs = values.get(plan.values[FrameState::VARARGS]) as u32;
-            match plan.place.resume {
-                Resume::Waiting { results, after } => (frame.results, frame.after) = (results, after),
-                Resume::Wrapping { mode, then } => {
-                    // SAFETY: the recorder took the address from a wrapper's continuation.
-                    let then = unsafe { std::mem::transmute::<usize, Native<L>>(then) };
-                    (frame.then, frame.link) = (Some(then), mode.0);
-                    self.stacks.thread.start_waiting(mode.0);
-                }
-                Resume::Returning(_) => (frame.results, frame.after) = (Count::OPEN, After::Return),
-                Resume::Node | Resume::Continuation => {}
-            }
+            let frame = frame_of(plan, origin, &values);
+            self.stacks.thread.start_waiting(frame.link);
             self.control.unwinding.frames.push(frame);
         }
         end

@@ -56,7 +56,7 @@ impl<L: Language> Vm<L> {
         if backend::HAS_THREADS && options.background_compilation {
             return 0;
         }
-        let threshold = target.loop_range().map_or(options.compilation_threshold, |_| options.osr_threshold);
+        let threshold = target.entry_node().map_or(options.compilation_threshold, |_| options.osr_threshold);
         let growth =
             self.stats.compiled.saturating_sub(FREE_PAUSES).saturating_mul(options.threshold_growth.into());
         let percentage = growth.saturating_add(100).min(MAX_THRESHOLD_PERCENTAGE);
@@ -137,7 +137,7 @@ impl<L: Language> Vm<L> {
             cells: cells_address,
             target: target.address(),
             counter: self.options.call_target_profiling.then_some(Target::<L>::CALLS_OFFSET),
-            parameters: target.loop_range().is_none().then_some(target.parameters),
+            parameters: target.entry_node().is_none().then_some(target.parameters),
             is_vararg: target.is_vararg,
         };
         let log = &self.reporter.log;

@@ -6,3 +6,4 @@ mod inline;
 mod lifecycle;
 mod loops;
 mod recorder;
+mod resuming;

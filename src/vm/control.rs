@@ -16,6 +16,8 @@ pub(crate) enum Transfer<L: Language> {
     Poll,
     /// Go on in the compiled entry of the loop whose header the top frame is at.
     EnterLoop(Gc<Target<L>>),
+    /// Go on in the top frame's compiled resume entry.
+    EnterResumed(Gc<Target<L>>),
     /// Call the function at this position, through this target if a call site chose one.
     Call(usize, Option<Gc<Target<L>>>, Link),
     /// Give the top frame the results from this position up.

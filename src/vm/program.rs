@@ -43,7 +43,7 @@ impl<L: Language> Gc<Target<L>> {
     /// The indices of the owner's nodes that this target runs.
     fn node_range(self) -> RangeInclusive<u32> {
         self.loop_range()
-            .map_or(0..=self.nodes.len().wrapping_sub(1) as u32, |range| range.header..=range.end)
+            .map_or(0..=self.owner().nodes.len().wrapping_sub(1) as u32, |range| range.header..=range.end)
     }
 
     pub(crate) fn position_at(self, node: u32) -> Position {
@@ -139,10 +139,13 @@ impl<L: Language> CallGraph for Program<L> {
     }
 
     fn describe(&self, target: Self::Target) -> TargetInfo {
-        let mut info = match (target.loop_range(), target.signature()) {
-            (Some(range), _) => {
-                let position = target.position_at(range.header);
-                TargetInfo::new(target.id, &format!("{} <loop@{}>", target.name(), position.line), position)
+        let mut info = match (target.entry_node(), target.signature()) {
+            (Some(node), _) => {
+                let (kind, position) = match target.loop_range() {
+                    Some(_) => ("loop", target.position_at(node)),
+                    None => ("resume", target.position_at(node - 1)),
+                };
+                TargetInfo::new(target.id, &format!("{} <{kind}@{}>", target.name(), position.line), position)
             }
             (_, Some(signature)) => {
                 TargetInfo::new(target.id, target.name(), Position::new(&signature.source, signature.line))

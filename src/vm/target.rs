@@ -45,6 +45,8 @@ pub(crate) enum Role<L: Language> {
     Split(Gc<Target<L>>),
     /// An entry to the loop with this index, which runs that target's nodes.
     Loop(Gc<Target<L>>, usize),
+    /// An entry to the rest of that target, from the node with this index, for a frame that has been suspended.
+    Resume(Gc<Target<L>>, u32),
     Native(&'static str),
 }
 
@@ -69,6 +71,8 @@ pub struct Target<L: Language> {
     pub(crate) is_vararg: bool,
     /// Whether the interpreter's loop may push its frame and go on, without asking further.
     pub(crate) is_plain: Cell<bool>,
+    /// Whether it is a native function that has yielded.
+    pub(crate) suspends: Cell<bool>,
     pub(crate) state: Cell<State>,
     pub(crate) profile: Profile,
     pub(crate) native: Option<Native<L>>,
@@ -106,7 +110,7 @@ impl<L: Language> Target<L> {
         let engine_entry = match role {
             Role::Native(_) => entry_points.native,
             Role::Split(_) => entry_points.split,
-            Role::Function | Role::Loop(..) => entry_points.interpreted,
+            Role::Function | Role::Loop(..) | Role::Resume(..) => entry_points.interpreted,
         };
         let signature = tree.as_ref().map(|tree| &tree.signature);
         let target = Target {
@@ -116,6 +120,7 @@ impl<L: Language> Target<L> {
             slots: signature.map_or(0, |signature| (signature.slots + Slot::SCRATCH) as u32),
             is_vararg: signature.is_some_and(|signature| signature.is_vararg),
             is_plain: false.into(),
+            suspends: false.into(),
             state: State::Interpreted.into(),
             profile,
             native: None,
@@ -213,6 +218,14 @@ impl<L: Language> Target<L> {
         if let Role::Loop(_, index) = self.role { Some(self.tree().loops[index]) } else { None }
     }
 
+    /// For a loop entry or a resume entry, the node at which it takes a frame over.
+    pub(crate) fn entry_node(&self) -> Option<u32> {
+        match self.role {
+            Role::Resume(_, node) => Some(node),
+            _ => self.loop_range().map(|range| range.header),
+        }
+    }
+
     /// The only function made from it so far, and the assumption that it stays so.
     pub(crate) fn sole_closure(&self) -> Option<(Gc<Function<L>>, Gc<Assumption>)> {
         if let Closures::One(function, assumption) = self.closures.get() {
@@ -229,9 +242,9 @@ impl<L: Language> Target<L> {
 }
 
 impl<L: Language> Gc<Target<L>> {
-    /// The target whose nodes this one runs: itself, unless it is a loop entry.
+    /// The target whose nodes this one runs: itself, unless it is a loop entry or a resume entry.
     pub(crate) fn owner(self) -> Self {
-        if let Role::Loop(owner, _) = self.role { owner } else { self }
+        if let Role::Loop(owner, _) | Role::Resume(owner, _) = self.role { owner } else { self }
     }
 
     /// The target that the function's closures point to.
@@ -245,7 +258,7 @@ impl<L: Language> Object for Target<L> {
 
     fn trace(this: Gc<Self>, tracer: &mut Tracer) {
         match (&this.role, &this.tree) {
-            (Role::Split(other) | Role::Loop(other, _), _) => tracer.object(*other),
+            (Role::Split(other) | Role::Loop(other, _) | Role::Resume(other, _), _) => tracer.object(*other),
             (_, Some(tree)) => {
                 tree.body.trace(tracer);
                 tree.kept.iter().for_each(|&object| tracer.object(object));
@@ -255,7 +268,10 @@ impl<L: Language> Object for Target<L> {
         let mut learned_bytes = 0;
         for node in &this.nodes {
             node.caches.iter().for_each(|cache| cache.trace(tracer));
-            node.calls.iter().for_each(|call| tracer.optional(call.split()));
+            for call in node.calls.iter() {
+                tracer.optional(call.split());
+                tracer.optional(call.resume_entry.get());
+            }
             learned_bytes += node.caches.bytes() + node.calls.bytes();
         }
         tracer.count_learned(&this.counted_bytes, learned_bytes);
@@ -281,7 +297,7 @@ impl<L: Language> Object for Target<L> {
 
     fn outside_bytes(&self) -> usize {
         let own = size_of_val::<[Node<L>]>(&self.nodes);
-        // Split copies and loop entries share their function's tree.
+        // Split copies and entries share their function's tree.
         let Some(tree) = self.tree.as_ref().filter(|_| matches!(self.role, Role::Function)) else {
             return own;
         };

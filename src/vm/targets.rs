@@ -48,7 +48,7 @@ impl<L: Language> Vm<L> {
         tree: Option<Rc<Tree<L>>>,
     ) -> Gc<Target<L>> {
         self.targets.latest_id += 1;
-        let profile = self.new_profile(matches!(role, Role::Loop(..)));
+        let profile = self.new_profile(matches!(role, Role::Loop(..) | Role::Resume(..)));
         let target = self.heap.allocate(Target::new(
             role,
             nodes,

@@ -168,6 +168,9 @@ impl<L: Language> Recorder<'_, L> {
             self.inline(call, site);
             return self.note_source();
         }
+        if let Some(argc) = call.argc.filter(|_| target.suspends.get() && call.wrapping.is_none()) {
+            return self.leave_to_yield(call, argc);
+        }
         let mut call = call;
         if let Some(argc) = &mut call.argc {
             *argc = (*argc).max(target.parameters as usize);
@@ -271,6 +274,31 @@ impl<L: Language> Recorder<'_, L> {
         self.real_calls += 1;
         let values = Values { known: Vec::new(), in_memory: Some((function, count)) };
         self.receive(call, values);
+    }
+
+    /// Leaves all frames on the stack as the interpreter would have them, and has the engine make the call.
+    fn leave_to_yield(&mut self, call: Call, argc: usize) {
+        let resume = Resume::Calling {
+            function: (call.function - self.activation.base) as u16,
+            arguments: argc as u16,
+            results: call.results,
+            after: call.after,
+        };
+        let slots = self.locals.slots.clone();
+        let state = self.state(ExitReason::Yield, self.cursor.point.node, resume, &slots, Top::Closed);
+        let stored = self.store_frames(state);
+        self.graph[self.block].end = End::Exit(stored);
+    }
+
+    /// Stores the slots of a frame and its callers, and gives their state without those.
+    fn store_frames(&mut self, state: StateId) -> StateId {
+        let mut state = self.graph[state].clone();
+        for (position, tag, bits) in state.slots() {
+            self.emit(Op::SetSlot(position), Type::Void, &[self.frame, tag, bits]);
+        }
+        state.values.truncate(FrameState::SLOTS);
+        state.parent = state.parent.map(|parent| self.store_frames(parent));
+        self.graph.add_state(state)
     }
 
     /// Has the caller make the call.

@@ -29,7 +29,7 @@ const MAX_RESERVED_NODES: usize = 2000;
 /// What to record.
 pub(crate) struct Request<'a, L: Language> {
     pub vm: &'a Vm<L>,
-    /// A function or a loop entry.
+    /// A function, a loop entry or a resume entry.
     pub root: Gc<Target<L>>,
     pub decisions: &'a DecisionTree<Program<L>>,
     /// Without this, cases that have not been met are compiled too.
@@ -240,7 +240,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
     graph[Graph::ENTRY].end = End::Jump(block, Vec::new());
     let (target, only) = (request.root.owner(), request.root.loop_range());
     let locals = Locals::new(Vec::new());
-    let start = Point { node: only.map_or(0, |range| range.header), is_continuation: false, top: 0 };
+    let start = Point { node: request.root.entry_node().unwrap_or(0), is_continuation: false, top: 0 };
     let mut recorder = Recorder {
         request,
         graph,
@@ -295,9 +295,15 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
 
 impl<L: Language> Recorder<'_, L> {
     fn load_outermost_frame(&mut self, node: u32) {
-        let (target, is_loop) = (self.activation.target, self.activation.only.is_some());
-        let count =
-            if is_loop { target.nodes[node as usize].live.index() } else { target.parameters as usize };
+        let (target, is_call) = (self.activation.target, self.request.root.entry_node().is_none());
+        let parameters = target.parameters as usize;
+        if target.is_vararg && self.activation.only.is_some() {
+            self.activation.varargs = Varargs::InMemory(Graph::ARGC);
+        } else if target.is_vararg && !is_call {
+            // A resume entry is entered where the function was called, since its results belong there.
+            self.move_above_varargs(parameters);
+        }
+        let count = if is_call { parameters } else { target.nodes[node as usize].live.index() };
         self.locals.slots = (-1..count as i32).map(|position| self.load_slot(position)).collect();
         let function = match target.origin().sole_closure() {
             Some((function, assumption)) => {
@@ -307,10 +313,8 @@ impl<L: Language> Recorder<'_, L> {
             None => self.locals.slots[0].bits,
         };
         self.locals.slots[0] = Boxed::new(self.tag(Tag::FUNCTION), function);
-        if target.is_vararg && is_loop {
-            self.activation.varargs = Varargs::InMemory(Graph::ARGC);
-        } else if target.is_vararg {
-            self.move_above_varargs(count);
+        if target.is_vararg && is_call {
+            self.move_above_varargs(parameters);
         }
     }
 

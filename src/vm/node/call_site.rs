@@ -15,6 +15,8 @@ pub(crate) struct DirectCall<L: Language> {
     pub calls: Cell<u32>,
     /// Whether a greedy round has inlined the site.
     pub is_inlined: Cell<bool>,
+    /// In a node's first entry: where a frame goes on that was suspended during the call.
+    pub resume_entry: Cell<Option<Gc<Target<L>>>>,
 }
 
 impl<L: Language> DirectCall<L> {

@@ -1,7 +1,7 @@
 // A compilation's calls, with what changed since the same function's previous compilation.
 
 import type { Call, Compilation } from "./types.ts";
-import { isLoop } from "./wording.ts";
+import { isEntry } from "./wording.ts";
 
 export type Change = "new" | "gone" | "now inlined" | "now refused";
 
@@ -59,7 +59,7 @@ export function countChanges(calls: ComparedCall[], counts = new Map<Change, num
 }
 
 /** A loop entry counts for less, as it mostly repeats the tree of a function that it calls. */
-const weight = ({ callCount, lane }: Compilation) => callCount * (isLoop(lane.target) ? 0.4 : 1);
+const weight = ({ callCount, lane }: Compilation) => callCount * (isEntry(lane.target) ? 0.4 : 1);
 
 /** The compilation with the most to show: the largest tree, and of equal ones the latest. */
 export function mostTelling(compilations: Compilation[]): Compilation | undefined {

@@ -29,9 +29,9 @@ export function nameOf({ name, split }: Target): string {
   return split ? `${name} <split>` : name;
 }
 
-/** The engine names a loop entry `name <loop@line>`. */
-export function isLoop({ name }: Target): boolean {
-  return /<loop@\d+>$/.test(name);
+/** The engine names a loop entry `name <loop@line>`, and a resume entry `name <resume@line>`. */
+export function isEntry({ name }: Target): boolean {
+  return /<(loop|resume)@\d+>$/.test(name);
 }
 
 export function placeOf({ file, line }: Position, mainFile: string): string {
@@ -46,7 +46,7 @@ export function baseName(file: string): string {
 export function suffixOf(target: Target, mainFile: string): string {
   const { file, line } = target.source;
   if (line === 0) return file === mainFile ? "" : `:${baseName(file)}`;
-  return isLoop(target) ? "" : `:${line}`;
+  return isEntry(target) ? "" : `:${line}`;
 }
 
 /** The line that a moment is about. */

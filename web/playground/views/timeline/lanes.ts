@@ -1,7 +1,7 @@
 // A lane per function. However long the run, a lane draws only what its pixels can tell apart.
 
 import type { Lane, Moment, Span } from "../../model/types.ts";
-import { describeMoment, formatCount, formatTime, isLoop, nameOf, placeOf, plain, plural, suffixOf } from "../../model/wording.ts";
+import { describeMoment, formatCount, formatTime, isEntry, nameOf, placeOf, plain, plural, suffixOf } from "../../model/wording.ts";
 import { type Child, h, hint } from "../dom.ts";
 import type { Actions, Scene } from "../scene.ts";
 import { glyph, kindOf, MARK_KINDS } from "./glyphs.ts";
@@ -23,7 +23,7 @@ export interface LaneContext {
 export function laneRows(context: LaneContext): Child {
   const { recording, moment } = context.scene;
   // A loop that was never compiled is part of its function's story.
-  const all = [...recording.lanes.values()].filter(({ target, compilations }) => compilations.length > 0 || !isLoop(target));
+  const all = [...recording.lanes.values()].filter(({ target, compilations }) => compilations.length > 0 || !isEntry(target));
   const interest = (lane: Lane) => (lane === moment?.lane ? Infinity : lane.invalidations * 100 + lane.spans.length);
   const shown = all.length > MAX_LANES ? all.toSorted((a, b) => interest(b) - interest(a)).slice(0, MAX_LANES) : all;
   return [
