@@ -75,15 +75,27 @@ describeOnEachHost("compilation", ({ run, execute }) => {
     assert.deepEqual([patient.exits, patient.compiled], [10 * patient.nodes + 1, 2]);
   });
 
-  test("a function that yields as soon as it is called goes back to the interpreter", () => {
-    const source = `
-      local function give(value) coroutine.yield(value) return value end
-      local total = 0
-      for value in coroutine.wrap(function() for i = 1, 20000 do give(i) end end) do total = total + value end
-      print(total)`;
-    const { stdout, log } = execute(["-e", source], { "compile-only": "give", "trace-compilation": true, stats: true });
+  const GENERATOR = `
+    local function give(value) coroutine.yield(value) return value end
+    local function relay(value) return (give(value)) end
+    local total = 0
+    for value in coroutine.wrap(function() for i = 1, 20000 do relay(i) end end) do total = total + value end
+    print(total)`;
+
+  test("a function yields and is resumed in compiled code", () => {
+    const options = { "compile-only": "give", "osr-threshold": 1000, "trace-compilation": true, stats: true };
+    const { stdout, log } = execute(["-e", GENERATOR], options);
     assert.equal(stdout, "200010000\n");
-    assert.match(log[1], /^opt invalidated give \|Reason yield at /);
+    assert.match(log[0], /^opt done give \|/);
+    assert.match(log[1], /^opt done give <resume@2> \|/);
+    assert.match(log[2], /Exits 0\b/);
+  });
+
+  test("a function that only unwinds for its callee's yields goes back to the interpreter", () => {
+    const options = { "compile-only": "relay", "inlining-policy": "off", "trace-compilation": true, stats: true };
+    const { stdout, log } = execute(["-e", GENERATOR], options);
+    assert.equal(stdout, "200010000\n");
+    assert.match(log[1], /^opt invalidated relay \|Reason yield at /);
     assert.ok(Number(/Exits (\d+)/.exec(log[2])[1]) < 1000, log[2]);
   });
 

@@ -41,7 +41,7 @@ pub enum After {
 
 /// How a frame was entered, and what it is waiting for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Link(u8);
+pub(crate) struct Link(pub u8);
 
 impl Link {
     pub const NONE: Link = Link(0);

@@ -74,8 +74,10 @@ pub(crate) const NEEDS_REENTRY: bool = cfg!(all(target_arch = "wasm32", feature 
 pub(crate) const STACK_BUDGET: i32 = if cfg!(target_arch = "wasm32") { 256 << 10 } else { 768 << 10 };
 
 /// False if the crate was built without a back end for this target.
-pub(crate) const EXISTS: bool =
-    cfg!(any(all(target_arch = "wasm32", feature = "wasm"), all(not(target_arch = "wasm32"), feature = "cranelift")));
+pub(crate) const EXISTS: bool = cfg!(any(
+    all(target_arch = "wasm32", feature = "wasm"),
+    all(not(target_arch = "wasm32"), feature = "cranelift")
+));
 
 /// Makes the back end for the target being built. Where the preferred one cannot serve, another does.
 #[cfg_attr(not(all(feature = "cranelift", target_arch = "x86_64", unix)), allow(unused_variables))]

@@ -15,11 +15,11 @@
 use super::dispatch::Stop;
 use super::interpreter;
 use super::switching::Switched;
-use crate::abi::{After, EntryPoints, Layout, Link, Status};
+use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Activity, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch, Target, Transfer,
-    Vm,
+    Activity, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch, Target,
+    Transfer, Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -175,12 +175,13 @@ impl<L: Language> Vm<L> {
             {
                 return self.call_to_switch(function, link);
             }
-            let goes_on = |caller: &Frame<L>| caller.target.native.is_none() && caller.after == After::Next;
-            if status < 0 || self.heap.budget.is_spent() || !self.stacks.thread.frames.last().is_some_and(goes_on) {
+            if status < 0 {
                 return self.interpret_status(status, function, depth, frame.link);
             }
             self.stacks.thread.top = function + status as usize;
-            self.go_on_after_call(function);
+            if let Some(next) = self.return_to_guest(function) {
+                return next;
+            }
             let Some(callers) = self.hot_resume_entry() else { return Transfer::Interpret };
             entry = callers;
         }

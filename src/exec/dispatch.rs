@@ -46,6 +46,7 @@ impl<L: Language> Vm<L> {
                 Transfer::Poll => self.poll_between_nodes(),
                 Transfer::EnterLoop(entry) => self.enter_loop(entry),
                 Transfer::EnterResumed(entry) => self.enter_resumed(entry),
+                Transfer::CallToSwitch(function, link) => self.call_to_switch(function, link),
                 Transfer::Call(function, target, link) => self.call(function, target, link),
                 Transfer::Returned(_) if self.control.is_at_boundary(&self.stacks) => {
                     return Stop::Returned;
@@ -285,6 +286,24 @@ impl<L: Language> Vm<L> {
         if let Some(count) = caller.results.fixed() {
             self.resize_to(first + count);
         }
+    }
+
+    /// Hands results through any protected frames to a guest's frame that goes on at its next node.
+    /// Where it is not as simple as that, gives what happens instead.
+    #[inline(always)]
+    pub(super) fn return_to_guest(&mut self, mut first: usize) -> Option<Transfer<L>> {
+        loop {
+            match self.stacks.thread.frames.last().filter(|_| !self.heap.budget.is_spent()) {
+                Some(caller) if caller.target.native.is_none() && caller.after == After::Next => break,
+                Some(caller) if caller.is_protected() => match self.deliver(first) {
+                    Transfer::Returned(results) => first = results,
+                    next => return Some(next),
+                },
+                _ => return Some(Transfer::Returned(first)),
+            }
+        }
+        self.go_on_after_call(first);
+        None
     }
 
     /// Hands results to the top frame, or to the resumer if there is none.

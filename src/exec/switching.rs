@@ -17,6 +17,7 @@ pub(super) enum Switched<L: Language> {
 }
 
 impl<L: Language> Vm<L> {
+    #[inline(always)]
     pub(super) fn transfer_after_switch(&mut self, switched: Switched<L>) -> Transfer<L> {
         match switched {
             Switched::Interpret => Transfer::Interpret,
@@ -51,11 +52,12 @@ impl<L: Language> Vm<L> {
 
     /// Makes the top native frame wait, and goes on in the other coroutine.
     #[inline(always)]
-    pub(super) fn switch(&mut self, Switch { to, then, count, link }: Switch<L>) -> Switched<L> {
+    pub(super) fn switch(&mut self, switch: Switch<L>) -> Switched<L> {
+        let (to, count, link) = (switch.to, switch.count(), switch.link());
         let frame = self.frame_mut();
         frame.link = frame.link.with(link);
         frame.results = Count::OPEN;
-        frame.then = Some(then);
+        frame.then = Some(switch.then);
         if to.is_none() && link.has(Link::PASSES_ON) {
             frame.target.suspends.set(true);
         }
@@ -69,7 +71,6 @@ impl<L: Language> Vm<L> {
             Some(coroutine) => self.resume(coroutine),
             None => self.leave_for_resumer(CoroutineStatus::Suspended),
         };
-        let count = count as usize;
         let thread = &self.stacks.thread;
         match thread.frames.last() {
             Some(waiting) if waiting.link.has(Link::PASSES_ON) && !thread.is_observed() => {
@@ -104,8 +105,10 @@ impl<L: Language> Vm<L> {
             return Switched::Returned(first);
         }
         self.go_on_after_call(first);
-        let has_yielded = !waiting.link.has(Link::WAITING);
-        has_yielded.then(|| self.hot_resume_entry()).flatten().map_or(Switched::Interpret, Switched::Enter)
+        if waiting.link.has(Link::WAITING) {
+            return Switched::Interpret;
+        }
+        self.hot_resume_entry().map_or(Switched::Interpret, Switched::Enter)
     }
 
     /// Starts the coroutine, or else runs the continuation of its top frame.

@@ -102,7 +102,7 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(crate) fn leave_code(&mut self, depth: usize, link: Link) -> Transfer<L> {
         if let Some((function, link)) = self.take_yield(link) {
-            return Transfer::Call(function, None, link);
+            return Transfer::CallToSwitch(function, link);
         }
         let next = self.take_exit();
         self.adopt_unwound(next, depth, link)

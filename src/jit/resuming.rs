@@ -17,7 +17,9 @@ impl<L: Language> Vm<L> {
         frame.results.fixed()?;
         match call.resume_entry.get() {
             Some(entry) if matches!(entry.state.get(), State::Compiled(_)) => Some(entry),
-            Some(entry) => (entry.profile.count_back_edges(1) && self.consider_compiling(entry)).then_some(entry),
+            Some(entry) => {
+                (entry.profile.count_back_edges(1) && self.consider_compiling(entry)).then_some(entry)
+            }
             None if self.options.jit => {
                 call.resume_entry.set(Some(self.new_resume_entry(owner, node)));
                 None

@@ -109,6 +109,7 @@ impl<L: Language> Default for Codes<L> {
 impl<L: Language> std::ops::Index<CodeId> for Codes<L> {
     type Output = Code<L>;
 
+    #[inline(always)]
     fn index(&self, id: CodeId) -> &Code<L> {
         self.all[id as usize].as_ref().expect("the code has not been freed")
     }

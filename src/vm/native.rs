@@ -58,32 +58,48 @@ pub struct Switch<L: Language> {
     /// `None` for a yield.
     pub(crate) to: Option<Gc<Coroutine<L>>>,
     pub(crate) then: Native<L>,
-    pub(crate) count: u32,
-    pub(crate) link: Link,
+    /// The number of values above a byte for the link. Copying two fields as one word would stall on their stores.
+    count_and_link: u64,
 }
 
 impl<L: Language> Switch<L> {
     /// See [`Outcome::Resume`].
     #[inline]
     pub fn resume(coroutine: Gc<Coroutine<L>>, count: usize, then: Native<L>) -> Self {
-        Switch { to: Some(coroutine), then, count: count as u32, link: Link::WAITING.with(Link::PASSES_ON) }
+        Switch::new(Some(coroutine), count, then, Link::WAITING.with(Link::PASSES_ON))
     }
 
     /// See [`Outcome::Yield`].
     #[inline]
     pub fn suspend(count: usize, then: Native<L>) -> Self {
-        Switch { to: None, then, count: count as u32, link: Link::PASSES_ON }
+        Switch::new(None, count, then, Link::PASSES_ON)
     }
 
     /// Says that the continuation returns `true` ahead of the values.
     #[inline]
     pub fn leading_with_true(self) -> Self {
-        Switch { link: self.link.with(Link::LEADS_WITH_TRUE), ..self }
+        Switch::new(self.to, self.count(), self.then, self.link().with(Link::LEADS_WITH_TRUE))
     }
 
     /// One whose continuation always runs.
     pub(crate) fn opaque(to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>) -> Self {
-        Switch { to, then, count: count as u32, link: if to.is_some() { Link::WAITING } else { Link::NONE } }
+        Switch::new(to, count, then, if to.is_some() { Link::WAITING } else { Link::NONE })
+    }
+
+    #[inline(always)]
+    fn new(to: Option<Gc<Coroutine<L>>>, count: usize, then: Native<L>, link: Link) -> Self {
+        Switch { to, then, count_and_link: (count as u64) << u8::BITS | u64::from(link.0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&self) -> usize {
+        (self.count_and_link >> u8::BITS) as usize
+    }
+
+    /// What the native frame waits for.
+    #[inline(always)]
+    pub(crate) fn link(&self) -> Link {
+        Link(self.count_and_link as u8)
     }
 }
 

@@ -84,7 +84,8 @@ impl Lowering<'_> {
 
     /// Gives the end of a block that always leaves.
     pub(super) fn leave(&mut self, state: StateId) -> End {
-        if !self.exits.backend_has_exits {
+        // A yield is taken often and stores next to nothing, so it is worth spelling out.
+        if !self.exits.backend_has_exits || self.graph[state].reason == ExitReason::Yield {
             return End::Jump(self.exit_block(state), Vec::new());
         }
         let always = self.graph.i32(1);
