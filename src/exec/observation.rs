@@ -9,6 +9,7 @@ impl<L: Language> Vm<L> {
     /// Interprets the top frame, and those that it calls, until something else is needed.
     #[cold]
     pub(super) fn interpret_observed(&mut self) -> Transfer<L> {
+        self.pacing.must_observe = false;
         while self.stacks.thread.is_observed() {
             let &Frame { target, node, observed, .. } = self.frame();
             let index = target.index_of(node);

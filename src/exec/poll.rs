@@ -2,7 +2,7 @@
 //! engine collects, installs finished code and asks the language for pending work.
 
 use crate::base::next_random;
-use crate::heap::Collection;
+use crate::heap::{Collection, Slice};
 use crate::options::Stress;
 use crate::vm::{Alarm, CodeId, Language, Limit, Transfer, Vm};
 
@@ -29,12 +29,8 @@ impl<L: Language> Vm<L> {
         self.heap.advance_clock(removed_bytes as usize / REMOVED_BYTES_DIVISOR);
         let is_stressed =
             matches!(self.options.stress, Stress::Gc | Stress::GcCompile) && self.heap.is_automatic();
-        let extra = if next_random(&mut self.pacing.random).is_multiple_of(8) {
-            Collection::Full
-        } else {
-            Collection::Young
-        };
-        let collected = self.collect_due(is_stressed.then_some(extra));
+        let extra = is_stressed.then(|| self.random_slice());
+        let collected = self.collect_due(extra);
         self.watch_queue();
         self.install_finished();
         let budget = match &collected {
@@ -45,7 +41,9 @@ impl<L: Language> Vm<L> {
             _ => BUDGET,
         };
         let alarm = self.alarm();
+        let must_observe = self.count_unobserved_work();
         let needs_interpreter = self.control.interruption.is_some()
+            || must_observe
             || alarm.is_some()
             || self.heap.is_exceeded()
             || L::pending_call(self).is_some();
@@ -54,12 +52,31 @@ impl<L: Language> Vm<L> {
         if needs_interpreter {
             self.pacing.issued -= budget as u64 + 1;
             self.heap.budget.exhaust();
+        } else if self.stacks.thread.unobserved > 0 {
+            self.poll_within(self.stacks.thread.unobserved);
         }
         Polled {
             needs_interpreter,
             changed_fields: collected.is_some_and(|collected| collected.changed_fields),
             alarm,
         }
+    }
+
+    /// Mostly a whole young collection, and now and then one that goes on in small slices.
+    fn random_slice(&mut self) -> Slice {
+        const MAX_WORK: u64 = 2000;
+        let mut below = |limit| next_random(&mut self.pacing.random) % limit;
+        let collection = if below(8) == 0 { Collection::Full } else { Collection::Young };
+        let is_sliced = match self.heap.collection_under_way() {
+            Some(_) => below(8) > 0,
+            None => below(if collection == Collection::Full { 2 } else { 16 }) == 0,
+        };
+        if !is_sliced {
+            return Slice::whole(collection);
+        }
+        // Small ones are the likeliest, as a young collection has little to do.
+        let most = 1 + below(MAX_WORK);
+        Slice { collection, work: 1 + below(most) as usize }
     }
 
     /// Polls where the run can fail or stop, and says how it does. `results` is where the values

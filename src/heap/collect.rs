@@ -1,4 +1,4 @@
-//! A collection from start to end, and when the next one is due.
+//! A collection from start to end.
 //!
 //! Most objects die young, so the collector is *generational*: a *young* collection judges only the
 //! objects made since the last collection, and a *full* one judges all. Either marks what it can reach
@@ -24,7 +24,14 @@
 //!
 //! So between collections this holds: **an old object that refers to a young one is remembered.**
 //!
-//! After marking, unreachable objects with finalizers are marked after all, and queued. Then weak
+//! Marking is *incremental*: it goes in *slices*, and the program runs between them. The same barrier makes
+//! that safe, since it also remembers an object that this collection has traced. A *round* starts from the roots
+//! and the remembered objects. Marking is over when a round has ended before the program could change anything.
+//! Objects that are made meanwhile start unmarked, and are judged with the rest.
+//!
+//! A *wide* object, such as a long list, is not remembered for a single store. The barrier marks the value instead.
+//!
+//! After marking, and in the same pause, unreachable objects with finalizers are marked after all, and queued. Then weak
 //! references to what is still unmarked are cleared, and the rest is swept.
 
 use super::{Header, Heap, Ref, StackMaps, Survivors, Tracer};
@@ -45,7 +52,12 @@ pub(crate) trait Roots {
     fn clear_weak(&mut self, survivors: &Survivors);
 }
 
+/// A collection mostly takes two or three rounds.
+const PATIENT_ROUNDS: u32 = 3;
+
 pub(crate) struct Collected {
+    /// The collection, if the slice was its last.
+    pub ended: Option<Collection>,
     /// About the number of references that were looked at.
     pub work: usize,
     /// See [`Survivors::note_change`].
@@ -54,129 +66,79 @@ pub(crate) struct Collected {
     pub repairs: Vec<Ref>,
 }
 
-/// Small enough to stay in the processor's cache.
-const MIN_NURSERY_BYTES: usize = 2 << 20;
-/// Survivors and long rescans make a young collection dear, so the next waits in proportion.
-const NURSERY_BYTES_PER_WORK: usize = 64;
-/// A heap below this is quick to collect in full, so it need not keep more old garbage.
-const MIN_FULL_GROWTH_BYTES: usize = 2 << 20;
-/// Old garbage may have finalizers, so a full collection comes even if the heap does not grow.
-const TURNOVERS_PER_FULL: u64 = 32;
-
-pub(super) struct Pace {
-    young_bytes: usize,
-    /// The part of that which only moves the clock, and is not the guest's memory.
-    idle_bytes: usize,
-    nursery_bytes: usize,
-    /// The young bytes past which a poll is due, to collect or to apply the limit.
-    trip_bytes: usize,
-    /// In old large objects, and outside the heap on behalf of old objects.
-    unpaged_bytes: usize,
-    bytes_after_full: usize,
-    allocated_since_full: u64,
-    stopped: bool,
+/// A pause of the program for the collector.
+#[derive(Clone, Copy)]
+pub(crate) struct Slice {
+    /// What to begin, unless a collection is under way.
+    pub collection: Collection,
+    /// About the most references to look at.
+    pub work: usize,
 }
 
-impl Pace {
-    pub fn new() -> Pace {
-        Pace {
-            young_bytes: 0,
-            idle_bytes: 0,
-            nursery_bytes: MIN_NURSERY_BYTES,
-            trip_bytes: MIN_NURSERY_BYTES,
-            unpaged_bytes: 0,
-            bytes_after_full: 0,
-            allocated_since_full: 0,
-            stopped: false,
-        }
+impl Slice {
+    pub fn whole(collection: Collection) -> Slice {
+        Slice { collection, work: usize::MAX }
     }
+}
+
+/// A collection that is under way.
+pub(super) struct Marking {
+    /// As they were when it began.
+    pub old_bytes: usize,
+    /// How often it has started from the roots.
+    rounds: u32,
 }
 
 impl Heap {
-    /// Counts work toward the next poll, for code that has only the heap. See [`Vm::spend`](crate::runtime::Vm::spend).
-    #[inline]
-    pub fn spend(&self, units: u32) {
-        self.budget.spend(units);
+    /// The collection that has begun and not ended, if any.
+    pub fn collection_under_way(&self) -> Option<Collection> {
+        self.marking.as_ref().map(|_| self.tracer.collection)
     }
 
-    /// Counts newly used memory toward the next collection.
-    #[inline]
-    pub fn charge(&mut self, bytes: usize) {
-        self.pace.young_bytes = self.pace.young_bytes.saturating_add(bytes);
-        if self.pace.young_bytes > self.pace.trip_bytes {
-            self.forfeited_budget += (self.budget.left() + 1).max(0) as u64;
-            self.budget.exhaust();
+    /// Marks for a slice, and ends the collection if that was the last. A slice that is whole always is.
+    pub(crate) fn collect(&mut self, slice: Slice, roots: &mut impl Roots) -> Collected {
+        let is_first = self.marking.is_none();
+        if is_first {
+            self.begin(slice.collection);
         }
-    }
-
-    pub(super) fn set_trip(&mut self) {
-        let nursery_bytes = if self.pace.stopped { usize::MAX } else { self.pace.nursery_bytes };
-        let room = self.allowance.tolerated.saturating_sub(self.old_bytes() + self.tracer.learned_bytes);
-        self.pace.trip_bytes = nursery_bytes.min(room);
-    }
-
-    /// Brings the next collection nearer without counting as memory in use.
-    pub(crate) fn advance_clock(&mut self, bytes: usize) {
-        self.pace.idle_bytes = self.pace.idle_bytes.saturating_add(bytes);
-        self.charge(bytes);
-    }
-
-    /// The bytes in use, garbage that has not been collected included.
-    pub fn bytes_in_use(&self) -> usize {
-        let young_bytes = self.pace.young_bytes - self.pace.idle_bytes;
-        (self.old_bytes() + young_bytes).saturating_sub(self.pages.unused_run_bytes())
-    }
-
-    fn old_bytes(&self) -> usize {
-        self.pages.live_bytes()
-            + self.pace.unpaged_bytes
-            + self.tracer.varying_bytes
-            + self.strings.old_bytes()
-    }
-
-    /// Whether polls collect.
-    pub fn is_automatic(&self) -> bool {
-        !self.pace.stopped
-    }
-
-    /// Lets polls collect, or stops them.
-    pub fn set_automatic(&mut self, automatic: bool) {
-        self.pace.stopped = !automatic;
-        self.set_trip();
-    }
-
-    pub(crate) fn due(&self) -> Option<Collection> {
-        let pace = &self.pace;
-        if self.is_settling() {
-            return Some(Collection::Full);
+        let work_before = self.tracer.work;
+        let is_marked = self.mark(slice.work, roots);
+        self.tracer.slice_end = usize::MAX;
+        if !is_marked {
+            self.wait_for_next_slice();
+            let work = self.tracer.work - work_before;
+            return Collected { ended: None, work, changed_fields: false, repairs: Vec::new() };
         }
-        if self.is_over_limit() {
-            return Some(Collection::Young);
+        if !is_first {
+            self.tracer.settle();
+            if cfg!(debug_assertions) {
+                self.tracer.verify(roots);
+            }
         }
-        if pace.stopped || pace.young_bytes <= pace.nursery_bytes {
-            return None;
-        }
-        let growth = pace.bytes_after_full.max(MIN_FULL_GROWTH_BYTES);
-        let full = self.old_bytes() > pace.bytes_after_full + growth
-            || pace.allocated_since_full > TURNOVERS_PER_FULL * growth as u64;
-        Some(if full { Collection::Full } else { Collection::Young })
+        let collected = self.end(roots);
+        Collected { work: collected.work - work_before, ..collected }
     }
 
-    pub(crate) fn collect(&mut self, collection: Collection, roots: &mut impl Roots) -> Collected {
-        self.mark(collection, roots);
+    fn end(&mut self, roots: &mut impl Roots) -> Collected {
+        let (collection, live_work) = (self.tracer.collection, self.tracer.work);
         let early = self.revive_for_finalizers(collection);
         let survivors = self.tracer.survivors(true);
         self.clear_weak(&survivors);
         self.tracer.revisits.clear();
         self.tracer.waiting.clear();
+        self.tracer.unsettled.clear();
+        self.tracer.unread = Vec::new();
         roots.clear_weak(&survivors);
         self.sweep(collection, &survivors);
-        self.set_pace(collection);
+        self.marking = None;
+        self.needless_notes = (0, 0);
+        self.review_pace(collection, live_work);
         if collection == Collection::Full {
             self.allowance.review(self.old_bytes() + self.tracer.learned_bytes);
         }
         self.set_trip();
         Collected {
+            ended: Some(collection),
             work: self.tracer.work,
             changed_fields: early.changed.get() || survivors.changed.get(),
             repairs: [early.repairs.take(), survivors.repairs.take()].concat(),
@@ -187,23 +149,40 @@ impl Heap {
         &mut self.tracer.stack_maps
     }
 
-    fn mark(&mut self, collection: Collection, roots: &mut impl Roots) {
+    fn begin(&mut self, collection: Collection) {
+        self.marking = Some(Marking { old_bytes: self.old_bytes(), rounds: 0 });
         let tracer = &mut self.tracer;
         (tracer.collection, tracer.work) = (collection, 0);
         if collection == Collection::Full {
             tracer.epoch ^= Header::EPOCH;
             tracer.varying_bytes = 0;
             tracer.learned_bytes = 0;
+            tracer.gray.clear();
+            tracer.stack_maps.forget_seen();
             self.pages.unmark();
             self.remembered.clear();
         }
+    }
+
+    /// Says whether all that is reachable is marked. That is so once a round ends in the slice in which it began.
+    fn mark(&mut self, work: usize, roots: &mut impl Roots) -> bool {
+        let (tracer, marking) = (&mut self.tracer, self.marking.as_mut().expect("a collection has begun"));
+        // A program may change objects faster than slices trace them, so the later rounds get longer ones.
+        let doublings = marking.rounds.saturating_sub(PATIENT_ROUNDS).min(usize::BITS - 1);
+        tracer.slice_end = tracer.work.saturating_add(work.saturating_mul(1 << doublings));
+        if !tracer.drain() {
+            return false;
+        }
+        marking.rounds += 1;
         for object in self.remembered.drain(..) {
-            object.header().put(Header::WATCHED, true);
-            tracer.gray.push(object);
+            if tracer.is_marked(object) {
+                object.header().put(Header::WATCHED, true);
+                tracer.changed.push(object);
+            }
         }
         roots.trace(tracer);
         self.to_finalize.iter().for_each(|&object| tracer.object(object));
-        tracer.drain();
+        tracer.drain()
     }
 
     /// Gives what was noted while weak references were cleared ahead of that.
@@ -252,20 +231,5 @@ impl Heap {
         });
         self.pace.unpaged_bytes = unpaged;
         self.pages.sweep();
-    }
-
-    fn set_pace(&mut self, collection: Collection) {
-        let old_bytes = self.old_bytes();
-        let pace = &mut self.pace;
-        pace.idle_bytes = 0;
-        pace.allocated_since_full += std::mem::take(&mut pace.young_bytes) as u64;
-        if collection == Collection::Full {
-            (pace.bytes_after_full, pace.allocated_since_full) = (old_bytes, 0);
-            self.pages.release(old_bytes.max(MIN_FULL_GROWTH_BYTES) + pace.nursery_bytes);
-        } else {
-            let wanted = self.tracer.work.saturating_mul(NURSERY_BYTES_PER_WORK);
-            let ceiling = (old_bytes / 2).max(8 * MIN_NURSERY_BYTES);
-            pace.nursery_bytes = ((pace.nursery_bytes + wanted.min(ceiling)) / 2).max(MIN_NURSERY_BYTES);
-        }
     }
 }

@@ -151,6 +151,32 @@ impl Interner {
         }
     }
 
+    /// A search stops at a group with a free place, so the strings that may have passed a full one are put again.
+    fn retain(&mut self, keep: impl Fn(Gc<Str>) -> bool) {
+        let is_full = |marks: u64| !marks & spread(TAKEN) == 0;
+        let mut follows_full = self.marks.last().is_some_and(|&marks| is_full(marks));
+        let mut displaced = Vec::new();
+        self.count = 0;
+        for (marks, strings) in self.marks.iter_mut().zip(self.strings.chunks_mut(GROUP)) {
+            let (before, mut kept) = (std::mem::take(marks), 0);
+            for index in 0..(before & spread(TAKEN)).count_ones() as usize {
+                let Some(string) = strings[index].filter(|&string| keep(string)) else { continue };
+                if follows_full {
+                    displaced.push(string);
+                    continue;
+                }
+                *marks |= u64::from(before.to_le_bytes()[index]) << (8 * kept);
+                strings[kept] = Some(string);
+                kept += 1;
+            }
+            self.count += kept;
+            follows_full = is_full(before);
+        }
+        for string in displaced {
+            self.put(string);
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn grow(&mut self) {
@@ -168,11 +194,12 @@ impl Interner {
         let young_count = young.len();
         young.retain(|&(string, _)| survivors.has(string));
         if survivors.collection == Collection::Full {
-            let mut old = self.members();
-            old.retain(|&string| survivors.has(string));
+            self.retain(|string| survivors.has(string));
             // As many new strings are likely to come again.
-            let places = 2 * (old.len() + young_count);
-            self.rebuild(old, places);
+            let places = 2 * (self.count + young_count);
+            if self.strings.len() > 4 * places.max(MIN_PLACES) {
+                self.rebuild(self.members(), places);
+            }
         }
         for (string, _) in young.drain(..) {
             self.put(string);

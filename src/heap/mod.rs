@@ -3,7 +3,7 @@
 //! The collector is generational and does not move objects: one that survives a collection stays
 //! marked until the next full one. Allocation never collects. It only trips the next poll.
 //!
-//! The invariant that barriers keep: an old object that refers to a young one is remembered.
+//! The invariant that barriers keep: a traced object that refers to an unmarked one is remembered.
 
 mod allocate;
 mod array;
@@ -12,6 +12,7 @@ mod collect;
 mod interner;
 mod limit;
 mod object;
+mod pace;
 pub(crate) mod pages;
 mod shape;
 mod stack_map;
@@ -26,7 +27,7 @@ use std::collections::VecDeque;
 pub use allocate::OutOfMemory;
 pub use array::ValueArray;
 pub use collect::Collection;
-pub(crate) use collect::{Collected, Roots};
+pub(crate) use collect::{Collected, Roots, Slice};
 pub use object::{Assumption, Gc, Header, Kind, Object, Ref, Trace, Variable};
 pub use shape::Shape;
 pub(crate) use stack_map::{FunctionHome, MappedFrame, StackMap, StackMaps};
@@ -48,7 +49,11 @@ pub struct Heap {
     to_finalize: VecDeque<Ref>,
     remembered: Vec<Ref>,
     strings: interner::Interner,
-    pace: collect::Pace,
+    /// The collection that has begun to mark, and not ended.
+    marking: Option<collect::Marking>,
+    /// The wide object that was last given a marked value, and how often that has happened in a row.
+    needless_notes: (usize, u32),
+    pace: pace::Pace,
     allowance: limit::Allowance,
     tracer: Tracer,
 }
@@ -84,7 +89,9 @@ impl Heap {
             to_finalize: VecDeque::new(),
             remembered: Vec::new(),
             strings: Default::default(),
-            pace: collect::Pace::new(),
+            marking: None,
+            needless_notes: (0, 0),
+            pace: pace::Pace::new(),
             allowance: limit::Allowance::new(usize::MAX),
             tracer: Tracer::new(),
         };
@@ -102,8 +109,9 @@ impl Heap {
     /// Call this after storing `value` in `object`.
     #[inline(always)]
     pub fn barrier(&mut self, object: impl Into<Ref>, value: Value) {
-        if value.tag().is_reference() {
-            self.touch(object);
+        let object = object.into();
+        if let Some(value) = value.as_ref().filter(|_| object.header().has(Header::WATCHED)) {
+            self.note_store(object, value);
         }
     }
 
@@ -121,6 +129,25 @@ impl Heap {
     pub(crate) extern "C" fn remember(&mut self, object: Ref) {
         object.header().put(Header::WATCHED, false);
         self.remembered.push(object);
+    }
+
+    /// Marking one value is cheaper than tracing a wide object again, unless values keep moving about in it.
+    #[cold]
+    #[inline(never)]
+    pub(crate) extern "C" fn note_store(&mut self, object: Ref, value: Ref) {
+        const MAX_NEEDLESS_NOTES: u32 = 1 << 14;
+        if !object.header().has(Header::WIDE) {
+            return self.remember(object);
+        }
+        if !self.tracer.is_marked(value) {
+            return self.tracer.object(value);
+        }
+        let (latest, count) = self.needless_notes;
+        let count = if latest == object.address() { count + 1 } else { 1 };
+        self.needless_notes = (object.address(), count);
+        if count >= MAX_NEEDLESS_NOTES {
+            self.remember(object);
+        }
     }
 
     /// Asks for the object to be handed to [`Heap::next_to_finalize`] once it is unreachable.

@@ -94,6 +94,8 @@ impl Header {
     pub(super) const AWAITED: u8 = 16;
     /// In the list of objects to finalize.
     pub(super) const FINALIZABLE: u8 = 32;
+    /// It had many references when it was last traced, all of them strong.
+    pub(super) const WIDE: u8 = 64;
 
     pub(super) fn new(kind: Kind, color: u8) -> Header {
         Header { kind, color: color.into(), flags: 0.into(), small: 0.into(), count: 0.into() }
@@ -240,11 +242,6 @@ impl Ref {
     #[inline(always)]
     pub fn kind(self) -> Kind {
         self.header().kind
-    }
-
-    /// Whether the object has survived a collection.
-    pub(crate) fn is_old(self) -> bool {
-        self.header().has(Header::EPOCH)
     }
 
     /// The object as a `T`, if it is one.

@@ -10,7 +10,8 @@
 //! - Pages are aligned to their size, so masking a small object's address finds its page's header. The
 //!   collector calls `mark` only for objects whose header lacks the `LARGE` bit.
 //! - A run covers only granules that were unmarked at the last collection and have not been handed out
-//!   since: the search only moves forward, and each collection ends all runs.
+//!   since: the search only moves forward, it gives up the pages whose marks are cleared, and each sweep ends
+//!   all runs.
 //! - A page's header is borrowed within one statement, by the one thread that has the heap.
 #![allow(unsafe_code)]
 
@@ -173,9 +174,10 @@ impl Pages {
         self.live_bytes
     }
 
-    /// Forgets all marks, ahead of a full collection.
+    /// Forgets all marks, ahead of a full collection. Until its sweep, new runs come only from empty pages.
     pub(super) fn unmark(&mut self) {
         for class in &mut self.classes {
+            class.current = None;
             class.used.append(&mut class.roomy);
             class.used.append(&mut class.full);
             class.used.iter().for_each(|page| page.reset());

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Collection, Gc, Heap, Kind, Object, Roots, Survivors, Tracer, Value};
+use super::{Collection, Gc, Heap, Kind, Object, Roots, Slice, Survivors, Tracer, Value};
 use crate::base::next_random;
 
 type Link = Cell<Option<Gc<Thing>>>;
@@ -109,11 +109,12 @@ impl World {
         heap.touch(owner);
     }
 
-    fn collect(&mut self, heap: &mut Heap, collection: Collection) {
+    fn collect(&mut self, heap: &mut Heap, slice: Slice) {
         let reached = self.reachable(&BTreeSet::new());
         let unreached = &self.finalizable - &reached;
         let kept = self.reachable(&unreached);
-        heap.collect(collection, self);
+        let is_first = heap.collection_under_way().is_none();
+        let is_exact = heap.collect(slice, self).ended == Some(Collection::Full) && is_first;
 
         let due: BTreeSet<_> = std::iter::from_fn(|| heap.next_to_finalize())
             .map(|it| it.downcast::<Thing>().unwrap().id)
@@ -124,7 +125,7 @@ impl World {
         }
         let left: BTreeSet<_> = self.things.keys().copied().collect();
         assert!(left.is_superset(&kept) && due.is_subset(&unreached));
-        assert!(collection == Collection::Young || (&left, &due) == (&kept, &unreached));
+        assert!(!is_exact || (&left, &due) == (&kept, &unreached));
         for (&id, (thing, links)) in &mut self.things {
             links.weak = links.weak.filter(|id| left.contains(id));
             links.ephemeron = links.ephemeron.filter(|(key, _)| left.contains(key));
@@ -148,8 +149,12 @@ fn a_collection_keeps_what_is_reachable_and_a_full_one_nothing_else() {
         for id in 0..600 {
             world.step(&mut heap, id, &mut below);
             match below(40) {
-                0 => world.collect(&mut heap, Collection::Full),
-                1..4 => world.collect(&mut heap, Collection::Young),
+                0 => world.collect(&mut heap, Slice::whole(Collection::Full)),
+                1..4 => world.collect(&mut heap, Slice::whole(Collection::Young)),
+                4..20 if seed % 2 == 1 => {
+                    let collection = [Collection::Young, Collection::Full][below(2)];
+                    world.collect(&mut heap, Slice { collection, work: 1 + below(8) });
+                }
                 _ => {}
             }
         }
@@ -172,7 +177,10 @@ fn a_string_stays_interned_for_as_long_as_it_lives() {
     for round in 0..60 {
         kept.0.extend((0..500).map(|_| heap.intern((next_random(&mut state) % 9000).to_string().as_bytes())));
         kept.0.retain(|_| !next_random(&mut state).is_multiple_of(3));
-        heap.collect(if round % 7 == 0 { Collection::Full } else { Collection::Young }, &mut kept);
+        heap.collect(
+            Slice::whole(if round % 7 == 0 { Collection::Full } else { Collection::Young }),
+            &mut kept,
+        );
         assert!(kept.0.iter().all(|&string| heap.intern(string.bytes()) == string));
     }
 }

@@ -2,17 +2,32 @@
 
 use std::cell::{Cell, RefCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object::Hooks;
-use super::{Collection, Header, Kind, Ref, StackMaps, Value, pages};
+use super::{Collection, Header, Kind, Ref, Roots, StackMaps, Value, pages};
+
+/// An object with more references than this is *wide*.
+const MAX_NARROW_REFERENCES: usize = 2048;
 
 /// Collects the references that objects report.
 pub struct Tracer {
     pub(super) hooks: [Hooks; Kind::COUNT],
     pub(super) epoch: u8,
     pub(super) collection: Collection,
+    /// Marked, and not yet traced.
     pub(super) gray: Vec<Ref>,
+    /// Traced before, and changed since.
+    pub(super) changed: Vec<Ref>,
+    /// See [`Tracer::retrace_at_end`].
+    pub(super) unsettled: Vec<Ref>,
+    /// What wide objects refer to. Copying references is quick, and reading their objects can wait for a later slice.
+    pub(super) unread: Vec<Ref>,
+    /// The `work` at which the slice ends.
+    pub(super) slice_end: usize,
+    is_retracing: bool,
+    /// While the marks are being verified, the objects that have been met.
+    verified: Option<FxHashSet<Ref>>,
     pub(super) revisits: Vec<Ref>,
     /// Ephemeron values by their keys, so that a chain of entries costs linear time.
     pub(super) waiting: FxHashMap<Ref, Vec<Ref>>,
@@ -32,6 +47,12 @@ impl Tracer {
             epoch: 1,
             collection: Collection::Young,
             gray: Vec::new(),
+            changed: Vec::new(),
+            unsettled: Vec::new(),
+            unread: Vec::new(),
+            slice_end: usize::MAX,
+            is_retracing: false,
+            verified: None,
             revisits: Vec::new(),
             waiting: FxHashMap::default(),
             work: 0,
@@ -42,7 +63,7 @@ impl Tracer {
     }
 
     #[inline(always)]
-    fn is_marked(&self, object: Ref) -> bool {
+    pub(super) fn is_marked(&self, object: Ref) -> bool {
         object.header().color.get() & Header::EPOCH == self.epoch
     }
 
@@ -50,7 +71,9 @@ impl Tracer {
     #[inline]
     pub fn object(&mut self, object: impl Into<Ref>) {
         let object = object.into();
-        if !self.is_marked(object) {
+        if cfg!(debug_assertions) && self.verified.is_some() {
+            self.verify_object(object);
+        } else if !self.is_marked(object) {
             self.mark(object);
         }
     }
@@ -74,7 +97,12 @@ impl Tracer {
     #[inline]
     pub fn values(&mut self, values: &[Cell<Value>]) {
         self.work += values.len();
-        values.iter().for_each(|value| self.optional(value.get().as_ref()));
+        let objects = values.iter().filter_map(|value| value.get().as_ref());
+        if values.len() > MAX_NARROW_REFERENCES && self.work > self.slice_end {
+            self.unread.extend(objects);
+        } else {
+            objects.for_each(|object| self.object(object));
+        }
     }
 
     /// Keeps the buffer with this header alive, unless it is [embedded](Kind::EMBEDDED).
@@ -110,12 +138,25 @@ impl Tracer {
     /// A full collection starts its sums afresh.
     fn recount(&self, sum: usize, counted: &Cell<usize>, bytes: usize) -> usize {
         let before = counted.replace(bytes);
-        sum + bytes - if self.collection == Collection::Young { before } else { 0 }
+        let is_counted = self.collection == Collection::Young || self.is_retracing;
+        sum + bytes - if is_counted { before } else { 0 }
     }
 
     /// Asks for the object's `clear_weak` hook to run once marking is over.
     pub fn revisit(&mut self, object: impl Into<Ref>) {
         self.revisits.push(object.into());
+    }
+
+    /// Asks for the object to be traced again as marking ends, if the program has run meanwhile. This is for an
+    /// object whose weak references can turn strong without a barrier.
+    pub fn retrace_at_end(&mut self, object: impl Into<Ref>) {
+        self.unsettled.push(object.into());
+    }
+
+    /// Ends a marking that took several slices.
+    pub(super) fn settle(&mut self) {
+        self.changed.append(&mut self.unsettled);
+        self.drain();
     }
 
     #[inline]
@@ -132,16 +173,56 @@ impl Tracer {
         }
     }
 
-    pub(super) fn drain(&mut self) {
-        while let Some(object) = self.gray.pop() {
-            if object.header().has(Header::AWAITED) {
-                object.header().put(Header::AWAITED, false);
-                for value in self.waiting.remove(&object).unwrap_or_default() {
-                    self.object(value);
-                }
+    /// Traces until nothing is left, or the slice ends. Says whether nothing is left.
+    pub(super) fn drain(&mut self) -> bool {
+        while self.work <= self.slice_end {
+            if let Some(object) = self.gray.pop() {
+                self.trace(object);
+            } else if let Some(object) = self.unread.pop() {
+                self.work += 1;
+                self.object(object);
+            } else if let Some(object) = self.changed.pop() {
+                self.is_retracing = true;
+                self.trace(object);
+                self.is_retracing = false;
+            } else {
+                return true;
             }
-            self.work += 2;
-            (self.hooks[object.kind().0 as usize % Kind::COUNT].trace)(object, self);
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, object: Ref) {
+        let header = object.header();
+        if header.has(Header::AWAITED) {
+            header.put(Header::AWAITED, false);
+            for value in self.waiting.remove(&object).unwrap_or_default() {
+                self.object(value);
+            }
+        }
+        let (work, revisits) = (self.work, self.revisits.len());
+        (self.hooks[object.kind().0 as usize % Kind::COUNT].trace)(object, self);
+        header.put(Header::WIDE, self.work - work > MAX_NARROW_REFERENCES && self.revisits.len() == revisits);
+        self.work += 2;
+    }
+
+    /// Once marking is over, walks the whole heap again, and panics at a reachable object that has no mark.
+    /// That is what a missing barrier leaves.
+    pub(super) fn verify(&mut self, roots: &mut impl Roots) {
+        (self.verified, self.is_retracing) = (Some(FxHashSet::default()), true);
+        roots.trace(self);
+        while let Some(object) = self.gray.pop() {
+            self.trace(object);
+        }
+        (self.verified, self.is_retracing) = (None, false);
+    }
+
+    #[cold]
+    fn verify_object(&mut self, object: Ref) {
+        assert!(self.is_marked(object), "a reachable object of kind {} has no mark", object.kind().0);
+        if self.verified.as_mut().is_some_and(|verified| verified.insert(object)) {
+            self.gray.push(object);
         }
     }
 

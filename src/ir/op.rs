@@ -105,6 +105,8 @@ pub enum Op {
     Charge(u32),
     /// `(object: Ptr, tag: I32)`: tells the collector that a value with this tag was stored.
     Barrier,
+    /// `(object: Ptr, tag: I32, payload: I64)`: likewise, so that the collector may note the value instead.
+    ItemBarrier,
     /// `(tag, payload, …) -> I64`: runs a slow path. Never collects, raises or calls guest code.
     Helper {
         entry: HostId,

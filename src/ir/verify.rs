@@ -126,6 +126,7 @@ impl Verifier<'_> {
             Op::Guard { .. } | Op::SlotTag(_) | Op::SlotBits(_) => args == [I32],
             Op::Leave { .. } => args.first() == Some(&I32),
             Op::Barrier => args == [Ptr, I32],
+            Op::ItemBarrier => args == [Ptr, I32, I64],
             Op::SetSlot(_) => args == [I32, I32, I64],
             Op::Helper { .. } => args.chunks(2).all(|pair| pair == [I32, I64]),
             Op::CallHost(_) | Op::HelperTag | Op::Allocate(_) | Op::Charge(_) | Op::Poll(_) => true,

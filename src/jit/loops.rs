@@ -6,6 +6,8 @@ use crate::vm::{CodeId, Language, Node, Role, State, Target, Transfer, Vm, cost_
 
 /// A back edge reports this many iterations at once, so that the others cost a decrement.
 const BATCH: u32 = 32;
+/// Likewise for a loop that will never be compiled, and only has the budget to report to.
+const BATCH_WITHOUT_CODE: u32 = 256;
 /// Entering a loop's code and leaving it again takes about as long as interpreting this much work.
 const ENTRY_COST: i32 = 4;
 /// Bounds a loop's balance, so that it follows a change in the loop's behaviour soon.
@@ -65,6 +67,8 @@ impl<L: Language> Vm<L> {
         let compiled = entry.filter(|&entry| self.count_toward_code(entry, iterations));
         if compiled.is_some_and(|entry| self.is_worth_entering(entry)) {
             Countdown::start(back_edge, 1);
+        } else if entry.is_some_and(|entry| entry.state.get() == State::Disabled) {
+            Countdown::start(back_edge, (BATCH_WITHOUT_CODE / cost).max(1));
         } else {
             Countdown::start(back_edge, (BATCH / cost).min(self.options.osr_threshold / 4).max(1));
         }
@@ -82,6 +86,10 @@ impl<L: Language> Vm<L> {
 
     /// A loop that is short each time is better compiled as a part of what repeats it. It waits for that once.
     fn consider_loop(&mut self, entry: Gc<Target<L>>) -> bool {
+        if Self::is_tangled_with_failure(entry) {
+            entry.disable();
+            return false;
+        }
         let iterations = entry.profile.calls();
         let last_wait = self.options.osr_threshold.saturating_mul(WAIT_FOR_ENCLOSING);
         let work = entry.profile.counters().work;
@@ -103,6 +111,16 @@ impl<L: Language> Vm<L> {
             }
         }
         false
+    }
+
+    /// Loops that jump into one another end at the same node, and multiply each other's code. If one of them could
+    /// not be compiled, each of the others would fail as well, or leave its code at once.
+    fn is_tangled_with_failure(entry: Gc<Target<L>>) -> bool {
+        let end_of = |entry: &Gc<Target<L>>| entry.loop_range().map(|range| range.end);
+        let has_failed =
+            |other: &Gc<Target<L>>| other.state.get() == State::Disabled && end_of(other) == end_of(&entry);
+        entry.state.get() == State::Interpreted
+            && entry.owner().loop_entries.borrow().iter().flatten().any(has_failed)
     }
 
     /// The loop around a loop, if that has an entry yet, or the function around an outermost one.

@@ -2,7 +2,7 @@
 
 use super::{Activity, CodeId, Jit, Language, Reporter, Runs, Stacks, Targets, Vm};
 use crate::events::Cause;
-use crate::heap::{Collected, Collection, OutOfMemory, Roots, Survivors, Tracer};
+use crate::heap::{Collected, Collection, OutOfMemory, Roots, Slice, Survivors, Tracer};
 
 struct EngineRoots<'a, L: Language> {
     language: &'a L,
@@ -34,7 +34,19 @@ impl<L: Language> Vm<L> {
     /// Collects garbage. All live values must be on the guest stack, below its top, or reachable
     /// from the language's state.
     pub fn collect(&mut self, collection: Collection) {
-        self.collect_now(collection);
+        self.collect_whole(collection);
+        self.ask_for_finalizers();
+    }
+
+    /// Marks about this many references of the collection that is under way, or else of a new full one.
+    /// Says whether that has ended a full one. Live values must be where [`Vm::collect`] finds them.
+    pub fn collect_in_part(&mut self, references: usize) -> bool {
+        let collected = self.take_slice(Slice { collection: Collection::Full, work: references });
+        self.ask_for_finalizers();
+        collected.ended == Some(Collection::Full)
+    }
+
+    fn ask_for_finalizers(&self) {
         if self.heap.has_pending_finalizers() {
             self.heap.budget.exhaust();
         }
@@ -68,34 +80,42 @@ impl<L: Language> Vm<L> {
         self.heap.is_over_limit() && self.make_room().is_err()
     }
 
-    pub(crate) fn collect_due(&mut self, extra: Option<Collection>) -> Option<Collected> {
-        let collection = self.heap.due().or(extra)?;
-        let mut collected = self.collect_now(collection);
-        if collection == Collection::Young && self.heap.is_over_limit() {
-            collected.changed_fields |= self.collect_now(Collection::Full).changed_fields;
+    pub(crate) fn collect_due(&mut self, extra: Option<Slice>) -> Option<Collected> {
+        let slice = self.heap.due().or(extra)?;
+        if slice.work < usize::MAX {
+            return Some(self.take_slice(slice));
+        }
+        let mut collected = self.collect_whole(slice.collection);
+        if slice.collection == Collection::Young && self.heap.is_over_limit() {
+            collected.changed_fields |= self.collect_whole(Collection::Full).changed_fields;
         }
         Some(collected)
     }
 
-    fn collect_now(&mut self, collection: Collection) -> Collected {
-        self.timed(Activity::Collector, |vm| vm.collect_and_repair(collection))
+    /// A collection that is under way has marked what may have died since, so another follows it.
+    fn collect_whole(&mut self, collection: Collection) -> Collected {
+        let earlier = self.heap.collection_under_way().map(|earlier| self.take_slice(Slice::whole(earlier)));
+        let mut collected = self.take_slice(Slice::whole(collection));
+        collected.changed_fields |= earlier.is_some_and(|earlier| earlier.changed_fields);
+        collected
     }
 
-    fn collect_and_repair(&mut self, collection: Collection) -> Collected {
-        if collection == Collection::Full {
-            self.heap.stack_maps().forget_seen();
-        }
+    fn take_slice(&mut self, slice: Slice) -> Collected {
+        self.timed(Activity::Collector, |vm| vm.collect_and_repair(slice))
+    }
+
+    fn collect_and_repair(&mut self, slice: Slice) -> Collected {
         let Vm { language, stacks, runs, targets, jit, reporter, .. } = self;
         let mut roots = EngineRoots { language, stacks, runs, targets, jit, reporter, broken: Vec::new() };
-        let collected = self.heap.collect(collection, &mut roots);
+        let collected = self.heap.collect(slice, &mut roots);
         roots.broken.into_iter().for_each(|id| self.invalidate(id, &Cause::ObjectCollected));
         collected.repairs.iter().for_each(|&object| L::repair(self, object));
-        if collection == Collection::Full {
+        if collected.ended == Some(Collection::Full) {
             self.jit.codes.free_unused(self.heap.stack_maps());
         }
         self.publish_stack();
         self.report_summaries();
-        self.stats.collections += 1;
+        self.stats.collections += u64::from(collected.ended.is_some());
         collected
     }
 }

@@ -15,6 +15,10 @@ pub(crate) fn cost_of(nodes: usize) -> u32 {
 }
 
 pub(crate) struct Pacing {
+    /// The work done when it was last counted toward a pause in an observation.
+    pub unobserved_since: u64,
+    /// Such a pause is over, so compiled code must leave.
+    pub must_observe: bool,
     /// The budget that has been handed out so far.
     pub issued: u64,
     pub random: u64,
@@ -22,7 +26,7 @@ pub(crate) struct Pacing {
 
 impl Pacing {
     pub fn new(options: &Options) -> Pacing {
-        Pacing { issued: 0, random: options.stress_seed.into() }
+        Pacing { unobserved_since: 0, must_observe: false, issued: 0, random: options.stress_seed.into() }
     }
 }
 
@@ -38,6 +42,18 @@ impl<L: Language> Vm<L> {
     /// The budget spent so far, which measures the work of both tiers.
     pub(crate) fn spent(&self) -> u64 {
         self.pacing.issued.saturating_add_signed(-i64::from(self.heap.budget.left()))
+    }
+
+    /// That, less what was dropped to bring a collection on.
+    pub(crate) fn work_done(&self) -> u64 {
+        self.spent().saturating_sub(self.heap.forfeited_budget)
+    }
+
+    /// Has the next poll come after at most this many units.
+    pub(crate) fn poll_within(&mut self, units: u32) {
+        let excess = self.heap.budget.left().saturating_sub_unsigned(units).max(0);
+        self.pacing.issued -= excess as u64;
+        self.heap.budget.refill(self.heap.budget.left() - excess);
     }
 
     /// Makes the next poll stop for this.

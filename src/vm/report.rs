@@ -160,7 +160,7 @@ impl<L: Language> Vm<L> {
             let first = self.reporter.progress.map_or(now, |(first, _)| first);
             let interval = MIN_PROGRESS_INTERVAL.max(now.saturating_sub(first) / PROGRESS_STEPS);
             self.reporter.progress = Some((first, now + interval));
-            let work = self.spent().saturating_sub(self.heap.forfeited_budget);
+            let work = self.work_done();
             self.emit(&Program::new().describe(running), EventKind::Progress(work));
         }
     }

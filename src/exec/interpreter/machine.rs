@@ -112,6 +112,7 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             // SAFETY: a node names the object that it has just stored into.
             self.vm.heap.barrier(unsafe { Ref::at(object) }, value)
         }
+        fn item_barrier(&mut self, object: usize, value: Value) { self.barrier(object, value) }
         fn offset(&mut self, from: usize, bytes: i64) -> usize { from.wrapping_add(bytes as usize) }
         fn allocate(&mut self, kind: Kind, bytes: usize) -> usize {
             let object = self.vm.heap.allocate_small(bytes);

@@ -2,7 +2,7 @@
 
 use super::{Lowering, Stack};
 use crate::abi::{Layout, MAX_HELPER_ARGUMENTS};
-use crate::base::{AliasClass, Binary, Compare, Effects};
+use crate::base::{AliasClass, Binary, Compare, Effects, Unary};
 use crate::heap::{Header, Heap, Tag, pages};
 use crate::ir::{Access, Graph, HostId, Op, Type, Val, Width};
 
@@ -38,7 +38,7 @@ impl Lowering<'_> {
     }
 
     /// Few objects are watched, so that is tested first.
-    pub(super) fn lower_barrier(&mut self, object: Val, tag: Val) {
+    pub(super) fn lower_barrier(&mut self, object: Val, tag: Val, payload: Option<Val>) {
         let color = Access { width: Width::Byte, ..Access::engine(Header::COLOR_OFFSET) };
         let (color, bit) =
             (self.emit(Op::Load(color), Type::I32, &[object]), self.graph.i32(Header::WATCHED.into()));
@@ -50,9 +50,18 @@ impl Lowering<'_> {
             let is_plain = self.compare(Compare::Lt, tag, Tag::FIRST_REFERENCE.0);
             self.divert(is_plain, true, done);
         }
-        let remember = Heap::remember as *const () as usize;
         let heap = self.offset(Graph::VM, Layout::HEAP.into());
-        self.call_host("remember", remember, Type::Void, &[heap, object]);
+        if let Some(payload) = payload {
+            let item = self.emit(Op::Unary(Unary::BitsToPtr), Type::Ptr, &[payload]);
+            self.call_host(
+                "note store",
+                Heap::note_store as *const () as usize,
+                Type::Void,
+                &[heap, object, item],
+            );
+        } else {
+            self.call_host("remember", Heap::remember as *const () as usize, Type::Void, &[heap, object]);
+        }
         self.jump(done, &[]);
         self.block = done;
     }

@@ -312,7 +312,7 @@ impl Walk<'_> {
                 }
                 write(objects, field(access), self.aliases.resolve(inst.args[1]));
             }
-            Op::Barrier => {}
+            Op::Barrier | Op::ItemBarrier => {}
             _ => return false,
         }
         true

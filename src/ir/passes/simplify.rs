@@ -327,7 +327,7 @@ impl Simplifier<'_> {
         match op {
             Op::Guard { expected, exit } => return self.visit_guard(value, expected, exit),
             Op::Store(access) if !self.visit_store(value, access) => return None,
-            Op::Barrier if !self.needs_barrier(value) => return None,
+            Op::Barrier | Op::ItemBarrier if !self.needs_barrier(value) => return None,
             Op::Load(access) => {
                 self.memory.learn(self.graph[value].args[0], access, value);
                 self.unseen_stores.retain(|store| store.1.class != access.class);
@@ -372,7 +372,8 @@ impl Simplifier<'_> {
         if is_reference == Some(false) || self.memory.unwatched.contains(&object) {
             return false;
         }
-        self.memory.unwatched.extend((is_reference == Some(true)).then_some(object));
+        let remembers = is_reference == Some(true) && self.graph[barrier].op == Op::Barrier;
+        self.memory.unwatched.extend(remembers.then_some(object));
         true
     }
 

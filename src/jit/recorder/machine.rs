@@ -285,9 +285,11 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         }
         fn barrier(&mut self, object: Val, value: Held) {
             let value = self.boxed(value);
-            if !self.object_at(value.bits).is_some_and(Ref::is_old) {
-                self.emit(Op::Barrier, Type::Void, &[object, value.tag]);
-            }
+            self.emit(Op::Barrier, Type::Void, &[object, value.tag]);
+        }
+        fn item_barrier(&mut self, object: Val, value: Held) {
+            let value = self.boxed(value);
+            self.emit(Op::ItemBarrier, Type::Void, &[object, value.tag, value.bits]);
         }
         fn offset(&mut self, from: Val, bytes: Val) -> Val {
             self.emit(Op::Offset, Type::Ptr, &[from, bytes])

@@ -16,10 +16,11 @@ use crate::vm::CoroutineStatus;
 const BASIC_STEP_KILOBYTES: u64 = 8;
 /// How much of the heap a step stands for, per byte of its size. Lua's collector has about this pace.
 const STEP_FACTOR: u64 = 16;
+/// About what a heap holds for each reference.
+const BYTES_PER_REFERENCE: u64 = 16;
 /// Up to this size a full collection costs little more than the allocation between two young ones.
 const SMALL_HEAP_BYTES: usize = 4 << 20;
 
-/// The collector paces itself, so it only remembers the parameters that a script sets.
 pub struct State {
     /// Runs the finalizers that are due.
     pub finalizer: Option<Function>,
@@ -28,6 +29,7 @@ pub struct State {
     is_generational: bool,
     pause: i64,
     step_multiplier: i64,
+    major_multiplier: i64,
     /// The bytes that steps have stood for since the last full collection that one made.
     stepped: u64,
 }
@@ -40,6 +42,7 @@ impl Default for State {
             is_generational: true,
             pause: 200,
             step_multiplier: 100,
+            major_multiplier: 100,
             stepped: 0,
         }
     }
@@ -140,6 +143,10 @@ pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
 
 fn collect_and_give(vm: &mut Vm, collection: Collection, result: Value) -> NativeResult {
     vm.collect(collection);
+    give_after_finalizers(vm, result)
+}
+
+fn give_after_finalizers(vm: &mut Vm, result: Value) -> NativeResult {
     vm.check_bounds();
     vm.push(result);
     finalize_then(vm, super::steps::return_top)
@@ -150,11 +157,21 @@ fn collect(vm: &mut Vm) -> NativeResult {
     collect_and_give(vm, Collection::Full, Value::int(0))
 }
 
-/// A collection cannot be done in part. So steps collect the young objects, and all of them once
-/// they add up to a cycle: a script that steps often does not pay for the whole heap each time.
 fn step(vm: &mut Vm) -> NativeResult {
-    let kilobytes = (vm.optional_int(1, 0)?.max(0) as u64).max(BASIC_STEP_KILOBYTES);
-    let stepped = state(vm).stepped.saturating_add(kilobytes.saturating_mul(1024 * STEP_FACTOR));
+    let kilobytes = vm.optional_int(1, 0)?.max(0) as u64;
+    if kilobytes == 0 && state(vm).is_generational && vm.heap.collection_under_way().is_none() {
+        return collect_young(vm);
+    }
+    let kilobytes = if kilobytes == 0 { BASIC_STEP_KILOBYTES } else { kilobytes };
+    let references = kilobytes.saturating_mul(1024 * STEP_FACTOR / BYTES_PER_REFERENCE);
+    let ends_cycle = vm.collect_in_part(references.try_into().unwrap_or(usize::MAX));
+    give_after_finalizers(vm, Value::bool(ends_cycle))
+}
+
+/// The basic step of generational mode. Once such steps add up to a cycle, it collects all objects, so that a
+/// script can wait for that.
+fn collect_young(vm: &mut Vm) -> NativeResult {
+    let stepped = state(vm).stepped + BASIC_STEP_KILOBYTES * 1024 * STEP_FACTOR;
     let ends_cycle = stepped >= vm.heap.bytes_in_use() as u64;
     state(vm).stepped = if ends_cycle { 0 } else { stepped };
     collect_and_give(
@@ -177,6 +194,7 @@ fn as_stored(parameter: i64) -> i64 {
 fn set_parameter(vm: &mut Vm, parameter: fn(&mut State) -> &mut i64) -> NativeResult {
     let value = as_stored(vm.optional_int(1, 0)?);
     let previous = std::mem::replace(parameter(state(vm)), value);
+    set_pace(vm);
     vm.give(Value::int(previous))
 }
 
@@ -194,11 +212,22 @@ fn incremental(vm: &mut Vm) -> NativeResult {
 
 fn generational(vm: &mut Vm) -> NativeResult {
     vm.optional_int(1, 0)?;
-    vm.optional_int(2, 0)?;
+    let major_multiplier = vm.optional_int(2, 0)?;
+    if major_multiplier != 0 {
+        state(vm).major_multiplier = as_stored(major_multiplier);
+    }
     set_mode(vm, true)
 }
 
 fn set_mode(vm: &mut Vm, is_generational: bool) -> NativeResult {
     let was_generational = std::mem::replace(&mut state(vm).is_generational, is_generational);
+    set_pace(vm);
     vm.give_bytes(if was_generational { b"generational" } else { b"incremental" })
+}
+
+fn set_pace(vm: &mut Vm) {
+    let &mut State { is_generational, pause, step_multiplier, major_multiplier, .. } = state(vm);
+    let (growth, speed) =
+        if is_generational { (major_multiplier, 100) } else { (pause - 100, step_multiplier) };
+    vm.heap.set_pace(growth.max(0) as u32, speed as u32);
 }

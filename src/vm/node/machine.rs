@@ -145,6 +145,8 @@ pub trait Machine<L: Language>: Sized + Sealed {
     fn store(&mut self, to: Self::Ptr, field: Field<Value>, value: Self::Value);
     /// Tells the collector that `value` was stored in `object`, or in a buffer that it owns.
     fn barrier(&mut self, object: Self::Ptr, value: Self::Value);
+    /// As [`Machine::barrier`], for one of what may be very many items. The others are then not traced again.
+    fn item_barrier(&mut self, object: Self::Ptr, value: Self::Value);
     /// A pointer `bytes` further on.
     fn offset(&mut self, from: Self::Ptr, bytes: Self::Int) -> Self::Ptr;
     /// A small object of `bytes` bytes, header included, of a type that needs no dropping.

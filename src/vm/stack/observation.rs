@@ -1,6 +1,6 @@
 //! What a coroutine and its frames keep while a debugger observes them.
 
-use crate::vm::{Language, SlowPath, Thread};
+use crate::vm::{Language, SlowPath, Thread, Vm};
 
 /// What the top frame of an observed coroutine is about to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl<L: Language> Thread<L> {
 
     /// Starts, changes or ends its observation. To start, all of its frames must be visible.
     pub fn set_observation(&mut self, observation: Option<[u32; 3]>) {
-        if self.observation.is_none() && !self.is_in_observer() {
+        if (self.observation.is_none() || self.unobserved > 0) && !self.is_in_observer() {
             for frame in &mut self.frames {
                 frame.observed = frame
                     .node_index()
@@ -72,11 +72,17 @@ impl<L: Language> Thread<L> {
             }
         }
         self.observation = observation;
+        self.unobserved = 0;
+    }
+
+    /// Changes what the language keeps for an observation that goes on, paused or not.
+    pub fn update_observation(&mut self, observation: [u32; 3]) {
+        self.observation = self.observation.and(Some(observation));
     }
 
     #[inline(always)]
     pub(crate) fn is_observed(&self) -> bool {
-        self.observation.is_some() && !self.is_in_observer()
+        self.observation.is_some() && self.unobserved == 0 && !self.is_in_observer()
     }
 
     #[cold]
@@ -84,5 +90,45 @@ impl<L: Language> Thread<L> {
         self.frames
             .get(self.observer_depth as usize)
             .is_some_and(|frame| frame.observed == Observed::OBSERVER)
+    }
+}
+
+impl<L: Language> Vm<L> {
+    /// From an observer that is asked about a node: lets the coroutine run unobserved, compiled code included, for
+    /// up to about this many nodes. Gives their number, which is an estimate, as only the budget is counted.
+    pub fn pause_observation(&mut self, most_nodes: u32) -> u32 {
+        /// Other code may run soon, and needs an estimate of its own.
+        const MAX_UNITS: u32 = 20_000;
+        let nodes_per_unit = self.nodes_per_unit();
+        let units = (most_nodes / nodes_per_unit).min(MAX_UNITS);
+        if units > 0 {
+            self.stacks.thread.unobserved = units;
+            self.pacing.unobserved_since = self.work_done();
+            self.poll_within(units);
+        }
+        units * nodes_per_unit
+    }
+
+    /// A unit is an iteration of the running loop or else a call. The longer those are, the more of them is skipped.
+    fn nodes_per_unit(&self) -> u32 {
+        const MAX_NODES: u32 = 24;
+        let frame = self.frame();
+        let Some(index) = frame.node_index() else { return 1 };
+        let innermost = frame.target.tree().loops.iter().rfind(|range| range.contains(index));
+        let nodes =
+            innermost.map_or(frame.target.nodes.len() as u32 / 2, |range| range.end + 1 - range.header);
+        nodes.clamp(1, MAX_NODES)
+    }
+
+    /// At a poll, counts the work since the last toward a pause in the running coroutine's observation.
+    /// Says whether that pause is over, and no node has been observed since.
+    pub(crate) fn count_unobserved_work(&mut self) -> bool {
+        let now = self.work_done();
+        let work = now.saturating_sub(std::mem::replace(&mut self.pacing.unobserved_since, now));
+        let thread = &mut self.stacks.thread;
+        let was_paused = thread.unobserved > 0;
+        thread.unobserved = u64::from(thread.unobserved).saturating_sub(work) as u32;
+        self.pacing.must_observe = (self.pacing.must_observe || was_paused) && thread.is_observed();
+        self.pacing.must_observe
     }
 }

@@ -23,6 +23,8 @@ pub struct Thread<L: Language> {
     pub(crate) observation: Option<[u32; 3]>,
     /// Where the frame of the latest observer was.
     pub(crate) observer_depth: u32,
+    /// The units of the budget for which its observation is paused.
+    pub(crate) unobserved: u32,
 }
 
 impl<L: Language> Default for Thread<L> {
@@ -36,6 +38,7 @@ impl<L: Language> Default for Thread<L> {
             unyielding: 0,
             observation: None,
             observer_depth: 0,
+            unobserved: 0,
         }
     }
 }
@@ -57,7 +60,17 @@ impl<L: Language> Thread<L> {
             }};
         }
         debug_assert!(empty.stack.capacity() + empty.frames.capacity() == 0);
-        rotate_all!(stack, top, frames, nesting, inherited, unyielding, observation, observer_depth);
+        rotate_all!(
+            stack,
+            top,
+            frames,
+            nesting,
+            inherited,
+            unyielding,
+            observation,
+            observer_depth,
+            unobserved
+        );
     }
 
     /// The frames, outermost first. Those of compiled code are missing until

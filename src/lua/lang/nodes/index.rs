@@ -267,7 +267,7 @@ pub fn append<M: Machine<Lua>>(
     let item = item_pointer(m, table, position);
     m.store_int(table, layout::LENGTH, length);
     m.store(item, layout::ITEM, value);
-    m.barrier(table, value);
+    m.item_barrier(table, value);
     Ok(())
 }
 
@@ -283,7 +283,7 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         m.reject(value, Tag::NIL)?;
         let (item, _) = present_item(m, table, position)?;
         m.store(item, layout::ITEM, value);
-        m.barrier(table, value);
+        m.item_barrier(table, value);
         m.next()
     });
     attempt!(m, node, APPEND, {

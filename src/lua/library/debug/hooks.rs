@@ -20,6 +20,13 @@ const LINE: u32 = 4;
 const RETURN: u32 = 8;
 const LETTERS: [(u8, u32); 3] = [(b'c', CALL), (b'r', RETURN), (b'l', LINE)];
 
+/// A mask holds, in multiples of this, how many more nodes must be counted one by one.
+const EXACT_NODE: u32 = 1 << 8;
+/// A short script gets an exact count. After this many nodes, a lone count hook makes do with estimates.
+const EXACT_NODES: u32 = 20_000;
+/// With a smaller count, estimates would save nothing.
+const MIN_ESTIMATED_COUNT: u32 = 100;
+
 // The frame of `run_hooks`.
 const EVENTS: usize = 0;
 const FIRST_TRANSFER: usize = 1;
@@ -47,7 +54,7 @@ pub fn sethook(_: &mut Vm) -> NativeResult {
             count = (vm.optional_int(first + 2, 0)? as i32).max(0) as u32;
             mask =
                 LETTERS.iter().filter(|(letter, _)| letters.contains(letter)).map(|(_, event)| event).sum();
-            mask |= if count > 0 { COUNT } else { 0 };
+            mask |= if count > 0 { COUNT | (EXACT_NODES * EXACT_NODE) } else { 0 };
         }
         hook_table(vm)?.set(vm, coroutine.into(), if mask == 0 { Value::NIL } else { vm.argument(first) })?;
         vm.with_thread(coroutine, |thread| {
@@ -72,7 +79,7 @@ pub fn gethook(vm: &mut Vm) -> NativeResult {
 
 /// If a hook is due, pushes the call of `run_hooks` and gives its position.
 pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
-    let [mask, count, mut left] = vm.thread().observation()?;
+    let [mask, count, left] = vm.thread().observation()?;
     if collector::is_finalizing(vm) || levels::is_hidden(&vm.frame().target()) {
         return None;
     }
@@ -97,8 +104,7 @@ pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
                 events = if previous.is_some_and(stays) { 0 } else { LINE };
                 if count > 0 {
                     events |= if left == 1 { COUNT } else { 0 };
-                    left = if left == 1 { count } else { left - 1 };
-                    vm.with_thread(vm.running(), |thread| thread.set_observation(Some([mask, count, left])));
+                    count_node(vm, [mask, count, left]);
                 }
                 if let &Instruction::Return { first, count } = instruction {
                     let first = base + usize::from(first);
@@ -127,6 +133,15 @@ pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
         .into_iter()
         .for_each(|number| vm.push(Value::int(number as i64)));
     Some(function)
+}
+
+/// Counts the node that is about to run and, where an estimate will do, a stretch of those after it.
+fn count_node(vm: &mut Vm, [mask, count, left]: [u32; 3]) {
+    let mask = mask.checked_sub(EXACT_NODE).unwrap_or(mask);
+    let may_estimate = mask == COUNT && count >= MIN_ESTIMATED_COUNT && left > 1;
+    let left = if left == 1 { count } else { left - 1 };
+    let skipped = if may_estimate { vm.pause_observation(left - 1) } else { 0 };
+    vm.with_thread(vm.running(), |thread| thread.update_observation([mask, count, left - skipped]));
 }
 
 fn takes_open_values(instruction: &Instruction) -> bool {

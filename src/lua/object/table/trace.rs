@@ -72,6 +72,8 @@ impl Object for TableData {
         }
         if weakness != 0 {
             tracer.revisit(this);
+            // Its metatable may lose the mode.
+            tracer.retrace_at_end(this);
         }
     }
 
