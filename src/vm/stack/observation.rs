@@ -109,14 +109,21 @@ impl<L: Language> Vm<L> {
         units * nodes_per_unit
     }
 
-    /// A unit is an iteration of the running loop or else a call. The longer those are, the more of them is skipped.
+    /// A unit is an iteration of the running loop or else a call, with what is inlined in it.
     fn nodes_per_unit(&self) -> u32 {
-        const MAX_NODES: u32 = 24;
-        let frame = self.frame();
-        let Some(index) = frame.node_index() else { return 1 };
-        let innermost = frame.target.tree().loops.iter().rfind(|range| range.contains(index));
-        let nodes =
-            innermost.map_or(frame.target.nodes.len() as u32 / 2, |range| range.end + 1 - range.header);
+        /// Most of a larger body is skipped each time.
+        const MAX_NODES: u32 = 48;
+        let Some(index) = self.frame().node_index() else { return 1 };
+        let target = self.frame().target;
+        let loops = &target.tree().loops;
+        let nodes = match loops.iter().rposition(|range| range.contains(index)) {
+            Some(innermost) => {
+                let entry = target.loop_entries.borrow().get(innermost).copied().flatten();
+                let compiled = entry.map_or(0, |entry| entry.latest.get().nodes);
+                compiled.max(loops[innermost].end + 1 - loops[innermost].header)
+            }
+            None => target.latest.get().nodes.max(target.nodes.len() as u32) / 2,
+        };
         nodes.clamp(1, MAX_NODES)
     }
 
