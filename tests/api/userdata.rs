@@ -176,3 +176,25 @@ fn hot_methods_and_fields_stay_in_compiled_code() -> Result<()> {
     assert_eq!((balance, count("opt done"), count("opt invalidated"), count("exit")), (49_995_000, 1, 0, 1));
     Ok(())
 }
+
+#[test]
+fn the_memory_that_a_value_holds_outside_counts() -> Result<()> {
+    struct Image;
+    impl UserData for Image {
+        fn outside_bytes(&self) -> usize {
+            1 << 20
+        }
+    }
+    let lua = Lua::builder().memory_limit(64 << 20).build()?;
+    lua.globals().set("image", lua.create_function(|_, ()| Ok(Image))?)?;
+    let dropping = "local most = 0
+        for _ = 1, 1500 do image() most = math.max(most, collectgarbage('count')) end
+        return most / 1024";
+    let megabytes: f64 = lua.load(dropping).call(())?;
+    assert!((1.0..16.0).contains(&megabytes), "{megabytes} MB were in use");
+    let keeping =
+        "local kept = {} pcall(function() for i = 1, 1500 do kept[i] = image() end end) return #kept";
+    let kept: i64 = lua.load(keeping).call(())?;
+    assert!((60..=65).contains(&kept), "{kept} were kept");
+    Ok(())
+}

@@ -33,6 +33,12 @@ use super::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MaybeSe
 pub trait UserData: MaybeSend + Sized + 'static {
     /// Says what Lua can do with one. Each engine asks once.
     fn register(_members: &mut Members<Self>) {}
+
+    /// The memory that the value holds outside the engine, such as a buffer's. It is asked as the value moves into
+    /// Lua, and counts toward the next collection and the memory limit until the value is collected.
+    fn outside_bytes(&self) -> usize {
+        0
+    }
 }
 
 /// What [`UserData::register`] adds to.

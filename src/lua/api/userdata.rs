@@ -15,10 +15,11 @@ impl Lua {
 
     /// Without a value, it is for a loan.
     pub(super) fn userdata_of<T: UserData>(&self, value: Option<T>) -> Result<AnyUserData> {
+        let outside_bytes = value.as_ref().map_or(0, UserData::outside_bytes);
         let object = Object::hosted(value);
         let stack = self.stack()?;
         let metatable = self.metatable_of::<T>()?;
-        stack.with(|context| context.new_userdata(object, metatable))?;
+        stack.with(|context| context.new_sized_userdata(object, metatable, outside_bytes))?;
         Ok(AnyUserData(stack.hold(stack.base)))
     }
 }

@@ -16,6 +16,8 @@ pub struct Userdata {
     pub metatable: Cell<Option<Table>>,
     pub user_values: Box<[Cell<Value>]>,
     pub payload: Box<dyn Any + Send>,
+    /// What the host says that the payload holds.
+    pub outside_bytes: usize,
 }
 
 impl Userdata {
@@ -27,6 +29,7 @@ impl Userdata {
             metatable: None.into(),
             user_values: vec![Cell::new(Value::NIL); user_values].into(),
             payload: Box::new(payload),
+            outside_bytes: 0,
         }
     }
 }
@@ -38,5 +41,9 @@ impl Object for Userdata {
     fn trace(this: Gc<Self>, tracer: &mut Tracer) {
         tracer.optional(this.metatable.get());
         this.user_values.iter().for_each(|value| tracer.value(value.get()));
+    }
+
+    fn outside_bytes(&self) -> usize {
+        self.outside_bytes
     }
 }
