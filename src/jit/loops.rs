@@ -145,7 +145,7 @@ impl<L: Language> Vm<L> {
         }
         let entry = self.add_target(Role::Loop(owner, index), Box::default(), owner.tree.clone());
         let mut entries = owner.loop_entries.borrow_mut();
-        entries.resize(owner.tree().loops.len(), None);
+        entries.resize(owner.tree().loops().len(), None);
         entries[index] = Some(entry);
         self.heap.touch(owner);
         self.report(Topic::Activity, entry, |_| EventKind::FirstRun);
@@ -159,7 +159,7 @@ impl<L: Language> Vm<L> {
         let gain = work.min(MAX_BALANCE as u64) as i32 - if has_failed { 0 } else { ENTRY_COST };
         code.balance = (code.balance + gain).clamp(-MAX_BALANCE, MAX_BALANCE);
         let Role::Loop(owner, index) = code.target.role else { return };
-        let loops = &owner.tree().loops;
+        let loops = &owner.tree().loops();
         let work = u32::try_from(work).unwrap_or(u32::MAX);
         owner.profile.count_iterations(work);
         if let Some(outer) = owner.tree().loop_around(index) {

@@ -81,7 +81,7 @@ impl<L: Language> CallGraph for Program<L> {
     fn nodes(&self, target: Self::Target) -> Vec<TreeNode<Site<L>>> {
         let (owner, range) = (target.owner(), target.node_range());
         let describe = |node: u32| {
-            let parent = owner.tree().notes[node as usize].parent.filter(|parent| range.contains(parent));
+            let parent = owner.tree().notes()[node as usize].parent.filter(|parent| range.contains(parent));
             TreeNode::new(
                 parent.map(|parent| parent - range.start()),
                 owner.nodes[node as usize].cost(),
@@ -120,7 +120,7 @@ impl<L: Language> CallGraph for Program<L> {
     }
 
     fn is_forced(&self, site: Site<L>) -> bool {
-        site.owner.tree().notes[site.node as usize].forces_inlining
+        site.owner.tree().notes()[site.node as usize].forces_inlining
     }
 
     fn is_inlined(&self, site: Site<L>) -> bool {

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::rc::Rc;
 
+use super::node::{Nodes, Note};
 use super::{
     Cache, CodeId, Function, Language, LoopRange, Native, Node, Profile, Signature, Slot, Tree, cost_of,
 };
@@ -64,7 +65,7 @@ pub(crate) struct Latest {
 pub struct Target<L: Language> {
     /// An `extern "C" fn(vm, frame, argc) -> status`: compiled code, or a way into the engine.
     pub(crate) entry: Cell<usize>,
-    pub(crate) nodes: Box<[Node<L>]>,
+    pub(crate) nodes: Nodes<L>,
     pub(crate) parameters: u32,
     /// With the scratch slots.
     pub(crate) slots: u32,
@@ -101,7 +102,7 @@ impl<L: Language> Target<L> {
 
     pub(super) fn new(
         role: Role<L>,
-        nodes: Box<[Node<L>]>,
+        nodes: Nodes<L>,
         tree: Option<Rc<Tree<L>>>,
         profile: Profile,
         id: u32,
@@ -141,8 +142,8 @@ impl<L: Language> Target<L> {
     }
 
     pub(crate) fn native(name: &'static str, native: Native<L>, entry_points: &EntryPoints) -> Self {
-        let target =
-            Target::new(Role::Native(name), Box::default(), None, Profile::default(), 0, entry_points);
+        let nodes = Box::<[_]>::default().into();
+        let target = Target::new(Role::Native(name), nodes, None, Profile::default(), 0, entry_points);
         target.set_state(State::Native, Some(entry_points.native));
         Target { native: Some(native), ..target }
     }
@@ -162,7 +163,7 @@ impl<L: Language> Target<L> {
     pub fn name(&self) -> &str {
         match self.role {
             Role::Native(name) => name,
-            _ => &self.tree().signature.name,
+            _ => &self.signature().expect("only native functions have no tree").name,
         }
     }
 
@@ -196,7 +197,7 @@ impl<L: Language> Target<L> {
 
     /// The source line of the node with this index.
     pub fn line_of(&self, index: u32) -> u32 {
-        self.tree().notes[index as usize].line
+        self.tree().notes()[index as usize].line
     }
 
     /// Whether more than one function has been made from it, so that nodes may make more inline.
@@ -206,6 +207,8 @@ impl<L: Language> Target<L> {
     }
 
     pub(crate) fn tree(&self) -> &Tree<L> {
+        // The tree's notes and loops come with the nodes.
+        self.nodes.force();
         self.tree.as_ref().expect("native functions have no tree")
     }
 
@@ -215,7 +218,7 @@ impl<L: Language> Target<L> {
 
     /// For a loop entry, the nodes of its loop.
     pub(crate) fn loop_range(&self) -> Option<LoopRange> {
-        if let Role::Loop(_, index) = self.role { Some(self.tree().loops[index]) } else { None }
+        if let Role::Loop(_, index) = self.role { Some(self.tree().loops()[index]) } else { None }
     }
 
     /// For a loop entry or a resume entry, the node at which it takes a frame over.
@@ -261,12 +264,13 @@ impl<L: Language> Object for Target<L> {
             (Role::Split(other) | Role::Loop(other, _) | Role::Resume(other, _), _) => tracer.object(*other),
             (_, Some(tree)) => {
                 tree.body.trace(tracer);
-                tree.kept.iter().for_each(|&object| tracer.object(object));
+                let kept = tree.outline.get().into_iter().flat_map(|outline| &outline.kept);
+                kept.for_each(|&object| tracer.object(object));
             }
             _ => {}
         }
         let mut learned_bytes = 0;
-        for node in &this.nodes {
+        for node in this.nodes.existing() {
             node.caches.iter().for_each(|cache| cache.trace(tracer));
             for call in node.calls.iter() {
                 tracer.optional(call.split());
@@ -286,7 +290,7 @@ impl<L: Language> Object for Target<L> {
         if !survivors.is_final() {
             return;
         }
-        for node in &this.nodes {
+        for node in this.nodes.existing() {
             node.caches.retain(&mut |cache| cache.survives(survivors));
             node.calls.retain(&mut |call| call.callee.is_none_or(|callee| survivors.has(callee)));
         }
@@ -296,12 +300,13 @@ impl<L: Language> Object for Target<L> {
     }
 
     fn outside_bytes(&self) -> usize {
-        let own = size_of_val::<[Node<L>]>(&self.nodes);
+        let own = self.nodes.len() * size_of::<Node<L>>();
         // Split copies and entries share their function's tree.
         let Some(tree) = self.tree.as_ref().filter(|_| matches!(self.role, Role::Function)) else {
             return own;
         };
         let names = tree.signature.name.len();
-        own + size_of::<Tree<L>>() + size_of_val(&tree.notes[..]) + names + L::body_bytes(&tree.body)
+        let notes = self.nodes.len() * size_of::<Note>();
+        own + size_of::<Tree<L>>() + notes + names + L::body_bytes(&tree.body)
     }
 }

@@ -1,9 +1,11 @@
 //! Making call targets.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::node::{Build, Nodes};
 use super::{Language, Native, Node, Profile, Role, Signature, Target, Tree, TreeSpec, Vm};
 use crate::abi::EntryPoints;
 use crate::backend;
@@ -37,14 +39,38 @@ impl<L: Language> Targets<L> {
 impl<L: Language> Vm<L> {
     /// The target of a guest function.
     pub fn new_target(&mut self, signature: Signature, nodes: TreeSpec<L>, body: L::Body) -> Gc<Target<L>> {
-        let (nodes, tree) = nodes.finish(signature, body);
+        let (nodes, outline) = nodes.finish();
+        let tree = Tree::new(signature, outline.into(), body);
         self.add_target(Role::Function, nodes, Some(Rc::new(tree)))
+    }
+
+    /// As [`Vm::new_target`], for a function whose `count` nodes are built when they are first needed.
+    #[cfg_attr(not(feature = "lua"), allow(dead_code))]
+    pub(crate) fn new_deferred_target(
+        &mut self,
+        signature: Signature,
+        count: usize,
+        build: Build<L>,
+        body: L::Body,
+    ) -> Gc<Target<L>> {
+        let tree = Rc::new(Tree::new(signature, OnceCell::new(), body));
+        let nodes = Nodes::deferred(count, tree.clone(), build);
+        self.allocate_target(Role::Function, nodes, Some(tree))
     }
 
     pub(crate) fn add_target(
         &mut self,
         role: Role<L>,
         nodes: Box<[Node<L>]>,
+        tree: Option<Rc<Tree<L>>>,
+    ) -> Gc<Target<L>> {
+        self.allocate_target(role, nodes.into(), tree)
+    }
+
+    fn allocate_target(
+        &mut self,
+        role: Role<L>,
+        nodes: Nodes<L>,
         tree: Option<Rc<Tree<L>>>,
     ) -> Gc<Target<L>> {
         self.targets.latest_id += 1;

@@ -103,7 +103,7 @@ impl<L: Language> Recorder<'_, L> {
             let outer = self.outgoing.len();
             match tree.loop_at(point.node).filter(|_| !point.is_continuation && !is_open_header(point)) {
                 Some(index) => {
-                    let left = self.record_loop(tree.loops[index], point, pending.gather(point, edge));
+                    let left = self.record_loop(tree.loops()[index], point, pending.gather(point, edge));
                     self.outgoing.extend(left);
                 }
                 None if pending.has(point) => {

@@ -1,9 +1,12 @@
-//! From source text to a function: each prototype becomes a call target.
+//! From source text to a function: each prototype becomes a call target, which gets its nodes
+//! when it is first called.
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::{Function, Lua, Vm, nodes, work};
-use crate::heap::{Assumption, Gc, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
+use crate::heap::{Assumption, Gc, Heap, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
 use crate::lua::syntax;
 use crate::lua::syntax::{Chunk, Excerpt, Prototype};
 use crate::vm::{Signature, Target};
@@ -58,68 +61,69 @@ impl Trace for Body {
 }
 
 /// How messages show a chunk's name: `=name` as it is, `@file` by its end, and source by its start.
-pub fn shown_name(name: &[u8]) -> String {
-    let shown = match name {
-        [b'=', rest @ ..] => rest[..rest.len().min(MAX_SHOWN_NAME)].to_vec(),
-        [b'@', rest @ ..] if rest.len() <= MAX_SHOWN_NAME => rest.to_vec(),
-        [b'@', rest @ ..] => [b"...", &rest[rest.len() - (MAX_SHOWN_NAME - 3)..]].concat(),
+pub fn shown_name(name: &[u8]) -> Rc<str> {
+    let parts: [&[u8]; 3] = match name {
+        [b'=', rest @ ..] => [b"", &rest[..rest.len().min(MAX_SHOWN_NAME)], b""],
+        [b'@', rest @ ..] if rest.len() <= MAX_SHOWN_NAME => [b"", rest, b""],
+        [b'@', rest @ ..] => [b"...", &rest[rest.len() - (MAX_SHOWN_NAME - 3)..], b""],
         _ => {
             let room = MAX_SHOWN_NAME - "[string \"...\"]".len();
-            let line = name.split(|&byte| byte == b'\n').next().unwrap_or_default();
-            let ellipsis: &[u8] = if line.len() == name.len() && name.len() < room { b"" } else { b"..." };
-            [b"[string \"", &line[..line.len().min(room)], ellipsis, b"\"]"].concat()
+            let start = &name[..name.len().min(room)];
+            let line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+            let is_whole = line.len() == name.len() && name.len() < room;
+            [b"[string \"", line, if is_whole { b"\"]" } else { b"...\"]" }]
         }
     };
-    String::from_utf8_lossy(&shown).into_owned()
+    String::from_utf8_lossy(&parts.concat()).into()
+}
+
+/// A compiled text, of which any number of functions can be made.
+pub struct Compiled<'a> {
+    pub chunk: &'a Chunk,
+    pub source: &'a [u8],
+    pub name: &'a [u8],
+    pub shown_name: &'a Rc<str>,
 }
 
 /// Compiles source text to a function whose `_ENV` is `environment`. The error is the message.
 pub fn load(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -> Result<Function, Vec<u8>> {
-    load_excerpt(vm, &Excerpt::of_main(source), name, environment)
+    let shown_name = &shown_name(name);
+    let chunk = &compile(vm, &Excerpt::of_main(source), shown_name)?;
+    Compiled { chunk, source, name, shown_name }.instantiate(vm, environment)
 }
 
-/// As [`load`], for what a dump holds.
-pub fn load_excerpt(
-    vm: &mut Vm,
-    excerpt: &Excerpt,
-    name: &[u8],
-    environment: Value,
-) -> Result<Function, Vec<u8>> {
+/// Runs the front end within the engine's limits. The error is the message.
+pub fn compile(vm: &mut Vm, excerpt: &Excerpt, shown_name: &str) -> Result<Chunk, Vec<u8>> {
     let max_bytes = vm.heap.limit().max(MIN_FRONT_END_BYTES);
     vm.spend(work::for_slots(excerpt.text.len()));
     let mut may_go_on = |steps, bytes| work::proceed(vm, steps).is_ok() && bytes <= max_bytes;
-    let chunk = syntax::compile(excerpt, &shown_name(name), &mut may_go_on).map_err(|error| error.message)?;
-    instantiate(vm, &chunk, excerpt.text, name, environment)
-        .map_err(|OutOfMemory| b"not enough memory".to_vec())
+    syntax::compile(excerpt, shown_name, &mut may_go_on).map_err(|error| error.message)
 }
 
-/// A function for a compiled chunk. Its first upvalue is `environment`, and any others are nil.
-fn instantiate(
-    vm: &mut Vm,
-    chunk: &Chunk,
-    source: &[u8],
-    name: &[u8],
-    environment: Value,
-) -> Result<Function, OutOfMemory> {
-    let heap = &mut vm.heap;
-    let kept_source = heap.string(source)?;
-    let loaded = LoadedChunk {
-        name: if name == source { kept_source } else { heap.string(name)? },
-        source: kept_source,
-        strings: chunk.strings.iter().map(|bytes| heap.string(bytes)).collect::<Result<_, _>>()?,
-        written_once: chunk
-            .assigned
-            .iter()
-            .map(|assigned| assigned.then(|| heap.allocate(Assumption::default())))
-            .collect(),
-    };
-    let loaded = heap.allocate(loaded);
-    let values =
-        std::iter::once(environment).chain(std::iter::repeat(Value::NIL)).take(chunk.main.upvalues.len());
-    let cells: Vec<Value> =
-        values.map(|value| heap.allocate(Variable { value: value.into() }).into()).collect();
-    let target = target_for(vm, &chunk.main, loaded, &shown_name(name).into());
-    Ok(vm.new_function(target, &cells))
+impl Compiled<'_> {
+    /// A new function. Its first upvalue is `environment`, and any others are nil.
+    pub fn instantiate(&self, vm: &mut Vm, environment: Value) -> Result<Function, Vec<u8>> {
+        let heap = &mut vm.heap;
+        let loaded = self.allocate(heap).map_err(|OutOfMemory| b"not enough memory".to_vec())?;
+        let main = &self.chunk.main;
+        let values = std::iter::once(environment).chain(std::iter::repeat(Value::NIL));
+        let cells = values.map(|value| heap.allocate(Variable { value: value.into() }).into());
+        let cells: SmallVec<[Value; 1]> = cells.take(main.upvalues.len()).collect();
+        let target = target_for(vm, main, loaded, self.shown_name);
+        Ok(vm.new_function(target, &cells))
+    }
+
+    fn allocate(&self, heap: &mut Heap) -> Result<Gc<LoadedChunk>, OutOfMemory> {
+        let source = heap.string(self.source)?;
+        let name = if self.name == self.source { source } else { heap.string(self.name)? };
+        let mut strings = Vec::with_capacity(self.chunk.strings.len());
+        for bytes in &self.chunk.strings {
+            strings.push(heap.string(bytes)?);
+        }
+        let assigned = self.chunk.assigned.iter();
+        let written_once = assigned.map(|it| it.then(|| heap.allocate(Assumption::default()))).collect();
+        Ok(heap.allocate(LoadedChunk { name, source, strings, written_once }))
+    }
 }
 
 fn target_for(
@@ -130,15 +134,14 @@ fn target_for(
 ) -> Gc<Target<Lua>> {
     let children = prototype.children.iter().map(|child| target_for(vm, child, chunk, source)).collect();
     let body = Body { prototype: prototype.clone(), chunk, children };
-    let name = match (&prototype.name, prototype.first_line) {
+    let name: Rc<str> = match (&prototype.name, prototype.first_line) {
         (Some(name), _) => name.clone(),
         (None, 0) => "main".into(),
-        (None, line) => format!("function@{line}"),
+        (None, line) => format!("function@{line}").into(),
     };
     let mut signature = Signature::new(name, source.clone(), prototype.first_line);
     signature.parameters = prototype.parameters.into();
     signature.is_vararg = prototype.is_vararg;
     signature.slots = prototype.frame_size.into();
-    let nodes = nodes::build(&body);
-    vm.new_target(signature, nodes, body)
+    vm.new_deferred_target(signature, prototype.instructions.len(), nodes::build, body)
 }

@@ -2,6 +2,7 @@
 
 pub mod chain;
 pub mod dump;
+pub mod dump_cache;
 pub mod error;
 pub mod extension;
 pub mod levels;

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::dump_cache::DumpCache;
 use super::error::Error;
 use super::extension::{EmbedderState, Library, LibraryState};
 use super::load::{Body, LoadedChunk};
@@ -143,6 +144,7 @@ pub struct Lua {
     pub buffer: Vec<u8>,
     /// The error being raised must not reach an `xpcall` handler.
     pub skips_handler: bool,
+    pub(super) dumps: DumpCache,
     pub(in crate::lua) library: LibraryState,
     pub(in crate::lua) embedder: EmbedderState,
 }
@@ -188,6 +190,7 @@ impl Lua {
             pieces: Vec::new(),
             buffer: Vec::new(),
             skips_handler: false,
+            dumps: DumpCache::default(),
             library: LibraryState::default(),
             embedder: EmbedderState::default(),
         }

@@ -9,7 +9,7 @@ use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{Function, NativeResult, Vm, dump, levels, load, operators};
+use crate::lua::lang::{Function, NativeResult, Vm, dump_cache, levels, load, operators};
 
 const BINARY_MARK: u8 = 0x1b;
 const ANY_MODE: &[u8] = b"bt";
@@ -39,9 +39,7 @@ fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Va
             [BINARY_MARK, ..] => b"binary string",
             _ => name,
         };
-        let dump = dump::read(source)
-            .map_err(|why| [shown, b": bad binary format (", why.as_bytes(), b")"].concat())?;
-        return load::load_excerpt(vm, &dump.excerpt, dump.chunk_name, environment);
+        return dump_cache::load(vm, source, shown, environment);
     }
     // To Lua the name is a C string, and a source text is its own name by default.
     load::load(vm, source, &name[..memchr::memchr(0, name).unwrap_or(name.len())], environment)

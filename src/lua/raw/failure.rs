@@ -103,7 +103,7 @@ impl Failure {
     pub(super) fn of_loading(message: &[u8], chunk_name: &[u8]) -> Failure {
         let kind = if message == OUT_OF_MEMORY { FailureKind::Memory } else { FailureKind::Syntax };
         let message = String::from_utf8_lossy(message).into_owned();
-        let source = shown_name(chunk_name);
+        let source = shown_name(chunk_name).to_string();
         let line = message.strip_prefix(&source).and_then(|rest| rest.split(':').nth(1)?.parse().ok());
         let frames = line.map(|line| Frame { name: "main".into(), source, line }).into_iter().collect();
         Failure { kind, message, has_value: false, frames }

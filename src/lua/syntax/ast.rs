@@ -15,8 +15,6 @@ pub struct Ast {
     pub fields: Lists<Field>,
     pub statements: Lists<Statement>,
     pub arms: Lists<Arm>,
-    /// Each comes after those nested in it, so the main function is last.
-    pub functions: Vec<Function>,
     pub resolution: Resolution,
 }
 
@@ -36,7 +34,7 @@ pub struct Resolution {
 pub struct ExpressionId(u32);
 /// An index into `Resolution::variables`.
 pub type Declaration = u32;
-/// An index into `Ast::functions`.
+/// Numbers the functions in the order in which they end.
 pub type FunctionId = u32;
 pub type GotoId = u32;
 /// Adjacent labels share one.
@@ -239,7 +237,6 @@ pub struct Loop {
 }
 
 pub struct Function {
-    pub name: Option<Symbol>,
     pub first_line: u32,
     pub last_line: u32,
     pub parameters: Declarations,
@@ -250,7 +247,41 @@ pub struct Function {
     pub origin: Origin,
 }
 
+/// How large a tree was at some moment.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    expressions: u32,
+    lists: u32,
+    fields: u32,
+    statements: u32,
+    arms: u32,
+}
+
 impl Ast {
+    pub fn extent(&self) -> Extent {
+        Extent {
+            expressions: self.expressions.len() as u32,
+            lists: self.lists.finished.len() as u32,
+            fields: self.fields.finished.len() as u32,
+            statements: self.statements.finished.len() as u32,
+            arms: self.arms.finished.len() as u32,
+        }
+    }
+
+    /// Forgets the expressions and the finished lists that have been added since.
+    pub fn truncate(&mut self, extent: Extent) {
+        self.expressions.truncate(extent.expressions as usize);
+        self.lists.finished.truncate(extent.lists as usize);
+        self.fields.finished.truncate(extent.fields as usize);
+        self.statements.finished.truncate(extent.statements as usize);
+        self.arms.finished.truncate(extent.arms as usize);
+    }
+
+    /// What the meter is told of the expressions and the finished statements.
+    pub fn metered_bytes(&self) -> usize {
+        size_of_val(&self.expressions[..]) + 2 * size_of_val(&self.statements.finished[..])
+    }
+
     pub fn add(&mut self, expression: Expression) -> ExpressionId {
         self.expressions.push(expression);
         ExpressionId(self.expressions.len() as u32 - 1)

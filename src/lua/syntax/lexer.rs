@@ -324,10 +324,11 @@ impl<'a> Lexer<'a> {
     }
 
     /// An error near the token at `offset`, for a pass that no longer has the tokens.
-    pub fn error_at_offset(mut self, message: &str, offset: u32) -> SyntaxError {
+    pub fn error_at_offset(&self, message: &str, offset: u32) -> SyntaxError {
+        let mut lexer = Lexer::new(self.source, self.chunk_name);
         loop {
-            match self.next_lexeme() {
-                Ok(lexeme) if lexeme.start >= offset => return self.error_near(message, &lexeme),
+            match lexer.next_lexeme() {
+                Ok(lexeme) if lexeme.start >= offset => return lexer.error_near(message, &lexeme),
                 Ok(_) => {}
                 Err(error) => return error,
             }

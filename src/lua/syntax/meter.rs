@@ -24,7 +24,7 @@ impl<'a> Meter<'a> {
         self.has_refused
     }
 
-    /// Counts memory that stays until the front end is done. Much of it brings the next question on.
+    /// Counts memory that the front end holds. Much of it brings the next question on.
     #[inline]
     pub fn add(&mut self, bytes: usize) {
         const BYTES_PER_STEP: usize = 256;
@@ -32,15 +32,25 @@ impl<'a> Meter<'a> {
         self.steps = self.steps.saturating_add((bytes / BYTES_PER_STEP) as u32);
     }
 
+    pub fn release(&mut self, bytes: usize) {
+        self.bytes = self.bytes.saturating_sub(bytes);
+    }
+
     /// Counts a step that has added this much memory.
-    #[inline(never)]
+    #[inline]
     pub fn step(&mut self, bytes: usize) -> Result<(), Exhausted> {
         self.add(bytes);
         self.steps = self.steps.saturating_add(1);
         if self.steps >= STEPS_PER_QUESTION {
-            let steps = std::mem::take(&mut self.steps);
-            self.has_refused |= !(self.may_go_on)(steps, self.bytes);
+            self.ask();
         }
         if self.has_refused { Err(Exhausted) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn ask(&mut self) {
+        let steps = std::mem::take(&mut self.steps);
+        self.has_refused |= !(self.may_go_on)(steps, self.bytes);
     }
 }

@@ -1,8 +1,9 @@
 //! The front end: Lua source in, prototypes out.
 //!
 //! The parser builds a tree with resolved variables, so that the code generator knows which
-//! locals are captured before it meets their declarations. Both passes take linear time, and
-//! both recurse only where the source nests, which the parser limits.
+//! locals are captured before it meets their declarations. It hands each function over as that ends,
+//! and then forgets its tree. Both passes take linear time, and both
+//! recurse only where the source nests, which the parser limits.
 
 pub mod arithmetic;
 mod ast;
@@ -23,6 +24,7 @@ pub use excerpt::{Excerpt, Folded, Form, without_comments};
 pub use prototype::*;
 
 use meter::Meter;
+use parser::Pace;
 
 /// Keeps offsets, lines and node numbers within 32 bits.
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
@@ -54,11 +56,9 @@ pub fn compile(
     if source.len() > MAX_SOURCE_BYTES {
         return Err(SyntaxError { message: format!("{chunk_name}: chunk is too large").into_bytes() });
     }
-    let mut meter = Meter::new(may_go_on);
-    let (ast, symbols) = parser::parse(excerpt, chunk_name, &mut meter)?;
-    codegen::generate(&ast, &symbols, excerpt.is_stripped, meter).map_err(|offset| {
-        let Some(offset) = offset else { return SyntaxError::exhausted() };
-        lexer::Lexer::new(source, chunk_name)
-            .error_at_offset("function or expression needs too many registers", offset)
-    })
+    if let Some(chunk) = parser::parse(excerpt, chunk_name, Pace::Eager, &mut Meter::new(may_go_on))? {
+        return Ok(chunk);
+    }
+    let chunk = parser::parse(excerpt, chunk_name, Pace::Patient, &mut Meter::new(may_go_on))?;
+    Ok(chunk.expect("a patient parser makes no guess"))
 }

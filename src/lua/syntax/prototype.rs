@@ -5,6 +5,8 @@
 //! Only `LoopBack`, `ForLoop` and `IteratorLoop` jump backward (or to themselves).
 //! Unreachable code is kept for its line numbers, and may lack its `Close` instructions.
 
+use std::fmt;
+use std::num::NonZeroU16;
 use std::rc::Rc;
 
 use super::excerpt::Origin;
@@ -29,16 +31,29 @@ pub const MAX_TEMPLATE_KEYS: usize = 32;
 pub struct Chunk {
     pub main: Rc<Prototype>,
     /// Every string constant of the chunk, once.
-    pub strings: Vec<Box<[u8]>>,
+    pub strings: Vec<Rc<[u8]>>,
     /// By `VariableId`: whether any `SetCell` or `SetUpvalue` writes the variable.
     pub assigned: Vec<bool>,
+}
+
+impl Chunk {
+    /// About the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        /// Beside its text: its place in the list, and its counts.
+        const BYTES_PER_STRING: usize = 32;
+        fn deep_bytes(prototype: &Prototype) -> usize {
+            prototype.bytes + prototype.children.iter().map(|child| deep_bytes(child)).sum::<usize>()
+        }
+        let strings = self.strings.iter().map(|string| BYTES_PER_STRING + string.len());
+        deep_bytes(&self.main) + strings.sum::<usize>() + self.assigned.len()
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Prototype {
     /// The declared name, such as `step`, `Point.new` or `Point:sum`; also that of the local,
     /// global or field that a function expression is directly assigned to.
-    pub name: Option<String>,
+    pub name: Option<Rc<str>>,
     /// Both are 0 for a main function.
     pub first_line: u32,
     pub last_line: u32,
@@ -91,7 +106,7 @@ impl Prototype {
         let upvalues = self.upvalues.iter().map(|upvalue| size_of::<Upvalue>() + upvalue.name.len());
         let constants = self.origin.constants.iter().map(|constant| size_of_val(constant) + constant.0.len());
         let named = locals.sum::<usize>() + upvalues.sum::<usize>() + constants.sum::<usize>();
-        size_of::<Prototype>() + self.list_bytes() + self.name.as_ref().map_or(0, String::len) + named
+        size_of::<Prototype>() + self.list_bytes() + self.name.as_ref().map_or(0, |name| name.len()) + named
     }
 }
 
@@ -103,8 +118,20 @@ pub struct Note {
     /// `Count::Open`) are not counted: they start here. Every slot below holds a value.
     /// Metamethods are called in the slots from here up.
     pub live: u8,
-    /// The instruction that consumes this one's result, if it is part of an expression.
-    pub parent: Option<Label>,
+    /// How far ahead its parent is.
+    pub(super) to_parent: Option<NonZeroU16>,
+}
+
+impl Note {
+    /// The instruction that consumes the result of this one, which is `at`, if it is part of an
+    /// expression. Only tools ask, so a parent that is very far away is left out.
+    pub fn parent(self, at: Label) -> Option<Label> {
+        self.to_parent.map(|distance| at + Label::from(distance.get()))
+    }
+
+    pub(super) fn set_parent(&mut self, at: Label, parent: Label) {
+        self.to_parent = u16::try_from(parent - at).ok().and_then(NonZeroU16::new);
+    }
 }
 
 #[derive(Debug)]
@@ -168,8 +195,25 @@ pub enum Constant {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operand {
     Slot(Register),
-    Int(i64),
-    Float(f64),
+    Int(Unaligned<i64>),
+    Float(Unaligned<f64>),
+}
+
+/// A number without padding around it. Two aligned ones would nearly double every instruction.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C, packed)]
+pub struct Unaligned<T: Copy>(pub T);
+
+impl<T: Copy> Unaligned<T> {
+    pub fn get(self) -> T {
+        self.0
+    }
+}
+
+impl<T: Copy + fmt::Debug> fmt::Debug for Unaligned<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.get().fmt(formatter)
+    }
 }
 
 /// How many values.

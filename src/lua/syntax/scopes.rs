@@ -70,6 +70,9 @@ pub struct Scopes {
     function: FunctionScope,
     /// Starts with an imaginary function around the chunk, which declares its upvalues.
     outer: Vec<FunctionScope>,
+    /// Code has been generated for the variables before this one.
+    committed: Declaration,
+    has_late_capture: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +97,8 @@ struct FunctionScope {
     labels: FxHashMap<Symbol, (LabelId, u32)>,
     /// The jumps whose label is yet to come, oldest first.
     forward_gotos: FxHashMap<Symbol, Vec<ForwardGoto>>,
+    /// How many those are.
+    unresolved_gotos: usize,
     /// The first `break` outside a loop: the number of the next `goto`, and its own line.
     stray_break: Option<(GotoId, u32)>,
 }
@@ -128,6 +133,8 @@ impl Scopes {
             bindings: Vec::new(),
             function: FunctionScope::default(),
             outer: Vec::new(),
+            committed: 0,
+            has_late_capture: false,
         };
         scopes.enter_function(line);
         // Globals always resolve, even if none of the upvalues is the environment.
@@ -296,6 +303,7 @@ impl Scopes {
         }
         let variable = &mut self.resolution.variables[declaration as usize];
         if variable.captured.is_none() {
+            self.has_late_capture |= declaration < self.committed;
             variable.captured = Some(self.resolution.captured);
             self.resolution.captured += 1;
         }
@@ -307,6 +315,21 @@ impl Scopes {
             });
         }
         self.function.add_upvalue(declaration, source)
+    }
+
+    /// Notes that code has been generated for all the variables so far.
+    pub fn commit(&mut self) {
+        self.committed = self.next_variable();
+    }
+
+    /// Whether a variable was first captured after its code had been generated, which is then wrong.
+    pub fn has_late_capture(&self) -> bool {
+        self.has_late_capture
+    }
+
+    /// Whether a `goto` or a `break` of this function has nowhere to go so far.
+    pub fn has_unresolved_jump(&self) -> bool {
+        self.function.unresolved_gotos > 0 || self.function.stray_break.is_some()
     }
 
     fn next_goto(&self) -> GotoId {
@@ -326,6 +349,7 @@ impl Scopes {
         if label.is_none() {
             let goto = ForwardGoto { id, line, next_variable: self.next_variable() };
             self.function.forward_gotos.entry(name).or_default().push(goto);
+            self.function.unresolved_gotos += 1;
         }
         id
     }
@@ -346,6 +370,7 @@ impl Scopes {
             let Some(gotos) = function.forward_gotos.get_mut(&name) else { continue };
             for goto in gotos.drain(gotos.partition_point(|goto| goto.id < block.first_goto)..) {
                 self.resolution.destinations[goto.id as usize] = label;
+                function.unresolved_gotos -= 1;
                 let known = function.active.partition_point(|&(variable, _)| variable < goto.next_variable);
                 let Some(&(skipped, _)) = function.active.get(known) else { continue };
                 let skipped = &self.resolution.variables[skipped as usize];

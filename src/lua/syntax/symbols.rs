@@ -23,6 +23,19 @@ impl Symbol {
 /// Beside its text: its places here, and in the later tables by symbol.
 const BYTES_PER_SYMBOL: usize = 96;
 
+/// A one-line text needs no more, and so its tables never grow.
+const INITIAL_ROOM: usize = 14;
+
+thread_local! {
+    /// Shared, since making them would be much of the work for a short text.
+    static PREDEFINED: [Rc<[u8]>; 5] = predefined();
+}
+
+/// In the order of the constants of `Symbol`.
+fn predefined() -> [Rc<[u8]>; 5] {
+    ["_ENV", "self", "(for state)", "integer index", "?"].map(|text| text.as_bytes().into())
+}
+
 pub struct Symbols {
     texts: Vec<Rc<[u8]>>,
     by_text: FxHashMap<Rc<[u8]>, Symbol>,
@@ -32,12 +45,12 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn new() -> Self {
-        let mut symbols = Symbols { texts: Vec::new(), by_text: FxHashMap::default(), new_bytes: 0 };
-        // In the order of the constants of `Symbol`.
-        for text in ["_ENV", "self", "(for state)", "integer index", "?"] {
-            symbols.intern(text.as_bytes());
-        }
-        symbols
+        let mut texts = Vec::with_capacity(INITIAL_ROOM);
+        // A finalizer may load text while the thread's own variables are being dropped.
+        texts.extend(PREDEFINED.try_with(Clone::clone).unwrap_or_else(|_| predefined()));
+        let mut by_text = FxHashMap::with_capacity_and_hasher(INITIAL_ROOM, Default::default());
+        by_text.extend(texts.iter().cloned().zip((0..).map(Symbol)));
+        Symbols { texts, by_text, new_bytes: 0 }
     }
 
     pub fn intern(&mut self, text: &[u8]) -> Symbol {

@@ -1,6 +1,6 @@
 //! A function's tree, stored flat in evaluation order. A node's index is a resume point.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::{Add, Sub};
 use std::rc::Rc;
 
@@ -325,22 +325,47 @@ impl LoopRange {
 /// What all copies of a function share.
 pub(crate) struct Tree<L: Language> {
     pub signature: Signature,
-    pub notes: Vec<Note>,
-    /// Sorted by header.
-    pub loops: Vec<LoopRange>,
-    /// The objects that its nodes name.
-    pub kept: Vec<Ref>,
+    /// Made together with the function's nodes.
+    pub outline: OnceCell<Outline>,
     pub body: L::Body,
 }
 
+/// What is known of a function's nodes, and does not change as they run.
+pub(crate) struct Outline {
+    notes: Vec<Note>,
+    loops: Vec<LoopRange>,
+    /// The objects that the nodes name.
+    pub kept: Vec<Ref>,
+}
+
 impl<L: Language> Tree<L> {
+    pub fn new(signature: Signature, outline: OnceCell<Outline>, body: L::Body) -> Self {
+        assert!(signature.slots + Slot::SCRATCH <= Slot::LIMIT, "the frame is too large");
+        Tree { signature, outline, body }
+    }
+
+    fn outline(&self) -> &Outline {
+        self.outline.get().expect("the nodes have been built")
+    }
+
+    /// One for each node.
+    pub fn notes(&self) -> &[Note] {
+        &self.outline().notes
+    }
+
+    /// Sorted by header.
+    pub fn loops(&self) -> &[LoopRange] {
+        &self.outline().loops
+    }
+
     pub fn loop_at(&self, header: u32) -> Option<usize> {
-        self.loops.binary_search_by_key(&header, |range| range.header).ok()
+        self.loops().binary_search_by_key(&header, |range| range.header).ok()
     }
 
     /// The index of the innermost loop around the one with this index.
     pub fn loop_around(&self, index: usize) -> Option<usize> {
-        self.loops[..index].iter().rposition(|outer| outer.contains(self.loops[index].header))
+        let loops = self.loops();
+        loops[..index].iter().rposition(|outer| outer.contains(loops[index].header))
     }
 }
 
@@ -360,6 +385,10 @@ impl<L: Language> Default for TreeSpec<L> {
 }
 
 impl<L: Language> TreeSpec<L> {
+    pub(crate) fn with_capacity(nodes: usize) -> Self {
+        TreeSpec { nodes: Vec::with_capacity(nodes), notes: Vec::with_capacity(nodes), ..Self::default() }
+    }
+
     /// The index that the next node gets.
     pub fn next_index(&self) -> u32 {
         self.nodes.len() as u32
@@ -408,8 +437,7 @@ impl<L: Language> TreeSpec<L> {
         (to as i32 - from as i32) * size_of::<Node<L>>() as i32
     }
 
-    pub(crate) fn finish(mut self, signature: Signature, body: L::Body) -> (Box<[Node<L>]>, Tree<L>) {
-        assert!(signature.slots + Slot::SCRATCH <= Slot::LIMIT, "the frame is too large");
+    pub(crate) fn finish(mut self) -> (Box<[Node<L>]>, Outline) {
         sort(&mut self.loops);
         // Of the back edges to one header, the last ends the loop.
         self.loops.reverse();
@@ -423,6 +451,6 @@ impl<L: Language> TreeSpec<L> {
             }
             outermost.push(*range);
         }
-        (self.nodes.into(), Tree { signature, notes: self.notes, loops: self.loops, kept: self.kept, body })
+        (self.nodes.into(), Outline { notes: self.notes, loops: self.loops, kept: self.kept })
     }
 }

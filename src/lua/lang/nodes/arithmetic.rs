@@ -55,8 +55,8 @@ pub fn current_operands(vm: &Vm) -> (&Instruction, Value, Value) {
     };
     let value = |operand| match operand {
         Operand::Slot(slot) => vm.at(vm.frame().base() + slot as usize),
-        Operand::Int(int) => Value::int(int),
-        Operand::Float(float) => Value::float(float),
+        Operand::Int(int) => Value::int(int.get()),
+        Operand::Float(float) => Value::float(float.get()),
     };
     (instruction, value(left), value(right))
 }

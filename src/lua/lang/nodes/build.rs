@@ -10,8 +10,7 @@ use crate::lua::syntax;
 use crate::lua::syntax::{Constant, Instruction, Operand, Register, StringId, UnaryOperator, VariableId};
 use crate::vm::{NodeSpec, Slot, TreeSpec};
 
-pub fn build(body: &Body) -> TreeSpec<Lua> {
-    let mut tree = TreeSpec::default();
+pub fn build(body: &Body, tree: &mut TreeSpec<Lua>) {
     for (instruction, note) in body.prototype.instructions.iter().zip(&body.prototype.notes) {
         // A method's receiver is put in place before any `__index` function runs above it.
         let live = if let Instruction::Method { result, .. } = *instruction {
@@ -19,14 +18,13 @@ pub fn build(body: &Body) -> TreeSpec<Lua> {
         } else {
             note.live
         };
-        let mut node = node_for(body, instruction).child_of(note.parent);
+        let mut node = node_for(body, instruction).child_of(note.parent(tree.next_index()));
         // Any other node calls a metamethod or an iterator, which stands for an operator wherever it is used.
         if !matches!(instruction, Instruction::Call { .. } | Instruction::TailCall { .. }) {
             node = node.forcing_inlining();
         }
         tree.push(node, slot(live), note.line);
     }
-    tree
 }
 
 fn slot(register: Register) -> Slot {
@@ -44,10 +42,10 @@ fn count(count: syntax::Count) -> Count {
 fn binary(op: impl Fn(Form) -> Op, left: Operand, right: Operand) -> NodeSpec<Lua> {
     let (form, b, c, data) = match (left, right) {
         (Operand::Slot(b), Operand::Slot(c)) => (Form::Slots, b, c, 0),
-        (Operand::Slot(b), Operand::Int(int)) => (Form::SlotInt, b, 0, int as u64),
-        (Operand::Slot(b), Operand::Float(float)) => (Form::SlotFloat, b, 0, float.to_bits()),
-        (Operand::Int(int), Operand::Slot(c)) => (Form::IntSlot, 0, c, int as u64),
-        (Operand::Float(float), Operand::Slot(c)) => (Form::FloatSlot, 0, c, float.to_bits()),
+        (Operand::Slot(b), Operand::Int(int)) => (Form::SlotInt, b, 0, int.get() as u64),
+        (Operand::Slot(b), Operand::Float(float)) => (Form::SlotFloat, b, 0, float.get().to_bits()),
+        (Operand::Int(int), Operand::Slot(c)) => (Form::IntSlot, 0, c, int.get() as u64),
+        (Operand::Float(float), Operand::Slot(c)) => (Form::FloatSlot, 0, c, float.get().to_bits()),
         _ => unreachable!("at most one operand is a constant"),
     };
     NodeSpec::new(op(form)).b(slot(b)).c(slot(c)).data(data)

@@ -12,7 +12,7 @@ pub enum Destination {
     Entry { table: Deferred, key: Deferred },
 }
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     #[inline(never)]
     pub(super) fn assignment(
         &mut self,
@@ -118,7 +118,7 @@ impl Generator<'_> {
             _ => unreachable!("not a variable"),
         };
         if let Some(variable) = captured {
-            self.assigned[variable as usize] = true;
+            self.out.assigned[variable as usize] = true;
         }
         self.code.consume(instruction, line, base);
         Ok(())

@@ -77,14 +77,17 @@ impl Builder {
                 | Instruction::TailCall { .. }
         );
         self.prototype.instructions.push(instruction);
-        self.prototype.notes.push(Note { line, live: self.top, parent: None });
+        self.prototype.notes.push(Note { line, live: self.top, to_parent: None });
     }
 
     /// Emits an instruction that uses up the temporaries from `base` up.
     pub fn consume(&mut self, instruction: Instruction, line: u32, base: Register) {
         let consumer = self.here();
         while let Some((_, producer)) = self.producers.pop_if(|(slot, _)| *slot >= base) {
-            self.prototype.notes[producer as usize].parent.get_or_insert(consumer);
+            let note = &mut self.prototype.notes[producer as usize];
+            if note.to_parent.is_none() {
+                note.set_parent(producer, consumer);
+            }
         }
         self.emit(instruction, line);
         self.top = base;
@@ -94,7 +97,7 @@ impl Builder {
     pub fn claim(&mut self, slot: Register) {
         let consumer = self.here();
         for &(_, producer) in self.producers.iter().filter(|(held, _)| *held == slot) {
-            self.prototype.notes[producer as usize].parent = Some(consumer);
+            self.prototype.notes[producer as usize].set_parent(producer, consumer);
         }
     }
 

@@ -7,7 +7,7 @@ use crate::lua::syntax::ast::{ExpressionId, Kind, Literal};
 use crate::lua::syntax::prototype::{Constant, Count, Instruction, NameKind, Register};
 use crate::lua::syntax::symbols::Symbol;
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     /// Calls `callee` from the slot `base`, and holds no result. No `results` means a tail call.
     #[inline(never)]
     pub(super) fn call(

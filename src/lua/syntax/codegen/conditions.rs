@@ -7,7 +7,7 @@ use crate::lua::syntax::ast::{Comparison, ExpressionId, Kind, Literal};
 use crate::lua::syntax::fold;
 use crate::lua::syntax::prototype::{Constant, Instruction, Register, UnaryOperator};
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     /// Jumps to `to` if the expression's truth is `when`.
     pub(super) fn branch(&mut self, mut id: ExpressionId, mut when: bool, to: Target) -> Emitted {
         let base = self.code.top();

@@ -9,7 +9,7 @@ use super::operands::{Deferred, Place};
 use crate::lua::syntax::ast::{ExpressionId, FunctionId, Kind};
 use crate::lua::syntax::prototype::{Arithmetic, Count, Instruction, Operand, Register, UnaryOperator};
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     pub(super) fn evaluate(&mut self, id: ExpressionId, result: Register) -> Emitted {
         self.step()?;
         match self.ast[id].kind {
@@ -49,7 +49,7 @@ impl Generator<'_> {
     fn closure(&mut self, function: FunctionId, result: Register, line: u32) {
         let children = &mut self.code.prototype.children;
         let child = children.len() as u32;
-        children.push(self.prototypes[function as usize].clone());
+        children.push(self.out.prototypes[function as usize].clone());
         self.code.emit(Instruction::Closure { result, child }, line);
     }
 
@@ -68,13 +68,13 @@ impl Generator<'_> {
     fn chain(&mut self, last: ExpressionId, result: Register) -> Emitted {
         let (mut link, mut first) = (last, last);
         while let Some(previous) = self.ast[first].kind.previous_link() {
-            self.links.push(first);
+            self.out.links.push(first);
             (link, first) = (first, previous);
         }
         let base = self.code.top();
         let is_indexed = matches!(self.ast[link].kind, Kind::Index { .. });
         let mut left = if is_indexed { self.defer_table(first)? } else { self.defer(first)? };
-        while let Some(link) = self.links.pop()
+        while let Some(link) = self.out.links.pop()
             && link != last
         {
             self.link(link, left, base, base)?;

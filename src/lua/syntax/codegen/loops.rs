@@ -10,7 +10,7 @@ use crate::lua::syntax::prototype::Instruction;
 /// An iterator is called above the state, with two arguments.
 const ITERATOR_CALL_SLOTS: u8 = 3;
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     /// Returns the target of `break`.
     fn enter_loop(&mut self) -> Target {
         let target = self.code.target();

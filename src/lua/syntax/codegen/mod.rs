@@ -16,7 +16,8 @@ mod tables;
 use std::rc::Rc;
 
 use self::builder::{Builder, Emitted, OutOfRoom, Target};
-use super::ast::{Ast, ExpressionId, Function, Literal};
+use super::ast::{Ast, Block, ExpressionId, Function, FunctionId, List, Literal, Statement};
+use super::excerpt::Form;
 use super::meter::{Exhausted, Meter};
 use super::prototype::{Chunk, Constant, MAX_SHORT_STRING, Prototype, StringId, Upvalue};
 use super::symbols::{Symbol, Symbols};
@@ -26,42 +27,11 @@ const BYTES_PER_NODE: usize = 48;
 /// What a function's call target will take, without its nodes.
 const BYTES_PER_TARGET: usize = 512;
 
-/// Fails with an offset in the source if a function needs too many slots, and with none if the meter refuses.
-pub fn generate<'a>(
-    ast: &'a Ast,
-    symbols: &'a Symbols,
+/// What has been generated so far. The parser hands over each part of the tree that is complete.
+#[derive(Default)]
+pub struct Output {
     is_stripped: bool,
-    meter: Meter<'a>,
-) -> Result<Chunk, Option<u32>> {
-    let mut generator = Generator {
-        ast,
-        symbols,
-        strings: Vec::new(),
-        string_ids: vec![None; symbols.count()],
-        assigned: vec![false; ast.resolution.captured as usize],
-        prototypes: Vec::with_capacity(ast.functions.len()),
-        labels: vec![None; ast.resolution.label_levels.len()],
-        code: Builder::default(),
-        breaks: Vec::new(),
-        links: Vec::new(),
-        offset: 0,
-        meter,
-        metered_bytes: 0,
-    };
-    for function in &ast.functions {
-        let prototype = generator
-            .function(function)
-            .map_err(|OutOfRoom| (!generator.meter.has_refused()).then_some(generator.offset))?;
-        generator.prototypes.push(Rc::new(Prototype { is_stripped, ..prototype }));
-    }
-    let main = generator.prototypes.pop().expect("the main function comes last");
-    Ok(Chunk { main, strings: generator.strings, assigned: generator.assigned })
-}
-
-struct Generator<'a> {
-    ast: &'a Ast,
-    symbols: &'a Symbols,
-    strings: Vec<Box<[u8]>>,
+    strings: Vec<Rc<[u8]>>,
     /// By symbol.
     string_ids: Vec<Option<StringId>>,
     assigned: Vec<bool>,
@@ -69,14 +39,89 @@ struct Generator<'a> {
     prototypes: Vec<Rc<Prototype>>,
     /// By `LabelId`.
     labels: Vec<Option<Target>>,
+    /// The unfinished links of the chains being evaluated, outermost first.
+    links: Vec<ExpressionId>,
+    /// The leading statements of the main function, if it is too long to wait for its end.
+    main: Builder,
+}
+
+/// A part of the tree whose variables and jumps are all resolved.
+pub enum Part<'a> {
+    /// The next statements of the main function's outermost block.
+    MainStatements(List<Statement>),
+    /// Of a main function, the body is what has not been handed over.
+    Function(&'a Function),
+}
+
+/// Why a part was refused.
+pub enum Failure {
+    /// At this offset in the source.
+    TooManySlots(u32),
+    Exhausted,
+}
+
+impl Output {
+    pub fn new(is_stripped: bool) -> Output {
+        Output { is_stripped, ..Output::default() }
+    }
+
+    #[inline(never)]
+    pub fn add(
+        &mut self,
+        part: Part,
+        ast: &Ast,
+        symbols: &Symbols,
+        meter: &mut Meter,
+    ) -> Result<(), Failure> {
+        self.string_ids.resize(symbols.count(), None);
+        self.assigned.resize(ast.resolution.captured as usize, false);
+        self.labels.resize(ast.resolution.label_levels.len(), None);
+        let code = match part {
+            Part::Function(function) if function.origin.form != Form::Main => Builder::default(),
+            _ => std::mem::take(&mut self.main),
+        };
+        let metered_bytes = bytes_with_nodes(&code.prototype);
+        let mut generator =
+            Generator { ast, symbols, out: self, code, breaks: Vec::new(), offset: 0, meter, metered_bytes };
+        generator.part(part).map_err(|OutOfRoom| match generator.meter.has_refused() {
+            true => Failure::Exhausted,
+            false => Failure::TooManySlots(generator.offset),
+        })
+    }
+
+    /// The function that was added last.
+    pub fn latest_function(&self) -> FunctionId {
+        self.prototypes.len() as FunctionId - 1
+    }
+
+    pub fn name_function(&mut self, function: FunctionId, name: &[u8]) {
+        let prototype = Rc::get_mut(&mut self.prototypes[function as usize]);
+        let prototype = prototype.expect("a function is named before its statement is generated");
+        prototype.name = Some(String::from_utf8_lossy(name).into());
+        prototype.bytes += name.len();
+    }
+
+    pub fn finish(mut self) -> Chunk {
+        let main = self.prototypes.pop().expect("the main function comes last");
+        Chunk { main, strings: self.strings, assigned: self.assigned }
+    }
+}
+
+/// What an unfinished prototype takes, with the nodes to come.
+fn bytes_with_nodes(prototype: &Prototype) -> usize {
+    prototype.list_bytes() + prototype.instructions.len() * BYTES_PER_NODE
+}
+
+struct Generator<'a, 'm> {
+    ast: &'a Ast,
+    symbols: &'a Symbols,
+    out: &'a mut Output,
     code: Builder,
     /// Where `break` goes, for each enclosing loop.
     breaks: Vec<Exit>,
-    /// The unfinished links of the chains being evaluated, outermost first.
-    links: Vec<ExpressionId>,
     /// Where in the source to report running out of slots.
     offset: u32,
-    meter: Meter<'a>,
+    meter: &'a mut Meter<'m>,
     /// What the meter has been told of the function in `code`.
     metered_bytes: usize,
 }
@@ -88,7 +133,22 @@ struct Exit {
     level: u8,
 }
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
+    fn part(&mut self, part: Part) -> Emitted {
+        match part {
+            Part::MainStatements(statements) => {
+                self.statements(Block { statements, last_line: 0 })?;
+                self.step()?;
+                self.out.main = std::mem::take(&mut self.code);
+            }
+            Part::Function(function) => {
+                let prototype = self.function(function)?;
+                self.out.prototypes.push(Rc::new(prototype));
+            }
+        }
+        Ok(())
+    }
+
     fn function(&mut self, function: &Function) -> Emitted<Prototype> {
         self.code.reserve(function.parameters.count)?;
         self.start_locals(function.parameters);
@@ -101,26 +161,24 @@ impl Generator<'_> {
             Upvalue { name, source, variable: variable.captured.expect("an upvalue is captured") }
         });
         let mut prototype = Prototype {
-            name: function.name.map(|name| self.symbols.name(name)),
             first_line: function.first_line,
             last_line: function.last_line,
             parameters: function.parameters.count,
             is_vararg: function.is_vararg,
             upvalues: upvalues.collect(),
             origin: function.origin.clone(),
+            is_stripped: self.out.is_stripped,
             ..std::mem::take(&mut self.code).finish()
         };
         prototype.bytes = prototype.measure();
         self.report(prototype.bytes + prototype.instructions.len() * BYTES_PER_NODE + BYTES_PER_TARGET)?;
-        self.metered_bytes = 0;
         Ok(prototype)
     }
 
     /// Counts a step, and what has been emitted since the last.
     #[inline(never)]
     fn step(&mut self) -> Emitted {
-        let prototype = &self.code.prototype;
-        self.report(prototype.list_bytes() + prototype.instructions.len() * BYTES_PER_NODE)
+        self.report(bytes_with_nodes(&self.code.prototype))
     }
 
     /// Tells the meter what the current function takes by now.
@@ -130,10 +188,10 @@ impl Generator<'_> {
     }
 
     fn string(&mut self, symbol: Symbol) -> StringId {
-        *self.string_ids[symbol.index()].get_or_insert_with(|| {
+        *self.out.string_ids[symbol.index()].get_or_insert_with(|| {
             self.meter.add(self.symbols[symbol].len());
-            self.strings.push(Box::from(&*self.symbols[symbol]));
-            self.strings.len() as StringId - 1
+            self.out.strings.push(self.symbols[symbol].clone());
+            self.out.strings.len() as StringId - 1
         })
     }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::Generator;
 use super::builder::{Emitted, NEXT_LINE};
 use crate::lua::syntax::ast::{ExpressionId, Kind, Literal};
-use crate::lua::syntax::prototype::{Instruction, NameKind, Operand, OperandName, Register};
+use crate::lua::syntax::prototype::{Instruction, NameKind, Operand, OperandName, Register, Unaligned};
 use crate::lua::syntax::symbols::Symbol;
 
 /// An expression whose effects have happened, though its value may not be in a slot yet.
@@ -27,7 +27,7 @@ pub enum Place {
     Literal,
 }
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     /// Where the value is, if the expression is a variable or a constant.
     pub(super) fn place(&self, id: ExpressionId) -> Option<Place> {
         match self.ast[id].kind {
@@ -107,8 +107,8 @@ impl Generator<'_> {
         floats: bool,
     ) -> Emitted<[Operand; 2]> {
         let number = |value: Deferred| match self.ast.literal(value.expression) {
-            Some(Literal::Int(value)) => Some(Operand::Int(value)),
-            Some(Literal::Float(value)) if floats => Some(Operand::Float(value)),
+            Some(Literal::Int(value)) => Some(Operand::Int(Unaligned(value))),
+            Some(Literal::Float(value)) if floats => Some(Operand::Float(Unaligned(value))),
             _ => None,
         };
         Ok(match (number(left), number(right)) {

@@ -9,7 +9,7 @@ use crate::lua::syntax::ast::{
 };
 use crate::lua::syntax::prototype::{Count, Instruction, NameKind};
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     pub(super) fn statements(&mut self, block: Block) -> Emitted {
         self.ast.statements[block.statements].iter().try_for_each(|statement| self.statement(statement))
     }
@@ -142,7 +142,7 @@ impl Generator<'_> {
     }
 
     fn label(&mut self, label: LabelId) -> Exit {
-        let target = *self.labels[label as usize].get_or_insert_with(|| self.code.target());
+        let target = *self.out.labels[label as usize].get_or_insert_with(|| self.code.target());
         Exit { target, level: self.ast.resolution.label_levels[label as usize] }
     }
 

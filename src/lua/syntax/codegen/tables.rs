@@ -27,7 +27,7 @@ impl Access {
     }
 }
 
-impl Generator<'_> {
+impl Generator<'_, '_> {
     fn access(&mut self, table: Deferred, key: Deferred) -> Emitted<Access> {
         let field = self.short_string(key.expression).map(|symbol| self.string(symbol));
         Ok(match (table.place, field, self.ast.literal(key.expression)) {
@@ -145,7 +145,7 @@ impl Generator<'_> {
 
     /// Where the `NewTable` at `creation` has laid out the key.
     fn key_position(&self, creation: u32, key: ExpressionId) -> Option<u8> {
-        let key = self.string_ids[self.short_string(key)?.index()]?;
+        let key = self.out.string_ids[self.short_string(key)?.index()]?;
         let Instruction::NewTable { keys, .. } = &self.code.prototype.instructions[creation as usize] else {
             return None;
         };

@@ -3,8 +3,10 @@
 use super::{Parsed, Parser};
 use crate::lua::syntax::SyntaxError;
 use crate::lua::syntax::ast::{
-    Attribute, Block, Declaration, Declarations, ExpressionId, Function, FunctionId, Kind, Literal, Statement,
+    Attribute, Block, Declaration, Declarations, ExpressionId, Extent, Function, FunctionId, Kind, Literal,
+    Statement,
 };
+use crate::lua::syntax::codegen::Part;
 use crate::lua::syntax::excerpt::{Excerpt, Folded, Form, Origin};
 use crate::lua::syntax::meter::Exhausted;
 use crate::lua::syntax::scopes::FreeVariables;
@@ -18,16 +20,19 @@ struct Text {
     start: u32,
     end: u32,
     line: u32,
+    /// Where its tree begins.
+    extent: Extent,
 }
 
 impl Parser<'_, '_> {
     pub(super) fn outermost_function(&mut self, excerpt: &Excerpt) -> Parsed<()> {
         if excerpt.form == Form::Main {
             self.scopes.allow_varargs();
-            let body = self.statements()?;
+            let Some(body) = self.main_statements()? else { return Ok(()) };
             self.expect(Token::Eof)?;
+            let end = excerpt.text.len() as u32;
             let text =
-                Text { form: Form::Main, start: 0, end: excerpt.text.len() as u32, line: excerpt.line };
+                Text { form: Form::Main, start: 0, end, line: excerpt.line, extent: Extent::default() };
             self.finish_function(Declarations { first: 0, count: 0 }, body, [0, 0], text)?;
             return Ok(());
         }
@@ -43,7 +48,8 @@ impl Parser<'_, '_> {
     /// From the parameter list to the `end`.
     #[inline(never)]
     fn function_text(&mut self, form: Form, line: u32) -> Parsed<ExpressionId> {
-        let mut text = Text { form, start: self.current.start, end: 0, line: self.line() };
+        let mut text =
+            Text { form, start: self.current.start, end: 0, line: self.line(), extent: self.ast.extent() };
         let parameters = self.parameters(form == Form::Method)?;
         let statements = self.statements()?.statements;
         let last_line = self.line();
@@ -90,7 +96,6 @@ impl Parser<'_, '_> {
         let is_vararg = self.scopes.is_vararg();
         let FreeVariables { upvalues, constants } =
             self.scopes.leave_function().map_err(|violation| self.violated(&violation))?;
-        self.meter.add(size_of::<Function>() + size_of_val(&upvalues[..]));
         for &constant in &constants {
             let name = self.scopes.variable(constant).name;
             // The prototype gets a copy.
@@ -99,10 +104,9 @@ impl Parser<'_, '_> {
         }
         let constants = constants.into_iter().filter_map(|variable| self.folded(variable)).collect();
         let origin = Origin { form: text.form, span: text.start..text.end, line: text.line, constants };
-        let function =
-            Function { name: None, first_line, last_line, parameters, is_vararg, upvalues, body, origin };
-        self.ast.functions.push(function);
-        Ok(self.ast.functions.len() as FunctionId - 1)
+        let function = Function { first_line, last_line, parameters, is_vararg, upvalues, body, origin };
+        self.hand_over(Part::Function(&function), text.extent)?;
+        Ok(self.output.latest_function())
     }
 
     fn folded(&mut self, variable: Declaration) -> Option<(Box<str>, Folded)> {
@@ -158,7 +162,9 @@ impl Parser<'_, '_> {
     /// Does nothing unless `value` is a function expression.
     pub(super) fn name_function(&mut self, value: ExpressionId, name: Symbol) {
         if let Kind::Function { function, .. } = self.ast[value].kind {
-            self.ast.functions[function as usize].name = Some(name);
+            let name = &self.lexer.symbols[name];
+            self.meter.add(name.len());
+            self.output.name_function(function, name);
         }
     }
 

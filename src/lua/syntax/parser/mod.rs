@@ -5,13 +5,19 @@
 
 mod expressions;
 mod functions;
+mod handover;
 mod statements;
 
+use smallvec::SmallVec;
+
+pub use self::handover::Pace;
 use super::SyntaxError;
 use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind, Literal};
+use super::codegen::Output;
 use super::excerpt::{Excerpt, Folded};
 use super::lexer::Lexer;
 use super::meter::{Exhausted, Meter};
+use super::prototype::Chunk;
 use super::scopes::{Scopes, Violation};
 use super::symbols::{Symbol, Symbols};
 use super::token::{Lexeme, Token};
@@ -25,7 +31,13 @@ const BYTES_PER_TOKEN: usize = 12;
 /// The error is boxed to keep the recursive frames small.
 type Parsed<T> = Result<T, Box<SyntaxError>>;
 
-pub fn parse(excerpt: &Excerpt, chunk_name: &str, meter: &mut Meter) -> Result<(Ast, Symbols), SyntaxError> {
+/// Gives no chunk if it was eager and has guessed wrong.
+pub fn parse(
+    excerpt: &Excerpt,
+    chunk_name: &str,
+    pace: Pace,
+    meter: &mut Meter,
+) -> Result<Option<Chunk>, SyntaxError> {
     let mut lexer = Lexer::new(excerpt.text, chunk_name);
     lexer.line = excerpt.line;
     let scopes = scopes_around(excerpt, &mut lexer.symbols);
@@ -38,15 +50,17 @@ pub fn parse(excerpt: &Excerpt, chunk_name: &str, meter: &mut Meter) -> Result<(
         depth: 0,
         scopes,
         ast: Ast::default(),
+        output: Output::new(excerpt.is_stripped),
+        pace,
         meter,
     };
     parser.outermost_function(excerpt).map_err(|error| *error)?;
-    parser.ast.resolution = parser.scopes.resolution;
-    Ok((parser.ast, parser.lexer.symbols))
+    Ok((!parser.scopes.has_late_capture()).then(|| parser.output.finish()))
 }
 
 fn scopes_around(excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
-    let upvalues: Vec<_> = excerpt.upvalues.iter().map(|name| symbols.intern(name.as_bytes())).collect();
+    let upvalues: SmallVec<[_; 1]> =
+        excerpt.upvalues.iter().map(|name| symbols.intern(name.as_bytes())).collect();
     let constants = excerpt.constants.iter().map(|(name, value)| {
         let literal = match value {
             Folded::Nil => Literal::Nil,
@@ -69,6 +83,8 @@ struct Parser<'a, 'm> {
     depth: u32,
     scopes: Scopes,
     ast: Ast,
+    output: Output,
+    pace: Pace,
     meter: &'a mut Meter<'m>,
 }
 

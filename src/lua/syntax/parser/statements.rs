@@ -8,7 +8,7 @@ use crate::lua::syntax::symbols::Symbol;
 use crate::lua::syntax::token::{Keyword, Token};
 
 impl Parser<'_, '_> {
-    fn at_block_end(&self) -> bool {
+    pub(super) fn at_block_end(&self) -> bool {
         use Keyword::{Else, Elseif, End, Until};
         matches!(self.current.token, Token::Eof | Token::Keyword(Else | Elseif | End | Until))
     }
@@ -19,11 +19,18 @@ impl Parser<'_, '_> {
         let mut has_returned = false;
         while !has_returned && !self.at_block_end() {
             has_returned = self.at(Keyword::Return);
-            self.descend()?;
-            self.statement()?;
-            self.depth -= 1;
+            self.nested_statement()?;
         }
         Ok(Block { statements: self.ast.statements.finish(mark), last_line: self.last_line })
+    }
+
+    /// A statement, as one level of nesting.
+    #[inline(always)]
+    pub(super) fn nested_statement(&mut self) -> Parsed<()> {
+        self.descend()?;
+        self.statement()?;
+        self.depth -= 1;
+        Ok(())
     }
 
     fn block(&mut self, is_loop: bool) -> Parsed<Block> {

@@ -178,7 +178,11 @@ impl<'a> Checker<'a> {
         for (at, instruction) in instructions.iter().enumerate() {
             let note = notes[at];
             self.require(note.line > 0, at, "no line");
-            self.require(note.parent.is_none_or(|parent| parent as usize > at), at, "parent comes first");
+            self.require(
+                note.parent(at as u32).is_none_or(|parent| parent as usize > at),
+                at,
+                "parent comes first",
+            );
             self.require(note.live <= *frame_size, at, "live beyond the frame");
             self.require(self.writes(at, false).end <= *frame_size, at, "write beyond the frame");
             self.require(self.scopes[at].len() <= usize::from(note.live), at, "dead local");

@@ -9,7 +9,7 @@ fn strings_are_decoded_and_stored_once() {
         "return 'a\\z \n \\x62\\099\\\r\n', [==[\r\nabc\n\r]==], '\\u{0}\\u{e9}\\u{7fffffff}', [[]=]]",
     );
     let expected: [&[u8]; 3] = [b"abc\n", b"\0\xc3\xa9\xfd\xbf\xbf\xbf\xbf\xbf", b"]="];
-    assert_eq!(chunk.strings, expected.map(Box::from));
+    assert_eq!(chunk.strings, expected.map(std::rc::Rc::from));
 }
 
 #[test]
@@ -29,7 +29,8 @@ fn a_parameter_cell_adds_no_line() {
 
 #[test]
 fn parents_consume_results() {
-    let parents = |source| Vec::from_iter(compiled(source).main.notes.iter().map(|note| note.parent));
+    let parents =
+        |source| Vec::from_iter((0..).zip(&compiled(source).main.notes).map(|(at, note)| note.parent(at)));
     assert_eq!(parents("f(a + b)"), [Some(4), Some(3), Some(3), Some(4), None, None]);
     assert_eq!(parents("x = ... == 1"), [Some(1), None, Some(5), None, Some(5), None, None]);
 }
