@@ -81,7 +81,8 @@ impl<L: Language> CallGraph for Program<L> {
     fn nodes(&self, target: Self::Target) -> Vec<TreeNode<Site<L>>> {
         let (owner, range) = (target.owner(), target.node_range());
         let describe = |node: u32| {
-            let parent = owner.tree().notes()[node as usize].parent.filter(|parent| range.contains(parent));
+            let parent =
+                owner.tree().notes()[node as usize].parent(node).filter(|parent| range.contains(parent));
             TreeNode::new(
                 parent.map(|parent| parent - range.start()),
                 owner.nodes[node as usize].cost(),

@@ -74,7 +74,9 @@ pub fn shown_name(name: &[u8]) -> Rc<str> {
             [b"[string \"", line, if is_whole { b"\"]" } else { b"...\"]" }]
         }
     };
-    String::from_utf8_lossy(&parts.concat()).into()
+    let mut shown = SmallVec::<[u8; 64]>::new();
+    parts.into_iter().for_each(|part| shown.extend_from_slice(part));
+    str::from_utf8(&shown).map_or_else(|_| String::from_utf8_lossy(&shown).into(), Rc::from)
 }
 
 /// A compiled text, of which any number of functions can be made.

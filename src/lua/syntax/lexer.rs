@@ -19,14 +19,30 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a [u8], chunk_name: &'a str) -> Self {
-        Lexer { source, chunk_name, position: 0, line: 1, symbols: Symbols::new(), buffer: Vec::new() }
+        Lexer::with_symbols(source, chunk_name, Symbols::default())
+    }
+
+    pub fn with_symbols(source: &'a [u8], chunk_name: &'a str, symbols: Symbols) -> Self {
+        Lexer { source, chunk_name, position: 0, line: 1, symbols, buffer: Vec::new() }
     }
 
     pub fn next_lexeme(&mut self) -> Result<Lexeme, SyntaxError> {
-        self.skip_blanks_and_comments()?;
-        let start = self.position as u32;
-        let token = self.token()?;
-        Ok(Lexeme { token, start, end: self.position as u32 })
+        let mut lexeme = Lexeme { token: Token::Eof, start: 0, end: 0 };
+        self.read(&mut lexeme).map_err(|error| *error)?;
+        Ok(lexeme)
+    }
+
+    /// Reads the next lexeme in place. Copying one that was just written in pieces stalls the processor.
+    #[inline(never)]
+    pub fn read(&mut self, lexeme: &mut Lexeme) -> Result<(), Box<SyntaxError>> {
+        self.skip_blanks();
+        if self.peek() == Some(b'-') {
+            self.skip_blanks_and_comments()?;
+        }
+        lexeme.start = self.position as u32;
+        self.token(&mut lexeme.token)?;
+        lexeme.end = self.position as u32;
+        Ok(())
     }
 
     fn peek(&self) -> Option<u8> {
@@ -54,6 +70,7 @@ impl<'a> Lexer<'a> {
         self.line += 1;
     }
 
+    #[inline]
     fn skip_blanks(&mut self) {
         loop {
             match self.peek() {
@@ -77,31 +94,61 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    fn token(&mut self) -> Result<Token, SyntaxError> {
+    #[inline(always)]
+    fn token(&mut self, token: &mut Token) -> Result<(), SyntaxError> {
         let start = self.position;
-        let Some(first) = self.peek() else { return Ok(Token::Eof) };
-        if is_letter(first) {
-            let text = self.take_while(|byte| is_letter(byte) || byte.is_ascii_digit());
-            return Ok(match Keyword::from_text(text) {
-                Some(keyword) => Token::Keyword(keyword),
-                None => Token::Name(self.symbols.intern(text)),
-            });
+        match self.peek() {
+            None => *token = Token::Eof,
+            Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
+                let text = self.take_while(|byte| is_letter(byte) || byte.is_ascii_digit());
+                match Keyword::from_text(text) {
+                    Some(keyword) => *token = Token::Keyword(keyword),
+                    None => *token = Token::Name(self.symbols.intern(text)),
+                }
+            }
+            Some(b'0'..=b'9') => match self.small_integer() {
+                Some(value) => *token = Token::Int(value),
+                None => *token = self.numeral(start)?,
+            },
+            Some(first @ (b'(' | b')' | b'{' | b'}' | b']' | b',' | b';' | b'+' | b'-' | b'*' | b'#')) => {
+                self.position += 1;
+                *token = Token::Char(first);
+            }
+            Some(first) => self.punctuation(first, token)?,
         }
-        if first.is_ascii_digit() {
-            return self.numeral(start);
+        Ok(())
+    }
+
+    /// Passes a numeral if it is only decimal digits, and too few of them to overflow.
+    #[inline]
+    fn small_integer(&mut self) -> Option<i64> {
+        const MAX_DIGITS: usize = 18;
+        let start = self.position;
+        let digits = self.take_while(|byte| byte.is_ascii_digit());
+        if digits.len() > MAX_DIGITS || self.peek().is_some_and(|byte| is_letter(byte) || byte == b'.') {
+            self.position = start;
+            return None;
         }
+        Some(digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')))
+    }
+
+    /// A token whose first byte, which is no letter or digit, may not be all of it.
+    #[inline(always)]
+    fn punctuation(&mut self, first: u8, token: &mut Token) -> Result<(), SyntaxError> {
+        let start = self.position;
         if let Some(level) = self.long_bracket(b'[') {
             self.long_text(level, "string")?;
-            return Ok(Token::String(self.symbols.intern(&self.buffer)));
+            *token = Token::String(self.symbols.intern(&self.buffer));
+            return Ok(());
         }
         self.position += 1;
-        Ok(match first {
-            b'"' | b'\'' => return self.quoted_string(first),
+        *token = match first {
+            b'"' | b'\'' => self.quoted_string(first)?,
             b'[' if self.peek() == Some(b'=') => {
                 self.take_while(|byte| byte == b'=');
                 return Err(self.error_quoting("invalid long string delimiter", self.text_from(start)));
             }
-            b'.' if self.peek().is_some_and(|byte| byte.is_ascii_digit()) => return self.numeral(start),
+            b'.' if self.peek().is_some_and(|byte| byte.is_ascii_digit()) => self.numeral(start)?,
             b'.' if self.accept(b'.') => {
                 if self.accept(b'.') {
                     Token::Dots
@@ -118,7 +165,8 @@ impl<'a> Lexer<'a> {
             b'/' if self.accept(b'/') => Token::FloorDiv,
             b':' if self.accept(b':') => Token::DoubleColon,
             _ => Token::Char(first),
-        })
+        };
+        Ok(())
     }
 
     fn text_from(&self, start: usize) -> &'a [u8] {

@@ -20,6 +20,9 @@ pub type StringId = u32;
 /// Numbers the captured variables of a chunk from 0, which is the main function's `_ENV`.
 pub type VariableId = u32;
 
+/// The keys of a constructor, shared with its like. A pointer to a slice would enlarge every instruction.
+pub type Keys = Rc<Vec<StringId>>;
+
 /// Longer strings are not interned, so they are never the key of a field instruction.
 pub const MAX_SHORT_STRING: usize = 40;
 
@@ -186,8 +189,8 @@ pub enum NameKind {
 pub enum Constant {
     Nil,
     Bool(bool),
-    Int(i64),
-    Float(f64),
+    Int(Unaligned<i64>),
+    Float(Unaligned<f64>),
     String(StringId),
 }
 
@@ -199,7 +202,7 @@ pub enum Operand {
     Float(Unaligned<f64>),
 }
 
-/// A number without padding around it. Two aligned ones would nearly double every instruction.
+/// A number without padding around it. Aligned ones would make every instruction two thirds larger.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C, packed)]
 pub struct Unaligned<T: Copy>(pub T);
@@ -345,7 +348,7 @@ pub enum Instruction {
     NewTable {
         result: Register,
         items: u32,
-        keys: Box<[StringId]>,
+        keys: Keys,
     },
     /// Sets `keys[position]` of a table under construction.
     InitField {

@@ -62,6 +62,7 @@ impl Violation {
     }
 }
 
+#[derive(Default)]
 pub struct Scopes {
     pub resolution: Resolution,
     /// By symbol: the innermost variable of that name.
@@ -127,27 +128,28 @@ struct ForwardGoto {
 
 impl Scopes {
     /// Starts inside the outermost function, which has these upvalues whether it uses them or not.
-    pub fn new(upvalues: &[Symbol], constants: &[(Symbol, Literal)], line: u32) -> Self {
-        let mut scopes = Scopes {
-            resolution: Resolution::default(),
-            bindings: Vec::new(),
-            function: FunctionScope::default(),
-            outer: Vec::new(),
-            committed: 0,
-            has_late_capture: false,
-        };
-        scopes.enter_function(line);
+    pub fn start(&mut self, upvalues: &[Symbol], constants: &[(Symbol, Literal)], line: u32) {
+        self.enter_function(line);
         // Globals always resolve, even if none of the upvalues is the environment.
-        scopes.declare_outside(Symbol::ENV, Attribute::Plain, None);
+        self.declare_outside(Symbol::ENV, Attribute::Plain, None);
         for (id, &name) in (0..).zip(upvalues) {
-            let variable = scopes.declare_outside(name, Attribute::Plain, Some(id));
-            scopes.function.free.upvalues.push((variable, Capture::Slot(0)));
-            scopes.resolution.captured += 1;
+            let variable = self.declare_outside(name, Attribute::Plain, Some(id));
+            self.function.free.upvalues.push((variable, Capture::Slot(0)));
+            self.resolution.captured += 1;
         }
         for &(name, literal) in constants {
-            scopes.declare_outside(name, Attribute::Folded(literal), None);
+            self.declare_outside(name, Attribute::Folded(literal), None);
         }
-        scopes
+    }
+
+    /// Forgets a text whose outermost function has been left.
+    pub fn clear(&mut self) {
+        self.resolution.variables.clear();
+        self.resolution.captured = 0;
+        self.resolution.destinations.clear();
+        self.resolution.label_levels.clear();
+        self.bindings.clear();
+        self.committed = 0;
     }
 
     fn declare_outside(
@@ -272,6 +274,7 @@ impl Scopes {
     }
 
     /// What a use of `name` means here, unless it is a global.
+    #[inline]
     pub fn resolve(&mut self, name: Symbol) -> Result<Option<Kind>, Violation> {
         let Some(binding) = self.binding(name) else { return Ok(None) };
         let variable = binding.variable;

@@ -23,18 +23,8 @@ impl Symbol {
 /// Beside its text: its places here, and in the later tables by symbol.
 const BYTES_PER_SYMBOL: usize = 96;
 
-/// A one-line text needs no more, and so its tables never grow.
-const INITIAL_ROOM: usize = 14;
-
-thread_local! {
-    /// Shared, since making them would be much of the work for a short text.
-    static PREDEFINED: [Rc<[u8]>; 5] = predefined();
-}
-
 /// In the order of the constants of `Symbol`.
-fn predefined() -> [Rc<[u8]>; 5] {
-    ["_ENV", "self", "(for state)", "integer index", "?"].map(|text| text.as_bytes().into())
-}
+const PREDEFINED: [&str; 5] = ["_ENV", "self", "(for state)", "integer index", "?"];
 
 pub struct Symbols {
     texts: Vec<Rc<[u8]>>,
@@ -43,14 +33,23 @@ pub struct Symbols {
     pub new_bytes: usize,
 }
 
+impl Default for Symbols {
+    fn default() -> Self {
+        let mut symbols = Symbols { texts: Vec::new(), by_text: FxHashMap::default(), new_bytes: 0 };
+        for text in PREDEFINED {
+            symbols.intern(text.as_bytes());
+        }
+        symbols
+    }
+}
+
 impl Symbols {
-    pub fn new() -> Self {
-        let mut texts = Vec::with_capacity(INITIAL_ROOM);
-        // A finalizer may load text while the thread's own variables are being dropped.
-        texts.extend(PREDEFINED.try_with(Clone::clone).unwrap_or_else(|_| predefined()));
-        let mut by_text = FxHashMap::with_capacity_and_hasher(INITIAL_ROOM, Default::default());
-        by_text.extend(texts.iter().cloned().zip((0..).map(Symbol)));
-        Symbols { texts, by_text, new_bytes: 0 }
+    /// Keeps only the predefined symbols.
+    pub fn clear(&mut self) {
+        for text in self.texts.drain(PREDEFINED.len()..) {
+            self.by_text.remove(&text);
+        }
+        self.new_bytes = 0;
     }
 
     pub fn intern(&mut self, text: &[u8]) -> Symbol {
@@ -71,7 +70,8 @@ impl Symbols {
 
     /// The text for display. Identifiers are ASCII, so they come through unchanged.
     pub fn name(&self, symbol: Symbol) -> String {
-        String::from_utf8_lossy(&self[symbol]).into_owned()
+        let text = &self[symbol];
+        str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text).into_owned(), str::to_owned)
     }
 }
 

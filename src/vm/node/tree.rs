@@ -191,6 +191,7 @@ pub struct NodeSpec<L: Language> {
     data: u64,
     kept: Option<Ref>,
     jump: Option<Jump>,
+    parent: Option<u32>,
     note: Note,
 }
 
@@ -204,14 +205,34 @@ enum Jump {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Note {
     pub line: u32,
-    pub parent: Option<u32>,
+    /// How far ahead the node's parent is. 0 stands for none, and for one that is too far away.
+    to_parent: i16,
     pub forces_inlining: bool,
+}
+
+impl Note {
+    /// The parent of this note's node, which has this index.
+    pub fn parent(self, index: u32) -> Option<u32> {
+        (self.to_parent != 0).then(|| index.wrapping_add_signed(self.to_parent.into()))
+    }
+
+    fn set_parent(&mut self, index: u32, parent: u32) {
+        self.to_parent = i16::try_from(i64::from(parent) - i64::from(index)).unwrap_or(0);
+    }
 }
 
 impl<L: Language> NodeSpec<L> {
     /// A node without operands.
     pub fn new(op: L::Op) -> Self {
-        NodeSpec { op, operands: Default::default(), data: 0, kept: None, jump: None, note: Note::default() }
+        NodeSpec {
+            op,
+            operands: Default::default(),
+            data: 0,
+            kept: None,
+            jump: None,
+            parent: None,
+            note: Note::default(),
+        }
     }
 
     /// Sets [`Node::a`].
@@ -258,9 +279,8 @@ impl<L: Language> NodeSpec<L> {
     }
 
     /// Sets the node that consumes this one's result.
-    pub fn child_of(mut self, parent: Option<u32>) -> Self {
-        self.note.parent = parent;
-        self
+    pub fn child_of(self, parent: Option<u32>) -> Self {
+        NodeSpec { parent, ..self }
     }
 
     /// Asks that the node's calls be inlined even if their callees are called from many places.
@@ -399,6 +419,9 @@ impl<L: Language> TreeSpec<L> {
         let (index, [a, b, c]) = (self.next_index(), spec.operands);
         self.kept.extend(spec.kept);
         self.notes.push(Note { line, ..spec.note });
+        if let Some(parent) = spec.parent {
+            self.set_parent(index, parent);
+        }
         self.nodes.push(Node {
             op: spec.op,
             open: 0.into(),
@@ -430,7 +453,7 @@ impl<L: Language> TreeSpec<L> {
     }
 
     pub(crate) fn set_parent(&mut self, child: u32, parent: u32) {
-        self.notes[child as usize].parent = Some(parent);
+        self.notes[child as usize].set_parent(child, parent);
     }
 
     fn distance(from: u32, to: u32) -> i32 {

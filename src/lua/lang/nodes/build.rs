@@ -63,8 +63,8 @@ fn node_for(body: &Body, instruction: &Instruction) -> NodeSpec<Lua> {
         let value = match constant {
             Constant::Nil => Value::NIL,
             Constant::Bool(truth) => Value::bool(truth),
-            Constant::Int(int) => Value::int(int),
-            Constant::Float(float) => Value::float(float),
+            Constant::Int(int) => Value::int(int.get()),
+            Constant::Float(float) => Value::float(float.get()),
             Constant::String(id) => string(id).into(),
         };
         new(op).c(u16::from(value.tag().number())).data(value.bits())

@@ -65,6 +65,7 @@ impl Builder {
         !self.is_unreachable
     }
 
+    #[inline]
     pub fn emit(&mut self, mut instruction: Instruction, line: u32) {
         if let Some(&mut target) = destination(&mut instruction) {
             self.targets[target as usize].is_used = true;
@@ -242,7 +243,8 @@ impl Builder {
     }
 
     /// Resolves and threads the jumps. Going backward, a forward jump finds later ones final.
-    pub fn finish(mut self) -> Prototype {
+    /// The builder is then ready for another function.
+    pub fn finish(&mut self) -> Prototype {
         self.end_locals(0);
         let Prototype { instructions, notes, .. } = &mut self.prototype;
         for at in (0..instructions.len()).rev() {
@@ -262,11 +264,35 @@ impl Builder {
                 *to = further;
             }
         }
-        instructions.shrink_to_fit();
-        notes.shrink_to_fit();
-        self.prototype.operand_names.shrink_to_fit();
-        self.prototype
+        self.targets.clear();
+        self.producers.clear();
+        self.carried.clear();
+        self.decided.clear();
+        self.is_unreachable = false;
+        let built = &mut self.prototype;
+        Prototype {
+            frame_size: std::mem::take(&mut built.frame_size),
+            has_closing_local: std::mem::take(&mut built.has_closing_local),
+            instructions: take_exactly(&mut built.instructions),
+            notes: take_exactly(&mut built.notes),
+            locals: take_exactly(&mut built.locals),
+            operand_names: take_exactly(&mut built.operand_names),
+            children: take_exactly(&mut built.children),
+            ..Prototype::default()
+        }
     }
+}
+
+/// Moves the items to a list without spare room. A short list keeps its own room for the next function.
+fn take_exactly<T>(list: &mut Vec<T>) -> Vec<T> {
+    const MAX_COPIED: usize = 4096;
+    if list.len() > MAX_COPIED {
+        list.shrink_to_fit();
+        return std::mem::take(list);
+    }
+    let mut exact = Vec::with_capacity(list.len());
+    exact.append(list);
+    exact
 }
 
 fn destination(instruction: &mut Instruction) -> Option<&mut Label> {

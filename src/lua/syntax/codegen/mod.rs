@@ -15,11 +15,13 @@ mod tables;
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use self::builder::{Builder, Emitted, OutOfRoom, Target};
 use super::ast::{Ast, Block, ExpressionId, Function, FunctionId, List, Literal, Statement};
 use super::excerpt::Form;
 use super::meter::{Exhausted, Meter};
-use super::prototype::{Chunk, Constant, MAX_SHORT_STRING, Prototype, StringId, Upvalue};
+use super::prototype::{Chunk, Constant, Keys, MAX_SHORT_STRING, Prototype, StringId, Unaligned, Upvalue};
 use super::symbols::{Symbol, Symbols};
 
 /// What an instruction's node will take, with its note.
@@ -30,7 +32,7 @@ const BYTES_PER_TARGET: usize = 512;
 /// What has been generated so far. The parser hands over each part of the tree that is complete.
 #[derive(Default)]
 pub struct Output {
-    is_stripped: bool,
+    pub is_stripped: bool,
     strings: Vec<Rc<[u8]>>,
     /// By symbol.
     string_ids: Vec<Option<StringId>>,
@@ -42,7 +44,13 @@ pub struct Output {
     /// The unfinished links of the chains being evaluated, outermost first.
     links: Vec<ExpressionId>,
     /// The leading statements of the main function, if it is too long to wait for its end.
-    main: Builder,
+    main: Option<Box<Builder>>,
+    /// An empty builder, whose lists have room.
+    spare: Option<Box<Builder>>,
+    /// Each distinct list of a constructor's keys.
+    key_lists: FxHashSet<Keys>,
+    /// Where such a list is collected.
+    keys: Vec<StringId>,
 }
 
 /// A part of the tree whose variables and jumps are all resolved.
@@ -61,10 +69,6 @@ pub enum Failure {
 }
 
 impl Output {
-    pub fn new(is_stripped: bool) -> Output {
-        Output { is_stripped, ..Output::default() }
-    }
-
     #[inline(never)]
     pub fn add(
         &mut self,
@@ -76,17 +80,33 @@ impl Output {
         self.string_ids.resize(symbols.count(), None);
         self.assigned.resize(ast.resolution.captured as usize, false);
         self.labels.resize(ast.resolution.label_levels.len(), None);
-        let code = match part {
-            Part::Function(function) if function.origin.form != Form::Main => Builder::default(),
-            _ => std::mem::take(&mut self.main),
+        let begun = match part {
+            Part::Function(function) if function.origin.form != Form::Main => None,
+            _ => self.main.take(),
         };
+        let mut code = begun.or_else(|| self.spare.take()).unwrap_or_default();
+        let is_function = matches!(part, Part::Function(_));
         let metered_bytes = bytes_with_nodes(&code.prototype);
-        let mut generator =
-            Generator { ast, symbols, out: self, code, breaks: Vec::new(), offset: 0, meter, metered_bytes };
+        let mut generator = Generator {
+            ast,
+            symbols,
+            out: self,
+            code: &mut code,
+            breaks: Vec::new(),
+            offset: 0,
+            meter,
+            metered_bytes,
+        };
         generator.part(part).map_err(|OutOfRoom| match generator.meter.has_refused() {
             true => Failure::Exhausted,
             false => Failure::TooManySlots(generator.offset),
-        })
+        })?;
+        if is_function {
+            self.spare = Some(code);
+        } else {
+            self.main = Some(code);
+        }
+        Ok(())
     }
 
     /// The function that was added last.
@@ -101,9 +121,18 @@ impl Output {
         prototype.bytes += name.len();
     }
 
-    pub fn finish(mut self) -> Chunk {
+    /// Leaves the output empty.
+    pub fn finish(&mut self) -> Chunk {
         let main = self.prototypes.pop().expect("the main function comes last");
-        Chunk { main, strings: self.strings, assigned: self.assigned }
+        self.prototypes.clear();
+        self.string_ids.clear();
+        self.labels.clear();
+        self.key_lists.clear();
+        Chunk {
+            main,
+            strings: std::mem::take(&mut self.strings),
+            assigned: std::mem::take(&mut self.assigned),
+        }
     }
 }
 
@@ -116,7 +145,7 @@ struct Generator<'a, 'm> {
     ast: &'a Ast,
     symbols: &'a Symbols,
     out: &'a mut Output,
-    code: Builder,
+    code: &'a mut Builder,
     /// Where `break` goes, for each enclosing loop.
     breaks: Vec<Exit>,
     /// Where in the source to report running out of slots.
@@ -139,7 +168,6 @@ impl Generator<'_, '_> {
             Part::MainStatements(statements) => {
                 self.statements(Block { statements, last_line: 0 })?;
                 self.step()?;
-                self.out.main = std::mem::take(&mut self.code);
             }
             Part::Function(function) => {
                 let prototype = self.function(function)?;
@@ -168,7 +196,7 @@ impl Generator<'_, '_> {
             upvalues: upvalues.collect(),
             origin: function.origin.clone(),
             is_stripped: self.out.is_stripped,
-            ..std::mem::take(&mut self.code).finish()
+            ..self.code.finish()
         };
         prototype.bytes = prototype.measure();
         self.report(prototype.bytes + prototype.instructions.len() * BYTES_PER_NODE + BYTES_PER_TARGET)?;
@@ -210,8 +238,8 @@ impl Generator<'_, '_> {
         match literal {
             Literal::Nil => Constant::Nil,
             Literal::Bool(value) => Constant::Bool(value),
-            Literal::Int(value) => Constant::Int(value),
-            Literal::Float(value) => Constant::Float(value),
+            Literal::Int(value) => Constant::Int(Unaligned(value)),
+            Literal::Float(value) => Constant::Float(Unaligned(value)),
             Literal::String(symbol) => Constant::String(self.string(symbol)),
         }
     }

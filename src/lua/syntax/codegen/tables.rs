@@ -4,7 +4,7 @@ use super::Generator;
 use super::builder::{Emitted, NEXT_LINE};
 use super::operands::{Deferred, Place};
 use crate::lua::syntax::ast::{ExpressionId, Field, Literal};
-use crate::lua::syntax::prototype::{Count, Instruction, MAX_TEMPLATE_KEYS, Register, StringId};
+use crate::lua::syntax::prototype::{Count, Instruction, Keys, MAX_TEMPLATE_KEYS, Register, StringId};
 
 /// How many list items wait in slots before they are stored. It is Lua's number, because the
 /// order against keyed entries shows in `{[1] = 'a', 'b'}`.
@@ -126,7 +126,8 @@ impl Generator<'_, '_> {
     /// Emits the `NewTable`, and returns how many leading fields have their keys laid out.
     #[inline(never)]
     fn new_table(&mut self, fields: &[Field], line: u32) -> Emitted<usize> {
-        let mut keys = Vec::new();
+        let mut keys = std::mem::take(&mut self.out.keys);
+        keys.clear();
         let first_other = fields.iter().position(|field| {
             let Some(key) = field.key else { return false };
             let name = self.short_string(key).filter(|&name| !self.symbols[name].starts_with(b"__"));
@@ -138,9 +139,21 @@ impl Generator<'_, '_> {
             false
         });
         let items = fields.iter().filter(|field| field.key.is_none()).count() as u32;
-        self.code.emit(Instruction::NewTable { result: self.code.top(), items, keys: keys.into() }, line);
+        let shared = self.share_keys(&keys);
+        self.out.keys = keys;
+        self.code.emit(Instruction::NewTable { result: self.code.top(), items, keys: shared }, line);
         self.code.hold(1)?;
         Ok(first_other.unwrap_or(fields.len()))
+    }
+
+    /// A data file has a few kinds of records, and many of each.
+    fn share_keys(&mut self, keys: &Vec<StringId>) -> Keys {
+        if let Some(shared) = self.out.key_lists.get(keys) {
+            return shared.clone();
+        }
+        let shared = Keys::new(keys.clone());
+        self.out.key_lists.insert(shared.clone());
+        shared
     }
 
     /// Where the `NewTable` at `creation` has laid out the key.

@@ -7,10 +7,12 @@ mod expressions;
 mod functions;
 mod handover;
 mod statements;
+mod workspace;
 
 use smallvec::SmallVec;
 
 pub use self::handover::Pace;
+use self::workspace::Workspace;
 use super::SyntaxError;
 use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind, Literal};
 use super::codegen::Output;
@@ -38,27 +40,26 @@ pub fn parse(
     pace: Pace,
     meter: &mut Meter,
 ) -> Result<Option<Chunk>, SyntaxError> {
-    let mut lexer = Lexer::new(excerpt.text, chunk_name);
+    let Workspace { symbols, scopes, ast, mut output } = Workspace::take();
+    output.is_stripped = excerpt.is_stripped;
+    let mut lexer = Lexer::with_symbols(excerpt.text, chunk_name, symbols);
     lexer.line = excerpt.line;
-    let scopes = scopes_around(excerpt, &mut lexer.symbols);
+    let scopes = scopes_around(scopes, excerpt, &mut lexer.symbols);
     let current = lexer.next_lexeme()?;
-    let mut parser = Parser {
-        lexer,
-        current,
-        ahead: None,
-        last_line: excerpt.line,
-        depth: 0,
-        scopes,
-        ast: Ast::default(),
-        output: Output::new(excerpt.is_stripped),
-        pace,
-        meter,
-    };
+    let last_line = excerpt.line;
+    let mut parser =
+        Parser { lexer, current, ahead: None, last_line, depth: 0, scopes, ast, output, pace, meter };
     parser.outermost_function(excerpt).map_err(|error| *error)?;
-    Ok((!parser.scopes.has_late_capture()).then(|| parser.output.finish()))
+    if parser.scopes.has_late_capture() {
+        return Ok(None);
+    }
+    let chunk = parser.output.finish();
+    let Parser { lexer, scopes, ast, output, .. } = parser;
+    Workspace { symbols: lexer.symbols, scopes, ast, output }.put_back(excerpt);
+    Ok(Some(chunk))
 }
 
-fn scopes_around(excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
+fn scopes_around(mut scopes: Scopes, excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
     let upvalues: SmallVec<[_; 1]> =
         excerpt.upvalues.iter().map(|name| symbols.intern(name.as_bytes())).collect();
     let constants = excerpt.constants.iter().map(|(name, value)| {
@@ -71,7 +72,8 @@ fn scopes_around(excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
         };
         (symbols.intern(name.as_bytes()), literal)
     });
-    Scopes::new(&upvalues, &constants.collect::<Vec<_>>(), excerpt.first_line)
+    scopes.start(&upvalues, &constants.collect::<Vec<_>>(), excerpt.first_line);
+    scopes
 }
 
 struct Parser<'a, 'm> {
@@ -98,17 +100,15 @@ impl Parser<'_, '_> {
         let bytes = BYTES_PER_TOKEN + std::mem::take(&mut self.lexer.symbols.new_bytes);
         self.meter.step(bytes).map_err(|Exhausted| SyntaxError::exhausted())?;
         self.last_line = self.line();
-        self.current = match self.ahead.take() {
-            Some(lexeme) => lexeme,
-            None => self.lexer.next_lexeme()?,
-        };
+        let Some(ahead) = self.ahead.take() else { return self.lexer.read(&mut self.current) };
+        self.current = ahead;
         Ok(())
     }
 
     #[inline(never)]
     fn next_is(&mut self, byte: u8) -> Parsed<bool> {
-        let ahead = self.lexer.next_lexeme()?;
-        self.ahead = Some(ahead);
+        let ahead = self.ahead.insert(self.current);
+        self.lexer.read(ahead)?;
         Ok(ahead.token == Token::Char(byte))
     }
 

@@ -109,3 +109,10 @@ fn upvalues_are_limited() {
         "test:2: too many upvalues (limit is 255) in function at line 2 near 'end'"
     );
 }
+
+/// They are most of what a function takes until it is called.
+#[test]
+fn instructions_and_notes_stay_small() {
+    assert!(size_of::<Instruction>() <= 24);
+    assert!(size_of::<crate::lua::syntax::Note>() <= 8);
+}
