@@ -115,7 +115,7 @@ impl<L: Language> Vm<L> {
         const MAX_NODES: u32 = 48;
         let Some(index) = self.frame().node_index() else { return 1 };
         let target = self.frame().target;
-        let loops = &target.tree().loops;
+        let loops = target.tree().loops();
         let nodes = match loops.iter().rposition(|range| range.contains(index)) {
             Some(innermost) => {
                 let entry = target.loop_entries.borrow().get(innermost).copied().flatten();
