@@ -15,6 +15,12 @@ use super::{Assumption, Gc, Heap, Kind, Object, Str, Survivors, Tracer, Value};
 /// closure per object does not mean a fresh shape per object.
 const MAX_CONSTANT_TRANSITIONS: usize = 512;
 
+/// Optional keys make a shape for each of their combinations. A *family*, the shapes with one first key,
+/// may have this many of any kind.
+const MAX_FAMILY: u32 = 512;
+/// Past that it has room only for shapes with at most this many forks, as an ordinary class has.
+const MAX_FORKS: u8 = 1;
+
 type Transitions = FxHashMap<(Gc<Str>, Value), Gc<Shape>>;
 type Watchers = FxHashMap<Option<Gc<Str>>, Vec<Gc<Assumption>>>;
 
@@ -29,6 +35,12 @@ pub struct Shape {
     /// Weak. The value is `MISSING` for a slot that may vary.
     transitions: RefCell<Transitions>,
     own: Option<Box<Own>>,
+    /// The ancestor that has only the first key, if this has more. `parent` keeps it alive.
+    founder: Option<Gc<Shape>>,
+    /// In a founder: how many descendants it has ever had.
+    family_size: Cell<u32>,
+    /// How often the way from the founder takes a successor that was not the first of its shape.
+    forks: u8,
 }
 
 #[derive(Default)]
@@ -145,6 +157,17 @@ impl Shape {
         self.transitions.borrow().get(&(key, Value::MISSING)).copied()
     }
 
+    /// Whether shapes have multiplied here, so that an object had better do without than get a new successor.
+    pub(crate) fn is_prolific(&self) -> bool {
+        self.founder.is_some_and(|founder| founder.family_size.get() >= MAX_FAMILY)
+            && self.forks_of_new_successor() > MAX_FORKS
+    }
+
+    fn forks_of_new_successor(&self) -> u8 {
+        let is_fork = self.parent.is_some() && !self.transitions.borrow().is_empty();
+        self.forks.saturating_add(is_fork.into())
+    }
+
     /// Stops taking a slot of an own shape for a constant.
     pub fn let_vary(&self, slot: u32) {
         if let Some(own) = &self.own {
@@ -177,6 +200,7 @@ impl Gc<Shape> {
     /// The shared shape with one more key, whose slot is fixed to `constant` if that is given
     /// and the bound on such successors allows.
     pub fn successor(self, heap: &mut Heap, key: Gc<Str>, constant: Option<Value>) -> Gc<Shape> {
+        let forks = self.forks_of_new_successor();
         let mut transitions = self.transitions.borrow_mut();
         let constant = constant.filter(|&value| value != Value::MISSING).filter(|&value| {
             transitions.len() < MAX_CONSTANT_TRANSITIONS || transitions.contains_key(&(key, value))
@@ -185,8 +209,12 @@ impl Gc<Shape> {
             let keys = Keys::of([self.keys.list.borrow().as_slice(), &[key]].concat());
             let mut constants = self.constants.clone();
             constants.extend(constant.map(|value| (self.slot_count(), value.into())));
+            let founder = self.parent.map(|_| self.founder.unwrap_or(self));
+            if let Some(founder) = founder {
+                founder.family_size.update(|size| size.saturating_add(1));
+            }
             heap.touch(self);
-            heap.allocate(Shape { parent: Some(self), keys, constants, ..Shape::default() })
+            heap.allocate(Shape { parent: Some(self), keys, constants, founder, forks, ..Shape::default() })
         })
     }
 

@@ -226,7 +226,7 @@ pub fn raw_equal(a: Value, b: Value) -> bool {
         (Tag::FLOAT, Tag::FLOAT) => a.as_float() == b.as_float(),
         (Tag::INT, Tag::FLOAT) | (Tag::FLOAT, Tag::INT) => as_exact_int(a) == as_exact_int(b),
         (Tag::LONG_STRING, Tag::LONG_STRING) => {
-            a.get::<Str>().map(Gc::bytes) == b.get::<Str>().map(Gc::bytes)
+            a == b || a.get::<Str>().map(Gc::bytes) == b.get::<Str>().map(Gc::bytes)
         }
         _ => a == b,
     }
@@ -258,6 +258,7 @@ pub fn raw_less(a: Value, b: Value, or_equal: bool) -> Option<bool> {
         (Tag::FLOAT, Tag::FLOAT) => float(a).partial_cmp(&float(b)),
         (Tag::INT, Tag::FLOAT) => compare_mixed(int(a), float(b)),
         (Tag::FLOAT, Tag::INT) => compare_mixed(int(b), float(a)).map(Ordering::reverse),
+        (Tag::LONG_STRING, _) if a == b => Some(Ordering::Equal),
         _ => Some(a.get::<Str>()?.bytes().cmp(b.get::<Str>()?.bytes())),
     };
     Some(order == Some(Ordering::Less) || or_equal && order == Some(Ordering::Equal))

@@ -6,7 +6,7 @@ use super::dump_cache::DumpCache;
 use super::error::Error;
 use super::extension::{EmbedderState, Library, LibraryState};
 use super::load::{Body, LoadedChunk};
-use super::nodes::{Entry, Op};
+use super::nodes::{Entry, Op, Review};
 use super::{Function, Node, Vm, error, nodes, operators};
 use crate::events::FailedGuard;
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Survivors, Tag, Trace, Tracer, Value};
@@ -135,6 +135,7 @@ pub struct Lua {
     pub constructors_unseen: Gc<Assumption>,
     /// That no table has gained a `__mode` after compiled code made it a metatable.
     pub no_late_mode: Gc<Assumption>,
+    pub review: Review,
     /// An array is packed only if it grows beyond this.
     pub min_packed_length: usize,
     pub scratch: Gc<Scratch>,
@@ -185,6 +186,7 @@ impl Lua {
             no_eq: heap.allocate(Assumption::default()),
             constructors_unseen: heap.allocate(Assumption::default()),
             no_late_mode: heap.allocate(Assumption::default()),
+            review: Review::new(heap),
             min_packed_length,
             scratch: heap.allocate(Scratch::default()),
             pieces: Vec::new(),
@@ -243,6 +245,7 @@ impl Trace for Lua {
             self.no_eq.into(),
             self.constructors_unseen.into(),
             self.no_late_mode.into(),
+            self.review.not_due.into(),
             self.scratch.into(),
         ];
         objects.into_iter().for_each(|object| tracer.object(object));
@@ -254,8 +257,9 @@ impl Trace for Lua {
         self.embedder.trace(tracer);
     }
 
-    fn clear_weak(&self, _: &Survivors) {
+    fn clear_weak(&self, survivors: &Survivors) {
         self.tables.slot_cache.clear();
+        survivors.ask_for_repair(self.review.not_due);
     }
 }
 
@@ -293,6 +297,8 @@ impl Language for Lua {
     fn repair(vm: &mut Vm, object: Ref) {
         if let Some(table) = object.downcast() {
             Table(table).forget_cleared_constants(vm);
+        } else {
+            Review::start_if_due(vm);
         }
     }
 

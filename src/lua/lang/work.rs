@@ -6,6 +6,7 @@
 use super::HelperContext;
 use super::error::Error;
 use crate::heap::{Tag, Value};
+use crate::lua::object::table::Table;
 use crate::lua::object::work::spend_on_reading;
 pub use crate::lua::object::work::{for_bytes, for_slots};
 
@@ -21,6 +22,14 @@ pub fn spend_on(cx: &HelperContext, value: Value) {
 pub fn may_read(cx: &mut HelperContext, value: Value) -> bool {
     spend_on(cx, value);
     value.tag() != Tag::LONG_STRING || !cx.must_stop()
+}
+
+/// As [`may_read`], for a key. A table that holds that very string finds it without reading it.
+#[inline(always)]
+pub fn may_look_up(cx: &mut HelperContext, receiver: Value, key: Value) -> bool {
+    key.tag() != Tag::LONG_STRING
+        || Table::of(receiver).is_some_and(|table| table.has_identical_key(key))
+        || may_read(cx, key)
 }
 
 /// Counts one of a library function's many steps, and fails if the run must stop.

@@ -33,8 +33,8 @@ pub enum Action {
     UserdataMethod,
     /// Adds a slot, which takes the table to `next_shape`. A value of the entry's is fixed by it.
     Add { may_grow: bool },
-    /// Makes a table of the entry's shape, with room for `slot` slots.
-    Construct,
+    /// Makes a table of the entry's shape, with room for `slot` slots. Its samples raise that, or else lower it.
+    Construct { may_grow: bool },
     /// Runs a library function inline, if the callee is the entry's value.
     Intrinsic(Intrinsic),
 }

@@ -89,7 +89,7 @@ fn equal_ints<M: Machine<Lua>>(m: &mut M, node: &Node, a: M::Value, b: M::Value)
 }
 
 const EQUAL: Helper<Lua, 2> = Helper::define("equal", Effects::READS, |cx, [a, b]| {
-    if a.tag() == b.tag() && !work::may_read(cx, a) {
+    if a.tag() == b.tag() && a != b && !work::may_read(cx, a) {
         return Value::MISSING;
     }
     match operators::equal(cx.language(), a, b) {
@@ -211,7 +211,7 @@ pub fn less<M: Machine<Lua>>(m: &mut M, node: &Node, (or_equal, form): (bool, Fo
 #[inline(never)]
 fn rare_less<M: Machine<Lua>>(m: &mut M, node: &Node, or_equal: bool, form: Form) -> Step<M> {
     const LESS: Helper<Lua, 3> = Helper::define("less", Effects::PURE, |cx, [a, b, or_equal]| {
-        if !work::may_read(cx, a) {
+        if a != b && !work::may_read(cx, a) {
             return Value::MISSING;
         }
         operators::raw_less(a, b, or_equal.is_truthy()).map_or(Value::MISSING, Value::bool)

@@ -1,12 +1,13 @@
 //! Table constructors. A site watches its first few tables, and makes room for the fields that
-//! they went on to gain.
+//! they went on to gain. Later tables may stay smaller, so a site that leaves much room looks again
+//! whenever the heap has doubled, and then only takes room away.
 
 use super::cache::{Action, Entry};
 use super::variables::body_of;
 use super::{Step, cache, index, lua};
 use crate::attempt;
 use crate::base::Compare;
-use crate::heap::{Gc, Header, Kind, Object, Value};
+use crate::heap::{Assumption, Gc, Header, Heap, Kind, Object, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::TABLE;
 use crate::lua::lang::{Lua, Node, Vm, names};
@@ -20,6 +21,34 @@ pub const BULK: Arm = Arm::new(1, "Bulk");
 const SAMPLES: u8 = 6;
 const MAX_INLINE_SLOTS: u32 = 32;
 const MAX_INLINE_ITEMS: u64 = 16;
+/// This many unused slots take less memory than the table itself.
+const MAX_UNREVIEWED_SLOTS: u32 = 3;
+/// In a smaller heap, unused room costs less than compiling again would.
+const FIRST_REVIEW_BYTES: usize = 32 << 20;
+
+/// When the sites that leave much room look at their tables again.
+pub struct Review {
+    /// That the heap has not reached `due_bytes`.
+    pub not_due: Gc<Assumption>,
+    due_bytes: usize,
+}
+
+impl Review {
+    pub fn new(heap: &mut Heap) -> Review {
+        Review { not_due: heap.allocate(Assumption::default()), due_bytes: FIRST_REVIEW_BYTES }
+    }
+
+    /// Follows each collection.
+    pub fn start_if_due(vm: &mut Vm) {
+        let in_use = vm.heap.bytes_in_use();
+        if in_use < vm.language.review.due_bytes {
+            return;
+        }
+        let next = Review { due_bytes: in_use.saturating_mul(2), ..Review::new(&mut vm.heap) };
+        let due = std::mem::replace(&mut vm.language.review, next);
+        vm.break_assumption(due.not_due, || "the heap's size".into());
+    }
+}
 
 #[inline(always)]
 pub fn new_table<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
@@ -40,6 +69,9 @@ fn allocate<M: Machine<Lua>>(m: &mut M, node: &Node, entry: &Entry) -> Step<M> {
     let (Some(shape), Some(capacity)) = (entry.shape, entry.slot) else {
         unreachable!("a constructor's entry has both")
     };
+    if entry.assumption.is_some_and(|not_due| m.assume(not_due).is_err()) {
+        return m.respecialize(node, sample);
+    }
     let inline_items = if node.data() <= MAX_INLINE_ITEMS { node.data() as i32 } else { 0 };
     let slots_end = layout::SIZE + capacity as i32 * Value::SIZE;
     let items_start = slots_end + Header::SIZE;
@@ -106,7 +138,7 @@ fn first_entry(vm: &mut Vm) -> Entry {
         shape: Some(shape),
         slot: Some(shape.slot_count()),
         sample: (None, SAMPLES).into(),
-        ..Entry::new(Action::Construct)
+        ..Entry::new(Action::Construct { may_grow: true })
     }
 }
 
@@ -116,16 +148,24 @@ fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         vm.cache(node, entry);
     }
     let entry = node.caches.first().expect("the entry was just made");
-    let shape = entry.shape;
-    let (previous, left) = entry.sample.get();
-    let reached = previous.map(|table| table.shape().slot_count().min(MAX_INLINE_SLOTS));
-    let capacity = reached.max(entry.slot);
-    if capacity != entry.slot {
+    let shape = entry.shape.expect("a constructor's entry has a shape");
+    let old_capacity = entry.slot.expect("a constructor's entry has a capacity");
+    let is_due = entry.assumption.is_some_and(|not_due| !not_due.holds());
+    let may_grow = !is_due && entry.action == Action::Construct { may_grow: true };
+    let (previous, left) = if is_due { (None, SAMPLES) } else { entry.sample.get() };
+    let capacity = match previous.map(|table| table.shape().slot_count().min(MAX_INLINE_SLOTS)) {
+        Some(reached) if may_grow => old_capacity.max(reached),
+        Some(reached) => old_capacity.min(reached).max(shape.slot_count()),
+        None => old_capacity,
+    };
+    if is_due || capacity != old_capacity {
+        let is_roomy = capacity - shape.slot_count() > MAX_UNREVIEWED_SLOTS;
+        let assumption = is_roomy.then_some(vm.language.review.not_due);
+        let action = Action::Construct { may_grow };
         vm.uncache(node, |_| true);
-        vm.cache(node, Entry { shape, slot: capacity, ..Entry::new(Action::Construct) });
+        vm.cache(node, Entry { shape: Some(shape), slot: Some(capacity), assumption, ..Entry::new(action) });
     }
-    let shape: Gc<_> = shape.expect("a constructor's entry has a shape");
-    let table = Table::with_shape(&mut vm.heap, &vm.language.tables, shape, capacity.unwrap_or(0) as usize);
+    let table = Table::with_shape(&mut vm.heap, &vm.language.tables, shape, capacity as usize);
     table.grow_array(&mut vm.heap, node.data() as usize)?;
     node.caches.iter().for_each(|entry| entry.sample.set((Some(table), left.saturating_sub(1))));
     vm.heap.touch(vm.frame().target());

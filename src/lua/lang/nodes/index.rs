@@ -123,7 +123,7 @@ pub fn read_through(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &T
 #[inline(always)]
 pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     const INDEX: Helper<Lua, 2> = Helper::define("index", Effects::READS, |cx, [receiver, key]| {
-        if !work::may_read(cx, key) {
+        if !work::may_look_up(cx, receiver, key) {
             return Value::MISSING;
         }
         read_through(
@@ -237,7 +237,7 @@ pub fn raw_store(cx: &mut HelperContext, table: Table, key: Value, value: Value,
             let (heap, lua) = cx.parts_mut();
             table.put_field(heap, &lua.tables, key, value, origin).is_ok()
         }
-        None if !work::may_read(cx, key) => false,
+        None if !work::may_look_up(cx, table.into(), key) => false,
         None => {
             let (heap, lua) = cx.parts_mut();
             table.pack_ahead_of(heap, key, value, lua.min_packed_length);

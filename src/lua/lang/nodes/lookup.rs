@@ -237,7 +237,7 @@ pub fn for_set(vm: &mut Vm, table: Table, key: Gc<Str>, value: Value) -> Option<
         Some(slot) if shape.varies(slot) => {}
         None if value.is_nil() && !shape.is_own() => entry.action = Action::Constant,
         None if !shape.is_own() && shape.slot_count() < MAX_SHARED_KEYS => {
-            let next = table.successor(&mut vm.heap, key, value);
+            let next = table.successor(&mut vm.heap, key, value)?;
             entry.action = Action::Add { may_grow: table.slot_capacity() <= shape.slot_count() as usize };
             entry.value = next.constant(shape.slot_count()).unwrap_or(Value::MISSING);
             return Some(watch.seal(

@@ -22,6 +22,7 @@ mod variables;
 
 pub use build::build;
 pub use cache::Entry;
+pub use constructor::Review;
 pub use lookup::Watch;
 pub use misses::explain_miss;
 pub use stepping::stepping;

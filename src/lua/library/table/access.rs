@@ -1,5 +1,7 @@
 //! What the `table` library accepts as a list, and how it learns a list's length.
 
+use std::ops::RangeInclusive;
+
 use crate::heap::Value;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, as_exact_int, to_number};
@@ -32,13 +34,34 @@ pub fn check_list(vm: &Vm, index: usize, needs: Needs) -> Result<Value, Error> {
     Err(vm.wrong_type(index, "table"))
 }
 
-/// The value, if it is a table that no metamethod can make differ from its raw self.
-#[inline]
-pub fn plain(cx: &HelperContext, value: Value) -> Option<Table> {
-    let lacks_all = |metatable: Table| {
-        Needs::ALL.0.iter().all(|&event| metatable.field(cx.language().key(event)).is_nil())
-    };
-    Table::of(value).filter(|table| table.metatable(&cx.language().tables).is_none_or(lacks_all))
+#[inline(always)]
+pub fn lacks(cx: &HelperContext, table: Table, event: Event) -> bool {
+    cx.language().table_metamethod(table, event).is_nil()
+}
+
+/// The value, if it is a table without a metamethod for the event.
+#[inline(always)]
+pub fn table_without(cx: &HelperContext, value: Value, event: Event) -> Option<Table> {
+    Table::of(value).filter(|&table| lacks(cx, table, event))
+}
+
+/// Whether reading or writing these items calls no metamethod. Only a nil would, so a class's methods
+/// do not matter to a list without holes.
+#[inline(always)]
+pub fn is_raw(cx: &HelperContext, table: Table, indices: RangeInclusive<i64>) -> bool {
+    table.metatable(&cx.language().tables).is_none() || is_raw_despite_metatable(cx, table, indices)
+}
+
+#[inline(never)]
+fn is_raw_despite_metatable(cx: &HelperContext, table: Table, mut indices: RangeInclusive<i64>) -> bool {
+    if lacks(cx, table, Event::Index) && lacks(cx, table, Event::NewIndex) {
+        return true;
+    }
+    let positions = usize::try_from(*indices.start()).ok().zip(usize::try_from(*indices.end()).ok());
+    match positions.and_then(|(first, last)| table.items().get(first.checked_sub(1)?..last)) {
+        Some(items) => items.iter().all(|item| !item.get().is_nil()),
+        None => indices.all(|index| !table.item(index).is_nil()),
+    }
 }
 
 /// Pushes the first argument's length, for `then` to take with [`pop_length`].

@@ -1,5 +1,5 @@
-//! The `table` library. Its functions respect metamethods, and go straight to the array of a
-//! table that has none.
+//! The `table` library. Its functions respect metamethods, and go straight to the array
+//! where none could be called.
 
 mod access;
 mod shift;
@@ -7,7 +7,7 @@ mod sort;
 
 pub use shift::{INSERT, POP, REMOVE, inline_insert};
 
-use access::{Needs, check_list, plain, pop_length, with_length};
+use access::{Needs, check_list, is_raw, pop_length, table_without, with_length};
 
 use super::arguments::{Arguments, VALUES_PER_UNIT, int_or};
 use super::buffer::Buffer;
@@ -17,7 +17,7 @@ use crate::base::Effects;
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::intrinsics::{FILLS_SCRATCH, Output, Results};
-use crate::lua::lang::state::Type;
+use crate::lua::lang::state::{Event, Type};
 use crate::lua::lang::{HelperContext, Lua, NativeResult, Vm, work};
 use crate::lua::object::table::Table;
 use crate::vm::Helper;
@@ -58,7 +58,7 @@ fn unpack(vm: &mut Vm) -> NativeResult {
             return Err(Error::library("too many results to unpack"));
         }
         vm.spend((count / VALUES_PER_UNIT) as u32);
-        if let Some(table) = plain(vm, vm.argument(0)) {
+        if let Some(table) = Table::of(vm.argument(0)).filter(|&table| is_raw(vm, table, first..=last)) {
             (first..=last).for_each(|index| vm.push(table.item(index)));
             return Ok(Outcome::Return(count));
         }
@@ -86,11 +86,14 @@ fn unpack(vm: &mut Vm) -> NativeResult {
 pub const UNPACK: Helper<Lua, 4> =
     Helper::define("unpack items", FILLS_SCRATCH, |cx, [list, first, last, wanted]| {
         Results::of(cx, wanted, |out| {
-            let table = plain(out.context(), list)?;
+            let table = table_without(out.context(), list, Event::Length)?;
             let first = int_or(first, 1)?;
             let last = if last.is_nil() { table.length() } else { last.as_int()? };
             let count =
                 if first > last { 0 } else { usize::try_from(last.abs_diff(first)).ok()?.checked_add(1)? };
+            if !is_raw(out.context(), table, first..=last) {
+                return None;
+            }
             out.put_each(count, |_, offset| table.item(first + offset as i64))
         })
     });
@@ -125,7 +128,7 @@ fn append_items(
 }
 
 pub const CONCAT: Helper<Lua, 2> = Helper::refusing("concat", Effects::READS, |cx, [list, separator]| {
-    let table = plain(cx, list)?;
+    let table = table_without(cx, list, Event::Length)?;
     let separator = if separator.is_nil() { &[] } else { separator.get::<Str>()?.bytes() };
     let mut out = Buffer::new(cx);
     match append_items(cx, &mut out, table, separator, 1, table.length()) {

@@ -1,12 +1,12 @@
 //! `table.insert`, `table.remove` and `table.move`, which all copy a run of items.
 
-use super::access::{Needs, check_list, plain, pop_length, with_length};
+use super::access::{Needs, check_list, is_raw, lacks, pop_length, table_without, with_length};
 use crate::attempt;
 use crate::heap::{Heap, OutOfMemory, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::intrinsics::{COMMON, OTHER, conclude, give_nothing};
 use crate::lua::lang::nodes::{self, index};
-use crate::lua::lang::state::TABLE;
+use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{HelperContext, Lua, NativeResult, Node, Vm, operators, work};
 use crate::lua::library::arguments::{Arguments, VALUES_PER_UNIT};
 use crate::lua::library::steps::{Step, get, get_then, return_nothing, return_top, set, set_then, settle};
@@ -71,19 +71,27 @@ pub fn copy(vm: &mut Vm, again: Native) -> Step {
     Ok(None)
 }
 
-/// The table, if it is plain. Its array's items are then in [`Table::items`].
-#[inline]
-fn unpacked(cx: &mut HelperContext, list: Value) -> Option<Table> {
-    plain(cx, list).filter(|table| table.unpack(cx.heap_mut()).is_ok())
+/// The value, if it is a table that gains an item at its end without a metamethod.
+#[inline(always)]
+fn appendable(cx: &HelperContext, list: Value) -> Option<Table> {
+    table_without(cx, list, Event::Length).filter(|&table| lacks(cx, table, Event::NewIndex))
 }
 
-/// Whether the position is one up to `length`, and the array holds all of those.
+/// Whether [`Table::items`] now holds the items from `first` to `last`, and no metamethod concerns them.
 #[inline]
-fn can_shift_down(table: Table, length: i64, position: i64) -> bool {
-    length as u64 <= table.items().len() as u64 && (1..=length).contains(&position)
+fn exposes(cx: &mut HelperContext, table: Table, first: i64, last: i64) -> bool {
+    table.unpack(cx.heap_mut()).is_ok()
+        && first >= 1
+        && last as u64 <= table.items().len() as u64
+        && is_raw(cx, table, first..=last)
 }
 
-/// `table.insert` without a position, for a plain table.
+#[inline]
+fn can_shift_down(cx: &mut HelperContext, table: Table, length: i64, position: i64) -> bool {
+    position <= length && exposes(cx, table, position, length)
+}
+
+/// `table.insert` without a position, for a table that is [`appendable`].
 #[inline(always)]
 fn push(heap: &mut Heap, table: Table, item: Value) -> Result<(), OutOfMemory> {
     table.set_item(heap, table.length().wrapping_add(1), item)
@@ -91,7 +99,7 @@ fn push(heap: &mut Heap, table: Table, item: Value) -> Result<(), OutOfMemory> {
 
 pub fn insert(vm: &mut Vm) -> NativeResult {
     if let &[list, item] = vm.arguments()
-        && let Some(table) = plain(vm, list)
+        && let Some(table) = appendable(vm, list)
     {
         vm.within_limit(|vm| push(&mut vm.heap, table, item))?;
         return Ok(Outcome::Return(0));
@@ -108,7 +116,7 @@ pub fn inline_insert<M: Machine<Lua>>(
     item: M::Value,
 ) -> nodes::Step<M> {
     const PUSH: Helper<Lua, 2> = Helper::define("push", layout::STORING, |cx, [list, item]| {
-        let Some(table) = plain(cx, list) else { return Value::MISSING };
+        let Some(table) = appendable(cx, list) else { return Value::MISSING };
         push(cx.heap_mut(), table, item).map_or(Value::MISSING, |()| Value::NIL)
     });
     attempt!(m, node, COMMON, {
@@ -123,10 +131,10 @@ pub fn inline_insert<M: Machine<Lua>>(
 /// Whether the array holds the items up to `length`, and still will with one more. A sparse one would move
 /// them to the hash part rather than grow.
 #[inline]
-fn can_shift_up(table: Table, length: i64) -> bool {
-    let items = table.items();
-    length as u64 <= items.len() as u64
-        && ((length as usize) < table.capacity() || items.iter().all(|item| !item.get().is_nil()))
+fn can_shift_up(cx: &mut HelperContext, table: Table, length: i64, position: i64) -> bool {
+    lacks(cx, table, Event::NewIndex)
+        && exposes(cx, table, position, length)
+        && ((length as usize) < table.capacity() || table.items().iter().all(|item| !item.get().is_nil()))
 }
 
 /// Inserts into an array that [`can_shift_up`]. With an item that is not nil, only the first step can fail.
@@ -147,13 +155,13 @@ fn shift_up(
     table.set_item(heap, position, item)
 }
 
-/// `table.insert` with a position, for a plain table.
+/// `table.insert` with a position, where no metamethod matters.
 pub const INSERT: Helper<Lua, 3> =
     Helper::refusing("insert", layout::STORING, |cx, [list, position, item]| {
-        let table = unpacked(cx, list)?;
+        let table = table_without(cx, list, Event::Length)?;
         let length = table.length();
         let position = position.as_int()?;
-        if !can_shift_up(table, length)
+        if !can_shift_up(cx, table, length, position)
             || !(1..=length + 1).contains(&position)
             || item.is_nil()
             || cx.must_stop()
@@ -175,7 +183,7 @@ fn insert_with_length(vm: &mut Vm) -> NativeResult {
     if (position as u64).wrapping_sub(1) >= end as u64 {
         return Err(Error::argument(1, "position out of bounds"));
     }
-    if let Some(table) = unpacked(vm, list).filter(|&table| can_shift_up(table, length)) {
+    if let Some(table) = Table::of(list).filter(|&table| can_shift_up(vm, table, length, position)) {
         let item = vm.argument(2);
         shift_up(&mut vm.heap, table, length, position, item)?;
         return Ok(Outcome::Return(0));
@@ -203,11 +211,14 @@ pub fn remove(vm: &mut Vm) -> NativeResult {
     with_length(vm, remove_with_length)
 }
 
-/// `table.remove` without a position, for a plain table.
+/// `table.remove` without a position, where no metamethod matters.
 pub const POP: Helper<Lua, 1> = Helper::define("pop", layout::STORING, |cx, [list]| {
-    let Some(table) = plain(cx, list) else { return Value::MISSING };
+    let Some(table) = table_without(cx, list, Event::Length) else { return Value::MISSING };
     let length = table.length();
     let last = table.item(length);
+    if last.is_nil() && !is_raw(cx, table, length..=length) {
+        return Value::MISSING;
+    }
     table.set_item(cx.heap_mut(), length, Value::NIL).map_or(Value::MISSING, |()| last)
 });
 
@@ -221,15 +232,15 @@ fn shift_down(heap: &Heap, table: Table, length: i64, position: i64) -> Value {
     removed
 }
 
-/// `table.remove` with a position, for a plain table.
+/// `table.remove` with a position, where no metamethod matters.
 pub const REMOVE: Helper<Lua, 2> = Helper::refusing("remove", layout::STORING, |cx, [list, position]| {
-    let table = unpacked(cx, list)?;
+    let table = table_without(cx, list, Event::Length)?;
     let length = table.length();
     let position = position.as_int()?;
     if length == 0 && position == 1 {
-        return Some(Value::NIL);
+        return is_raw(cx, table, 1..=1).then_some(Value::NIL);
     }
-    if !can_shift_down(table, length, position) || cx.must_stop() {
+    if !can_shift_down(cx, table, length, position) || cx.must_stop() {
         return None;
     }
     let removed = shift_down(cx.heap(), table, length, position);
@@ -250,7 +261,7 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
     if position != length && (position as u64).wrapping_sub(1) > length as u64 {
         return Err(Error::argument(POSITION, "position out of bounds"));
     }
-    if let Some(table) = unpacked(vm, list).filter(|&table| can_shift_down(table, length, position)) {
+    if let Some(table) = Table::of(list).filter(|&table| can_shift_down(vm, table, length, position)) {
         let removed = shift_down(&vm.heap, table, length, position);
         table.set_item(&mut vm.heap, length, Value::NIL)?;
         return vm.give(removed);
@@ -302,9 +313,8 @@ fn move_in_order(vm: &mut Vm) -> NativeResult {
     let (source, destination) = (vm.argument(0), vm.argument(destination_index(vm)));
     let (from, last, to) = (vm.check_int(1)?, vm.check_int(2)?, vm.check_int(3)?);
     let count = last - from + 1;
-    let has_all = |table: &Table| last as u64 <= table.items().len() as u64;
-    if let Some((source, destination)) =
-        unpacked(vm, source).filter(has_all).zip(plain(vm, destination)).filter(|_| from >= 1)
+    if let Some(destination) = table_without(vm, destination, Event::NewIndex)
+        && let Some(source) = Table::of(source).filter(|&source| exposes(vm, source, from, last))
     {
         for step in 0..count {
             if (step as usize).is_multiple_of(VALUES_PER_UNIT) {

@@ -1,12 +1,12 @@
 //! `table.sort`: a median-of-three quicksort that can stop at any comparison.
 //!
 //! Programs show the order of equal items, so it makes the comparisons that Lua 5.4 makes. It
-//! departs from that only where no one can tell, and for a list with metamethods, which is copied
-//! out, sorted and copied back. Lopsided partitions switch it to random pivots.
+//! departs from that only where no one can tell, and for a list whose metamethods matter, which is
+//! copied out, sorted and copied back. Lopsided partitions switch it to random pivots.
 
 use std::cell::Cell;
 
-use super::access::{Needs, check_list, plain, pop_length, with_length};
+use super::access::{Needs, check_list, is_raw, pop_length, with_length};
 use super::shift;
 use super::shift::Run;
 use crate::heap::{Gc, Str, Tag, Value};
@@ -59,7 +59,7 @@ fn sort_with_length(vm: &mut Vm) -> NativeResult {
     }
     vm.resize_frame(shift::OWN_SLOTS);
     vm.keep(LENGTH, Value::int(length));
-    if plain(vm, list).is_some() {
+    if Table::of(list).is_some_and(|table| is_raw(vm, table, 1..=length)) {
         vm.keep(ITEMS, list);
         return start(vm);
     }

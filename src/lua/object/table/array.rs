@@ -62,7 +62,7 @@ impl Table {
         let nils = self.items().iter().rev().take(MAX_TRIMMED).take_while(|item| item.get().is_nil()).count();
         self.set_length(self.items().len() - nils);
         match self.hash_part() {
-            None if self.ends_in_nil() => return self.rebuild_hash(heap, &[], 0),
+            None if self.ends_in_nil() => return self.ensure_hash(heap),
             Some(part) if part.is_needless() && !self.ends_in_nil() => self.drop_hash(),
             _ => {}
         }
@@ -90,14 +90,20 @@ impl Table {
         if !appends || value.is_nil() || !self.hashed(key).is_nil() {
             return self.set_hashed(heap, key, value);
         }
+        self.append_beyond(heap, index, value)
+    }
+
+    /// Stores a new item just past the end of a full array.
+    #[inline(never)]
+    fn append_beyond(self, heap: &mut Heap, index: i64, value: Value) -> Result<(), OutOfMemory> {
+        let capacity = self.capacity();
         // A queue leaves nils behind it, and must not make the array grow for ever.
         let present = self.items().iter().filter(|item| !item.get().is_nil());
         if present.take(capacity / 4).count() == capacity / 4 {
             self.outgrow_array(heap, (2 * capacity).max(FIRST_CAPACITY))?;
         } else {
             let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));
-            let entries: Vec<_> = entries.filter(|entry| !entry.1.is_nil()).collect();
-            self.rebuild_hash(heap, &entries, 1)?;
+            self.prepend_hashed(heap, entries)?;
             self.resize_array(heap, 0)?;
         }
         self.set_item(heap, index, value)
@@ -145,6 +151,11 @@ impl Table {
     /// Ahead of a rebuild of the hash part, grows the array as far as it stays over half full.
     /// Says whether it now covers the index about to be added.
     pub(super) fn gather_items(self, heap: &mut Heap, added: i64) -> Result<bool, OutOfMemory> {
+        // There are too few keys for an array to reach this one, as in a queue that has slid away.
+        let most_keys = self.items().len() + self.hash_part().map_or(0, |part| part.entries().len()) + 1;
+        if added.unsigned_abs() / 2 > most_keys as u64 {
+            return Ok(false);
+        }
         let mut by_magnitude = [0_usize; 31];
         let indices = self.live_hashed().filter_map(|entry| entry.0.as_int()).chain([added]);
         for index in indices.filter(|index| (1..=1 << 30).contains(index)) {

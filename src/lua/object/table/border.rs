@@ -43,9 +43,7 @@ impl Table {
         if self.length() == self.border_near(listed as i64) {
             return Ok(());
         }
-        if self.hash_part().is_none() {
-            self.rebuild_hash(heap, &[], 0)?;
-        }
+        self.ensure_hash(heap)?;
         self.set_listed_items(Some(listed as u32));
         Ok(())
     }

@@ -18,7 +18,7 @@ const MAX_OWN_KEYS: u32 = 2048;
 /// Where a key comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
-    /// It is spelled out in the source. Only these make new shapes, which bounds their number.
+    /// It is spelled out in the source. Only these make new shapes.
     Source,
     Computed,
 }
@@ -119,9 +119,13 @@ impl Table {
         self.slots()[slot as usize].get().is_nil() && !self.shape().varies(slot)
     }
 
-    /// The shared shape that adding a key spelled in the source leads to.
-    pub fn successor(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> Gc<Shape> {
-        self.shape().successor(heap, key, Some(value).filter(|_| is_metamethod_key(key)))
+    /// The shared shape that adding a key spelled in the source leads to, unless shapes have multiplied.
+    pub fn successor(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> Option<Gc<Shape>> {
+        let shape = self.shape();
+        if shape.is_prolific() {
+            return shape.known_successor(key);
+        }
+        Some(shape.successor(heap, key, Some(value).filter(|_| is_metamethod_key(key))))
     }
 
     fn add_field(
@@ -142,7 +146,7 @@ impl Table {
         }
         let next = match origin {
             _ if count >= MAX_SHARED_KEYS => None,
-            Origin::Source => Some(self.successor(heap, key, value)),
+            Origin::Source => self.successor(heap, key, value),
             Origin::Computed => shape.known_successor(key),
         };
         let Some(next) = next else {
@@ -162,9 +166,7 @@ impl Table {
         if shape.slot_count() > 0 {
             let fields =
                 (0..).zip(self.slots()).map(|(slot, value)| (shape.key_of(slot).into(), value.get()));
-            let fields: Vec<(Value, Value)> =
-                fields.filter(|field: &(Value, Value)| !field.1.is_nil()).collect();
-            self.rebuild_hash(heap, &fields, 1)?;
+            self.prepend_hashed(heap, fields)?;
         }
         self.reshape(heap, tables.dictionary_shape);
         Ok(())

@@ -11,8 +11,8 @@
 //!    [`HashPart::new`] computes the size with checked arithmetic. `HashData` and [`Entry`] are
 //!    multiples of eight bytes, so entries and buckets are aligned.
 //! 2. The first `used` entries are initialized, and `used` is at most the capacity. Only `append`
-//!    changes it: it asserts that there is room, writes the entry, and then counts it.
-//! 3. Each bucket and each link is `END` or below `used`. `new` fills the buckets with `END`, and
+//!    raises it: it asserts that there is room, writes the entry, and then counts it.
+//! 3. Each bucket and each link is `END` or below `used`. `clear` fills the buckets with `END`, and
 //!    `append` stores only the index that it is about to count, and links to the bucket's old content.
 //! 4. An entry's tag and payload come from one value, whose object the table's `trace` keeps alive.
 //!    Where it does not, the collector clears the value, or `bury` gives the key a tag that is no reference's.
@@ -20,11 +20,12 @@
 //! So a bucket, whose index is masked by the capacity, lies inside the object (1), `entries` covers
 //! initialized memory (2), and a search may follow indices without a bounds check (3). No `&mut`
 //! to an entry is ever made. A used entry changes only through its cells, and `append` writes past
-//! the end of every slice that has been handed out.
+//! the end of every slice that is still in use.
 //!
-//! A reference to an entry is valid for as long as the part is. A rebuild makes a new part and leaves
-//! the old one as it is, and only a collection frees it. Allocation never collects, so it is enough
-//! that no caller keeps an entry across a poll or a collection. The compiler cannot check that.
+//! A reference to an entry is valid until the table gains a key, which may `compact` the part. A rebuild
+//! makes a new part and leaves the old one as it is, and only a collection frees it. Allocation never
+//! collects, so it is enough that no caller keeps an entry across `add_hashed`, a poll or a collection.
+//! The compiler cannot check that.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -96,12 +97,16 @@ impl From<HashPart> for Ref {
     }
 }
 
+/// Numbers that are close get buckets that are close, so a queue or a backward loop walks through memory.
+/// The bits above the capacity's scramble where each run of them starts.
 #[inline(always)]
-fn hash(key: Value) -> usize {
-    match key.get::<Str>() {
-        Some(string) => string.hash_code() as usize,
-        None => ((key.bits() ^ key.bits() >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize,
+fn hash(key: Value, capacity: u32) -> usize {
+    if let Some(string) = key.get::<Str>() {
+        return string.hash_code() as usize;
     }
+    let run = key.bits() >> capacity.trailing_zeros();
+    let start = (run ^ run >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+    start.wrapping_add(key.bits()) as usize
 }
 
 impl HashPart {
@@ -112,9 +117,29 @@ impl HashPart {
             (capacity as usize).checked_mul(size_of::<Entry>() + size_of::<u32>()).ok_or(OutOfMemory)?;
         let data = HashData { used: 0.into(), capacity, first_live: 0.into(), listed_items: END.into() };
         let part = HashPart(heap.allocate_with_tail(data, bytes)?);
-        // SAFETY: the buckets lie inside the new object.
-        unsafe { part.bucket(0).write_bytes(0xff, capacity as usize) };
+        part.clear();
         Ok(part)
+    }
+
+    fn clear(self) {
+        self.0.used.set(0);
+        self.0.first_live.set(0);
+        self.set_listed_items(None);
+        // SAFETY: the buckets lie inside the object.
+        unsafe { self.bucket(0).write_bytes(0xff, self.0.capacity as usize) };
+    }
+
+    /// Drops the removed entries, in place.
+    fn compact(self) {
+        let used = self.entries().len();
+        self.clear();
+        for index in 0..used {
+            // SAFETY: the entry was in use, and `append` has written only earlier ones since.
+            let entry = unsafe { self.0.tail::<Entry>().add(index).read() };
+            if !entry.value().is_nil() {
+                self.append(entry.key(), entry.value());
+            }
+        }
     }
 
     #[inline(always)]
@@ -132,7 +157,7 @@ impl HashPart {
     #[inline(always)]
     fn search<'a>(self, key: Value, matches: impl Fn(&Entry) -> bool) -> Option<(usize, &'a Entry)> {
         // SAFETY: the bucket lies inside the object, and is initialized.
-        let mut index = unsafe { self.bucket(hash(key)).read() };
+        let mut index = unsafe { self.bucket(hash(key, self.0.capacity)).read() };
         while index != END {
             // SAFETY: buckets and links name used entries (3).
             let entry = unsafe { self.entries().get_unchecked(index as usize) };
@@ -155,7 +180,7 @@ impl HashPart {
     #[inline(never)]
     fn find_long_string<'a>(self, key: Value) -> Option<(usize, &'a Entry)> {
         let content = |value: Value| value.get::<Str>().map(|string| (string.hash_code(), string.bytes()));
-        self.search(key, |entry| content(entry.key()) == content(key))
+        self.search(key, |entry| entry.key() == key || content(entry.key()) == content(key))
     }
 
     /// Also finds an entry that was removed during a traversal.
@@ -194,11 +219,11 @@ impl HashPart {
         self.0.used.get() == self.0.capacity
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(self, key: Value, value: Value) {
         assert!(!self.is_full());
         let index = self.0.used.get();
-        let bucket = self.bucket(hash(key));
+        let bucket = self.bucket(hash(key, self.0.capacity));
         // SAFETY: there is room for the entry, and the bucket lies inside the object.
         unsafe {
             self.0.tail::<Entry>().add(index as usize).write(Entry {
@@ -231,7 +256,12 @@ impl Table {
         self.hashed(unsafe { Value::from_parts(Tag::STRING, key.address() as u64) })
     }
 
-    #[inline]
+    /// Whether this very object is a key, so that finding it compares no contents.
+    pub fn has_identical_key(self, key: Value) -> bool {
+        self.hash_part().is_some_and(|part| part.search(key, |entry| entry.key() == key).is_some())
+    }
+
+    #[inline(always)]
     pub(super) fn set_hashed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), OutOfMemory> {
         match self.hash_part().and_then(|part| Some((part, part.find(key)?))) {
             Some((part, (index, entry))) => {
@@ -248,33 +278,65 @@ impl Table {
     }
 
     /// The key must be absent.
+    #[inline(always)]
     pub(super) fn add_hashed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), OutOfMemory> {
-        if self.hash_part().is_none_or(HashPart::is_full) {
-            if let Some(index) = key.as_int()
-                && self.gather_items(heap, index)?
-            {
-                return self.set_item(heap, index, value);
-            }
-            self.rebuild_hash(heap, &[], 1)?;
-        }
-        self.hash_part().expect("there is room now").append(key, value);
+        let Some(part) = self.hash_part().filter(|part| !part.is_full()) else {
+            return self.make_room_and_add(heap, key, value);
+        };
+        part.append(key, value);
         heap.barrier(self, key);
         heap.barrier(self, value);
         Ok(())
     }
 
-    /// Replaces the hash part by one that holds `first`, then its live entries, and has room for more.
-    pub(super) fn rebuild_hash(
+    #[inline(never)]
+    fn make_room_and_add(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), OutOfMemory> {
+        if let Some(index) = key.as_int()
+            && self.gather_items(heap, index)?
+        {
+            return self.set_item(heap, index, value);
+        }
+        let count = self.live_hashed().count();
+        // Spare room keeps a table that gains and loses keys in turn from being rebuilt each time.
+        let room = count + count / 4 + 1;
+        match self.hash_part() {
+            // A part that is somewhat too large stays, or a count that wavers would replace it again and again.
+            Some(part) if (room..=4 * room).contains(&(part.0.capacity as usize)) => part.compact(),
+            _ => self.replace_hash(heap, std::iter::empty(), room)?,
+        }
+        self.hash_part().expect("there is room now").append(key, value);
+        heap.touch(self);
+        Ok(())
+    }
+
+    /// Gives the table a hash part, if it has none.
+    pub(super) fn ensure_hash(self, heap: &mut Heap) -> Result<(), OutOfMemory> {
+        match self.hash_part() {
+            Some(_) => Ok(()),
+            None => self.replace_hash(heap, std::iter::empty(), 0),
+        }
+    }
+
+    /// Puts entries ahead of those in the hash part, and leaves room for one more. Nil values are left out.
+    pub(super) fn prepend_hashed(
         self,
         heap: &mut Heap,
-        first: &[(Value, Value)],
-        more: usize,
+        entries: impl Iterator<Item = (Value, Value)> + Clone,
     ) -> Result<(), OutOfMemory> {
-        let live = || self.live_hashed();
-        let count = first.len() + live().count();
-        // Spare room keeps a table that gains and loses keys in turn from being rebuilt each time.
-        let part = HashPart::new(heap, (count + count / 4 + more).max(4))?;
-        first.iter().copied().chain(live()).for_each(|(key, value)| part.append(key, value));
+        let entries = entries.filter(|entry| !entry.1.is_nil());
+        let count = entries.clone().count() + self.live_hashed().count();
+        self.replace_hash(heap, entries, count + 1)
+    }
+
+    /// Replaces the hash part by one that holds `first` and then its live entries, which `room` must cover.
+    fn replace_hash(
+        self,
+        heap: &mut Heap,
+        first: impl Iterator<Item = (Value, Value)>,
+        room: usize,
+    ) -> Result<(), OutOfMemory> {
+        let part = HashPart::new(heap, room.max(4))?;
+        first.chain(self.live_hashed()).for_each(|(key, value)| part.append(key, value));
         self.0.hash.set(Some(part));
         heap.touch(self);
         Ok(())

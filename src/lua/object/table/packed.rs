@@ -172,9 +172,7 @@ impl Table {
             return Ok(());
         }
         let packed = Packed::allocate(heap, packing, 2 * items.len())?;
-        if self.hash_part().is_none() {
-            self.rebuild_hash(heap, &[], 0)?;
-        }
+        self.ensure_hash(heap)?;
         items.iter().enumerate().for_each(|(position, item)| packed.put(position, item.get()));
         self.install(heap, packed);
         self.forget_constructor_size();
