@@ -1,19 +1,18 @@
-// Measures whole processes, Trufa's beside its peers'. Engines take turns, so a busy spell hurts them alike.
+// Measures whole processes, Trufa's beside its peers'.
 
 import fs from "node:fs";
 import os from "node:os";
-import path from "node:path";
 import { parseArgs } from "node:util";
 import { awfyBenchmarks, corpusBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
 import { speedChart, warmUpChart } from "./bench/charts.js";
-import { COUNTED_ENGINES, DEFAULT_ENGINES, findEngine } from "./bench/engines.js";
+import { COUNTED_ENGINES, DEFAULT_ENGINES, findEngine, findReference } from "./bench/engines.js";
 import { checkGoals } from "./bench/goals.js";
-import { instructionMeter, medians, timeMeter } from "./bench/meters.js";
+import { measure } from "./bench/measure.js";
+import { instructionMeter, timeMeter } from "./bench/meters.js";
 import { report } from "./bench/report.js";
 import { WARM_UP_ENGINES, warmUp } from "./bench/warm-up.js";
-import { diff } from "./lib/diff.js";
-import { findLua, plainEnvironment } from "./lib/lua.js";
-import { capture, Failure, main, positiveInteger, probe } from "./lib/process.js";
+import { callersPath } from "./lib/paths.js";
+import { Failure, main, positiveInteger } from "./lib/process.js";
 
 const USAGE = `usage: npm run bench -- [NAME...] [OPTION...]
   NAME               run the benchmarks whose suite/name contains it, such as real/ or sort
@@ -30,28 +29,8 @@ const USAGE = `usage: npm run bench -- [NAME...] [OPTION...]
   --warm-up FILE     in place of the benchmarks, draw how each engine warms up
 It measures what \`npm run build\` last built. Processor time and peak memory need GNU time.`;
 
-/** @typedef {import("./bench/benchmarks.js").Benchmark} Benchmark */
 /** @typedef {import("./bench/engines.js").Engine} Engine */
 /** @typedef {import("./bench/meters.js").Measurement} Measurement */
-/** @typedef {{ repeats: number, timeoutSeconds: number, meter: import("./bench/meters.js").Meter }} Settings */
-
-/**
- * npm runs scripts in the project's root, but the caller's paths start where the caller stands.
- * @param {string} file
- */
-function callersPath(file) {
-  return path.resolve(process.env.INIT_CWD ?? ".", file);
-}
-
-/** @param {string | undefined} named */
-function findReference(named) {
-  const lua = named?.includes(path.sep) ? callersPath(named) : (named ?? findLua());
-  if (lua === undefined) return undefined;
-  const version = probe([lua, "-v"], plainEnvironment);
-  if (version === undefined) throw new Failure(`cannot run ${lua}`);
-  console.log(`lua is ${version.split(/\s+Copyright/)[0]} (${lua})`);
-  return lua;
-}
 
 /**
  * @param {string[] | undefined} chosen
@@ -68,47 +47,6 @@ function findEngines(chosen, defaults, lua) {
     else console.error(`Skipping ${label}: ${found}.`);
   }
   return engines;
-}
-
-/**
- * @param {Benchmark["expected"]} expected
- * @param {Buffer} stdout
- */
-function outputProblem(expected, stdout) {
-  if (expected instanceof RegExp) return expected.test(stdout.toString()) ? undefined : `did not print ${expected}`;
-  if (expected === undefined || expected.equals(stdout)) return undefined;
-  return ["wrong output", ...diff(expected, stdout)].join("\n  ");
-}
-
-/**
- * @param {Benchmark} benchmark
- * @param {Engine[]} engines
- * @param {Settings} settings
- * @returns {Promise<(Measurement | undefined)[]>} One an engine. A failure has none, and one that was skipped is empty.
- */
-async function measure({ name, cwd, words, env, expected, needsDisk }, engines, { repeats, timeoutSeconds, meter }) {
-  /** @type {Map<Engine, Measurement[]>} */
-  const samples = new Map(engines.map((engine) => [engine, []]));
-  for (let round = 0; round < repeats; round++) {
-    for (const [engine, taken] of samples) {
-      if (needsDisk && engine.lacksDisk) continue;
-      const outcome = await capture([...meter.command(engine), ...words], { cwd, env, timeoutSeconds });
-      const { measurement, stderr } = meter.read(outcome);
-      const problem = outcome.problem ?? outputProblem(expected, outcome.stdout);
-      if (problem === undefined) {
-        expected ??= outcome.stdout;
-        taken.push(measurement);
-        continue;
-      }
-      console.error([`${name} on ${engine.label}: ${problem}`, ...stderr.split("\n", 5).filter(Boolean)].join("\n  "));
-      samples.delete(engine);
-      if (!engine.isPeer) process.exitCode = 1;
-    }
-  }
-  return engines.map((engine) => {
-    const taken = samples.get(engine);
-    return taken && medians(taken);
-  });
 }
 
 /** @param {Measurement | undefined} result */

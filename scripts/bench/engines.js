@@ -1,8 +1,8 @@
 // The engines that `npm run bench` compares.
 
 import path from "node:path";
-import { plainEnvironment } from "../lib/lua.js";
-import { commandFor, isBuilt, root } from "../lib/paths.js";
+import { findLua, plainEnvironment } from "../lib/lua.js";
+import { callersPath, commandFor, isBuilt, root } from "../lib/paths.js";
 import { Failure, probe } from "../lib/process.js";
 import { installPackages } from "../lib/setup.js";
 
@@ -35,6 +35,16 @@ export const COUNTED_ENGINES = ["luajit", "trufa", "trufa --no-jit"];
 export const ELAPSED_MARK = "elapsed-seconds=";
 
 const HOST_OF = /** @type {const} */ ({ trufa: "native", "trufa-node": "node", "trufa-wasmtime": "wasmtime" });
+
+/** @param {string | undefined} named */
+export function findReference(named) {
+  const lua = named?.includes(path.sep) ? callersPath(named) : (named ?? findLua());
+  if (lua === undefined) return undefined;
+  const version = probe([lua, "-v"], plainEnvironment);
+  if (version === undefined) throw new Failure(`cannot run ${lua}`);
+  console.log(`lua is ${version.split(/\s+Copyright/)[0]} (${lua})`);
+  return lua;
+}
 
 /**
  * @param {string} label A name, and then any flags.

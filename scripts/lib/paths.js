@@ -21,6 +21,14 @@ export const HOSTS = ["native", "node", "wasmtime"];
  */
 export const HOSTS_AND_CHECKED = [...HOSTS, "checked"];
 
+/**
+ * npm runs scripts in the project's root, but the caller's paths start where the caller stands.
+ * @param {string} file
+ */
+export function callersPath(file) {
+  return path.resolve(process.env.INIT_CWD ?? ".", file);
+}
+
 /** @param {HostName} host */
 export function isNative(host) {
   return host === "native" || host === "checked";
