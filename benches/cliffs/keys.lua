@@ -67,7 +67,7 @@ end
 
 function patterns.packed_coordinates(scale)
   local cells, sum = {}, 0
-  for y = 1, 1000 * scale do for x = 1, 300 do cells[y << 16 | x] = x end end
+  for y = 1, 1000 * scale do for x = 1, 300 do cells[y * 10000 + x] = x end end
   for key, x in pairs(cells) do sum = sum + (cells[key + 1] or x) end
   return sum
 end

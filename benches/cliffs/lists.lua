@@ -81,6 +81,12 @@ function patterns.move(scale)
   return sum
 end
 
+function patterns.move_from_zero(scale)
+  local list = scrambled(1000, { [0] = 0 })
+  for _ = 1, 6000 * scale do table.move(list, 0, 999, 1) end
+  return list[1000]
+end
+
 function patterns.pack_with_nils(scale)
   local count = 0
   for i = 1, 200000 * scale do

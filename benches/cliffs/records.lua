@@ -52,7 +52,7 @@ end
 
 function patterns.cache_evicts(scale)
   local cache, order = {}, {}
-  for i = 1, 200000 * scale do
+  for i = 1, 50000 * scale do
     local slot, key = i % 500 + 1, "k" .. i
     if order[slot] then cache[order[slot]] = nil end
     order[slot], cache[key] = key, i
@@ -117,6 +117,17 @@ function patterns.operators(scale)
     if one < sum and sum ~= one then count = count + 1 end
   end
   return count
+end
+
+function patterns.call_concat_and_length(scale)
+  local object, sum = {}, 0
+  setmetatable(object, {
+    __call = function(_, x) return x end,
+    __concat = function() return 1 end,
+    __len = function() return 2 end,
+  })
+  for i = 1, 600000 * scale do sum = sum + object(i) + (object .. "x") + #object end
+  return sum
 end
 
 function patterns.computed_globals(scale)

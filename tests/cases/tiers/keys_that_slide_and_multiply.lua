@@ -23,6 +23,16 @@ local backwards = {}
 for i = 1000, 1, -1 do backwards[i] = i end
 print(#backwards, count(backwards))
 
+-- Items outside the array move in either direction, holes included.
+for _, first in ipairs { 0, -100, 5000, math.maxinteger - 210 } do
+  local items = {}
+  for i = 0, 199 do items[first + i] = i % 50 ~= 7 and i or nil end
+  table.move(items, first, first + 199, first + 10)
+  print(items[first + 16], items[first + 17], items[first + 209], count(items))
+  table.move(items, first + 20, first + 209, first)
+  print(items[first], items[first + 47], items[first + 189], count(items))
+end
+
 -- Records with optional fields become dictionaries once their shapes have multiplied.
 local source = { "local t, bits = {}, ..." }
 for i = 1, 12 do source[#source + 1] = ("if bits >> %d & 1 == 1 then t.f%d = %d end"):format(i - 1, i, 1 << i - 1) end

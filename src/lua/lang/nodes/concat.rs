@@ -6,6 +6,7 @@ use crate::base::Effects;
 use crate::heap::{Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
+use crate::lua::lang::state::Event;
 use crate::lua::lang::{HelperContext, Lua, Node, Vm};
 use crate::lua::object::table::layout;
 use crate::vm::{Arm, Helper, Machine, Slow};
@@ -73,8 +74,25 @@ pub fn concat<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             };
             m.produce(node.a.slot(), joined)
         });
-        m.slowly(node, fold)
+        if !is_pair(node) {
+            return m.slowly(node, fold);
+        }
+        let operands = [m.get(node.a.slot()), m.get(node.a.slot() + 1)];
+        metamethod::dispatch(m, node, Event::Concat, operands, slow_pair)
     })
+}
+
+/// Two operands need at most one metamethod, which is then cached as any operator's is.
+#[inline(always)]
+fn is_pair(node: &Node) -> bool {
+    node.b.number() == 2
+}
+
+fn slow_pair(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
+    let (a, b) = (vm.slot(node.a.slot()), vm.slot(node.a.slot() + 1));
+    metamethod::learn(vm, node, Event::Concat, [a, b]);
+    let answer = operators::concatenate(vm, a, b)?;
+    Ok(metamethod::produce(vm, node, answer))
 }
 
 /// The number of operands that are left: those already folded have become `MISSING`.
@@ -97,6 +115,9 @@ fn fold(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
 }
 
 pub fn resume<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    if is_pair(node) {
+        return metamethod::store_result(m, node);
+    }
     m.interpret(node, |vm, node| {
         vm.set_slot(node.a.slot() + (remaining(vm, node) - 1), vm.slot(node.scratch()));
         fold(vm, node)

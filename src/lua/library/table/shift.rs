@@ -48,20 +48,42 @@ impl Run {
     }
 }
 
+/// Copies the run's next few items, if no metamethod could be called. The last item is left to [`copy`], as is
+/// one for which memory is short.
+fn copy_raw_batch(vm: &mut Vm) {
+    const BATCH: usize = 64;
+    let source = table_without(vm, vm.argument(SOURCE), Event::Index);
+    let destination = table_without(vm, vm.argument(DESTINATION), Event::NewIndex);
+    let Some((source, destination)) = source.zip(destination) else { return };
+    let [mut from, mut to, mut left, stride] = [FROM, TO, LEFT, STRIDE].map(|slot| vm.kept_int(slot));
+    let count = (left - 1).min(BATCH as i64);
+    vm.heap.spend((count as usize / VALUES_PER_UNIT) as u32);
+    for _ in 0..count {
+        if destination.set_item(&mut vm.heap, to, source.item(from)).is_err() {
+            break;
+        }
+        from = from.wrapping_add(stride);
+        to = to.wrapping_add(stride);
+        left -= 1;
+    }
+    vm.arguments_mut()[FROM..=LEFT].copy_from_slice(&[from, to, left].map(Value::int));
+}
+
 /// Goes on with the frame's run. `again` must come straight back here.
 pub fn copy(vm: &mut Vm, again: Native) -> Step {
     let source = vm.argument(SOURCE);
     let destination = vm.argument(DESTINATION);
     let stride = vm.kept_int(STRIDE);
     while vm.kept_int(LEFT) > 0 {
-        let (from, to) = (vm.kept_int(FROM), vm.kept_int(TO));
         // Otherwise an `__index` has just left the item on top.
         if vm.count() == SLOTS {
             if vm.spend(1) {
                 return Ok(Some(Outcome::Poll(again)));
             }
-            wait!(get(vm, source, Value::int(from), again));
+            copy_raw_batch(vm);
+            wait!(get(vm, source, vm.argument(FROM), again));
         }
+        let (from, to) = (vm.kept_int(FROM), vm.kept_int(TO));
         let item = vm.pop();
         let left = vm.kept_int(LEFT) - 1;
         vm.arguments_mut()[FROM..=LEFT]

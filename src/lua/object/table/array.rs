@@ -99,11 +99,11 @@ impl Table {
         let capacity = self.capacity();
         // A queue leaves nils behind it, and must not make the array grow for ever.
         let present = self.items().iter().filter(|item| !item.get().is_nil());
-        if present.take(capacity / 4).count() == capacity / 4 {
+        if present.take(capacity / 2).count() == capacity / 2 {
             self.outgrow_array(heap, (2 * capacity).max(FIRST_CAPACITY))?;
         } else {
             let entries = (1..).map(Value::int).zip(self.items().iter().map(|item| item.get()));
-            self.prepend_hashed(heap, entries)?;
+            self.prepend_hashed(heap, entries, capacity / 8 + 1)?;
             self.resize_array(heap, 0)?;
         }
         self.set_item(heap, index, value)

@@ -166,9 +166,10 @@ impl Table {
         if shape.slot_count() > 0 {
             let fields =
                 (0..).zip(self.slots()).map(|(slot, value)| (shape.key_of(slot).into(), value.get()));
-            self.prepend_hashed(heap, fields)?;
+            self.prepend_hashed(heap, fields, 1)?;
         }
         self.reshape(heap, tables.dictionary_shape);
+        self.release_slots();
         Ok(())
     }
 

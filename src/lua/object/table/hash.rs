@@ -317,15 +317,16 @@ impl Table {
         }
     }
 
-    /// Puts entries ahead of those in the hash part, and leaves room for one more. Nil values are left out.
+    /// Puts entries ahead of those in the hash part, and leaves room for `more`. Nil values are left out.
     pub(super) fn prepend_hashed(
         self,
         heap: &mut Heap,
         entries: impl Iterator<Item = (Value, Value)> + Clone,
+        more: usize,
     ) -> Result<(), OutOfMemory> {
         let entries = entries.filter(|entry| !entry.1.is_nil());
         let count = entries.clone().count() + self.live_hashed().count();
-        self.replace_hash(heap, entries, count + 1)
+        self.replace_hash(heap, entries, count + more)
     }
 
     /// Replaces the hash part by one that holds `first` and then its live entries, which `room` must cover.

@@ -15,7 +15,7 @@
 //!    length through [`layout`](super::layout) guard on the capacity first or have just made the array.
 //! 3. `slots` points either to the object's tail, with room for the header's small count, or directly
 //!    after the header of a buffer, with room for that header's count. After construction only
-//!    `reserve_slots` changes it.
+//!    `reserve_slots` and `release_slots` change it.
 //! 4. There is an initialized slot for each key of the shape. Slots past those are uninitialized, and
 //!    nothing reads them. Whoever gives a table more keys writes their slots before anything can read
 //!    them: `fields.rs` calls `stage_slots` first, and the node that adds a field tests the capacity
@@ -255,6 +255,16 @@ impl Table {
             heap.touch(self);
         }
         Ok(())
+    }
+
+    /// Lets go of the buffer of a table whose shape has no keys any more.
+    pub(super) fn release_slots(self) {
+        assert!(self.slots().is_empty());
+        if !self.has_inline_slots() {
+            self.0.slots.set(self.0.tail());
+            // SAFETY: any tail has room for no slots.
+            unsafe { self.0.header().set_small(0) };
+        }
     }
 
     /// Writes values to the slots from `first` up, for `reshape` to give them keys.
