@@ -99,7 +99,7 @@ impl Heap {
             memory.write(Header::new(kind, Header::LARGE));
             Ref::at(memory as usize)
         };
-        self.large.all.push(Large { object, layout });
+        self.large.push(Large { object, layout });
         self.charge(bytes);
         self.budget.spend_on_bytes(bytes);
         Ok(object)
@@ -115,7 +115,7 @@ impl Heap {
         let object = unsafe { self.allocate_uninitialized(T::KIND, bytes) }?;
         if std::mem::needs_drop::<T>() {
             self.charge(value.outside_bytes());
-            self.droppable.all.push(object);
+            self.droppable.push(object);
         }
         // SAFETY: the object has room for a `T` after its header, aligned to eight bytes.
         unsafe {
@@ -138,7 +138,7 @@ impl Heap {
 
     /// Drops every object that needs it, for an engine that is going away.
     pub(crate) fn drop_objects(&mut self) {
-        for object in self.droppable.all.drain(..) {
+        for object in self.droppable.drain() {
             Heap::drop_object(&self.tracer.hooks, object);
         }
     }

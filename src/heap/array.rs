@@ -18,7 +18,8 @@ impl Object for ValueArray {
     const KIND: Kind = Kind::VALUE_ARRAY;
 
     fn trace(this: Gc<Self>, tracer: &mut Tracer) {
-        tracer.values(this.items());
+        let piece = tracer.piece(this, this.items().len());
+        tracer.values(&this.items()[piece]);
     }
 }
 

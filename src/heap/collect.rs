@@ -32,8 +32,10 @@
 //! A *wide* object, such as a long list, is not remembered for a single store. The barrier marks the value instead.
 //!
 //! After marking, and in the same pause, unreachable objects with finalizers are marked after all, and queued. Then weak
-//! references to what is still unmarked are cleared, and the rest is swept.
+//! references to what is still unmarked are cleared. Sweeping goes in slices again.
 
+use super::pace::Allocated;
+use super::sweep::Quota;
 use super::{Header, Heap, Ref, StackMaps, Survivors, Tracer};
 
 /// Which objects a collection judges.
@@ -55,7 +57,10 @@ pub(crate) trait Roots {
 /// A collection mostly takes two or three rounds.
 const PATIENT_ROUNDS: u32 = 3;
 
+#[derive(Default)]
 pub(crate) struct Collected {
+    /// The collection, if the slice ended its marking.
+    pub marked: Option<Collection>,
     /// The collection, if the slice was its last.
     pub ended: Option<Collection>,
     /// About the number of references that were looked at.
@@ -82,66 +87,140 @@ impl Slice {
 }
 
 /// A collection that is under way.
-pub(super) struct Marking {
+pub(super) struct Cycle {
+    collection: Collection,
+    stage: Stage,
     /// As they were when it began.
     pub old_bytes: usize,
-    /// How often it has started from the roots.
-    rounds: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// A full collection clears the marks of the pages.
+    Unmarking,
+    /// `rounds` is how often it has started from the roots, and `slices` how often the program has run meanwhile.
+    Marking { rounds: u32, slices: u32 },
+    /// The objects that were `judged` took `live_work` to mark.
+    Sweeping { judged: Allocated, live_work: usize },
+    /// Empty chunks go back to the system.
+    Freeing,
 }
 
 impl Heap {
     /// The collection that has begun and not ended, if any.
     pub fn collection_under_way(&self) -> Option<Collection> {
-        self.marking.as_ref().map(|_| self.tracer.collection)
+        self.cycle.as_ref().map(|cycle| cycle.collection)
     }
 
-    /// Marks for a slice, and ends the collection if that was the last. A slice that is whole always is.
+    /// Works for a slice, and ends the collection if that was the last. A slice that is whole always is.
     pub(crate) fn collect(&mut self, slice: Slice, roots: &mut impl Roots) -> Collected {
-        let is_first = self.marking.is_none();
-        if is_first {
-            self.begin(slice.collection);
-        }
-        let work_before = self.tracer.work;
-        let is_marked = self.mark(slice.work, roots);
-        self.tracer.slice_end = usize::MAX;
-        if !is_marked {
+        let mut cycle = self.cycle.take().unwrap_or_else(|| self.begin(slice.collection));
+        let allowed = slice.work.max(1);
+        let mut quota = Quota::new(allowed);
+        let mut collected = Collected::default();
+        let has_ended = self.advance(&mut cycle, &mut quota, roots, &mut collected);
+        collected.work = allowed - quota.left();
+        if has_ended {
+            collected.ended = Some(cycle.collection);
+            self.set_trip();
+        } else {
+            self.cycle = Some(cycle);
             self.wait_for_next_slice();
-            let work = self.tracer.work - work_before;
-            return Collected { ended: None, work, changed_fields: false, repairs: Vec::new() };
         }
-        if !is_first {
+        collected
+    }
+
+    fn begin(&mut self, collection: Collection) -> Cycle {
+        let old_bytes = self.old_bytes();
+        if collection == Collection::Full {
+            self.pages.begin_unmark();
+        }
+        Cycle { collection, stage: Stage::Unmarking, old_bytes }
+    }
+
+    /// Goes through the stages until the quota is spent. Says whether the last is over.
+    fn advance(
+        &mut self,
+        cycle: &mut Cycle,
+        quota: &mut Quota,
+        roots: &mut impl Roots,
+        collected: &mut Collected,
+    ) -> bool {
+        let collection = cycle.collection;
+        loop {
+            cycle.stage = match &mut cycle.stage {
+                Stage::Unmarking => {
+                    if !self.pages.unmark(quota) {
+                        return false;
+                    }
+                    self.begin_marking(collection);
+                    Stage::Marking { rounds: 0, slices: 0 }
+                }
+                Stage::Marking { rounds, slices } => {
+                    let work_before = self.tracer.work;
+                    let is_marked = self.mark(rounds, quota.left(), roots);
+                    self.tracer.slice_end = usize::MAX;
+                    quota.spend(self.tracer.work - work_before);
+                    if !is_marked {
+                        *slices = slices.saturating_add(1);
+                        return false;
+                    }
+                    let live_work = self.tracer.work;
+                    *collected = self.end_marking(*slices > 0, roots);
+                    self.begin_sweep(collection);
+                    Stage::Sweeping { judged: self.allocated(), live_work }
+                }
+                &mut Stage::Sweeping { judged, live_work } => {
+                    if !self.sweep(quota) {
+                        return false;
+                    }
+                    cycle.old_bytes = self.old_bytes();
+                    self.review_pace(collection, judged, live_work);
+                    if collection == Collection::Full {
+                        self.allowance.review(cycle.old_bytes + self.tracer.learned_bytes);
+                    }
+                    Stage::Freeing
+                }
+                Stage::Freeing => return self.pages.free_retired(quota),
+            };
+        }
+    }
+
+    fn begin_marking(&mut self, collection: Collection) {
+        let tracer = &mut self.tracer;
+        tracer.collection = collection;
+        tracer.work = 0;
+        if collection == Collection::Full {
+            tracer.epoch ^= Header::EPOCH;
+            tracer.varying_bytes = 0;
+            tracer.learned_bytes = 0;
+            tracer.gray.clear();
+            tracer.stack_maps.forget_seen();
+            self.remembered.clear();
+        }
+    }
+
+    fn end_marking(&mut self, has_program_run: bool, roots: &mut impl Roots) -> Collected {
+        if has_program_run {
             self.tracer.settle();
             if cfg!(debug_assertions) {
                 self.tracer.verify(roots);
             }
         }
-        let collected = self.end(roots);
-        Collected { work: collected.work - work_before, ..collected }
-    }
-
-    fn end(&mut self, roots: &mut impl Roots) -> Collected {
-        let (collection, live_work) = (self.tracer.collection, self.tracer.work);
+        let collection = self.tracer.collection;
         let early = self.revive_for_finalizers(collection);
         let survivors = self.tracer.survivors(true);
         self.clear_weak(&survivors);
         self.tracer.revisits.clear();
         self.tracer.waiting.clear();
         self.tracer.unsettled.clear();
-        self.tracer.unread = Vec::new();
         roots.clear_weak(&survivors);
-        self.sweep(collection, &survivors);
-        self.marking = None;
         self.needless_notes = (0, 0);
-        self.review_pace(collection, live_work);
-        if collection == Collection::Full {
-            self.allowance.review(self.old_bytes() + self.tracer.learned_bytes);
-        }
-        self.set_trip();
         Collected {
-            ended: Some(collection),
-            work: self.tracer.work,
+            marked: Some(collection),
             changed_fields: early.changed.get() || survivors.changed.get(),
             repairs: [early.repairs.take(), survivors.repairs.take()].concat(),
+            ..Collected::default()
         }
     }
 
@@ -149,31 +228,16 @@ impl Heap {
         &mut self.tracer.stack_maps
     }
 
-    fn begin(&mut self, collection: Collection) {
-        self.marking = Some(Marking { old_bytes: self.old_bytes(), rounds: 0 });
-        let tracer = &mut self.tracer;
-        (tracer.collection, tracer.work) = (collection, 0);
-        if collection == Collection::Full {
-            tracer.epoch ^= Header::EPOCH;
-            tracer.varying_bytes = 0;
-            tracer.learned_bytes = 0;
-            tracer.gray.clear();
-            tracer.stack_maps.forget_seen();
-            self.pages.unmark();
-            self.remembered.clear();
-        }
-    }
-
     /// Says whether all that is reachable is marked. That is so once a round ends in the slice in which it began.
-    fn mark(&mut self, work: usize, roots: &mut impl Roots) -> bool {
-        let (tracer, marking) = (&mut self.tracer, self.marking.as_mut().expect("a collection has begun"));
+    fn mark(&mut self, rounds: &mut u32, work: usize, roots: &mut impl Roots) -> bool {
+        let tracer = &mut self.tracer;
         // A program may change objects faster than slices trace them, so the later rounds get longer ones.
-        let doublings = marking.rounds.saturating_sub(PATIENT_ROUNDS).min(usize::BITS - 1);
+        let doublings = rounds.saturating_sub(PATIENT_ROUNDS).min(usize::BITS - 1);
         tracer.slice_end = tracer.work.saturating_add(work.saturating_mul(1 << doublings));
         if !tracer.drain() {
             return false;
         }
-        marking.rounds += 1;
+        *rounds += 1;
         for object in self.remembered.drain(..) {
             if tracer.is_marked(object) {
                 object.header().put(Header::WATCHED, true);
@@ -189,13 +253,14 @@ impl Heap {
     fn revive_for_finalizers(&mut self, collection: Collection) -> Survivors {
         let survivors = self.tracer.survivors(false);
         let mut unreachable = Vec::new();
-        self.finalizable.sweep(collection, |&object| {
-            let is_alive = survivors.has(object);
-            if !is_alive {
+        self.finalizable.begin_sweep(collection);
+        while let Some(object) = self.finalizable.next_judged() {
+            if survivors.has(object) {
+                self.finalizable.keep(object);
+            } else {
                 unreachable.push(object);
             }
-            is_alive
-        });
+        }
         if !unreachable.is_empty() {
             self.clear_weak(&survivors);
             unreachable.iter().for_each(|&object| self.tracer.object(object));
@@ -209,27 +274,5 @@ impl Heap {
         for &object in &self.tracer.revisits {
             (self.tracer.hooks[object.kind().0 as usize].clear_weak)(object, survivors);
         }
-    }
-
-    fn sweep(&mut self, collection: Collection, survivors: &Survivors) {
-        self.strings.sweep(survivors);
-        let mut unpaged = if collection == Collection::Full { 0 } else { self.pace.unpaged_bytes };
-        let hooks = &self.tracer.hooks;
-        self.droppable.sweep(collection, |&object| {
-            let alive = survivors.has(object);
-            if alive {
-                unpaged += (hooks[object.kind().0 as usize].outside_bytes)(object);
-            } else {
-                Heap::drop_object(hooks, object);
-            }
-            alive
-        });
-        self.large.sweep(collection, |large| {
-            let alive = survivors.has(large.object);
-            unpaged += if alive { large.layout.size() } else { 0 };
-            alive
-        });
-        self.pace.unpaged_bytes = unpaged;
-        self.pages.sweep();
     }
 }

@@ -1,17 +1,23 @@
 //! The weak set of short strings.
 //!
-//! Its *places* come in groups of eight, and a string lies in the first group with room, from the one that its
+//! It is split by hash into *shards*, so that growing or sweeping one is a short pause however many strings there are.
+//!
+//! A shard's *places* come in groups of eight, and a string lies in the first group with room, from the one that its
 //! hash names. Each place has a *mark*, a byte of its string's hash. The marks lie apart, so they stay in the
 //! processor's cache, and looking for a new string reads nothing else.
 //!
 //! Young strings are always added after the old ones. So taking all of them out leaves no gap on the way to
 //! an old one, and a young collection does that and puts the few survivors back.
+//!
+//! A shard that waits for its sweep still holds dead strings. Whoever takes a string from it, or adds one, marks that.
 
+use super::sweep::Quota;
 use super::{Collection, Gc, Str, Survivors};
 use crate::base::bytes::same_bytes;
 
 const GROUP: usize = 8;
-const MIN_PLACES: usize = 1024;
+const SHARDS: usize = 64;
+const MIN_PLACES: usize = 32;
 const RECENT: usize = 1024;
 /// Set in each mark, and clear for a free place.
 const TAKEN: u8 = 0x80;
@@ -27,43 +33,42 @@ fn first_of(bytes: u64) -> usize {
     bytes.trailing_zeros() as usize / 8
 }
 
+/// From the bits between those of the group and those of the mark.
+#[inline(always)]
+fn shard_of(hash: u32) -> usize {
+    (hash >> 19) as usize % SHARDS
+}
+
 #[inline(always)]
 fn mark_of(hash: u32) -> u8 {
     (hash >> 25) as u8 | TAKEN
 }
 
 pub(super) struct Interner {
-    /// A word for each group.
-    marks: Vec<u64>,
-    /// Stale where the place is free.
-    strings: Vec<Option<Gc<Str>>>,
-    count: usize,
-    /// With their places.
-    young: Vec<(Gc<Str>, usize)>,
+    shards: Box<[Shard; SHARDS]>,
+    /// So many shards, from the first, wait for their sweep.
+    unswept: usize,
+    /// The strings that have survived a collection.
+    old_count: usize,
     /// By hash, the strings last asked for since the last collection. Programs ask for few again and again.
     recent: Box<[(u32, Option<Gc<Str>>); RECENT]>,
 }
 
 impl Default for Interner {
     fn default() -> Interner {
-        Interner::with_places(MIN_PLACES)
+        Interner {
+            shards: Box::new(std::array::from_fn(|_| Shard::with_places(MIN_PLACES))),
+            unswept: 0,
+            old_count: 0,
+            recent: Box::new([(0, None); RECENT]),
+        }
     }
 }
 
 impl Interner {
-    fn with_places(places: usize) -> Interner {
-        Interner {
-            marks: vec![0; places / GROUP],
-            strings: vec![None; places],
-            count: 0,
-            young: Vec::new(),
-            recent: Box::new([(0, None); RECENT]),
-        }
-    }
-
     /// What the strings that have survived a collection take here. The set is at most half full.
     pub(super) fn old_bytes(&self) -> usize {
-        (self.count - self.young.len()) * 2 * (1 + size_of::<Gc<Str>>())
+        self.old_count * 2 * (1 + size_of::<Gc<Str>>())
     }
 
     #[inline(always)]
@@ -79,6 +84,59 @@ impl Interner {
 
     #[inline(always)]
     pub(super) fn find(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
+        self.shards[shard_of(hash)].find(bytes, hash)
+    }
+
+    /// Adds a string that has just been made.
+    #[inline(always)]
+    pub(super) fn add(&mut self, string: Gc<Str>, hash: u32) {
+        self.shards[shard_of(hash)].add(string);
+    }
+
+    /// Whether a string with this hash would be taken for dead if it had no mark.
+    #[inline(always)]
+    pub(super) fn awaits_sweep(&self, hash: u32) -> bool {
+        shard_of(hash) < self.unswept
+    }
+
+    pub(super) fn begin_sweep(&mut self) {
+        self.recent.fill((0, None));
+        self.unswept = SHARDS;
+    }
+
+    /// Says whether all shards are swept.
+    pub(super) fn sweep(&mut self, survivors: &Survivors, quota: &mut Quota) -> bool {
+        while self.unswept > 0 && !quota.is_spent() {
+            self.unswept -= 1;
+            let shard = &mut self.shards[self.unswept];
+            let judged =
+                if survivors.collection == Collection::Full { shard.count } else { shard.young.len() };
+            quota.spend(2 * judged);
+            self.old_count -= shard.count - shard.young.len();
+            shard.sweep(survivors);
+            self.old_count += shard.count;
+        }
+        self.unswept == 0
+    }
+}
+
+struct Shard {
+    /// A word for each group.
+    marks: Vec<u64>,
+    /// Stale where the place is free.
+    strings: Vec<Option<Gc<Str>>>,
+    count: usize,
+    /// With their places.
+    young: Vec<(Gc<Str>, usize)>,
+}
+
+impl Shard {
+    fn with_places(places: usize) -> Shard {
+        Shard { marks: vec![0; places / GROUP], strings: vec![None; places], count: 0, young: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn find(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
         let mask = self.marks.len() - 1;
         let mut group = hash as usize & mask;
         loop {
@@ -100,9 +158,8 @@ impl Interner {
         }
     }
 
-    /// Adds a string that has just been made.
     #[inline(always)]
-    pub(super) fn add(&mut self, string: Gc<Str>) {
+    fn add(&mut self, string: Gc<Str>) {
         if self.count * 2 >= self.strings.len() {
             self.grow();
         }
@@ -145,7 +202,7 @@ impl Interner {
     }
 
     fn rebuild(&mut self, old: Vec<Gc<Str>>, places: usize) {
-        *self = Interner::with_places(places.next_power_of_two().max(MIN_PLACES));
+        *self = Shard::with_places(places.next_power_of_two().max(MIN_PLACES));
         for string in old {
             self.put(string);
         }
@@ -188,8 +245,7 @@ impl Interner {
         self.young = young;
     }
 
-    pub(super) fn sweep(&mut self, survivors: &Survivors) {
-        self.recent.fill((0, None));
+    fn sweep(&mut self, survivors: &Survivors) {
         let mut young = self.take_young();
         let young_count = young.len();
         young.retain(|&(string, _)| survivors.has(string));

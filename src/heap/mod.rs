@@ -9,6 +9,7 @@ mod allocate;
 mod array;
 mod budget;
 mod collect;
+mod generations;
 mod interner;
 mod limit;
 mod object;
@@ -17,6 +18,7 @@ pub(crate) mod pages;
 mod shape;
 mod stack_map;
 mod string;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tracer;
@@ -35,6 +37,8 @@ pub use string::Str;
 pub use tracer::{Survivors, Tracer};
 pub use value::{Tag, Value};
 
+use generations::Generations;
+
 /// One engine's objects.
 #[repr(C)]
 pub struct Heap {
@@ -49,32 +53,13 @@ pub struct Heap {
     to_finalize: VecDeque<Ref>,
     remembered: Vec<Ref>,
     strings: interner::Interner,
-    /// The collection that has begun to mark, and not ended.
-    marking: Option<collect::Marking>,
+    /// The collection that has begun, and not ended.
+    cycle: Option<collect::Cycle>,
     /// The wide object that was last given a marked value, and how often that has happened in a row.
     needless_notes: (usize, u32),
     pace: pace::Pace,
     allowance: limit::Allowance,
     tracer: Tracer,
-}
-
-/// A list whose first `old` entries have survived a collection.
-struct Generations<T> {
-    all: Vec<T>,
-    old: usize,
-}
-
-impl<T> Generations<T> {
-    fn new() -> Self {
-        Generations { all: Vec::new(), old: 0 }
-    }
-
-    /// Keeps, in order, those that `keep` accepts among the ones that this collection judged.
-    fn sweep(&mut self, collection: Collection, mut keep: impl FnMut(&T) -> bool) {
-        let first = if collection == Collection::Full { 0 } else { self.old };
-        self.all.extract_if(first.., |entry| !keep(entry)).for_each(drop);
-        self.old = self.all.len();
-    }
 }
 
 impl Heap {
@@ -89,7 +74,7 @@ impl Heap {
             to_finalize: VecDeque::new(),
             remembered: Vec::new(),
             strings: Default::default(),
-            marking: None,
+            cycle: None,
             needless_notes: (0, 0),
             pace: pace::Pace::new(),
             allowance: limit::Allowance::new(usize::MAX),
@@ -124,6 +109,14 @@ impl Heap {
         }
     }
 
+    /// Call this after moving references about within `object`, which may have been traced only in part.
+    #[inline]
+    pub(crate) fn note_reordering(&mut self, object: impl Into<Ref>) {
+        if self.tracer.has_unfinished() {
+            self.touch(object);
+        }
+    }
+
     #[cold]
     #[inline(never)]
     pub(crate) extern "C" fn remember(&mut self, object: Ref) {
@@ -155,7 +148,7 @@ impl Heap {
         let object = object.into();
         if !object.header().has(Header::FINALIZABLE) {
             object.header().put(Header::FINALIZABLE, true);
-            self.finalizable.all.push(object);
+            self.finalizable.push(object);
         }
     }
 
@@ -173,8 +166,7 @@ impl Heap {
 
     /// Makes the finalizer of every finalizable object due, for an engine that is closing.
     pub fn finalize_all(&mut self) {
-        self.to_finalize.extend(self.finalizable.all.drain(..).rev());
-        self.finalizable.old = 0;
+        self.to_finalize.extend(self.finalizable.drain().rev());
     }
 
     /// The former name of [`Heap::next_to_finalize`].

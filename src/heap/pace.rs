@@ -16,6 +16,13 @@ const SLICE_WORK: usize = 80_000;
 /// four times as fast as allocation.
 const SLICE_BYTES: usize = 240 << 10;
 
+/// The young bytes at some moment.
+#[derive(Clone, Copy)]
+pub(super) struct Allocated {
+    young_bytes: usize,
+    idle_bytes: usize,
+}
+
 pub(super) struct Pace {
     young_bytes: usize,
     /// The part of that which only moves the clock, and is not the guest's memory.
@@ -78,7 +85,7 @@ impl Heap {
 
     /// The young bytes past which the collector has work to do.
     fn due_bytes(&self) -> usize {
-        match self.marking {
+        match self.cycle {
             _ if self.pace.stopped => usize::MAX,
             Some(_) => self.pace.sliced_bytes.saturating_add(SLICE_BYTES),
             None => self.pace.nursery_bytes,
@@ -110,8 +117,8 @@ impl Heap {
 
     pub(super) fn old_bytes(&self) -> usize {
         // A full collection counts afresh.
-        if let Some(marking) = &self.marking {
-            return marking.old_bytes;
+        if let Some(cycle) = &self.cycle {
+            return cycle.old_bytes;
         }
         self.pages.live_bytes()
             + self.pace.unpaged_bytes
@@ -153,15 +160,20 @@ impl Heap {
         })
     }
 
-    /// `work` is what it took to mark the reachable objects.
-    pub(super) fn review_pace(&mut self, collection: Collection, work: usize) {
+    pub(super) fn allocated(&self) -> Allocated {
+        Allocated { young_bytes: self.pace.young_bytes, idle_bytes: self.pace.idle_bytes }
+    }
+
+    /// `work` is what it took to mark the reachable objects, among those that were `judged`.
+    pub(super) fn review_pace(&mut self, collection: Collection, judged: Allocated, work: usize) {
         let old_bytes = self.old_bytes();
         let pace = &mut self.pace;
-        pace.idle_bytes = 0;
-        pace.allocated_since_full += std::mem::take(&mut pace.young_bytes) as u64;
+        pace.idle_bytes -= judged.idle_bytes;
+        pace.young_bytes -= judged.young_bytes;
+        pace.allocated_since_full += judged.young_bytes as u64;
         if collection == Collection::Full {
             (pace.bytes_after_full, pace.allocated_since_full) = (old_bytes, 0);
-            self.pages.release(old_bytes.max(MIN_FULL_GROWTH_BYTES) + pace.nursery_bytes);
+            self.pages.retire(old_bytes.max(MIN_FULL_GROWTH_BYTES) + pace.nursery_bytes);
         } else {
             let wanted = work.saturating_mul(NURSERY_BYTES_PER_WORK);
             let ceiling = (old_bytes / 2).max(8 * MIN_NURSERY_BYTES);

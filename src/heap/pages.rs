@@ -6,18 +6,19 @@
 //! # Soundness
 //!
 //! - A `Page` is made only for a part of a chunk in `chunks`. It is in exactly one list, and a chunk is
-//!   freed only when all of its pages are in `empty`, which they leave at once.
+//!   retired only when all of its pages are in `empty`, which they leave at once.
 //! - Pages are aligned to their size, so masking a small object's address finds its page's header. The
 //!   collector calls `mark` only for objects whose header lacks the `LARGE` bit.
 //! - A run covers only granules that were unmarked at the last collection and have not been handed out
-//!   since: the search only moves forward, it gives up the pages whose marks are cleared, and each sweep ends
-//!   all runs.
+//!   since: the search only moves forward, it gives up the pages whose marks are cleared, and all runs end as a
+//!   sweep begins.
 //! - A page's header is borrowed within one statement, by the one thread that has the heap.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use super::sweep::Quota;
 use crate::base::sort;
 
 const GRANULE: usize = 16;
@@ -33,6 +34,8 @@ const CHUNK: Layout = match Layout::from_size_align(CHUNK_PAGES * PAGE_BYTES, PA
 /// Larger objects are allocated one by one.
 pub(crate) const MAX_SMALL_BYTES: usize = 2048;
 const CLASSES: usize = 28;
+/// Reading or clearing a page's header, which is seldom in the processor's cache.
+const WORK_PER_PAGE: usize = 8;
 
 /// Every multiple of 16 up to 256, then four sizes to each doubling.
 #[inline(always)]
@@ -115,6 +118,8 @@ struct Class {
     used: Vec<Page>,
     roomy: Vec<Page>,
     full: Vec<Page>,
+    /// Waiting for their marks to be cleared, or to be swept.
+    pending: Vec<Page>,
 }
 
 #[derive(Default)]
@@ -124,6 +129,8 @@ pub(crate) struct Pages {
     classes: [Class; CLASSES],
     empty: Vec<Page>,
     chunks: Vec<NonNull<u8>>,
+    /// Chunks that are out of use, and wait to be freed.
+    retired: Vec<NonNull<u8>>,
     /// The bytes in marked objects.
     live_bytes: usize,
 }
@@ -174,23 +181,47 @@ impl Pages {
         self.live_bytes
     }
 
-    /// Forgets all marks, ahead of a full collection. Until its sweep, new runs come only from empty pages.
-    pub(super) fn unmark(&mut self) {
+    /// Starts to forget all marks, ahead of a full collection. Until its sweep, new runs come only from empty pages.
+    pub(super) fn begin_unmark(&mut self) {
         for class in &mut self.classes {
             class.current = None;
-            class.used.append(&mut class.roomy);
-            class.used.append(&mut class.full);
-            class.used.iter().for_each(|page| page.reset());
+            for pages in [&mut class.used, &mut class.roomy, &mut class.full] {
+                class.pending.append(pages);
+            }
         }
         self.live_bytes = 0;
     }
 
-    /// Sorts the pages whose marks may have changed.
-    pub(super) fn sweep(&mut self) {
+    /// Says whether all marks are gone.
+    pub(super) fn unmark(&mut self, quota: &mut Quota) -> bool {
+        for class in &mut self.classes {
+            while !quota.is_spent()
+                && let Some(page) = class.pending.pop()
+            {
+                quota.spend(WORK_PER_PAGE);
+                page.reset();
+                class.used.push(page);
+            }
+        }
+        !quota.is_spent()
+    }
+
+    /// Sets aside the pages whose marks may have changed.
+    pub(super) fn begin_sweep(&mut self) {
         self.runs = Default::default();
-        for (index, class) in self.classes.iter_mut().enumerate() {
+        for class in &mut self.classes {
             class.current = None;
-            for page in class.used.drain(..) {
+            std::mem::swap(&mut class.pending, &mut class.used);
+        }
+    }
+
+    /// Sorts those pages by the room in them. Says whether none is left.
+    pub(super) fn sweep(&mut self, quota: &mut Quota) -> bool {
+        for (index, class) in self.classes.iter_mut().enumerate() {
+            while !quota.is_spent()
+                && let Some(page) = class.pending.pop()
+            {
+                quota.spend(WORK_PER_PAGE);
                 let objects: u32 = page.header().marks.iter().map(|word| word.count_ones()).sum();
                 let live = objects as usize * bytes_of(index);
                 self.live_bytes += live - std::mem::replace(&mut page.header().live_bytes, live);
@@ -205,10 +236,14 @@ impl Pages {
                 }
             }
         }
+        !quota.is_spent()
     }
 
-    /// Returns wholly empty chunks to the system, but for about `keep` bytes.
-    pub(super) fn release(&mut self, keep: usize) {
+    /// Sets wholly empty chunks aside for [`Pages::free_retired`], but for about `keep` bytes.
+    pub(super) fn retire(&mut self, keep: usize) {
+        if self.empty.len() < keep / PAGE_BYTES + CHUNK_PAGES {
+            return;
+        }
         sort(&mut self.empty);
         let (empty, mut spare) = (&mut self.empty, keep / PAGE_BYTES);
         let mut freed = Vec::new();
@@ -225,14 +260,24 @@ impl Pages {
                 return true;
             }
             freed.extend(first);
-            // SAFETY: the chunk came from `alloc` with this layout, and none of its pages is in use.
-            unsafe { alloc::dealloc(chunk.as_ptr(), CHUNK) };
+            self.retired.push(chunk);
             false
         });
         let mut gone = vec![false; empty.len()];
         freed.into_iter().for_each(|first| gone[first..first + CHUNK_PAGES].fill(true));
         let mut gone = gone.into_iter();
         empty.retain(|_| gone.next() == Some(false));
+    }
+
+    /// Says whether none is left.
+    pub(super) fn free_retired(&mut self, quota: &mut Quota) -> bool {
+        while !quota.is_spent() {
+            let Some(chunk) = self.retired.pop() else { return true };
+            quota.spend_on_freeing(CHUNK.size());
+            // SAFETY: the chunk came from `alloc` with this layout, and none of its pages is in use.
+            unsafe { alloc::dealloc(chunk.as_ptr(), CHUNK) };
+        }
+        false
     }
 }
 
@@ -248,7 +293,7 @@ fn poison(page: Page, step: usize) {
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        for chunk in &self.chunks {
+        for chunk in self.chunks.iter().chain(&self.retired) {
             // SAFETY: the chunk came from `alloc` with this layout, and the heap is going away.
             unsafe { alloc::dealloc(chunk.as_ptr(), CHUNK) };
         }

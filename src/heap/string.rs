@@ -121,9 +121,12 @@ impl Heap {
         let string = self.strings.find(bytes, hash).unwrap_or_else(|| {
             let string =
                 self.new_string(&[bytes], bytes.len(), hash).expect("small objects are never refused");
-            self.strings.add(string);
+            self.strings.add(string, hash);
             string
         });
+        if self.strings.awaits_sweep(hash) {
+            self.tracer.mark(string.into());
+        }
         self.strings.note_recent(string, hash);
         string
     }

@@ -55,8 +55,10 @@ struct Links {
 #[derive(Default)]
 struct World {
     roots: [Option<Gc<Thing>>; 6],
-    /// Every thing that has not been dropped.
+    /// Every thing that no collection has found dead.
     things: BTreeMap<usize, (Gc<Thing>, Links)>,
+    /// Found dead, and not yet dropped.
+    dying: BTreeSet<usize>,
     finalizable: BTreeSet<usize>,
     dropped: Rc<RefCell<Vec<usize>>>,
 }
@@ -66,7 +68,10 @@ impl Roots for World {
         self.roots.iter().for_each(|&root| tracer.optional(root));
     }
 
-    fn clear_weak(&mut self, _: &Survivors) {}
+    fn clear_weak(&mut self, survivors: &Survivors) {
+        let dead = self.things.extract_if(.., |_, (thing, _)| !survivors.has(*thing));
+        self.dying.extend(dead.map(|(id, _)| id));
+    }
 }
 
 impl World {
@@ -121,8 +126,9 @@ impl World {
             .collect();
         self.finalizable.retain(|id| !due.contains(id));
         for id in self.dropped.take() {
-            assert!(self.things.remove(&id).is_some(), "thing {id} was dropped twice");
+            assert!(self.dying.remove(&id), "thing {id} was dropped twice, or alive");
         }
+        assert!(self.dying.is_empty() || heap.collection_under_way().is_some());
         let left: BTreeSet<_> = self.things.keys().copied().collect();
         assert!(left.is_superset(&kept) && due.is_subset(&unreached));
         assert!(!is_exact || (&left, &due) == (&kept, &unreached));
@@ -153,13 +159,14 @@ fn a_collection_keeps_what_is_reachable_and_a_full_one_nothing_else() {
                 1..4 => world.collect(&mut heap, Slice::whole(Collection::Young)),
                 4..20 if seed % 2 == 1 => {
                     let collection = [Collection::Young, Collection::Full][below(2)];
-                    world.collect(&mut heap, Slice { collection, work: 1 + below(8) });
+                    world.collect(&mut heap, Slice { collection, work: 1 + below(40) });
                 }
                 _ => {}
             }
         }
         drop(heap);
-        assert_eq!(world.dropped.borrow().len(), world.things.len(), "a heap drops what it has left");
+        let left = world.things.len() + world.dying.len();
+        assert_eq!(world.dropped.borrow().len(), left, "a heap drops what it has left");
     }
 }
 
@@ -174,13 +181,13 @@ fn a_string_stays_interned_for_as_long_as_it_lives() {
         fn clear_weak(&mut self, _: &Survivors) {}
     }
     let (mut heap, mut kept, mut state) = (Heap::new(), Kept(Vec::new()), 1);
-    for round in 0..60 {
+    for round in 0..300 {
         kept.0.extend((0..500).map(|_| heap.intern((next_random(&mut state) % 9000).to_string().as_bytes())));
         kept.0.retain(|_| !next_random(&mut state).is_multiple_of(3));
-        heap.collect(
-            Slice::whole(if round % 7 == 0 { Collection::Full } else { Collection::Young }),
-            &mut kept,
-        );
+        let collection = if round % 7 == 0 { Collection::Full } else { Collection::Young };
+        // In slices, strings are asked for while the dead ones are being swept.
+        let slice = if round < 60 { Slice::whole(collection) } else { Slice { collection, work: 1500 } };
+        heap.collect(slice, &mut kept);
         assert!(kept.0.iter().all(|&string| heap.intern(string.bytes()) == string));
     }
 }

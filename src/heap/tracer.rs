@@ -1,6 +1,7 @@
 //! Marking, without recursion.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,6 +10,8 @@ use super::{Collection, Header, Kind, Ref, Roots, StackMaps, Value, pages};
 
 /// An object with more references than this is *wide*.
 const MAX_NARROW_REFERENCES: usize = 2048;
+/// The least that is traced at once of an object that goes in pieces. A piece alone makes it wide.
+const PIECE: usize = 2 * MAX_NARROW_REFERENCES;
 
 /// Collects the references that objects report.
 pub struct Tracer {
@@ -21,8 +24,10 @@ pub struct Tracer {
     pub(super) changed: Vec<Ref>,
     /// See [`Tracer::retrace_at_end`].
     pub(super) unsettled: Vec<Ref>,
-    /// What wide objects refer to. Copying references is quick, and reading their objects can wait for a later slice.
-    pub(super) unread: Vec<Ref>,
+    /// Traced in part, up to this position.
+    unfinished: Vec<(Ref, usize)>,
+    /// Where the object that is being traced goes on.
+    position: usize,
     /// The `work` at which the slice ends.
     pub(super) slice_end: usize,
     is_retracing: bool,
@@ -49,7 +54,8 @@ impl Tracer {
             gray: Vec::new(),
             changed: Vec::new(),
             unsettled: Vec::new(),
-            unread: Vec::new(),
+            unfinished: Vec::new(),
+            position: 0,
             slice_end: usize::MAX,
             is_retracing: false,
             verified: None,
@@ -97,12 +103,19 @@ impl Tracer {
     #[inline]
     pub fn values(&mut self, values: &[Cell<Value>]) {
         self.work += values.len();
-        let objects = values.iter().filter_map(|value| value.get().as_ref());
-        if values.len() > MAX_NARROW_REFERENCES && self.work > self.slice_end {
-            self.unread.extend(objects);
-        } else {
-            objects.for_each(|object| self.object(object));
+        values.iter().filter_map(|value| value.get().as_ref()).for_each(|object| self.object(object));
+    }
+
+    /// Says which of its `count` positions the object that is being traced should report now. If those are not all,
+    /// it is traced again for the rest. Whoever moves its values about must call `Heap::note_reordering`.
+    #[inline]
+    pub(crate) fn piece(&mut self, object: impl Into<Ref>, count: usize) -> Range<usize> {
+        let start = self.position.min(count);
+        if count - start < 2 * PIECE || self.verified.is_some() {
+            return start..count;
         }
+        self.unfinished.push((object.into(), start + PIECE));
+        start..start + PIECE
     }
 
     /// Keeps the buffer with this header alive, unless it is [embedded](Kind::EMBEDDED).
@@ -153,6 +166,10 @@ impl Tracer {
         self.unsettled.push(object.into());
     }
 
+    pub(super) fn has_unfinished(&self) -> bool {
+        !self.unfinished.is_empty()
+    }
+
     /// Ends a marking that took several slices.
     pub(super) fn settle(&mut self) {
         self.changed.append(&mut self.unsettled);
@@ -160,7 +177,7 @@ impl Tracer {
     }
 
     #[inline]
-    fn mark(&mut self, object: Ref) {
+    pub(super) fn mark(&mut self, object: Ref) {
         let header = object.header();
         debug_assert!((header.kind.0 as usize) < Kind::COUNT, "a dangling reference reached the collector");
         let color = header.color.get();
@@ -178,9 +195,10 @@ impl Tracer {
         while self.work <= self.slice_end {
             if let Some(object) = self.gray.pop() {
                 self.trace(object);
-            } else if let Some(object) = self.unread.pop() {
-                self.work += 1;
-                self.object(object);
+            } else if let Some((object, position)) = self.unfinished.pop() {
+                self.position = position;
+                self.trace(object);
+                self.position = 0;
             } else if let Some(object) = self.changed.pop() {
                 self.is_retracing = true;
                 self.trace(object);

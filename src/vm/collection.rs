@@ -110,7 +110,7 @@ impl<L: Language> Vm<L> {
         let collected = self.heap.collect(slice, &mut roots);
         roots.broken.into_iter().for_each(|id| self.invalidate(id, &Cause::ObjectCollected));
         collected.repairs.iter().for_each(|&object| L::repair(self, object));
-        if collected.ended == Some(Collection::Full) {
+        if collected.marked == Some(Collection::Full) {
             self.jit.codes.free_unused(self.heap.stack_maps());
         }
         self.publish_stack();

@@ -172,6 +172,7 @@ fn shift_up(
         table.set_item(heap, length + 1, table.item(length))?;
         let items = &table.items()[position as usize - 1..length as usize];
         items.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
+        heap.note_reordering(table);
         heap.spend((items.len() / VALUES_PER_UNIT) as u32);
     }
     table.set_item(heap, position, item)
@@ -246,10 +247,11 @@ pub const POP: Helper<Lua, 1> = Helper::define("pop", layout::STORING, |cx, [lis
 
 /// Moves the array's items after a position down, and gives the one that was there. The last is left double.
 #[inline]
-fn shift_down(heap: &Heap, table: Table, length: i64, position: i64) -> Value {
+fn shift_down(heap: &mut Heap, table: Table, length: i64, position: i64) -> Value {
     let items = &table.items()[position as usize - 1..length as usize];
     let removed = items[0].get();
     items.windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+    heap.note_reordering(table);
     heap.spend((items.len() / VALUES_PER_UNIT) as u32);
     removed
 }
@@ -265,7 +267,7 @@ pub const REMOVE: Helper<Lua, 2> = Helper::refusing("remove", layout::STORING, |
     if !can_shift_down(cx, table, length, position) || cx.must_stop() {
         return None;
     }
-    let removed = shift_down(cx.heap(), table, length, position);
+    let removed = shift_down(cx.heap_mut(), table, length, position);
     // It is too late to refuse. The item goes in any case, and what is left is still a border.
     _ = table.set_item(cx.heap_mut(), length, Value::NIL);
     Some(removed)
@@ -284,7 +286,7 @@ fn remove_with_length(vm: &mut Vm) -> NativeResult {
         return Err(Error::argument(POSITION, "position out of bounds"));
     }
     if let Some(table) = Table::of(list).filter(|&table| can_shift_down(vm, table, length, position)) {
-        let removed = shift_down(&vm.heap, table, length, position);
+        let removed = shift_down(&mut vm.heap, table, length, position);
         table.set_item(&mut vm.heap, length, Value::NIL)?;
         return vm.give(removed);
     }

@@ -109,6 +109,7 @@ fn sort_at_once(vm: &mut Vm, table: Table, low: i64, high: i64) -> bool {
     let items = table.items().get(low as usize - 1..high as usize);
     let is_sorted = items.and_then(sort_uniform).is_some();
     if is_sorted {
+        vm.heap.note_reordering(table);
         vm.spend((high - low) as u32);
     }
     is_sorted

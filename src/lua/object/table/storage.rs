@@ -154,7 +154,7 @@ impl Table {
 
     /// The values at the indices from 1 to the array's length; some may be nil. The slice is
     /// stale once the table grows. Whoever writes to it keeps the last value from being nil,
-    /// and calls `Heap::touch` for a value that the table did not hold.
+    /// calls `Heap::touch` for a value that the table did not hold, and `Heap::note_reordering` for one that it did.
     #[inline(always)]
     pub fn items<'a>(self) -> &'a [Cell<Value>] {
         // SAFETY: the length never exceeds the capacity. Old buffers stay until a collection.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::hash::{Entry, HashPart};
 use super::layout::{WEAK_KEYS, WEAK_VALUES};
 use super::{Table, TableData};
 use crate::heap::{Gc, Kind, Object, Str, Survivors, Tag, Tracer, Value};
@@ -27,30 +28,35 @@ impl Table {
     fn weakness(self) -> u8 {
         self.metatable_or_none().0.header().flags() & (WEAK_KEYS | WEAK_VALUES)
     }
-}
 
-impl Object for TableData {
-    const KIND: Kind = Kind::of_language(0);
-    const TAG: Tag = TABLE;
+    #[inline(always)]
+    fn entries<'a>(self) -> &'a [Entry] {
+        self.hash_part().map_or(&[], HashPart::entries)
+    }
 
-    fn trace(this: Gc<Self>, tracer: &mut Tracer) {
-        let table = Table(this);
-        tracer.object(table.shape());
-        tracer.object(table.metatable_or_none());
-        table.trace_buffers(tracer);
-        let weakness = table.weakness();
-        let keeps = |flag, value| weakness & flag == 0 || !can_vanish(value);
-        for values in [table.slots(), table.items()] {
-            if weakness == 0 {
-                tracer.values(values);
-                continue;
-            }
-            values
-                .iter()
-                .filter(|value| keeps(WEAK_VALUES, value.get()))
-                .for_each(|value| tracer.value(value.get()));
+    #[inline(always)]
+    fn trace_strong(self, tracer: &mut Tracer) {
+        let (slots, items, entries) = (self.slots(), self.items(), self.entries());
+        let piece = tracer.piece(self, items.len().max(entries.len()));
+        if piece.start == 0 {
+            tracer.values(slots);
         }
-        for entry in table.hash_part().map_or(&[][..], |part| part.entries()) {
+        let within = |length: usize| piece.start.min(length)..piece.end.min(length);
+        tracer.values(&items[within(items.len())]);
+        for entry in &entries[within(entries.len())] {
+            if entry.value().is_nil() {
+                entry.bury();
+            }
+            tracer.value(entry.key());
+            tracer.value(entry.value());
+        }
+    }
+
+    fn trace_weak(self, tracer: &mut Tracer, weakness: u8) {
+        let keeps = |flag, value| weakness & flag == 0 || !can_vanish(value);
+        let values = self.slots().iter().chain(self.items()).map(Cell::get);
+        values.filter(|&value| keeps(WEAK_VALUES, value)).for_each(|value| tracer.value(value));
+        for entry in self.entries() {
             let key = entry.key();
             let value = entry.value();
             if value.is_nil() {
@@ -70,10 +76,24 @@ impl Object for TableData {
                 _ => [key, value].into_iter().for_each(|part| tracer.value(part)),
             }
         }
-        if weakness != 0 {
-            tracer.revisit(this);
-            // Its metatable may lose the mode.
-            tracer.retrace_at_end(this);
+        tracer.revisit(self);
+        // Its metatable may lose the mode.
+        tracer.retrace_at_end(self);
+    }
+}
+
+impl Object for TableData {
+    const KIND: Kind = Kind::of_language(0);
+    const TAG: Tag = TABLE;
+
+    fn trace(this: Gc<Self>, tracer: &mut Tracer) {
+        let table = Table(this);
+        tracer.object(table.shape());
+        tracer.object(table.metatable_or_none());
+        table.trace_buffers(tracer);
+        match table.weakness() {
+            0 => table.trace_strong(tracer),
+            weakness => table.trace_weak(tracer, weakness),
         }
     }
 
@@ -96,7 +116,7 @@ impl Object for TableData {
             }
             table.trim();
         }
-        for entry in table.hash_part().map_or(&[][..], |part| part.entries()) {
+        for entry in table.entries() {
             let lost_value = weak_values && !survivors.has_value(entry.value());
             if survivors.is_final() && !survivors.has_value(entry.key()) {
                 entry.bury();
