@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { awfyBenchmarks, corpusBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
 import { speedChart, warmUpChart } from "./bench/charts.js";
 import { COUNTED_ENGINES, DEFAULT_ENGINES, findEngine, findReference } from "./bench/engines.js";
+import { benchGame } from "./bench/game.js";
 import { checkGoals } from "./bench/goals.js";
 import { measure } from "./bench/measure.js";
 import { instructionMeter, timeMeter } from "./bench/meters.js";
@@ -27,6 +28,7 @@ const USAGE = `usage: npm run bench -- [NAME...] [OPTION...]
   --timeout SECONDS  for each run (default: 300)
   --chart FILE       draw the speed-ups, as SVG
   --warm-up FILE     in place of the benchmarks, draw how each engine warms up
+  --game             in place of the benchmarks, time a game's frames in Chromium, beside wasmoon
 It measures what \`npm run build\` last built. Processor time and peak memory need GNU time.`;
 
 /** @typedef {import("./bench/engines.js").Engine} Engine */
@@ -68,6 +70,7 @@ await main(async () => {
       timeout: { type: "string", default: "300" },
       chart: { type: "string" },
       "warm-up": { type: "string" },
+      game: { type: "boolean" },
       help: { type: "boolean" },
     },
   });
@@ -78,6 +81,8 @@ await main(async () => {
     timeoutSeconds: positiveInteger("timeout", values.timeout),
     meter: values.instructions ? instructionMeter() : timeMeter(),
   };
+
+  if (values.game) return benchGame(settings.repeats);
 
   const awfy = values.awfy === undefined ? [] : awfyBenchmarks(callersPath(values.awfy));
   const corpus = values.corpus === undefined ? [] : corpusBenchmarks(callersPath(values.corpus));

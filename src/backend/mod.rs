@@ -10,12 +10,20 @@ mod wasm;
 #[cfg(all(feature = "cranelift", target_arch = "x86_64", unix))]
 mod x64;
 
+use crate::base::steps::Steps;
 use crate::ir::{Graph, Val};
 use crate::options::CodeGenerator;
 
+pub(crate) type Compiled = Result<Box<dyn Executable>, BackendError>;
+
 /// Turns lowered graphs into code that the engine can call.
 pub(crate) trait Backend: Send {
-    fn compile(&mut self, graph: &Graph) -> Result<Box<dyn Executable>, BackendError>;
+    fn compile(&mut self, graph: &Graph) -> Compiled;
+
+    /// As `compile`, but the code is yet to be [loaded](Executable::load).
+    fn compile_in_steps<'a>(&'a mut self, graph: &'a Graph) -> Steps<'a, Compiled> {
+        Box::pin(async { self.compile(graph) })
+    }
 
     /// Whether later compilations keep a [listing](Executable::listing). At first they do not.
     fn keep_listings(&mut self, keep: bool);
@@ -28,6 +36,16 @@ pub(crate) trait Backend: Send {
 
 /// Compiled code. Dropping it frees the code, so the engine keeps it while it may be running.
 pub(crate) trait Executable: Send {
+    /// Lets the host work on the code beside the program, and says whether loading it would now be quick.
+    fn prepare(&mut self) -> bool {
+        true
+    }
+
+    /// Makes the entry callable.
+    fn load(&mut self) -> Result<(), BackendError> {
+        Ok(())
+    }
+
     /// An `extern "C" fn(vm: *mut u8, frame: u32, argc: u32) -> i32`, as an integer.
     fn entry(&self) -> usize;
 

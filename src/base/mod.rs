@@ -9,6 +9,7 @@ mod operators;
 mod order;
 mod position;
 mod random;
+pub(crate) mod steps;
 
 pub use cost::Cost;
 pub use effects::{AliasClass, Effects};

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
 use crate::backend::{self, Backend, BackendError, Executable};
-use crate::base::Position;
+use crate::base::{Position, steps};
 use crate::events::{Listing, Stage};
 use crate::ir::{self, Bailout, Context, Graph, Lowered};
 use crate::options::CodeGenerator;
@@ -44,6 +45,26 @@ pub(crate) struct Product {
     pub removed_allocations: Vec<Position>,
 }
 
+impl Product {
+    pub fn load(mut self) -> Result<Product, Bailout> {
+        self.executable.load()?;
+        Ok(self)
+    }
+}
+
+pub(crate) struct Finished {
+    pub ticket: Arc<Ticket>,
+    pub result: Result<Product, Bailout>,
+    pub time: Duration,
+}
+
+/// Drops the cancelled jobs, and takes the one whose target is the hottest.
+pub(super) fn take_hottest(waiting: &mut Vec<Job>) -> Option<Job> {
+    waiting.retain(|job| !job.ticket.is_cancelled.load(Relaxed));
+    let hottest = (0..waiting.len()).max_by_key(|&index| waiting[index].ticket.heat.load(Relaxed))?;
+    Some(waiting.remove(hottest))
+}
+
 impl From<BackendError> for Bailout {
     fn from(error: BackendError) -> Bailout {
         match error {
@@ -67,9 +88,9 @@ pub(crate) fn contain_panic<T>(stage: impl FnOnce() -> Result<T, Bailout>) -> Re
 pub(crate) struct Pipeline(Option<Box<dyn Backend>>);
 
 impl Pipeline {
+    /// Gives code that is ready to run.
     pub fn run(&mut self, job: Job) -> Result<Product, Bailout> {
-        job.ticket.has_started.store(true, Relaxed);
-        let result = contain_panic(|| self.compile(job));
+        let result = contain_panic(|| steps::finish(self.compile(job))?.load());
         if matches!(result, Err(Bailout::Internal(_))) {
             // The back end may have been left half-way.
             self.0 = None;
@@ -77,21 +98,25 @@ impl Pipeline {
         result
     }
 
-    fn compile(
-        &mut self,
-        Job { mut graph, context, generator, precise_exits, wants_listings, .. }: Job,
-    ) -> Result<Product, Bailout> {
+    /// Gives code that is yet to be [loaded](Product::load).
+    pub async fn compile(&mut self, job: Job) -> Result<Product, Bailout> {
+        let Job { mut graph, context, ticket, generator, precise_exits, wants_listings } = job;
+        ticket.has_started.store(true, Relaxed);
         let mut listings = Vec::new();
         listings.extend(wants_listings.then(|| ir::listing(&graph, Stage::Recorded)));
-        let removed_allocations = ir::optimize(&mut graph, precise_exits)?;
+        let removed_allocations = ir::optimize(&mut graph, precise_exits).await?;
         listings.extend(wants_listings.then(|| ir::listing(&graph, Stage::Optimized)));
+        if ticket.is_cancelled.load(Relaxed) {
+            return Err(Bailout::Refused("cancelled".into()));
+        }
         let backend = match &mut self.0 {
             Some(backend) => backend,
             none => none.insert(backend::create(generator)?),
         };
-        let lowered = ir::lower(&mut graph, &context, backend.has_exits())?;
+        let lowered = ir::lower(&mut graph, &context, backend.has_exits()).await?;
+        steps::pause().await;
         backend.keep_listings(wants_listings);
-        let executable = backend.compile(&graph)?;
+        let executable = backend.compile_in_steps(&graph).await?;
         if let Some(text) = executable.listing() {
             let mut listing = Listing::new(Stage::Code, text.to_owned());
             for &(row, value) in executable.listing_origins() {

@@ -33,6 +33,7 @@ impl<L: Language> Vm<L> {
         let collected = self.collect_due(extra);
         self.watch_queue();
         self.install_finished();
+        self.compile_in_slice();
         let budget = match &collected {
             Some(collected) if is_stressed => {
                 let most = (collected.work as f64 * STRESS_BUDGET_PER_WORK) as u64 + 1;

@@ -194,6 +194,9 @@ impl<L: Language> Vm<L> {
         }
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Running));
         self.runs.active.pop();
+        if outer.is_none() {
+            self.jit.share = None;
+        }
         if is_bounded {
             self.runs.bounds.pop();
         }

@@ -1,6 +1,6 @@
 //! The shape of a graph's control flow: order, predecessors, dominators and loops.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use super::{BlockId, End, Graph};
 
@@ -15,7 +15,7 @@ pub struct Cfg {
     predecessors: Vec<BlockId>,
     starts: Vec<u32>,
     /// Few users ask for it.
-    tree: OnceCell<Vec<TreeNode>>,
+    tree: OnceLock<Vec<TreeNode>>,
 }
 
 /// A block's place in the dominator tree.
@@ -47,7 +47,7 @@ impl Cfg {
                 predecessors[starts[next.index()] as usize] = block;
             }
         }
-        Cfg { order, rank, predecessors, starts, tree: OnceCell::new() }
+        Cfg { order, rank, predecessors, starts, tree: OnceLock::new() }
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::recorder::{Recorded, RemainingCall, Request, record};
 use crate::base::Unary;
+use crate::base::steps;
 use crate::compiler::contain_panic;
 use crate::events::Topic;
 use crate::heap::Gc;
@@ -99,7 +100,7 @@ impl<L: Language> Vm<L> {
         recorded: &Recorded<L>,
     ) -> Result<Recording<Site<L>>, Bailout> {
         let mut graph = recorded.graph.clone();
-        contain_panic(|| ir::optimize(&mut graph, true))?;
+        contain_panic(|| steps::finish(ir::optimize(&mut graph, true)))?;
         let remaining = graph.placed();
         let mut candidates: Vec<Candidate<Site<L>>> = Vec::new();
         for (index, call) in recorded.calls.iter().enumerate() {

@@ -19,6 +19,8 @@ use crate::vm::{
 
 /// The exit code when compiler errors are fatal.
 const FATAL_EXIT_CODE: i32 = 70;
+/// The calls and iterations after which a hot target asks again for the time to be recorded.
+const RETRY_WORK: u32 = 100;
 const FREE_PAUSES: u64 = 8;
 /// By then, interpreting a function has cost about as much as compiling it will.
 const MAX_THRESHOLD_PERCENTAGE: u64 = 2000;
@@ -41,7 +43,7 @@ impl<L: Language> Vm<L> {
                     let is_greedy =
                         self.options.inlining_policy == InliningPolicy::Greedy && target.profile.may_inline();
                     if !(is_greedy && self.inline_greedily(target)) {
-                        self.submit(target, self.options.background_compilation);
+                        self.submit_when_convenient(target);
                     }
                 }
             }
@@ -69,9 +71,22 @@ impl<L: Language> Vm<L> {
             self.submit(target, false);
         }
         while matches!(target.state.get(), State::Queued(_)) {
-            self.jit.compiler.wait().into_iter().for_each(|finished| self.conclude(finished));
+            match self.jit.compiler.wait_for_thread() {
+                Some(finished) => finished.into_iter().for_each(|finished| self.conclude(finished)),
+                None => _ = self.step_compiler(true),
+            }
         }
         matches!(target.state.get(), State::Compiled(_))
+    }
+
+    fn submit_when_convenient(&mut self, target: Gc<Target<L>>) {
+        let in_background = self.options.background_compilation;
+        if backend::HAS_THREADS || !in_background {
+            return self.submit(target, in_background);
+        }
+        if !self.within_share(|vm, _| vm.submit(target, true)) {
+            target.profile.wait_for(target.profile.counters().work.saturating_add(RETRY_WORK));
+        }
     }
 
     #[inline(never)]
@@ -149,7 +164,7 @@ impl<L: Language> Vm<L> {
             precise_exits: log.wants(Topic::Exit),
             wants_listings: log.wants(Topic::Listing),
         };
-        if in_background && self.jit.compiler.has_thread() {
+        if in_background {
             return self.jit.compiler.submit(job);
         }
         let start = self.host.now();
@@ -187,7 +202,7 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    fn conclude(&mut self, finished: Finished) {
+    pub(super) fn conclude(&mut self, finished: Finished) {
         let Some(id) = self.jit.queued_for(&finished.ticket) else { return };
         self.announce_start(id);
         match finished.result {

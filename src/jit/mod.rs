@@ -7,3 +7,4 @@ mod lifecycle;
 mod loops;
 mod recorder;
 mod resuming;
+mod slicing;

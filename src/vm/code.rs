@@ -4,6 +4,7 @@
 //! activation of it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,10 +57,19 @@ impl<L: Language> Code<L> {
     }
 }
 
+/// The time that compiling has taken from the host's current call.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    /// When it first took any.
+    pub since: Duration,
+    pub spent: Duration,
+}
+
 /// What an engine has compiled, and what it is compiling.
 pub(crate) struct Jit<L: Language> {
     pub codes: Codes<L>,
     pub compiler: Compiler,
+    pub share: Option<Share>,
     pub splits: SplitBudget,
     /// How many have been invalidated or cancelled.
     pub lost_codes: u32,
@@ -70,6 +80,7 @@ impl<L: Language> Jit<L> {
         Jit {
             codes: Codes::default(),
             compiler: Compiler::default(),
+            share: None,
             splits: SplitBudget::default(),
             lost_codes: 0,
         }

@@ -65,6 +65,16 @@ impl Engine {
         self.with(|context| context.memory_used())
     }
 
+    #[wasm_bindgen(js_name = hasCompilerWork)]
+    pub fn has_compiler_work(&self) -> bool {
+        self.with(|context| context.has_compiler_work())
+    }
+
+    #[wasm_bindgen(js_name = compileFor)]
+    pub fn compile_for(&self, milliseconds: f64) {
+        self.with(|context| context.compile_for(duration(milliseconds)));
+    }
+
     pub fn finish(&self) {
         self.engine.borrow_mut().finish();
     }

@@ -1,6 +1,6 @@
 //! The imports by which the guest's back end installs the modules that it emits.
 
-use wasmtime::{Caller, Extern, Func, Instance, Linker, Module, Ref, Result, format_err};
+use wasmtime::{Caller, Engine, Extern, Func, Instance, Linker, Module, Ref, Result, format_err};
 
 use super::{Exports, State, bytes_at};
 
@@ -34,7 +34,8 @@ impl Budget {
 }
 
 /// A status and its reason. The function stays interpreted.
-struct Failure(u32, String);
+#[derive(Clone)]
+pub struct Failure(u32, String);
 
 impl From<wasmtime::Error> for Failure {
     fn from(error: wasmtime::Error) -> Self {
@@ -44,6 +45,7 @@ impl From<wasmtime::Error> for Failure {
 
 pub fn define(linker: &mut Linker<State>) -> Result<()> {
     linker.func_wrap(MODULE, "add_slot", add_slot)?;
+    linker.func_wrap(MODULE, "prepare", prepare)?;
     linker.func_wrap(MODULE, "install", install)?;
     linker.func_wrap(MODULE, "clear", clear)?;
     Ok(())
@@ -54,7 +56,19 @@ fn add_slot(caller: Caller<State>) -> Result<i32> {
     Ok(slot.ok().and_then(|slot| slot.try_into().ok()).unwrap_or(-1))
 }
 
-fn clear(caller: Caller<State>, slot: u32) -> Result<()> {
+fn prepare(mut caller: Caller<State>, slot: u32, module: u32, module_length: u32) -> Result<u32> {
+    if let Some(is_done) = caller.data().compiler.is_done(slot) {
+        return Ok(is_done.into());
+    }
+    let memory = Exports::of(&caller)?.memory;
+    let bytes = bytes_at(memory.data(&caller), module, module_length as usize)?.to_vec();
+    let engine = caller.engine().clone();
+    let is_submitted = caller.data_mut().compiler.submit(&engine, slot, bytes);
+    Ok((!is_submitted).into())
+}
+
+fn clear(mut caller: Caller<State>, slot: u32) -> Result<()> {
+    caller.data_mut().compiler.take(slot);
     Exports::of(&caller)?.table.set(caller, slot.into(), Ref::Func(None))
 }
 
@@ -73,7 +87,7 @@ fn install(
     let module = bytes_at(memory.data(&caller), module, module_length as usize)?.to_vec();
     let (imports, _) = bytes_at(memory.data(&caller), imports, import_count as usize * 4)?.as_chunks();
     let imports: Vec<u32> = imports.iter().copied().map(u32::from_le_bytes).collect();
-    match instantiate(&mut caller, &module, &imports) {
+    match instantiate(&mut caller, slot, &module, &imports) {
         Ok(entry) => table.set(caller, slot.into(), entry.into()).map(|()| INSTALLED),
         Err(Failure(status, text)) => {
             let text = &text[..text.floor_char_boundary(reason_capacity as usize)];
@@ -84,7 +98,12 @@ fn install(
 }
 
 /// `functions` are the slots of what the module imports after the memory.
-fn instantiate(caller: &mut Caller<State>, bytes: &[u8], functions: &[u32]) -> Result<Func, Failure> {
+fn instantiate(
+    caller: &mut Caller<State>,
+    slot: u32,
+    bytes: &[u8],
+    functions: &[u32],
+) -> Result<Func, Failure> {
     caller.data_mut().budget.spend(bytes.len())?;
     let Exports { memory, table } = Exports::of(caller)?;
     let mut imports = vec![Extern::from(memory)];
@@ -94,12 +113,17 @@ fn instantiate(caller: &mut Caller<State>, bytes: &[u8], functions: &[u32]) -> R
         };
         imports.push(function.into());
     }
-    // A valid module can still be too large for Cranelift, or for the memory that is left.
-    let module = Module::from_binary(caller.engine(), bytes).map_err(|error| {
-        Failure(Module::validate(caller.engine(), bytes).map_or(INVALID, |()| REFUSED), format!("{error:#}"))
-    })?;
+    let prepared = caller.data_mut().compiler.take(slot);
+    let module = prepared.unwrap_or_else(|| compile(caller.engine(), bytes))?;
     let entry = Instance::new(&mut *caller, &module, &imports)?.get_func(caller, "entry");
     Ok(entry.ok_or_else(|| format_err!("the module exports no entry"))?)
+}
+
+pub fn compile(engine: &Engine, bytes: &[u8]) -> Result<Module, Failure> {
+    // A valid module can still be too large for Cranelift, or for the memory that is left.
+    Module::from_binary(engine, bytes).map_err(|error| {
+        Failure(Module::validate(engine, bytes).map_or(INVALID, |()| REFUSED), format!("{error:#}"))
+    })
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@
 
 mod cache;
 mod code;
+mod compiler;
 mod system;
 
 use std::hash::{Hash, Hasher};
@@ -39,6 +40,7 @@ const CRASH_EXIT_CODE: i32 = 101;
 struct State {
     system: system::System,
     budget: code::Budget,
+    compiler: compiler::Compiler,
     /// Set as soon as the guest is instantiated.
     exports: Option<Exports>,
 }
@@ -74,7 +76,8 @@ fn run(system: system::System) -> Result<i32> {
     system::define(&mut linker)?;
     code::define(&mut linker)?;
 
-    let mut store = Store::new(&engine, State { system, budget: code::Budget::default(), exports: None });
+    let state = State { system, budget: Default::default(), compiler: Default::default(), exports: None };
+    let mut store = Store::new(&engine, state);
     let guest = linker.instantiate(&mut store, &load_guest(&engine)?)?;
     let exports =
         guest.get_memory(&mut store, "memory").zip(guest.get_table(&mut store, "__indirect_function_table"));

@@ -4,7 +4,7 @@
 //!
 //! # Soundness
 //!
-//! By that contract `install` reads and writes only within the slices that it is given, and fills only
+//! By that contract the host reads and writes only within the slices that it is given, and fills only
 //! the named slot of the function table. A slot belongs to one piece of code from `add_slot` or its last
 //! `clear`, and is cleared only as that code is dropped, when nothing can call it.
 #![allow(unsafe_code)]
@@ -35,6 +35,10 @@ unsafe extern "C" {
     ) -> u32;
 
     fn clear(slot: u32);
+
+    /// Gives 0 while the host is still working on the module.
+    #[cfg(feature = "wasm-prepare")]
+    fn prepare(slot: u32, module: *const u8, module_length: usize) -> u32;
 }
 
 pub(super) struct ImportedHost;
@@ -45,6 +49,12 @@ impl Host for ImportedHost {
 
     fn add_slot(&mut self) -> Result<u32, BackendError> {
         u32::try_from(add_slot()).map_err(|_| BackendError::Refused("the function table is full".to_owned()))
+    }
+
+    #[cfg(feature = "wasm-prepare")]
+    fn prepare(&mut self, Module { bytes, .. }: &Module, slot: u32) -> bool {
+        // SAFETY: the pointer comes with its slice's length.
+        unsafe { prepare(slot, bytes.as_ptr(), bytes.len()) != 0 }
     }
 
     fn install(&mut self, Module { bytes, imports, .. }: &Module, slot: u32) -> Result<(), BackendError> {

@@ -13,7 +13,8 @@ mod tests;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Backend, BackendError, Executable};
+use super::{Backend, BackendError, Compiled, Executable};
+use crate::base::steps::{self, Steps};
 use crate::ir::{Graph, Val};
 use emit::Module;
 
@@ -34,6 +35,11 @@ trait Host: Send + 'static {
     /// Grows the table by one empty slot.
     fn add_slot(&mut self) -> Result<u32, BackendError>;
 
+    /// Starts or goes on with any work on the module that can be done beside the program. Says whether none is left.
+    fn prepare(&mut self, _module: &Module, _slot: u32) -> bool {
+        true
+    }
+
     /// Instantiates the module and stores its function in an empty slot.
     fn install(&mut self, module: &Module, slot: u32) -> Result<(), BackendError>;
 
@@ -49,12 +55,11 @@ struct Slots<H> {
 }
 
 impl<H: Host> Slots<H> {
-    fn install(&mut self, module: &Module) -> Result<u32, BackendError> {
+    fn take(&mut self) -> Result<u32, BackendError> {
         let slot = match self.free.pop() {
             Some(slot) => slot,
             None => self.host.add_slot()?,
         };
-        self.host.install(module, slot).inspect_err(|_| self.free.push(slot))?;
         self.live += 1;
         Ok(slot)
     }
@@ -82,20 +87,23 @@ impl<H: Host> Wasm<H> {
 }
 
 impl<H: Host> Backend for Wasm<H> {
-    fn compile(&mut self, graph: &Graph) -> Result<Box<dyn Executable>, BackendError> {
-        if lock(&self.slots).live >= H::MAX_LIVE_MODULES {
-            return Err(BackendError::Refused(format!("{} modules are live", H::MAX_LIVE_MODULES)));
-        }
-        let module = emit::emit(graph, call_entry as *const () as usize, self.keep_listings)?;
-        let slot = lock(&self.slots).install(&module)?;
-        Ok(Box::new(Code {
-            slots: Arc::clone(&self.slots),
-            slot,
-            size: module.bytes.len(),
-            frame_bytes: module.frame_bytes,
-            listing: module.listing,
-            origins: module.origins,
-        }))
+    fn compile(&mut self, graph: &Graph) -> Compiled {
+        let mut code = steps::finish(self.compile_in_steps(graph))?;
+        code.load()?;
+        Ok(code)
+    }
+
+    fn compile_in_steps<'a>(&'a mut self, graph: &'a Graph) -> Steps<'a, Compiled> {
+        Box::pin(async {
+            if lock(&self.slots).live >= H::MAX_LIVE_MODULES {
+                return Err(BackendError::Refused(format!("{} modules are live", H::MAX_LIVE_MODULES)));
+            }
+            let trampoline = call_entry as *const () as usize;
+            let module = emit::emit(graph, trampoline, self.keep_listings).await?;
+            let slot = lock(&self.slots).take()?;
+            let code = Code { slots: Arc::clone(&self.slots), slot, size: module.bytes.len(), module };
+            Ok(Box::new(code) as Box<dyn Executable>)
+        })
     }
 
     fn keep_listings(&mut self, keep: bool) {
@@ -117,9 +125,8 @@ struct Code<H: Host> {
     slots: Arc<Mutex<Slots<H>>>,
     slot: u32,
     size: usize,
-    frame_bytes: usize,
-    listing: Option<String>,
-    origins: Vec<(u32, Option<Val>)>,
+    /// Without its bytes, once it is loaded.
+    module: Module,
 }
 
 impl<H: Host> Drop for Code<H> {
@@ -129,6 +136,16 @@ impl<H: Host> Drop for Code<H> {
 }
 
 impl<H: Host> Executable for Code<H> {
+    fn prepare(&mut self) -> bool {
+        lock(&self.slots).host.prepare(&self.module, self.slot)
+    }
+
+    fn load(&mut self) -> Result<(), BackendError> {
+        lock(&self.slots).host.install(&self.module, self.slot)?;
+        self.module.bytes = Vec::new();
+        Ok(())
+    }
+
     fn entry(&self) -> usize {
         self.slot as usize
     }
@@ -138,14 +155,14 @@ impl<H: Host> Executable for Code<H> {
     }
 
     fn frame_bytes(&self) -> usize {
-        self.frame_bytes
+        self.module.frame_bytes
     }
 
     fn listing(&self) -> Option<&str> {
-        self.listing.as_deref()
+        self.module.listing.as_deref()
     }
 
     fn listing_origins(&self) -> &[(u32, Option<Val>)] {
-        &self.origins
+        &self.module.origins
     }
 }

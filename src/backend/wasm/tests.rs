@@ -7,13 +7,14 @@ use super::emit::{Module, emit};
 use super::{Host, Wasm, lock};
 use crate::backend::tests::graphs::{self, Builder};
 use crate::backend::{Backend, BackendError};
+use crate::base::steps::finish;
 use crate::base::{Binary, Compare, Unary};
 use crate::ir::{End, Graph, Op, Type};
 
 const TRAMPOLINE: usize = 1;
 
 fn validated(graph: &Graph) -> Module {
-    let module = emit(graph, TRAMPOLINE, true).unwrap();
+    let module = finish(emit(graph, TRAMPOLINE, true)).unwrap();
     wasmparser::validate(&module.bytes).unwrap();
     module
 }
@@ -37,7 +38,7 @@ fn nesting(module: &Module) -> i32 {
 #[test]
 fn random_graphs_validate() {
     for seed in 0..1000 {
-        let module = emit(&graphs::random(seed), TRAMPOLINE, false).unwrap();
+        let module = finish(emit(&graphs::random(seed), TRAMPOLINE, false)).unwrap();
         if let Err(error) = wasmparser::validate(&module.bytes) {
             panic!("seed {seed}: {error}");
         }

@@ -9,6 +9,7 @@ mod spills;
 use super::graph::vals;
 use super::{Access, Bailout, BlockId, Cfg, End, Graph, Op, Type, Val, passes};
 use crate::abi::{Layout, MAX_COMPILED_SLOTS, MAX_EXIT_VALUES};
+use crate::base::steps::{Stride, pause};
 use crate::base::{Binary, Compare, Unary};
 use crate::heap::{StackMap, StackMaps, Value};
 
@@ -65,8 +66,11 @@ struct Lowering<'a> {
     size: u32,
 }
 
-#[inline(never)]
-pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> Result<Lowered, Bailout> {
+pub async fn lower(
+    graph: &mut Graph,
+    context: &Context,
+    backend_has_exits: bool,
+) -> Result<Lowered, Bailout> {
     let cfg = Cfg::new(graph);
     let mut at_end: Vec<Stack> = vec![Stack::default(); graph.blocks.len()];
     let size = graph.size_of(&cfg.order);
@@ -84,7 +88,11 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
         may_recur: false,
         size,
     };
+    let mut stride = Stride::default();
     for &block in &cfg.order[1..] {
+        if stride.is_over_after(lowering.graph[block].insts.len()) {
+            pause().await;
+        }
         let mut incoming = cfg.predecessors(block).iter().map(|from| &at_end[from.index()]);
         lowering.stack = incoming.next().cloned().unwrap_or_default();
         for other in incoming {
@@ -117,6 +125,7 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
     }
     // The exits have been described, and nothing else refers to a state.
     graph.states = Vec::new();
+    pause().await;
     passes::remove_dead_code(graph, &Cfg::new(graph));
     if cfg!(debug_assertions) {
         super::verify(graph).map_err(|fault| {
@@ -127,6 +136,7 @@ pub fn lower(graph: &mut Graph, context: &Context, backend_has_exits: bool) -> R
 }
 
 impl Lowering<'_> {
+    #[inline(never)]
     fn lower_block(&mut self, block: BlockId) {
         self.block = block;
         let (insts, end) =

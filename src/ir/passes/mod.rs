@@ -12,6 +12,7 @@ mod tidy;
 
 use super::{Bailout, Cfg, Graph, verify};
 use crate::base::Position;
+use crate::base::steps::pause;
 
 /// A pass is given the graph's control flow, and must renew it if it changes any edge.
 struct Passes<'a> {
@@ -26,17 +27,22 @@ const MAX_CHEAP_SIZE: u32 = 1000;
 const LEAST_GAIN: u32 = 32;
 
 impl Passes<'_> {
-    /// Runs a pass. Debug builds verify its result, and name it if that is at fault.
-    // V8 optimizes a whole function for one hot loop, and takes far longer over a large one.
-    #[inline(never)]
-    fn run<T>(&mut self, name: &str, pass: impl FnOnce(&mut Graph, &mut Cfg) -> T) -> Result<T, Bailout> {
+    /// Runs a pass as one step.
+    async fn run<T>(&mut self, name: &str, pass: fn(&mut Graph, &mut Cfg) -> T) -> Result<T, Bailout> {
         let result = pass(self.graph, &mut self.cfg);
-        if cfg!(debug_assertions) {
-            verify(self.graph).and_then(|()| self.verify_cfg()).map_err(|fault| {
-                Bailout::Internal(format!("after {name}, {fault}\n{}", super::print(self.graph)))
-            })?;
-        }
+        self.verify_after(name)?;
+        pause().await;
         Ok(result)
+    }
+
+    /// Debug builds verify a pass's result, and name the pass if that is at fault.
+    fn verify_after(&self, name: &str) -> Result<(), Bailout> {
+        if !cfg!(debug_assertions) {
+            return Ok(());
+        }
+        verify(self.graph).and_then(|()| self.verify_cfg()).map_err(|fault| {
+            Bailout::Internal(format!("after {name}, {fault}\n{}", super::print(self.graph)))
+        })
     }
 
     fn verify_cfg(&self) -> Result<(), String> {
@@ -46,16 +52,17 @@ impl Passes<'_> {
         if is_current { Ok(()) } else { Err("the control flow is out of date".into()) }
     }
 
-    fn remove_dead_code(&mut self) -> Result<(), Bailout> {
-        self.run("removing dead code", |graph, cfg| dead_code::remove(graph, cfg))
+    async fn remove_dead_code(&mut self) -> Result<(), Bailout> {
+        self.run("removing dead code", |graph, cfg| dead_code::remove(graph, cfg)).await
     }
 
-    fn clean(&mut self) -> Result<(), Bailout> {
+    async fn clean(&mut self) -> Result<(), Bailout> {
         for round in 0..MAX_ROUNDS {
             let before = self.graph.size_of(&self.cfg.order);
-            let lost_edges = self.run("simplifying", simplify::simplify)?;
-            self.remove_dead_code()?;
-            let has_learned = self.run("tidying", tidy::tidy)? || lost_edges;
+            let lost_edges = simplify::simplify(self.graph, &mut self.cfg).await;
+            self.verify_after("simplifying")?;
+            self.remove_dead_code().await?;
+            let has_learned = self.run("tidying", tidy::tidy).await? || lost_edges;
             let after = self.graph.size_of(&self.cfg.order);
             let may_pay = round == 0 || after <= MAX_CHEAP_SIZE || after <= before - before / LEAST_GAIN;
             if !has_learned || !may_pay {
@@ -68,22 +75,22 @@ impl Passes<'_> {
 
 /// `precise_exits` keeps an exit for each node, for those who watch them. If the graph knows its
 /// sources, gives the lines that no longer allocate.
-pub fn optimize(graph: &mut Graph, precise_exits: bool) -> Result<Vec<Position>, Bailout> {
+pub async fn optimize(graph: &mut Graph, precise_exits: bool) -> Result<Vec<Position>, Bailout> {
     let mut passes = Passes { cfg: Cfg::new(graph), graph };
-    passes.run("recording", |_, _| ())?;
-    passes.run("tidying", tidy::tidy)?;
-    passes.clean()?;
+    passes.verify_after("recording")?;
+    passes.run("tidying", tidy::tidy).await?;
+    passes.clean().await?;
     let mut freed = passes.graph.allocating_lines();
-    if passes.run("escape analysis", escape::remove_allocations)? {
-        passes.clean()?;
+    if passes.run("escape analysis", escape::remove_allocations).await? {
+        passes.clean().await?;
         let kept = passes.graph.allocating_lines();
         freed.retain(|line| !kept.contains(line));
     }
     if !precise_exits {
-        passes.run("sharing exits", |graph, cfg| share_exits::share(graph, cfg))?;
+        passes.run("sharing exits", |graph, cfg| share_exits::share(graph, cfg)).await?;
     }
-    passes.run("retyping", |graph, cfg| retype::retype(graph, cfg))?;
-    passes.remove_dead_code()?;
+    passes.run("retyping", |graph, cfg| retype::retype(graph, cfg)).await?;
+    passes.remove_dead_code().await?;
     Ok(freed)
 }
 

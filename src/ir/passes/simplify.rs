@@ -4,6 +4,7 @@
 use super::aliases::Aliases;
 use super::memory::Memory;
 use super::scoped::Scoped;
+use crate::base::steps::{Stride, pause};
 use crate::base::{AliasClass, Binary, Compare, Unary};
 use crate::heap::Tag;
 use crate::ir::{Access, BlockId, Cfg, End, Graph, Inst, Op, StateId, Type, Val};
@@ -42,7 +43,7 @@ struct Outflow {
 }
 
 /// Says whether any edge turned out never to be taken.
-pub fn simplify(graph: &mut Graph, cfg: &mut Cfg) -> bool {
+pub async fn simplify(graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let hash_bits = (graph.insts.len() / 2).max(2).ilog2();
     let mut pass = Simplifier {
         cfg,
@@ -62,7 +63,11 @@ pub fn simplify(graph: &mut Graph, cfg: &mut Cfg) -> bool {
         weak_guards: Vec::new(),
         graph,
     };
+    let mut stride = Stride::default();
     for &block in &pass.cfg.order {
+        if stride.is_over_after(pass.graph[block].insts.len()) {
+            pause().await;
+        }
         pass.visit(block);
     }
     // Instructions have had their operands replaced on the way.
@@ -107,6 +112,7 @@ impl Simplifier<'_> {
         }
     }
 
+    #[inline(never)]
     fn visit(&mut self, block: BlockId) {
         self.block = block;
         self.find_edges();

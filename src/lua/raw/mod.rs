@@ -203,6 +203,17 @@ impl Context<'_> {
         self.0.heap.set_limit(bytes);
     }
 
+    /// Whether there is work for [`Context::compile_for`].
+    pub fn has_compiler_work(&self) -> bool {
+        self.0.has_compiler_work()
+    }
+
+    /// Compiles for about this long, if anything waits for that. Where there are no threads, a host that
+    /// calls this while it is idle takes the work out of its runs.
+    pub fn compile_for(&mut self, time: std::time::Duration) {
+        self.0.compile_for(time);
+    }
+
     /// The engine's files and clocks. [`Bounds`] are on the clock of [`Host::now`].
     #[inline]
     pub fn host(&mut self) -> &mut dyn Host {

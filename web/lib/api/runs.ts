@@ -5,6 +5,7 @@ import { FAILURE_KINDS, Kind, Status } from "./codes.js";
 import { LuaError } from "./error.js";
 import { pushResults } from "./foreign.js";
 import { readValues } from "./from-lua.js";
+import { IdleCompiler } from "./idle.js";
 import { pushValues } from "./to-lua.js";
 import { isSliceOver, nextTurn, pauseTime } from "./turns.js";
 import type { LuaValue, RunOptions } from "./types.js";
@@ -38,6 +39,7 @@ function deadlineOf({ timeoutMs }: RunOptions): number {
 
 export class Runs implements Runner {
   readonly #bridge: Bridge;
+  readonly #compiler: IdleCompiler;
   /** The innermost run that is going on. */
   #current: Run | undefined;
   /** Each wakes a run that is waiting. */
@@ -47,6 +49,7 @@ export class Runs implements Runner {
 
   constructor(bridge: Bridge) {
     this.#bridge = bridge;
+    this.#compiler = new IdleCompiler(bridge);
   }
 
   get isRunning(): boolean {
@@ -184,6 +187,7 @@ export class Runs implements Runner {
     } finally {
       this.#current = outer;
     }
+    this.#compiler.wake();
     if (this.fault && !outer) {
       if (status === Status.Waiting || status === Status.Paused) bridge.engine.stop(run.number, false);
       this.throwFault();

@@ -8,7 +8,7 @@ const LEAST_MILLISECONDS = 1;
 const immediate = (globalThis as { setImmediate?: (task: () => void) => void }).setImmediate;
 
 /** Unlike a timer, this is never delayed. */
-function schedule(task: () => void): void {
+export function schedule(task: () => void): void {
   if (immediate) return void immediate(task);
   const { port1, port2 } = new MessageChannel();
   port1.addEventListener("message", () => {

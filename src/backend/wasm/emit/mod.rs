@@ -17,6 +17,7 @@ mod placement;
 mod structure;
 
 use crate::backend::BackendError;
+use crate::base::steps::pause;
 use crate::ir::{Graph, Val};
 
 /// What a module imports and exports.
@@ -50,11 +51,19 @@ pub(super) struct Module {
 }
 
 /// `trampoline` is the address of the host function that does a `CallEntry`.
-pub(super) fn emit(graph: &Graph, trampoline: usize, keep_listing: bool) -> Result<Module, BackendError> {
+pub(super) async fn emit(
+    graph: &Graph,
+    trampoline: usize,
+    keep_listing: bool,
+) -> Result<Module, BackendError> {
     let layout = structure::lay_out(graph);
+    pause().await;
     let placements = placement::place(graph, &layout);
+    pause().await;
     let body = instructions::select(graph, &layout, &placements, trampoline)?;
+    pause().await;
     let locals = locals::allocate(graph, &body.code)?;
+    pause().await;
     let bytes = module::encode(&body, &locals);
     if locals.count() > MAX_LOCALS || bytes.len() > MAX_FUNCTION_BYTES {
         return Err(BackendError::Refused("the function exceeds WebAssembly's limits".to_owned()));

@@ -1,0 +1,88 @@
+//! Runs jobs on a thread of their own.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use super::pipeline::{Finished, Job, Pipeline, take_hottest};
+
+#[derive(Default)]
+struct Queue {
+    waiting: Vec<Job>,
+    finished: Vec<Finished>,
+    is_closed: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    queue: Mutex<Queue>,
+    changed: Condvar,
+    has_finished: AtomicBool,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for the condition, however often the wait is interrupted.
+    fn wait_until(&self, is_ready: impl Fn(&Queue) -> bool) -> MutexGuard<'_, Queue> {
+        self.changed.wait_while(self.lock(), |queue| !is_ready(queue)).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn work(&self) {
+        let mut pipeline = Pipeline::default();
+        loop {
+            let mut queue = self.wait_until(|queue| queue.is_closed || !queue.waiting.is_empty());
+            if queue.is_closed {
+                return;
+            }
+            let Some(job) = take_hottest(&mut queue.waiting) else { continue };
+            drop(queue);
+            let (ticket, start) = (job.ticket.clone(), Instant::now());
+            let result = pipeline.run(job);
+            self.lock().finished.push(Finished { ticket, result, time: start.elapsed() });
+            self.has_finished.store(true, Relaxed);
+            self.changed.notify_all();
+        }
+    }
+}
+
+/// The engine's end of the queue.
+pub(super) struct Thread(Arc<Shared>);
+
+impl Thread {
+    pub fn start() -> Option<Thread> {
+        let shared = Arc::<Shared>::default();
+        let theirs = shared.clone();
+        std::thread::Builder::new().name("trufa compiler".into()).spawn(move || theirs.work()).ok()?;
+        Some(Thread(shared))
+    }
+
+    pub fn submit(&self, job: Job) {
+        self.0.lock().waiting.push(job);
+        self.0.changed.notify_all();
+    }
+
+    #[inline]
+    pub fn take_finished(&self) -> Vec<Finished> {
+        if !self.0.has_finished.load(Relaxed) {
+            return Vec::new();
+        }
+        self.0.has_finished.store(false, Relaxed);
+        std::mem::take(&mut self.0.lock().finished)
+    }
+
+    pub fn wait(&self) -> Vec<Finished> {
+        std::mem::take(&mut self.0.wait_until(|queue| !queue.finished.is_empty()).finished)
+    }
+}
+
+/// The thread touches nothing of the engine's, so it is left to end its job on its own.
+impl Drop for Thread {
+    fn drop(&mut self) {
+        self.0.lock().is_closed = true;
+        self.0.changed.notify_all();
+    }
+}
