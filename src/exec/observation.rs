@@ -38,6 +38,11 @@ impl<L: Language> Vm<L> {
                 Stepping::Through(path) => interpreter::step_through(self, node, path),
                 _ => interpreter::step(self, false),
             };
+            if matches!(next, Transfer::Returned(_)) && self.stacks.thread.is_observed() {
+                // The caller may be code that was entered during a pause, which only a poll can stop.
+                self.pacing.must_observe = true;
+                self.poll_within(0);
+            }
             if !matches!(next, Transfer::Interpret) {
                 return next;
             }
