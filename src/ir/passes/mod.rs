@@ -83,9 +83,9 @@ pub async fn optimize(graph: &mut Graph, precise_exits: bool) -> Result<Vec<Posi
     let mut freed = passes.graph.allocating_lines();
     if passes.run("escape analysis", escape::remove_allocations).await? {
         passes.clean().await?;
-        let kept = passes.graph.allocating_lines();
-        freed.retain(|line| !kept.contains(line));
     }
+    let kept = passes.graph.allocating_lines();
+    freed.retain(|line| !kept.contains(line));
     if !precise_exits {
         passes.run("sharing exits", |graph, cfg| share_exits::share(graph, cfg)).await?;
     }
