@@ -1,9 +1,9 @@
--- A game's loop that allocates while 50 MB stay live. It prints how long its frames take, in
--- processor time, which for Trufa includes the compiler's thread.
--- usage: frames.lua [FRAMES]
+-- A game's loop that allocates while 50 MB, or as many as are asked for, stay live. It prints how long its frames
+-- take, in processor time, which for Trufa includes the compiler's thread. `--stats` adds the collector's longest pause.
+-- usage: frames.lua [FRAMES [MEGABYTES]]
 local frames = tonumber(arg[1] or 3600)
--- In Lua 5.4 these take 50 MB.
-local ENTITIES, UPDATED, RESPAWNED = 97000, 2500, 100
+-- In Lua 5.4, 1,940 entities take a megabyte.
+local ENTITIES, UPDATED, RESPAWNED = 1940 * tonumber(arg[2] or 50), 2500, 100
 
 local function spawn(id)
   return {

@@ -83,7 +83,7 @@ impl<L: Language> Vm<L> {
     pub(crate) fn collect_due(&mut self, extra: Option<Slice>) -> Option<Collected> {
         let slice = self.heap.due().or(extra)?;
         if slice.work < usize::MAX {
-            return Some(self.take_slice(slice));
+            return Some(self.timed_pause(|vm| vm.take_slice(slice)));
         }
         let mut collected = self.collect_whole(slice.collection);
         if slice.collection == Collection::Young && self.heap.is_over_limit() {

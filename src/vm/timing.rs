@@ -28,6 +28,8 @@ pub(crate) struct Timing {
     shortest: Option<Duration>,
     /// The jobs that the compiler's thread has finished, while the program went on.
     pub in_background: Duration,
+    /// The longest slice that the collector has taken of its own accord.
+    longest_pause: Duration,
 }
 
 impl Timing {
@@ -36,9 +38,11 @@ impl Timing {
         let net = |(time, stretches): (Duration, u32)| milliseconds(time.saturating_sub(reading * stretches));
         let [_, interpreter, compiled, library, collector, compiler] = self.spent.map(net);
         let in_background = milliseconds(self.in_background);
+        let pause = self.longest_pause.as_micros();
         format!(
             "|Interpreter {interpreter}ms |Compiled {compiled}ms |Library {library}ms \
-             |Collector {collector}ms |Compiler {compiler}ms |CompilerThread {in_background}ms"
+             |Collector {collector}ms |Compiler {compiler}ms |CompilerThread {in_background}ms \
+             |CollectorPause {pause}us"
         )
     }
 }
@@ -55,6 +59,17 @@ impl<L: Language> Vm<L> {
         let result = body(self);
         if let Some(outer) = outer {
             self.turn_to(outer);
+        }
+        result
+    }
+
+    /// Does a slice of the collector's work that no one has asked for.
+    pub(crate) fn timed_pause<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.options.stats.then(|| self.host.now());
+        let result = body(self);
+        if let Some(start) = start {
+            let longest = &mut self.reporter.timing.longest_pause;
+            *longest = self.host.now().saturating_sub(start).max(*longest);
         }
         result
     }

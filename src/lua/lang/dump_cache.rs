@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::load::{self, Compiled};
+use super::load::{self, Compiled, Text};
 use super::{Function, Vm, dump, work};
 use crate::heap::Value;
 use crate::lua::syntax::Chunk;
@@ -54,7 +54,7 @@ pub fn load(vm: &mut Vm, dump: &[u8], label: &[u8], environment: Value) -> Resul
         None => compile(vm, dump, label)?,
     };
     let Entry { chunk, source, name, shown_name } = &*entry;
-    Compiled { chunk, source, name, shown_name }.instantiate(vm, environment)
+    Compiled { chunk, source: Text::Bytes(source), name, shown_name }.instantiate(vm, environment)
 }
 
 fn compile(vm: &mut Vm, bytes: &[u8], label: &[u8]) -> Result<Rc<Entry>, Vec<u8>> {

@@ -79,18 +79,35 @@ pub fn shown_name(name: &[u8]) -> Rc<str> {
     str::from_utf8(&shown).map_or_else(|_| String::from_utf8_lossy(&shown).into(), Rc::from)
 }
 
+/// What is to be loaded.
+#[derive(Clone, Copy)]
+pub enum Text<'a> {
+    Bytes(&'a [u8]),
+    /// It is in the heap already, and need not be copied.
+    String(Gc<Str>),
+}
+
+impl<'a> Text<'a> {
+    pub fn bytes(self) -> &'a [u8] {
+        match self {
+            Text::Bytes(bytes) => bytes,
+            Text::String(string) => string.bytes(),
+        }
+    }
+}
+
 /// A compiled text, of which any number of functions can be made.
 pub struct Compiled<'a> {
     pub chunk: &'a Chunk,
-    pub source: &'a [u8],
+    pub source: Text<'a>,
     pub name: &'a [u8],
     pub shown_name: &'a Rc<str>,
 }
 
 /// Compiles source text to a function whose `_ENV` is `environment`. The error is the message.
-pub fn load(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -> Result<Function, Vec<u8>> {
+pub fn load(vm: &mut Vm, source: Text, name: &[u8], environment: Value) -> Result<Function, Vec<u8>> {
     let shown_name = &shown_name(name);
-    let chunk = &compile(vm, &Excerpt::of_main(source), shown_name)?;
+    let chunk = &compile(vm, &Excerpt::of_main(source.bytes()), shown_name)?;
     Compiled { chunk, source, name, shown_name }.instantiate(vm, environment)
 }
 
@@ -116,8 +133,11 @@ impl Compiled<'_> {
     }
 
     fn allocate(&self, heap: &mut Heap) -> Result<Gc<LoadedChunk>, OutOfMemory> {
-        let source = heap.string(self.source)?;
-        let name = if self.name == self.source { source } else { heap.string(self.name)? };
+        let source = match self.source {
+            Text::Bytes(bytes) => heap.string(bytes)?,
+            Text::String(string) => string,
+        };
+        let name = if self.name == source.bytes() { source } else { heap.string(self.name)? };
         let mut strings = Vec::with_capacity(self.chunk.strings.len());
         for bytes in &self.chunk.strings {
             strings.push(heap.string(bytes)?);

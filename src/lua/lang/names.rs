@@ -52,7 +52,7 @@ fn operand_name(prototype: &Prototype, at: u32, slot: Register) -> Option<Name> 
         NameKind::Method => "method",
         NameKind::Constant => "constant",
     };
-    Some(Name::new(kind, &found.name))
+    Some(Name::new(kind, &prototype.names[found.name as usize]))
 }
 
 /// What a Lua frame's instruction calls its operand in a slot.
@@ -77,7 +77,7 @@ fn find_operand(vm: &Vm, value: Value) -> Option<Name> {
     let frame = vm.thread().frames().last()?;
     let (prototype, at) = instruction_of(frame)?;
     let slot = |operand| if let Operand::Slot(slot) = operand { Some(slot) } else { None };
-    let slots: Vec<Register> = match prototype.instructions[at as usize] {
+    let slots: Vec<Register> = match prototype.instructions.at(at) {
         Instruction::GetUpvalueField { upvalue, .. } | Instruction::SetUpvalueField { upvalue, .. } => {
             let is_it = operators::upvalue(vm.running_function(), upvalue.into()).value.get() == value;
             let name = if prototype.is_stripped { "?" } else { &prototype.upvalues[upvalue as usize].name };
@@ -116,7 +116,7 @@ pub fn describe_callee(vm: &Vm) -> Vec<u8> {
 
 /// What an instruction calls the function that it calls.
 pub fn callee_name(prototype: &Prototype, at: u32) -> Option<Name> {
-    let event = match prototype.instructions[at as usize] {
+    let event = match prototype.instructions.at(at) {
         Instruction::Call { function, .. } | Instruction::TailCall { function, .. } => {
             return operand_name(prototype, at, function);
         }

@@ -18,7 +18,7 @@ use crate::options::{Options, Stress};
 use crate::vm::{Frame, Language, Limit, Moment, Stepping};
 
 /// Shorter arrays save too little to be worth a second case in the code that reads them.
-const MIN_PACKED_LENGTH: usize = 1024;
+const MIN_PACKED_LENGTH: usize = 256;
 const MIN_PACKED_LENGTH_UNDER_STRESS: usize = 4;
 
 macro_rules! events {

@@ -9,6 +9,7 @@ use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
 use crate::lua::lang::error::Error;
+use crate::lua::lang::load::Text;
 use crate::lua::lang::{Function, NativeResult, Vm, dump_cache, levels, load, operators};
 
 const BINARY_MARK: u8 = 0x1b;
@@ -26,8 +27,8 @@ pub(super) const READER_SLOTS: usize = 5;
 /// A function, or the message that says why not.
 pub type Loaded = Result<Function, Vec<u8>>;
 
-fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Value) -> Loaded {
-    let is_binary = source.first() == Some(&BINARY_MARK);
+fn load_in(vm: &mut Vm, source: Text, name: &[u8], mode: &[u8], environment: Value) -> Loaded {
+    let is_binary = source.bytes().first() == Some(&BINARY_MARK);
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
     let mode = if is_binary && !vm.language.library.permissions.binary_chunks { b"t" } else { mode };
     if !mode.contains(&kind[0]) {
@@ -39,7 +40,7 @@ fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Va
             [BINARY_MARK, ..] => b"binary string",
             _ => name,
         };
-        return dump_cache::load(vm, source, shown, environment);
+        return dump_cache::load(vm, source.bytes(), shown, environment);
     }
     // To Lua the name is a C string, and a source text is its own name by default.
     load::load(vm, source, &name[..memchr::memchr(0, name).unwrap_or(name.len())], environment)
@@ -47,7 +48,7 @@ fn load_in(vm: &mut Vm, source: &[u8], name: &[u8], mode: &[u8], environment: Va
 
 /// Loads source text that sees the globals.
 pub fn load_text(vm: &mut Vm, source: &[u8], name: &[u8]) -> Loaded {
-    load_in(vm, source, name, ANY_MODE, vm.language.globals.into())
+    load_in(vm, Text::Bytes(source), name, ANY_MODE, vm.language.globals.into())
 }
 
 /// Loads what a file might hold.
@@ -55,7 +56,7 @@ pub fn load_saved(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -
     if is_utf16(source) {
         return Err(format!("cannot load {}: {UTF16}", load::shown_name(name)).into());
     }
-    load_in(vm, without_preamble(source), name, ANY_MODE, environment)
+    load_in(vm, Text::Bytes(without_preamble(source)), name, ANY_MODE, environment)
 }
 
 /// Loads a file that sees the globals. Without a path it is the standard input.
@@ -77,7 +78,7 @@ fn load_file_in(vm: &mut Vm, path: Option<&[u8]>, mode: &[u8], environment: Valu
         return Err(cannot("load", UTF16));
     }
     let name = [if path.is_some() { b"@" } else { b"=" }, shown].concat();
-    load_in(vm, without_preamble(&bytes), &name, mode, environment)
+    load_in(vm, Text::Bytes(without_preamble(&bytes)), &name, mode, environment)
 }
 
 /// By its byte order mark, or by the zeros beside two ASCII characters.
@@ -120,7 +121,8 @@ pub(super) fn load(vm: &mut Vm) -> NativeResult {
     let environment = environment_at(vm, 3);
     if operators::is_text(vm.argument(0)) {
         let source = vm.check_bytes(0)?;
-        let loaded = load_in(vm, source, name.unwrap_or(source), mode.unwrap_or(ANY_MODE), environment);
+        let text = vm.argument(0).get().map_or(Text::Bytes(source), Text::String);
+        let loaded = load_in(vm, text, name.unwrap_or(source), mode.unwrap_or(ANY_MODE), environment);
         return give_loaded(vm, loaded);
     }
     vm.check_function(0)?;
@@ -142,7 +144,7 @@ fn take_piece(vm: &mut Vm) -> NativeResult {
     if piece.is_nil() || piece.get::<Str>().is_some_and(|piece| piece.bytes().is_empty()) {
         let (name, mode) =
             (vm.optional_bytes(NAME)?.unwrap_or(b"=(load)"), vm.optional_bytes(MODE)?.unwrap_or(ANY_MODE));
-        let loaded = load_in(vm, &source.0, name, mode, vm.argument(ENVIRONMENT));
+        let loaded = load_in(vm, Text::Bytes(&source.0), name, mode, vm.argument(ENVIRONMENT));
         return give_loaded(vm, loaded);
     }
     match source.append_text(piece) {

@@ -10,6 +10,7 @@ mod ast;
 mod codegen;
 mod excerpt;
 mod fold;
+mod instructions;
 mod lexer;
 mod meter;
 mod parser;

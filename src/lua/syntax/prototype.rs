@@ -10,6 +10,7 @@ use std::num::NonZeroU16;
 use std::rc::Rc;
 
 use super::excerpt::Origin;
+use super::instructions::Instructions;
 
 /// A slot of the frame.
 pub type Register = u8;
@@ -64,7 +65,7 @@ pub struct Prototype {
     pub is_vararg: bool,
     /// Slots that the instructions name.
     pub frame_size: u8,
-    pub instructions: Vec<Instruction>,
+    pub instructions: Instructions,
     /// One per instruction.
     pub notes: Vec<Note>,
     /// In order of declaration.
@@ -74,6 +75,8 @@ pub struct Prototype {
     pub upvalues: Vec<Upvalue>,
     /// Sorted by `at`.
     pub operand_names: Vec<OperandName>,
+    /// Their texts.
+    pub names: Vec<Rc<[u8]>>,
     pub children: Vec<Rc<Prototype>>,
     pub origin: Origin,
     /// It comes from a stripped dump, so guests must not see its variables' names or its notes' lines.
@@ -97,10 +100,11 @@ impl Prototype {
 
     /// The memory of its lists, without the names that they point to.
     pub fn list_bytes(&self) -> usize {
-        size_of_val(&self.instructions[..])
+        self.instructions.bytes()
             + size_of_val(&self.notes[..])
             + size_of_val(&self.locals[..])
             + size_of_val(&self.operand_names[..])
+            + size_of_val(&self.names[..])
     }
 
     /// All of the memory that it holds, without its children's.
@@ -172,7 +176,8 @@ pub struct OperandName {
     pub at: Label,
     pub slot: Register,
     pub kind: NameKind,
-    pub name: Rc<[u8]>,
+    /// An index into `Prototype::names`.
+    pub name: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

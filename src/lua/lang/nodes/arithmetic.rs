@@ -43,11 +43,11 @@ pub fn operands<M: Machine<Lua>>(m: &mut M, node: &Node, form: Form) -> (M::Valu
 }
 
 /// The top frame's instruction, and its two operands.
-pub fn current_operands(vm: &Vm) -> (&Instruction, Value, Value) {
+pub fn current_operands(vm: &Vm) -> (Instruction, Value, Value) {
     use crate::lua::syntax::Operand;
     let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
-    let instruction = &prototype.instructions[at as usize];
-    let (left, right) = match *instruction {
+    let instruction = prototype.instructions.at(at);
+    let (left, right) = match instruction {
         Instruction::Arithmetic { left, right, .. } | Instruction::Less { left, right, .. } => (left, right),
         Instruction::Equal { left, right, .. } => (Operand::Slot(left), Operand::Slot(right)),
         Instruction::Unary { operand, .. } => (Operand::Slot(operand), Operand::Slot(operand)),
@@ -297,7 +297,7 @@ pub fn bit_not<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 /// The generic case: computes the result, calls a metamethod or raises the error.
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let (instruction, a, b) = current_operands(vm);
-    let (event, answer) = match *instruction {
+    let (event, answer) = match instruction {
         Instruction::Arithmetic { operator, .. } => {
             (operators::event_of(operator), operators::arithmetic(vm, operator, a, b))
         }

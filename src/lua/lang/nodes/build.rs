@@ -13,12 +13,12 @@ use crate::vm::{NodeSpec, Slot, TreeSpec};
 pub fn build(body: &Body, tree: &mut TreeSpec<Lua>) {
     for (instruction, note) in body.prototype.instructions.iter().zip(&body.prototype.notes) {
         // A method's receiver is put in place before any `__index` function runs above it.
-        let live = if let Instruction::Method { result, .. } = *instruction {
+        let live = if let Instruction::Method { result, .. } = instruction {
             note.live.max(result + 2)
         } else {
             note.live
         };
-        let mut node = node_for(body, instruction).child_of(note.parent(tree.next_index()));
+        let mut node = node_for(body, &instruction).child_of(note.parent(tree.next_index()));
         // Any other node calls a metamethod or an iterator, which stands for an operator wherever it is used.
         if !matches!(instruction, Instruction::Call { .. } | Instruction::TailCall { .. }) {
             node = node.forcing_inlining();

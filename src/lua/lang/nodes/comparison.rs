@@ -240,7 +240,7 @@ fn rare_less<M: Machine<Lua>>(m: &mut M, node: &Node, or_equal: bool, form: Form
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let (instruction, a, b) = current_operands(vm);
-    let (event, answer) = match *instruction {
+    let (event, answer) = match instruction {
         Instruction::Less { or_equal, .. } => (
             if or_equal { Event::LessEqual } else { Event::Less },
             operators::less(&vm.language, a, b, or_equal),

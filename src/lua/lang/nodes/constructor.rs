@@ -127,7 +127,7 @@ fn inside<M: Machine<Lua>>(m: &mut M, object: M::Ptr, bytes: i32) -> M::Ptr {
 fn first_entry(vm: &mut Vm) -> Entry {
     let target = vm.frame().target();
     let at = vm.frame().node_index().expect("a node is running");
-    let Instruction::NewTable { keys, .. } = &body_of(&target).prototype.instructions[at as usize] else {
+    let Instruction::NewTable { keys, .. } = body_of(&target).prototype.instructions.at(at) else {
         unreachable!("it is a constructor")
     };
     let strings = &body_of(&target).chunk.strings;
@@ -187,8 +187,8 @@ pub fn init_field<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 
 fn init_field_by_key(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let (prototype, at) = names::instruction_of(vm.frame()).expect("a node is running");
-    let key = prototype.instructions[..at as usize].iter().rev().find_map(|instruction| match instruction {
-        Instruction::NewTable { result, keys, .. } if usize::from(*result) == node.b.slot().index() => {
+    let key = (0..at).rev().find_map(|at| match prototype.instructions.at(at) {
+        Instruction::NewTable { result, keys, .. } if usize::from(result) == node.b.slot().index() => {
             Some(keys[node.c.number()])
         }
         _ => None,

@@ -33,7 +33,7 @@ pub fn explain_miss(vm: &Vm, frame: &Frame<Lua>) -> Option<FailedGuard> {
     let (prototype, at) = names::instruction_of(frame)?;
     let target = frame.target();
     let scene = Scene { vm, frame, node: &target.nodes()[at as usize] };
-    let slots: &[Register] = match prototype.instructions[at as usize] {
+    let slots: &[Register] = match prototype.instructions.at(at) {
         I::Arithmetic { left, right, .. } | I::Less { left, right, .. } => {
             return Some(scene.numbers([left, right]));
         }

@@ -92,7 +92,7 @@ pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
         (Moment::Exit(results), _) => (events, transfers) = (RETURN, end - results..end),
         (Moment::Entry, None) => (events, transfers) = (CALL, base..end),
         (_, Some((prototype, at))) => {
-            let (instruction, note) = (&prototype.instructions[at as usize], prototype.notes[at as usize]);
+            let (instruction, note) = (&prototype.instructions.at(at), prototype.notes[at as usize]);
             if !takes_open_values(instruction) {
                 end = base + usize::from(note.live);
             }

@@ -52,7 +52,8 @@ fn locate(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'_>> 
 fn awaits_fields(frame: &Frame<Lua>, position: usize) -> bool {
     let Some((prototype, at)) = names::instruction_of(frame) else { return false };
     let is_it = |slot: u8| frame.base() + usize::from(slot) == position;
-    let verdict = prototype.instructions[at as usize..].iter().find_map(|instruction| match *instruction {
+    let instructions = &prototype.instructions;
+    let verdict = (at..instructions.len() as u32).find_map(|at| match instructions.at(at) {
         Instruction::InitField { table, .. } if is_it(table) => Some(true),
         Instruction::NewTable { result, .. } if is_it(result) => Some(false),
         _ => None,

@@ -3,6 +3,7 @@
 //! Slots are a stack. An instruction is emitted while its operands are still held and before its
 //! result is, so the top of the stack is its `Note::live` and no slot below that is unwritten.
 
+use crate::lua::syntax::instructions::take_exactly;
 use crate::lua::syntax::prototype::{Instruction, Label, Local, Note, Prototype, Register, VariableId};
 
 /// Lua's limit.
@@ -40,6 +41,8 @@ pub struct Builder {
     producers: Vec<(Register, Label)>,
     /// Producers whose value is on its way to a target.
     carried: Vec<(Target, Register, Label)>,
+    /// The positions of all instructions that may jump, in order.
+    jumps: Vec<Label>,
     /// The positions of the decided jumps, in order.
     decided: Vec<Label>,
     is_unreachable: bool,
@@ -69,6 +72,7 @@ impl Builder {
     pub fn emit(&mut self, mut instruction: Instruction, line: u32) {
         if let Some(&mut target) = destination(&mut instruction) {
             self.targets[target as usize].is_used = true;
+            self.jumps.push(self.here());
         }
         self.is_unreachable |= matches!(
             instruction,
@@ -246,23 +250,14 @@ impl Builder {
     /// The builder is then ready for another function.
     pub fn finish(&mut self) -> Prototype {
         self.end_locals(0);
-        let Prototype { instructions, notes, .. } = &mut self.prototype;
-        for at in (0..instructions.len()).rev() {
+        let notes = &mut self.prototype.notes;
+        for at in (0..notes.len()).rev() {
             if notes[at].line == NEXT_LINE {
                 notes[at].line = notes[at + 1].line;
             }
-            // A numeric loop's exit marks its end, so it stays put.
-            let may_thread = !matches!(instructions[at], Instruction::ForPrepare { .. });
-            let (earlier, later) = instructions.split_at_mut(at + 1);
-            let Some(to) = destination(&mut earlier[at]) else { continue };
-            *to = self.targets[*to as usize].position.expect("the parser resolved every jump");
-            if may_thread
-                && self.decided.binary_search(to).is_err()
-                && let Some(distance) = (*to as usize).checked_sub(at + 1)
-                && let Instruction::Jump { to: further } = later[distance]
-            {
-                *to = further;
-            }
+        }
+        while let Some(at) = self.jumps.pop() {
+            self.resolve(at);
         }
         self.targets.clear();
         self.producers.clear();
@@ -273,26 +268,32 @@ impl Builder {
         Prototype {
             frame_size: std::mem::take(&mut built.frame_size),
             has_closing_local: std::mem::take(&mut built.has_closing_local),
-            instructions: take_exactly(&mut built.instructions),
+            instructions: built.instructions.take(),
             notes: take_exactly(&mut built.notes),
             locals: take_exactly(&mut built.locals),
             operand_names: take_exactly(&mut built.operand_names),
+            names: take_exactly(&mut built.names),
             children: take_exactly(&mut built.children),
             ..Prototype::default()
         }
     }
-}
 
-/// Moves the items to a list without spare room. A short list keeps its own room for the next function.
-fn take_exactly<T>(list: &mut Vec<T>) -> Vec<T> {
-    const MAX_COPIED: usize = 4096;
-    if list.len() > MAX_COPIED {
-        list.shrink_to_fit();
-        return std::mem::take(list);
+    fn resolve(&mut self, at: Label) {
+        let instructions = &mut self.prototype.instructions;
+        let mut jump = instructions.at(at);
+        // A numeric loop's exit marks its end, so it stays put.
+        let may_thread = !matches!(jump, Instruction::ForPrepare { .. });
+        let to = destination(&mut jump).expect("it may jump");
+        *to = self.targets[*to as usize].position.expect("the parser resolved every jump");
+        if may_thread
+            && *to > at
+            && self.decided.binary_search(to).is_err()
+            && let Instruction::Jump { to: further } = instructions.at(*to)
+        {
+            *to = further;
+        }
+        instructions.replace(at, jump);
     }
-    let mut exact = Vec::with_capacity(list.len());
-    exact.append(list);
-    exact
 }
 
 fn destination(instruction: &mut Instruction) -> Option<&mut Label> {

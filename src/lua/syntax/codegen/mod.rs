@@ -36,6 +36,8 @@ pub struct Output {
     strings: Vec<Rc<[u8]>>,
     /// By symbol.
     string_ids: Vec<Option<StringId>>,
+    /// By symbol: its index among the names of the latest function that has named an operand so.
+    name_indices: Vec<u32>,
     assigned: Vec<bool>,
     /// By `FunctionId`.
     prototypes: Vec<Rc<Prototype>>,
@@ -78,6 +80,7 @@ impl Output {
         meter: &mut Meter,
     ) -> Result<(), Failure> {
         self.string_ids.resize(symbols.count(), None);
+        self.name_indices.resize(symbols.count(), 0);
         self.assigned.resize(ast.resolution.captured as usize, false);
         self.labels.resize(ast.resolution.label_levels.len(), None);
         let begun = match part {
@@ -126,6 +129,7 @@ impl Output {
         let main = self.prototypes.pop().expect("the main function comes last");
         self.prototypes.clear();
         self.string_ids.clear();
+        self.name_indices.clear();
         self.labels.clear();
         self.key_lists.clear();
         Chunk {

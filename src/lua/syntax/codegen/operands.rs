@@ -143,7 +143,14 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn name_slot(&mut self, slot: Register, kind: NameKind, name: Symbol) {
-        let name = OperandName { at: self.code.here(), slot, kind, name: Rc::clone(&self.symbols[name]) };
+        let text = &self.symbols[name];
+        let names = &mut self.code.prototype.names;
+        let index = &mut self.out.name_indices[name.index()];
+        if !names.get(*index as usize).is_some_and(|known| Rc::ptr_eq(known, text)) {
+            *index = names.len() as u32;
+            names.push(Rc::clone(text));
+        }
+        let name = OperandName { at: self.code.here(), slot, kind, name: *index };
         self.code.prototype.operand_names.push(name);
     }
 

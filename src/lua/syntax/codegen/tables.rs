@@ -159,7 +159,7 @@ impl Generator<'_, '_> {
     /// Where the `NewTable` at `creation` has laid out the key.
     fn key_position(&self, creation: u32, key: ExpressionId) -> Option<u8> {
         let key = self.out.string_ids[self.short_string(key)?.index()]?;
-        let Instruction::NewTable { keys, .. } = &self.code.prototype.instructions[creation as usize] else {
+        let Instruction::NewTable { keys, .. } = self.code.prototype.instructions.at(creation) else {
             return None;
         };
         keys.iter().position(|&known| known == key).map(|position| position as u8)

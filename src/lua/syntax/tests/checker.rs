@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
 
     #[track_caller]
     fn require(&self, holds: bool, at: usize, rule: &str) {
-        let (instruction, note) = (&self.prototype.instructions[at], self.prototype.notes[at]);
+        let (instruction, note) = (&self.prototype.instructions.at(at as u32), self.prototype.notes[at]);
         assert!(holds, "{rule}: at {at}, {instruction:?}, {note:?}");
     }
 
@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
             Count::Fixed(count) => (first..first + skipped + count).collect(),
             Count::Open => (first..self.live(at).max(first + skipped)).collect(),
         };
-        match self.prototype.instructions[at] {
+        match self.prototype.instructions.at(at as u32) {
             Load { .. } | LoadNils { .. } | GetUpvalue { .. } | GetUpvalueField { .. } => vec![],
             NewTable { .. } | Jump { .. } | LoopBack { .. } | Varargs { .. } => vec![],
             Move { source: a, .. } | GetCell { cell: a, .. } | Unary { operand: a, .. } => vec![a],
@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
 
     /// The slots written when the instruction jumps, or when it does not.
     fn writes(&self, at: usize, jumps: bool) -> Range<Register> {
-        match self.prototype.instructions[at] {
+        match self.prototype.instructions.at(at as u32) {
             Move { result, .. } | Load { result, .. } | Closure { result, .. } => result..result + 1,
             GetCell { result, .. } | GetUpvalue { result, .. } => result..result + 1,
             GetUpvalueField { result, .. } | GetField { result, .. } => result..result + 1,
@@ -150,7 +150,7 @@ impl<'a> Checker<'a> {
 
     /// The slots from here up do not survive the instruction.
     fn first_lost(&self, at: usize) -> Register {
-        match self.prototype.instructions[at] {
+        match self.prototype.instructions.at(at as u32) {
             Call { function: first, .. } | Concat { first, .. } => first,
             InitItems { table, .. } => table + 1,
             _ => self.live(at),
@@ -159,7 +159,7 @@ impl<'a> Checker<'a> {
 
     /// Each successor, and whether a jump leads to it.
     fn successors(&self, at: usize) -> impl Iterator<Item = (usize, bool)> {
-        let instruction = &self.prototype.instructions[at];
+        let instruction = &self.prototype.instructions.at(at as u32);
         let ends = matches!(instruction, Jump { .. } | LoopBack { .. } | Return { .. } | TailCall { .. });
         (!ends).then_some((at + 1, false)).into_iter().chain(destination(instruction).map(|to| (to, true)))
     }
@@ -175,7 +175,7 @@ impl<'a> Checker<'a> {
                 "names no operand",
             );
         }
-        for (at, instruction) in instructions.iter().enumerate() {
+        for (at, instruction) in Vec::from_iter(instructions.iter()).iter().enumerate() {
             let note = notes[at];
             self.require(note.line > 0, at, "no line");
             self.require(
@@ -191,7 +191,11 @@ impl<'a> Checker<'a> {
                 let is_loop = matches!(instruction, LoopBack { .. } | ForLoop { .. } | IteratorLoop { .. });
                 self.require(to < instructions.len() && is_loop == (to <= at), at, "bad jump");
                 let may_chain = is_loop || matches!(instruction, ForPrepare { .. });
-                self.require(may_chain || !matches!(instructions[to], Jump { .. }), at, "jump to a jump");
+                self.require(
+                    may_chain || !matches!(instructions.at(to as u32), Jump { .. }),
+                    at,
+                    "jump to a jump",
+                );
             }
             match *instruction {
                 SetCell { variable, .. } => assigned[variable as usize] = true,
@@ -208,7 +212,7 @@ impl<'a> Checker<'a> {
         let variable =
             |slot: Register| self.scopes[at].get(usize::from(slot)).and_then(|local| local.captured);
         let mut values = self.reads(at);
-        match self.prototype.instructions[at] {
+        match self.prototype.instructions.at(at as u32) {
             GetCell { .. } => self.require(variable(values.remove(0)).is_some(), at, "no cell"),
             SetCell { variable: id, .. } => {
                 self.require(variable(values.remove(0)) == Some(id), at, "wrong cell")
@@ -248,7 +252,7 @@ impl<'a> Checker<'a> {
                 self.require(earlier == (marked, open), at, "paths disagree");
                 continue;
             }
-            let takes_open = match instructions[at] {
+            let takes_open = match instructions.at(at as u32) {
                 Call { arguments: count, .. } | TailCall { arguments: count, .. } => count == Count::Open,
                 Return { count, .. } | InitItems { count, .. } => count == Count::Open,
                 Close { above_open, .. } => above_open,
@@ -256,7 +260,7 @@ impl<'a> Checker<'a> {
             };
             self.require(open == takes_open.then_some(self.live(at)), at, "stray open values");
             self.require(marked.end() <= self.live(at), at, "left a scope without closing");
-            match instructions[at] {
+            match instructions.at(at as u32) {
                 MarkClose { slot } => marked = marked.and(Slots::of([slot])),
                 Close { slot, .. } => {
                     self.require(marked.end() == slot + 1, at, "closes out of order");
@@ -292,7 +296,7 @@ impl<'a> Checker<'a> {
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for at in (0..needed.len()).rev() {
-                let own = match self.prototype.instructions[at] {
+                let own = match self.prototype.instructions.at(at as u32) {
                     // Threading may carry a value past the declaration that it was meant for.
                     Jump { .. } => Slots::of(0..self.live(at)),
                     _ => Slots::of(self.reads(at)).and(Slots::of(0..self.scopes[at].len() as u8)),

@@ -70,7 +70,7 @@ fn chains_do_not_recurse() {
 #[test]
 fn items_are_stored_in_batches() {
     let chunk = compiled(&format!("return {{{}...}}", "1,".repeat(120)));
-    let batches = chunk.main.instructions.iter().filter_map(|instruction| match *instruction {
+    let batches = chunk.main.instructions.iter().filter_map(|instruction| match instruction {
         Instruction::InitItems { stored, count, .. } => Some((stored, count)),
         _ => None,
     });

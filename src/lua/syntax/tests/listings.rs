@@ -19,7 +19,8 @@ fn brief(chunk: &Chunk, instruction: &Instruction) -> String {
 #[track_caller]
 fn assert_code(body: &str, expected: &[&str]) {
     let chunk = compiled(&format!("return function(a, b, c, ...) {body} end"));
-    let (_, instructions) = chunk.main.children[0].instructions.split_last().unwrap();
+    let mut instructions = Vec::from_iter(chunk.main.children[0].instructions.iter());
+    instructions.pop();
     assert_eq!(Vec::from_iter(instructions.iter().map(|instruction| brief(&chunk, instruction))), expected);
 }
 

@@ -39,7 +39,8 @@ fn parents_consume_results() {
 fn operands_are_named() {
     let chunk = compiled("local a; g(a.x.y, a[1].z, a[a].z, -'s', (a or g).z); a:m()");
     let names = chunk.main.operand_names.iter().filter(|name| name.kind != NameKind::Local);
-    let names = Vec::from_iter(names.map(|name| format!("{:?} {}", name.kind, name.name.escape_ascii())));
+    let text = |index: u32| chunk.main.names[index as usize].escape_ascii();
+    let names = Vec::from_iter(names.map(|name| format!("{:?} {}", name.kind, text(name.name))));
     assert_eq!(names, ["Field x", "Field integer index", "Field ?", "Constant s", "Global g", "Method m"]);
 }
 
