@@ -54,9 +54,6 @@ pub(crate) trait Roots {
     fn clear_weak(&mut self, survivors: &Survivors);
 }
 
-/// A collection mostly takes two or three rounds.
-const PATIENT_ROUNDS: u32 = 3;
-
 #[derive(Default)]
 pub(crate) struct Collected {
     /// The collection, if the slice ended its marking.
@@ -98,12 +95,35 @@ pub(super) struct Cycle {
 enum Stage {
     /// A full collection clears the marks of the pages.
     Unmarking,
-    /// `rounds` is how often it has started from the roots, and `slices` how often the program has run meanwhile.
-    Marking { rounds: u32, slices: u32 },
+    /// `slices` is how often the program has run meanwhile.
+    Marking { rounds: Rounds, slices: u32 },
     /// The objects that were `judged` took `live_work` to mark.
     Sweeping { judged: Allocated, live_work: usize },
     /// Empty chunks go back to the system.
     Freeing,
+}
+
+/// How marking converges. Each round traces what the program changed during the one before.
+#[derive(Clone, Copy)]
+struct Rounds {
+    /// The work that had been done when this round began.
+    start: Option<usize>,
+    previous_work: usize,
+    slice_factor: usize,
+}
+
+impl Rounds {
+    const FIRST: Rounds = Rounds { start: None, previous_work: usize::MAX, slice_factor: 1 };
+
+    /// A program may change objects as fast as slices trace them. Those then get longer.
+    fn begin_next(&mut self, work_so_far: usize) {
+        let Some(start) = self.start.replace(work_so_far) else { return };
+        let work = work_so_far - start;
+        if work >= self.previous_work / 4 * 3 {
+            self.slice_factor = self.slice_factor.saturating_mul(2);
+        }
+        self.previous_work = work;
+    }
 }
 
 impl Heap {
@@ -154,7 +174,7 @@ impl Heap {
                         return false;
                     }
                     self.begin_marking(collection);
-                    Stage::Marking { rounds: 0, slices: 0 }
+                    Stage::Marking { rounds: Rounds::FIRST, slices: 0 }
                 }
                 Stage::Marking { rounds, slices } => {
                     let work_before = self.tracer.work;
@@ -229,21 +249,14 @@ impl Heap {
     }
 
     /// Says whether all that is reachable is marked. That is so once a round ends in the slice in which it began.
-    fn mark(&mut self, rounds: &mut u32, work: usize, roots: &mut impl Roots) -> bool {
+    fn mark(&mut self, rounds: &mut Rounds, work: usize, roots: &mut impl Roots) -> bool {
         let tracer = &mut self.tracer;
-        // A program may change objects faster than slices trace them, so the later rounds get longer ones.
-        let doublings = rounds.saturating_sub(PATIENT_ROUNDS).min(usize::BITS - 1);
-        tracer.slice_end = tracer.work.saturating_add(work.saturating_mul(1 << doublings));
+        tracer.slice_end = tracer.work.saturating_add(work.saturating_mul(rounds.slice_factor));
         if !tracer.drain() {
             return false;
         }
-        *rounds += 1;
-        for object in self.remembered.drain(..) {
-            if tracer.is_marked(object) {
-                object.header().put(Header::WATCHED, true);
-                tracer.changed.push(object);
-            }
-        }
+        rounds.begin_next(tracer.work);
+        std::mem::swap(&mut tracer.changed, &mut self.remembered);
         roots.trace(tracer);
         self.to_finalize.iter().for_each(|&object| tracer.object(object));
         tracer.drain()

@@ -10,11 +10,11 @@ const NURSERY_BYTES_PER_WORK: usize = 64;
 const MIN_FULL_GROWTH_BYTES: usize = 2 << 20;
 /// Old garbage may have finalizers, so a full collection comes even if the heap does not grow.
 const TURNOVERS_PER_FULL: u64 = 32;
-/// The work of a slice, in references, which takes about a millisecond.
-const SLICE_WORK: usize = 80_000;
+/// The work of a slice, in references, which takes up to a millisecond.
+const SLICE_WORK: usize = 40_000;
 /// What is allocated between two slices. A reference stands for about 12 bytes of a heap, so marking goes
 /// four times as fast as allocation.
-const SLICE_BYTES: usize = 240 << 10;
+const SLICE_BYTES: usize = 120 << 10;
 
 /// The young bytes at some moment.
 #[derive(Clone, Copy)]

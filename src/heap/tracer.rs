@@ -200,14 +200,23 @@ impl Tracer {
                 self.trace(object);
                 self.position = 0;
             } else if let Some(object) = self.changed.pop() {
-                self.is_retracing = true;
-                self.trace(object);
-                self.is_retracing = false;
+                self.retrace(object);
             } else {
                 return true;
             }
         }
         false
+    }
+
+    /// A full collection also remembers objects that it has not reached, and may never reach.
+    fn retrace(&mut self, object: Ref) {
+        self.work += 1;
+        if self.is_marked(object) {
+            object.header().put(Header::WATCHED, true);
+            self.is_retracing = true;
+            self.trace(object);
+            self.is_retracing = false;
+        }
     }
 
     #[inline(always)]

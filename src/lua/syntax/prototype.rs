@@ -118,6 +118,7 @@ impl Prototype {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(C, packed)]
 pub struct Note {
     pub line: u32,
     /// Slots from here up are dead when the instruction starts: the ones below hold every local
@@ -171,7 +172,8 @@ pub enum Capture {
 }
 
 /// What error messages call the operand in `slot` of the instruction `at`: `(global 'x')`.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
+#[repr(C, packed(2))]
 pub struct OperandName {
     pub at: Label,
     pub slot: Register,

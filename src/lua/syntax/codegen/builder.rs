@@ -90,7 +90,7 @@ impl Builder {
         let consumer = self.here();
         while let Some((_, producer)) = self.producers.pop_if(|(slot, _)| *slot >= base) {
             let note = &mut self.prototype.notes[producer as usize];
-            if note.to_parent.is_none() {
+            if note.parent(producer).is_none() {
                 note.set_parent(producer, consumer);
             }
         }
