@@ -66,7 +66,7 @@ impl Default for Interner {
 }
 
 impl Interner {
-    /// What the strings that have survived a collection take here. The set is at most half full.
+    /// What the strings that have survived a collection take here. The set is about half full.
     pub(super) fn old_bytes(&self) -> usize {
         self.old_count * 2 * (1 + size_of::<Gc<Str>>())
     }
@@ -90,7 +90,13 @@ impl Interner {
     /// Adds a string that has just been made.
     #[inline(always)]
     pub(super) fn add(&mut self, string: Gc<Str>, hash: u32) {
-        self.shards[shard_of(hash)].add(string);
+        let index = shard_of(hash);
+        let shard = &mut self.shards[index];
+        // Shards fill alike, so each grows at a load of its own, from three eighths to five.
+        if shard.count as u64 * 256 >= shard.strings.len() as u64 * (96 + index as u64) {
+            shard.grow();
+        }
+        shard.add(string);
     }
 
     /// Whether a string with this hash would be taken for dead if it had no mark.
@@ -160,9 +166,6 @@ impl Shard {
 
     #[inline(always)]
     fn add(&mut self, string: Gc<Str>) {
-        if self.count * 2 >= self.strings.len() {
-            self.grow();
-        }
         let place = self.put(string);
         self.young.push((string, place));
     }

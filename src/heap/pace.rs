@@ -15,6 +15,7 @@ const SLICE_WORK: usize = 40_000;
 /// What is allocated between two slices. A reference stands for about 12 bytes of a heap, so marking goes
 /// four times as fast as allocation.
 const SLICE_BYTES: usize = 120 << 10;
+const MAX_JOINED_SLICES: usize = 3;
 
 /// The young bytes at some moment.
 #[derive(Clone, Copy)]
@@ -152,8 +153,9 @@ impl Heap {
         let growth = growth.max(MIN_FULL_GROWTH_BYTES as u64);
         let is_full = self.old_bytes() as u64 > pace.bytes_after_full as u64 + growth
             || pace.allocated_since_full > TURNOVERS_PER_FULL * growth;
-        // A large allocation pays for all the slices that it has passed.
-        let slices = 1 + (pace.young_bytes - self.due_bytes()) / SLICE_BYTES;
+        // A large allocation pays for a few of the slices that it has passed, and for all once the heap has doubled.
+        let passed = 1 + (pace.young_bytes - self.due_bytes()) / SLICE_BYTES;
+        let slices = if pace.young_bytes > self.old_bytes() { passed } else { passed.min(MAX_JOINED_SLICES) };
         Some(Slice {
             collection: if is_full { Collection::Full } else { Collection::Young },
             work: (SLICE_WORK / 100).saturating_mul(pace.speed_percentage as usize).saturating_mul(slices),
