@@ -1,6 +1,6 @@
 //! Exits. One stores its live values and its number in the engine and returns, and a table tells
 //! the engine what they mean. Some back ends do the storing themselves. For the others it is spelled out
-//! here, and the exits inside an inlined call share the code for its callers.
+//! here. An exit stores its callers' values and its oldest ones last, in *tails* that it shares with its neighbours.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use crate::abi::{Layout, Status};
-use crate::base::Unary;
-use crate::ir::{Access, BlockId, End, ExitReason, Graph, Inst, Op, Place, StateId, Type, Val};
+use crate::base::{Unary, sort};
+use crate::ir::{Access, BlockId, End, ExitReason, FrameState, Graph, Inst, Op, Place, StateId, Type, Val};
 
 /// Where a value is after an exit.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,17 @@ struct Described {
     stored: Range<usize>,
 }
 
+/// Code that stores some values, and goes on to another tail for those before them in the buffer.
+#[derive(Clone)]
+struct Tail {
+    block: BlockId,
+    /// A part of `Builder::stored`.
+    values: Range<usize>,
+    /// Where in the buffer those start.
+    first: usize,
+    rest: BlockId,
+}
+
 #[derive(Default)]
 pub(super) struct Builder {
     pub table: ExitTable,
@@ -55,14 +66,22 @@ pub(super) struct Builder {
     /// By state.
     described: Vec<Option<Described>>,
     stored: Vec<Val>,
-    /// The code that stores one frame's values, and goes on to store its callers'.
-    tails: FxHashMap<Option<StateId>, BlockId>,
+    tails: Vec<Tail>,
+    /// Indices of tails, by where they go on and by their first value.
+    branches: FxHashMap<(BlockId, Val), usize>,
+    /// Where all tails end.
+    end: Option<BlockId>,
     entries: FxHashMap<StateId, BlockId>,
 }
 
 impl Builder {
     pub fn new(graph: &Graph, backend_has_exits: bool) -> Builder {
         Builder { backend_has_exits, described: vec![None; graph.states.len()], ..Builder::default() }
+    }
+
+    fn add(&mut self, tail: Tail) {
+        self.branches.insert((tail.rest, self.stored[tail.values.start]), self.tails.len());
+        self.tails.push(tail);
     }
 }
 
@@ -98,8 +117,11 @@ impl Lowering<'_> {
             return known;
         }
         let resumed = self.block;
-        let block = self.store_frame(state);
-        let plan = self.describe(state).plan;
+        let Described { plan, stored } = self.describe(state);
+        let tail = self.tail(stored);
+        let block = self.cold_block();
+        self.block = block;
+        self.jump(tail, &[]);
         let plan = self.graph.i32(plan as i32);
         self.store_engine(Layout::EXIT, plan);
         self.block = resumed;
@@ -107,33 +129,59 @@ impl Lowering<'_> {
         block
     }
 
-    fn tail(&mut self, state: Option<StateId>) -> BlockId {
-        if let Some(&known) = self.exits.tails.get(&state) {
-            return known;
+    /// The code that stores these values, of which as many as can be are left to tails that exist.
+    fn tail(&mut self, values: Range<usize>) -> BlockId {
+        let mut rest = self.end_of_tails();
+        let mut next = values.start;
+        while next < values.end {
+            let key = (rest, self.exits.stored[next]);
+            let Some(&index) = self.exits.branches.get(&key) else {
+                let block = self.cold_block();
+                self.exits.add(Tail { block, values: next..values.end, first: next - values.start, rest });
+                return block;
+            };
+            let Builder { stored, tails, .. } = &self.exits;
+            let known = &stored[tails[index].values.clone()];
+            let shared = known.iter().zip(&stored[next..values.end]).take_while(|(a, b)| a == b).count();
+            if shared < known.len() {
+                self.split_tail(index, shared);
+            }
+            rest = self.exits.tails[index].block;
+            next += shared;
         }
-        let tail = state.map(|state| self.store_frame(state)).unwrap_or_else(|| {
-            let code = self.graph.i32(self.context.code as i32);
-            self.block = self.cold_block();
-            self.store_engine(Layout::CODE, code);
-            self.graph[self.block].end = End::Return(self.graph.i32(Status::EXIT));
-            self.block
-        });
-        self.exits.tails.insert(state, tail);
-        tail
+        rest
     }
 
-    /// Leaves the new block as the current one.
-    fn store_frame(&mut self, state: StateId) -> BlockId {
-        let parent = self.graph[state].parent;
-        let rest = self.tail(parent);
-        let first = parent.map_or(0, |parent| self.describe(parent).stored.len());
-        self.block = self.cold_block();
-        self.jump(rest, &[]);
-        for (index, at) in self.describe(state).stored.enumerate().skip(first) {
-            let value = self.exits.stored[at];
-            self.store_engine(Layout::EXIT_VALUES + (index * size_of::<u64>()) as i32, value);
+    /// Leaves a tail its first values. Its block keeps the others, and goes on to those.
+    fn split_tail(&mut self, index: usize, count: usize) {
+        let Tail { block, values, first, .. } = self.exits.tails[index].clone();
+        let (rest, middle) = (self.cold_block(), values.start + count);
+        self.exits.tails[index].block = rest;
+        self.exits.tails[index].values.end = middle;
+        self.exits.add(Tail { block, values: middle..values.end, first: first + count, rest });
+    }
+
+    fn end_of_tails(&mut self) -> BlockId {
+        if let Some(end) = self.exits.end {
+            return end;
         }
-        self.block
+        let code = self.graph.i32(self.context.code as i32);
+        self.block = self.cold_block();
+        self.store_engine(Layout::CODE, code);
+        self.graph[self.block].end = End::Return(self.graph.i32(Status::EXIT));
+        *self.exits.end.insert(self.block)
+    }
+
+    /// Writes the tails' code, once none will be split again.
+    pub(super) fn fill_tails(&mut self) {
+        for Tail { block, values, first, rest } in std::mem::take(&mut self.exits.tails) {
+            self.block = block;
+            self.jump(rest, &[]);
+            for (index, at) in (first..).zip(values) {
+                let value = self.exits.stored[at];
+                self.store_engine(Layout::EXIT_VALUES + (index * size_of::<u64>()) as i32, value);
+            }
+        }
     }
 
     /// Adds the frame and its callers to the table, unless they are there.
@@ -147,6 +195,9 @@ impl Lowering<'_> {
         let stored = &mut self.exits.stored;
         let first = stored.len();
         stored.extend_from_within(parent.as_ref().map_or(0..0, |parent| parent.stored.clone()));
+        if !self.exits.backend_has_exits {
+            list_by_age(graph, state, stored, first);
+        }
         let values = state.values.iter().map(|&value| source(graph, value, stored, first)).collect();
         let objects = state.objects.iter().map(|object| ObjectPlan {
             identity: object.allocation,
@@ -170,6 +221,18 @@ impl Lowering<'_> {
         self.exits.described[id.index()] = Some(described.clone());
         described
     }
+}
+
+/// Adds a frame's values to those that are stored from `first` on, the oldest first.
+fn list_by_age(graph: &Graph, state: &FrameState, stored: &mut Vec<Val>, first: usize) {
+    let own = stored.len();
+    let fields = state.objects.iter().flat_map(|object| &object.fields).map(|field| field.1);
+    for value in state.values.iter().copied().chain(fields) {
+        source(graph, value, stored, first);
+    }
+    let mut numbers = stored.drain(own..).map(|value| value.0).collect();
+    sort(&mut numbers);
+    stored.extend(numbers.into_iter().map(Val));
 }
 
 /// Adds the value to those that are stored from `first` on, if it must be.

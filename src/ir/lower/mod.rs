@@ -103,6 +103,7 @@ pub async fn lower(
         at_end[block.index()] = std::mem::take(&mut lowering.stack);
     }
     lowering.graph.share_source(None);
+    lowering.fill_tails();
     lowering.add_prologue();
     let Lowering { exits, maps, slots, fixed_pointers, .. } = lowering;
     if slots as usize > MAX_COMPILED_SLOTS

@@ -74,13 +74,11 @@ impl<L: Language, const N: usize> Helper<L, N> {
         if let Some(run) = self.pointer {
             return run(vm, arguments);
         }
-        let mut tags = 0;
-        let mut payloads = [0; MAX_HELPER_ARGUMENTS];
-        for (index, argument) in arguments.into_iter().enumerate() {
-            tags |= (argument.tag().0 as u32) << (8 * index);
-            payloads[index] = argument.bits();
-        }
-        let [a, b, c, d] = payloads;
+        // A build for size unrolls no loop, and would keep the arguments in memory for one.
+        let argument = |index: usize| arguments.get(index).copied().unwrap_or(Value::NIL);
+        let tag = |index: usize| (argument(index).tag().0 as u32) << (8 * index);
+        let tags = tag(0) | tag(1) | tag(2) | tag(3);
+        let [a, b, c, d] = [argument(0).bits(), argument(1).bits(), argument(2).bits(), argument(3).bits()];
         let bits = (self.entry)(vm, tags, a, b, c, d);
         // SAFETY: the entry has just taken these parts from one value.
         unsafe { Value::from_parts(Tag(vm.registers.helper_tag), bits) }
@@ -101,13 +99,10 @@ where
 {
     // SAFETY: `F` has no bytes, and a value of it has been seen.
     let run: F = unsafe { std::mem::zeroed() };
-    let payloads = [a, b, c, d];
-    let mut arguments = [Value::NIL; N];
-    for (index, argument) in arguments.iter_mut().enumerate() {
-        // SAFETY: the caller has taken these parts from one value.
-        *argument =
-            unsafe { Value::from_parts(Tag::from_number((tags >> (8 * index)) as u8), payloads[index]) };
-    }
+    // SAFETY: the caller has taken these parts from one value.
+    let argument = |index: u32, bits| unsafe { Value::from_parts(Tag::from_number((tags >> (8 * index)) as u8), bits) };
+    let all = [argument(0, a), argument(1, b), argument(2, c), argument(3, d)];
+    let arguments = *all.first_chunk().expect("a helper has at most four arguments");
     let result = run(vm, arguments);
     vm.registers.helper_tag = result.tag().0;
     result.bits()
