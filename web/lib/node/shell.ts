@@ -1,5 +1,6 @@
 // Shell commands for a thread that never returns to its event loop.
 
+import type { Worker } from "node:worker_threads";
 import type { ExitStatus, Pipe } from "../host.js";
 import { childProcess, fs, os, workerThreads } from "./builtins.js";
 import { systemError } from "./errors.js";
@@ -8,8 +9,8 @@ import { systemError } from "./errors.js";
 export interface Job {
   command: string;
   pipe: Pipe;
-  /** The command's end of the pipe, which the worker closes. */
-  descriptor: number;
+  /** The named pipe. Deno's threads do not share descriptors, so the worker opens its own end. */
+  path: string;
   progress: Int32Array;
 }
 
@@ -36,24 +37,36 @@ export function execute(command: string): ExitStatus {
   return exitStatus(result.status, result.signal);
 }
 
-/** C's `popen`. Only an event loop learns how a running child ends, so a worker starts the command. */
+/** Only an event loop learns how a running child ends, so a worker starts all commands. */
+let worker: Worker | undefined;
+
+function startWorker(): Worker {
+  // Forwarding the worker's output would make this process's own streams non-blocking.
+  const options = { stdout: true, stderr: true, trackUnmanagedFds: false };
+  const started = new (workerThreads().Worker)(new URL("./shell-worker.js", import.meta.url), options);
+  started.unref();
+  return started;
+}
+
+/** Says whether the command has started. */
+function start(job: Job): boolean {
+  worker ??= startWorker();
+  worker.postMessage(job, []);
+  Atomics.wait(job.progress, Cell.phase, Phase.starting, START_TIMEOUT_MILLISECONDS);
+  const phase = Atomics.load(job.progress, Cell.phase);
+  return phase !== Phase.starting && phase !== Phase.failed;
+}
+
+/** C's `popen`. */
 export function spawn(command: string, pipe: Pipe): { descriptor: number; wait: () => ExitStatus } {
   if (command.includes("\0")) throw systemError("EINVAL");
-  const { reader, writer } = openPipe();
-  const [ours, theirs] = pipe === "read" ? [reader, writer] : [writer, reader];
   const progress = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
-  const job: Job = { command: nonEmpty(command), pipe, descriptor: theirs, progress };
-  const { Worker } = workerThreads();
-  // Forwarding the worker's output would make this process's own streams non-blocking.
-  const options = { workerData: job, stdout: true, stderr: true, trackUnmanagedFds: false };
-  new Worker(new URL("./shell-worker.js", import.meta.url), options).unref();
-
-  Atomics.wait(progress, Cell.phase, Phase.starting, START_TIMEOUT_MILLISECONDS);
-  const phase = Atomics.load(progress, Cell.phase);
-  if (phase === Phase.starting || phase === Phase.failed) {
-    fs.closeSync(ours);
+  const ours = withNamedPipe((path) => {
+    const descriptor = fs.openSync(path, pipe === "read" ? "r" : "w");
+    if (start({ command: nonEmpty(command), pipe, path, progress })) return descriptor;
+    fs.closeSync(descriptor);
     throw systemError("EAGAIN");
-  }
+  });
   const wait = (): ExitStatus => {
     while (Atomics.load(progress, Cell.phase) === Phase.running) {
       Atomics.wait(progress, Cell.phase, Phase.running);
@@ -63,16 +76,15 @@ export function spawn(command: string, pipe: Pipe): { descriptor: number; wait: 
   return { descriptor: ours, wait };
 }
 
-/** Node has no `pipe`, so this opens both ends of a named one. */
-function openPipe(): { reader: number; writer: number } {
+/** Node has no `pipe`, so this lends a named one, whose ends can be opened without waiting for each other. */
+function withNamedPipe<Result>(use: (path: string) => Result): Result {
   const folder = fs.mkdtempSync(`${os().tmpdir()}/trufa_`);
   try {
     const path = `${folder}/pipe`;
     if (childProcess().spawnSync("mkfifo", [path]).status !== 0) throw systemError("ENOTSUP");
-    // While this is open, neither end waits for the other.
     const both = fs.openSync(path, "r+");
     try {
-      return { reader: fs.openSync(path, "r"), writer: fs.openSync(path, "w") };
+      return use(path);
     } finally {
       fs.closeSync(both);
     }
