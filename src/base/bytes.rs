@@ -5,9 +5,12 @@
 /// Anything longer is left to the system.
 const FEW: usize = 16;
 
+/// Compares words, since a build for size calls `memcmp` even for arrays of four bytes.
 #[inline(always)]
-fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-    (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+fn same_ends<const N: usize, W: PartialEq>(a: &[u8], b: &[u8], word: impl Fn([u8; N]) -> W) -> bool {
+    let first = |bytes: &[u8]| bytes.first_chunk().map(|&chunk| word(chunk));
+    let last = |bytes: &[u8]| bytes.last_chunk().map(|&chunk| word(chunk));
+    (first(a) == first(b)) & (last(a) == last(b))
 }
 
 #[inline]
@@ -17,10 +20,10 @@ pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     }
     match a.len() {
         0 => true,
-        length @ 1..4 => same_ends::<1>(a, b) & (a[length / 2] == b[length / 2]),
-        4..8 => same_ends::<4>(a, b),
-        8..=FEW => same_ends::<8>(a, b),
-        17..=32 => same_ends::<16>(a, b),
+        length @ 1..4 => same_ends(a, b, u8::from_ne_bytes) & (a[length / 2] == b[length / 2]),
+        4..8 => same_ends(a, b, u32::from_ne_bytes),
+        8..=FEW => same_ends(a, b, u64::from_ne_bytes),
+        17..=32 => same_ends(a, b, u128::from_ne_bytes),
         _ => a == b,
     }
 }

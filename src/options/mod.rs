@@ -207,7 +207,7 @@ options! {
     /// Keep interpreting while another thread compiles.
     background_compilation: bool = true;
     /// Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold.
-    threshold_growth: u32 = 100;
+    threshold_growth: u32 = 10;
     /// Compile only names with one of these comma-separated fragments; `~` excludes.
     compile_only: Option<String> = None;
     /// IR nodes beyond which a compilation bails out.
@@ -243,7 +243,7 @@ options! {
     /// The largest callee that is split, in nodes.
     splitting_max_callee_size: u32 = 100;
     /// The budget of all splits, as a multiple of the program's size.
-    splitting_growth_limit: f64 = 1.5;
+    splitting_growth_limit: f64 = 0.2;
 
     /// Graph inliner: the order in which calls are taken.
     graph_order: GraphOrder = GraphOrder::ControlFlow;
@@ -326,6 +326,7 @@ impl Options {
             osr_threshold: 100_000,
             inlining_max_caller_size: 2250,
             splitting_policy: SplittingPolicy::Size,
+            splitting_growth_limit: 1.5,
             ..Options::default()
         }
     }

@@ -97,7 +97,7 @@ fn install(
     }
 }
 
-/// `functions` are the slots of what the module imports after the memory.
+/// `functions` are the slots of what the module imports after the memory and the table.
 fn instantiate(
     caller: &mut Caller<State>,
     slot: u32,
@@ -106,7 +106,7 @@ fn instantiate(
 ) -> Result<Func, Failure> {
     caller.data_mut().budget.spend(bytes.len())?;
     let Exports { memory, table } = Exports::of(caller)?;
-    let mut imports = vec![Extern::from(memory)];
+    let mut imports = vec![Extern::from(memory), table.into()];
     for &slot in functions {
         let Some(Ref::Func(Some(function))) = table.get(&mut *caller, slot.into()) else {
             return Err(format_err!("slot {slot} holds no function").into());

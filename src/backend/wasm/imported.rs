@@ -37,7 +37,7 @@ unsafe extern "C" {
     fn clear(slot: u32);
 
     /// Gives 0 while the host is still working on the module.
-    #[cfg(feature = "wasm-prepare")]
+    #[cfg(feature = "wasm-extended")]
     fn prepare(slot: u32, module: *const u8, module_length: usize) -> u32;
 }
 
@@ -47,11 +47,15 @@ impl Host for ImportedHost {
     /// Only the other side knows what a module costs, so the cap is there.
     const MAX_LIVE_MODULES: usize = usize::MAX;
 
+    fn shares_table(&self) -> bool {
+        cfg!(feature = "wasm-extended")
+    }
+
     fn add_slot(&mut self) -> Result<u32, BackendError> {
         u32::try_from(add_slot()).map_err(|_| BackendError::Refused("the function table is full".to_owned()))
     }
 
-    #[cfg(feature = "wasm-prepare")]
+    #[cfg(feature = "wasm-extended")]
     fn prepare(&mut self, Module { bytes, .. }: &Module, slot: u32) -> bool {
         // SAFETY: the pointer comes with its slice's length.
         unsafe { prepare(slot, bytes.as_ptr(), bytes.len()) != 0 }

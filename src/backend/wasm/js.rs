@@ -13,13 +13,20 @@ use crate::backend::BackendError;
 
 pub(super) struct JsHost {
     table: Table,
+    shares_table: bool,
     /// The engine's functions that modules have imported, by their index in the table.
     functions: FxHashMap<usize, Function>,
 }
 
 impl JsHost {
     pub(super) fn new() -> Self {
-        JsHost { table: wasm_bindgen::function_table().unchecked_into(), functions: FxHashMap::default() }
+        // In Node 20, importing the table takes time and memory quadratic in the number of modules.
+        let shares_table = Reflect::has(&js_sys::global(), &"process".into()) == Ok(false);
+        JsHost {
+            table: wasm_bindgen::function_table().unchecked_into(),
+            shares_table,
+            functions: FxHashMap::default(),
+        }
     }
 
     fn imports(&mut self, module: &Module) -> Result<Object, JsValue> {
@@ -32,6 +39,7 @@ impl JsHost {
         }
         let engine = Object::new();
         Reflect::set(&engine, &names::MEMORY.into(), &wasm_bindgen::memory())?;
+        Reflect::set(&engine, &names::TABLE.into(), &self.table)?;
         let imports = Object::new();
         Reflect::set(&imports, &names::ENGINE.into(), &engine)?;
         Reflect::set(&imports, &names::FUNCTIONS.into(), &functions)?;
@@ -43,6 +51,10 @@ impl Host for JsHost {
     /// Each costs V8 some 20 KB and a memory mapping. Node aborts at about 65,000 mappings, which
     /// other engines and modules that await collection also use up.
     const MAX_LIVE_MODULES: usize = 8192;
+
+    fn shares_table(&self) -> bool {
+        self.shares_table
+    }
 
     fn add_slot(&mut self) -> Result<u32, BackendError> {
         self.table.grow(1).map_err(refused)

@@ -32,6 +32,9 @@ trait Host: Send + 'static {
     /// How many modules may be installed at once.
     const MAX_LIVE_MODULES: usize;
 
+    /// Whether modules may import the engine's table, to call one another without a trampoline.
+    fn shares_table(&self) -> bool;
+
     /// Grows the table by one empty slot.
     fn add_slot(&mut self) -> Result<u32, BackendError>;
 
@@ -98,7 +101,8 @@ impl<H: Host> Backend for Wasm<H> {
             if lock(&self.slots).live >= H::MAX_LIVE_MODULES {
                 return Err(BackendError::Refused(format!("{} modules are live", H::MAX_LIVE_MODULES)));
             }
-            let trampoline = call_entry as *const () as usize;
+            let shares_table = lock(&self.slots).host.shares_table();
+            let trampoline = (!shares_table).then_some(call_entry as *const () as usize);
             let module = emit::emit(graph, trampoline, self.keep_listings).await?;
             let slot = lock(&self.slots).take()?;
             let code = Code { slots: Arc::clone(&self.slots), slot, size: module.bytes.len(), module };
@@ -113,8 +117,7 @@ impl<H: Host> Backend for Wasm<H> {
 
 type Entry = unsafe extern "C" fn(vm: *mut u8, frame: u32, argc: u32) -> i32;
 
-/// Does `CallEntry` for modules, which cannot import the table: in Node 20 that takes time and
-/// memory quadratic in the number of modules.
+/// Does `CallEntry` for modules that cannot import the table.
 #[allow(unsafe_code)]
 unsafe extern "C" fn call_entry(entry: Entry, vm: *mut u8, frame: u32, argc: u32) -> i32 {
     // SAFETY: only compiled code calls this, with the operands of a `CallEntry`.

@@ -11,7 +11,7 @@ use crate::base::steps::finish;
 use crate::base::{Binary, Compare, Unary};
 use crate::ir::{End, Graph, Op, Type};
 
-const TRAMPOLINE: usize = 1;
+const TRAMPOLINE: Option<usize> = Some(1);
 
 fn validated(graph: &Graph) -> Module {
     let module = finish(emit(graph, TRAMPOLINE, true)).unwrap();
@@ -38,7 +38,8 @@ fn nesting(module: &Module) -> i32 {
 #[test]
 fn random_graphs_validate() {
     for seed in 0..1000 {
-        let module = finish(emit(&graphs::random(seed), TRAMPOLINE, false)).unwrap();
+        let module =
+            finish(emit(&graphs::random(seed), TRAMPOLINE.filter(|_| seed % 2 == 0), false)).unwrap();
         if let Err(error) = wasmparser::validate(&module.bytes) {
             panic!("seed {seed}: {error}");
         }
@@ -83,7 +84,7 @@ fn a_guard_is_a_short_if_that_computes_what_only_it_needs() {
     b.guard(in_range, exit);
     let status = b.op(Op::CallEntry, Type::I32, &[Graph::VM, Graph::VM, Graph::FRAME, Graph::ARGC]);
     let module = validated(&b.finish(status));
-    assert_eq!(module.imports, [TRAMPOLINE]);
+    assert_eq!(module.imports, TRAMPOLINE.as_slice());
     let expected = "\
 local.get 1
 local.get 0
@@ -119,6 +120,10 @@ struct FakeHost {
 
 impl Host for FakeHost {
     const MAX_LIVE_MODULES: usize = 2;
+
+    fn shares_table(&self) -> bool {
+        false
+    }
 
     fn add_slot(&mut self) -> Result<u32, BackendError> {
         self.filled.push(false);

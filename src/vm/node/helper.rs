@@ -100,7 +100,8 @@ where
     // SAFETY: `F` has no bytes, and a value of it has been seen.
     let run: F = unsafe { std::mem::zeroed() };
     // SAFETY: the caller has taken these parts from one value.
-    let argument = |index: u32, bits| unsafe { Value::from_parts(Tag::from_number((tags >> (8 * index)) as u8), bits) };
+    let argument =
+        |index: u32, bits| unsafe { Value::from_parts(Tag::from_number((tags >> (8 * index)) as u8), bits) };
     let all = [argument(0, a), argument(1, b), argument(2, c), argument(3, d)];
     let arguments = *all.first_chunk().expect("a helper has at most four arguments");
     let result = run(vm, arguments);

@@ -66,6 +66,8 @@ pub(super) enum Instruction {
     /// By its index among the imports.
     CallImport(u32),
     CallSelf,
+    /// Calls an entry, which has this function's type.
+    CallIndirect,
     Block,
     Loop,
     If(Hint),
@@ -131,6 +133,7 @@ pub(super) fn listing(body: &Body, locals: &Locals) -> String {
                 writeln!(text, "call ${}", body.imports[index as usize].function.name)
             }
             Instruction::CallSelf => writeln!(text, "call $self"),
+            Instruction::CallIndirect => writeln!(text, "call_indirect"),
             Instruction::Block => writeln!(text, "block"),
             Instruction::Loop => writeln!(text, "loop"),
             Instruction::If(hint) => writeln!(text, "if{}", hinted(hint)),

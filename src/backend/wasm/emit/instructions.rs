@@ -16,12 +16,12 @@ pub(super) fn select(
     graph: &Graph,
     layout: &[Placed],
     placements: &[Placement],
-    trampoline: usize,
+    trampoline: Option<usize>,
 ) -> Result<Body, BackendError> {
     let mut selector = Selector {
         graph,
         placements,
-        trampoline: HostFunction { name: "call_entry", address: trampoline },
+        trampoline: trampoline.map(|address| HostFunction { name: "call_entry", address }),
         body: Body::default(),
         import_indices: FxHashMap::default(),
         label_depths: vec![0; graph.blocks.len()],
@@ -39,7 +39,7 @@ pub(super) fn select(
 struct Selector<'a> {
     graph: &'a Graph,
     placements: &'a [Placement],
-    trampoline: HostFunction,
+    trampoline: Option<HostFunction>,
     body: Body,
     import_indices: FxHashMap<Import, u32>,
     /// For each block, the depth of the open scope that leads to it.
@@ -244,7 +244,13 @@ impl Selector<'_> {
                 self.emit(Instruction::Memory(store(access.width, self.graph[value].ty), offset));
             }
             (Op::CallHost(function), _) => self.call(self.graph[function], inst)?,
-            (Op::CallEntry, [_, _, _, _]) => self.call(self.trampoline, inst)?,
+            (Op::CallEntry, &[entry, vm, frame, argc]) => match self.trampoline {
+                Some(trampoline) => self.call(trampoline, inst)?,
+                None => {
+                    self.operands(&[vm, frame, argc, entry])?;
+                    self.emit(Instruction::CallIndirect);
+                }
+            },
             (Op::CallSelf, [_, _, _]) => {
                 self.operands(&inst.args)?;
                 self.emit(Instruction::CallSelf);

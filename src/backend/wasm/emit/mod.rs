@@ -22,9 +22,10 @@ use crate::ir::{Graph, Val};
 
 /// What a module imports and exports.
 pub(super) mod names {
-    /// The import module that holds [`MEMORY`].
+    /// The import module that holds [`MEMORY`] and [`TABLE`].
     pub const ENGINE: &str = "engine";
     pub const MEMORY: &str = "memory";
+    pub const TABLE: &str = "table";
     /// The import module that holds the engine's functions, named "0", "1" and so on.
     pub const FUNCTIONS: &str = "host";
     /// The one export.
@@ -50,10 +51,11 @@ pub(super) struct Module {
     pub origins: Vec<(u32, Option<Val>)>,
 }
 
-/// `trampoline` is the address of the host function that does a `CallEntry`.
+/// `trampoline` is the address of the host function that does a `CallEntry`. Without one, the module imports the
+/// engine's table after its memory, and calls through that.
 pub(super) async fn emit(
     graph: &Graph,
-    trampoline: usize,
+    trampoline: Option<usize>,
     keep_listing: bool,
 ) -> Result<Module, BackendError> {
     let layout = structure::lay_out(graph);
@@ -64,7 +66,7 @@ pub(super) async fn emit(
     pause().await;
     let locals = locals::allocate(graph, &body.code)?;
     pause().await;
-    let bytes = module::encode(&body, &locals);
+    let bytes = module::encode(&body, &locals, trampoline.is_none());
     if locals.count() > MAX_LOCALS || bytes.len() > MAX_FUNCTION_BYTES {
         return Err(BackendError::Refused("the function exceeds WebAssembly's limits".to_owned()));
     }

@@ -2,7 +2,8 @@
 
 use wasm_encoder::{
     BlockType, BranchHint, BranchHints, CodeSection, EntityType, ExportKind, ExportSection, Function,
-    FunctionSection, Ieee64, ImportSection, MemArg, MemArgTarget, MemoryType, Module, TypeSection, ValType,
+    FunctionSection, Ieee64, ImportSection, MemArg, MemArgTarget, MemoryType, Module, RefType, TableType,
+    TypeSection, ValType,
 };
 
 use super::code::{Body, Instruction, value_type};
@@ -13,12 +14,18 @@ use super::names;
 const MEMORY: MemoryType =
     MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None };
 
+const TABLE: TableType =
+    TableType { element_type: RefType::FUNCREF, table64: false, minimum: 0, maximum: None, shared: false };
+
 #[inline(never)]
-pub(super) fn encode(body: &Body, locals: &Locals) -> Vec<u8> {
+pub(super) fn encode(body: &Body, locals: &Locals, imports_table: bool) -> Vec<u8> {
     // Each function has a type of its own, with the same index. The imports come first.
     let mut types = TypeSection::new();
     let mut imports = ImportSection::new();
     imports.import(names::ENGINE, names::MEMORY, MEMORY);
+    if imports_table {
+        imports.import(names::ENGINE, names::TABLE, TABLE);
+    }
     for (index, import) in (0..).zip(&body.imports) {
         let params: Vec<_> = import.params.iter().filter_map(|&ty| value_type(ty)).collect();
         types.ty().function(params, value_type(import.result));
@@ -67,6 +74,7 @@ fn function(body: &Body, locals: &Locals, own_index: u32) -> (Function, Vec<Bran
             Instruction::Tee(value) => _ = sink.local_tee(locals.index(value)),
             Instruction::CallImport(index) => _ = sink.call(index),
             Instruction::CallSelf => _ = sink.call(own_index),
+            Instruction::CallIndirect => _ = sink.call_indirect(0, own_index),
             Instruction::Block => _ = sink.block(BlockType::Empty),
             Instruction::Loop => _ = sink.loop_(BlockType::Empty),
             Instruction::If(_) => _ = sink.if_(BlockType::Empty),
