@@ -1,4 +1,4 @@
-// Runs `script.lua args…` on the npm package in headless Chromium. It reports the time from importing the
+// Runs `[--no-jit] script.lua args…` on the npm package in headless Chromium. It reports the time from importing the
 // package to the script's end, which leaves out the browser's own start.
 
 import fs from "node:fs";
@@ -7,7 +7,7 @@ import { ELAPSED_MARK } from "../scripts/bench/engines.js";
 import { launchChromium } from "../scripts/lib/browser.js";
 import { root } from "../scripts/lib/paths.js";
 import { serve } from "../scripts/lib/server.js";
-import { luaFiles } from "./lua-files.js";
+import { filesIn, luaFiles } from "./lua-files.js";
 
 /** A page has no files, so this stands in for the little of `io` and `package` that the benchmarks need. */
 const RUNNER = `
@@ -21,27 +21,33 @@ function package.searchpath(name, templates)
 end
 function io.open(file) return {read = function() return read(file) end, close = function() end} end
 local function compile(file) return assert(load((read(file):gsub("^#", "--")), "@" .. file)) end
+function loadfile(file) return read(file) and compile(file) end
 package.searchers = {package.searchers[1], function(name)
   local file = package.searchpath(name, package.path)
   return file and compile(file), file
 end}
 compile(words[1])(table.unpack(words, 2))`;
 
-/** @param {{ runner: string, files: Record<string, string>, luaPath: string, words: string[] }} job */
-async function runInPage({ runner, files, luaPath, words }) {
+/** @param {{ runner: string, files: Record<string, string>, luaPath: string, words: string[], jit: boolean }} job */
+async function runInPage({ runner, files, luaPath, words, jit }) {
+  const contents = new Map(Object.entries(files).map(([file, text]) => [file, Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0))]));
   const start = performance.now();
   /** @type {typeof import("../web/lib/index.js")} */
   const { createLua } = await import(String("/index.js"));
   let output = "";
   const decoder = new TextDecoder();
   const libs = ["package", "coroutine", "table", "io", "os", "string", "math", "utf8", "debug"];
-  const lua = await createLua({ libs, stdout: (bytes) => void (output += decoder.decode(bytes, { stream: true })) });
-  await lua.call(lua.load(runner), [(/** @type {string} */ file) => files[file], luaPath, words]);
+  const lua = await createLua({ libs, jit, stdout: (bytes) => void (output += decoder.decode(bytes, { stream: true })) });
+  await lua.call(lua.load(runner), [(/** @type {string} */ file) => contents.get(file.replaceAll(/\/\.(?=\/)/g, "")), luaPath, words]);
   return { output, seconds: (performance.now() - start) / 1000 };
 }
 
-const files = Object.fromEntries(luaFiles().map((file) => [file, fs.readFileSync(file, "utf8")]));
-const job = { runner: RUNNER, files, luaPath: `?.lua;${process.env.LUA_PATH ?? ""}`, words: process.argv.slice(2) };
+const jit = process.argv[2] !== "--no-jit";
+const words = process.argv.slice(jit ? 2 : 3);
+// A driver of the corpus is given its library's folder, from which it also reads data.
+const data = words.slice(1).flatMap((word) => (path.isAbsolute(word) ? filesIn(word) : []));
+const files = Object.fromEntries([...luaFiles(), ...data].map((file) => [file, fs.readFileSync(file, "base64")]));
+const job = { runner: RUNNER, files, luaPath: `?.lua;${process.env.LUA_PATH ?? ""}`, words, jit };
 const server = await serve(path.join(root, "web/dist"), { "/": { body: "<!doctype html>", headers: { "content-type": "text/html" } } });
 const browser = await launchChromium();
 try {

@@ -7,16 +7,17 @@ import path from "node:path";
  * @param {string} folder
  * @returns {string[]}
  */
-function luaFilesIn(folder) {
+export function filesIn(folder) {
   return fs.readdirSync(folder).flatMap((name) => {
     const file = path.posix.join(folder, name);
     const status = fs.statSync(file, { throwIfNoEntry: false });
-    return status?.isDirectory() ? luaFilesIn(file) : status && name.endsWith(".lua") ? [file] : [];
+    return status?.isDirectory() ? filesIn(file) : status ? [file] : [];
   });
 }
 
 /** Those under the current folder, by relative paths, and under the folders of `LUA_PATH`. */
 export function luaFiles() {
   const folders = new Set(process.env.LUA_PATH?.split(";").map((template) => template.split("?")[0] ?? ""));
-  return [".", ...[...folders].filter((folder) => path.isAbsolute(folder) && fs.existsSync(folder))].flatMap(luaFilesIn);
+  const others = [...folders].filter((folder) => path.isAbsolute(folder) && fs.existsSync(folder));
+  return [".", ...others].flatMap(filesIn).filter((file) => file.endsWith(".lua"));
 }

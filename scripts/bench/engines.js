@@ -77,7 +77,7 @@ export function findEngine(label, lua) {
     case "trufa-chromium":
       if (!isBuilt("trufa", "node")) return "run `npm run build`";
       installPackages();
-      return { label, command: [process.execPath, path.join(root, "benches/chromium.js")], isPeer: false, lacksDisk: true };
+      return { label, command: [process.execPath, path.join(root, "benches/chromium.js"), ...flags], isPeer: false };
     default:
       throw new Failure(`--engine takes lua, luajit, wasmoon, trufa, trufa-node, trufa-chromium or trufa-wasmtime, not "${name}"`);
   }

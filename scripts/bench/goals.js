@@ -18,7 +18,7 @@ import { geometricMean, times } from "./report.js";
 const QUANTITY_NAMES = { seconds: "clock", processorSeconds: "processor time", megabytes: "peak memory" };
 
 /** The most that turning the JIT on may cost a real program under Wasm. */
-const MAX_JIT_COST = 1.1;
+const MAX_JIT_COST = 1.05;
 
 /**
  * The programs set aside must meet the same goals as those that were tuned on.
@@ -37,15 +37,16 @@ function realProgramGoals(suite) {
 
 /**
  * @param {string} engine
- * @param {{ awfy: number, real: number }} means
+ * @param {{ awfy: number, real: number, lowest?: number }} speedUps
  * @returns {Goal[]}
  */
-function wasmGoals(engine, { awfy, real }) {
-  return [
-    { engine, suite: "awfy", mean: awfy },
-    { engine, suite: "real", mean: real },
-    { engine, suite: "real", against: `${engine} --no-jit`, lowest: 1 / MAX_JIT_COST },
+function wasmGoals(engine, { awfy, real, ...rest }) {
+  /** @type {(suite: "real" | "aside") => Goal[]} */
+  const onPrograms = (suite) => [
+    { engine, suite, mean: real, ...rest },
+    { engine, suite, against: `${engine} --no-jit`, lowest: 1 / MAX_JIT_COST },
   ];
+  return [{ engine, suite: "awfy", mean: awfy }, ...onPrograms("real"), ...onPrograms("aside")];
 }
 
 /** @type {Goal[]} */
@@ -56,9 +57,9 @@ const GOALS = [
   { engine: "trufa", suite: "arrays", lowest: 1.3 },
   { engine: "trufa", suite: "arrays", of: "megabytes", extraMegabytes: 0 },
   { engine: "trufa", suite: "awfy", mean: 8.2 },
-  ...wasmGoals("trufa-node", { awfy: 3, real: 0.9 }),
-  ...wasmGoals("trufa-chromium", { awfy: 3, real: 0.9 }),
-  ...wasmGoals("trufa-wasmtime", { awfy: 2.5, real: 0.7 }),
+  ...wasmGoals("trufa-node", { awfy: 4, real: 1.4, lowest: 0.9 }),
+  ...wasmGoals("trufa-chromium", { awfy: 4, real: 1.4, lowest: 0.9 }),
+  ...wasmGoals("trufa-wasmtime", { awfy: 2.5, real: 1.7 }),
 ];
 
 /**

@@ -194,7 +194,7 @@ impl<L: Language> Vm<L> {
         }
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Running));
         self.runs.active.pop();
-        if outer.is_none() {
+        if outer.is_none() && !matches!(progress, Progress::Paused) {
             self.jit.share = None;
         }
         if is_bounded {

@@ -11,7 +11,9 @@ use crate::vm::{Activity, Language, Share, Vm};
 /// What the compiler may take of any call. Its last step may run over.
 const GRANTED: Duration = Duration::from_micros(750);
 /// A call that outlasts this is no frame, and the compiler may take half of the rest.
-const SHORT_CALL: Duration = Duration::from_millis(25);
+const SHORT_CALL: Duration = Duration::from_millis(16);
+/// Polls also end turns and time-outs, so one gives the compiler no more than this.
+const MAX_SLICE: Duration = Duration::from_millis(2);
 
 impl<L: Language> Vm<L> {
     /// Whether there is work for [`Vm::compile_for`].
@@ -42,7 +44,7 @@ impl<L: Language> Vm<L> {
     #[inline]
     pub(crate) fn compile_in_slice(&mut self) {
         if self.has_compiler_work() {
-            self.within_share(|vm, time| vm.timed(Activity::Compiler, |vm| vm.compile_for(time)));
+            self.within_share(|vm, time| vm.timed(Activity::Compiler, |vm| vm.compile_for(time.min(MAX_SLICE))));
         }
     }
 

@@ -204,9 +204,9 @@ options! {
     compilation_decision_time: u32 = 100;
     /// What makes machine code; `direct` needs x86-64 with AVX and BMI2, and otherwise means `cranelift`.
     code_generator: CodeGenerator = CodeGenerator::Direct;
-    /// Keep interpreting while another thread compiles.
+    /// Keep the program going while code is compiled: on a thread, or in Wasm in short slices.
     background_compilation: bool = true;
-    /// Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold.
+    /// Where compiling takes the program's time: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold.
     threshold_growth: u32 = 10;
     /// Compile only names with one of these comma-separated fragments; `~` excludes.
     compile_only: Option<String> = None;
