@@ -255,6 +255,8 @@ impl<L: Language> Vm<L> {
 
     /// Makes tail calls and repeated calls at once, for as long as they need no dispatch loop.
     fn go_on_with_call(&mut self, function: usize, depth: usize, mut next: Transfer<L>) -> i32 {
+        // A callee that unwinds comes back in the coroutine that it unwound for.
+        let caller = self.running();
         let host_stack = self.registers.host_stack;
         self.registers.host_stack -= DIRECT_CALL_BYTES;
         while let Transfer::Call(at, target, link) = next
@@ -269,7 +271,7 @@ impl<L: Language> Vm<L> {
             {
                 self.result_count(function)
             }
-            next => self.nest(function, depth, next),
+            next => self.nest_in(caller, function, depth, next),
         }
     }
 

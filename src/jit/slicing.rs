@@ -44,7 +44,9 @@ impl<L: Language> Vm<L> {
     #[inline]
     pub(crate) fn compile_in_slice(&mut self) {
         if self.has_compiler_work() {
-            self.within_share(|vm, time| vm.timed(Activity::Compiler, |vm| vm.compile_for(time.min(MAX_SLICE))));
+            self.within_share(|vm, time| {
+                vm.timed(Activity::Compiler, |vm| vm.compile_for(time.min(MAX_SLICE)))
+            });
         }
     }
 
