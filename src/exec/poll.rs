@@ -43,21 +43,21 @@ impl<L: Language> Vm<L> {
         };
         let alarm = self.alarm();
         let must_observe = self.count_unobserved_work();
-        let needs_interpreter = self.control.interruption.is_some()
-            || must_observe
+        let is_pending = self.control.interruption.is_some()
             || alarm.is_some()
             || self.heap.is_exceeded()
             || L::pending_call(self).is_some();
         self.pacing.issued = self.spent() + budget as u64;
         self.heap.budget.refill(budget);
-        if needs_interpreter {
+        // An observer is not waited for in this way: a native function must get on, and has no node to be observed at.
+        if is_pending {
             self.pacing.issued -= budget as u64 + 1;
             self.heap.budget.exhaust();
         } else if self.stacks.thread.unobserved > 0 {
             self.poll_within(self.stacks.thread.unobserved);
         }
         Polled {
-            needs_interpreter,
+            needs_interpreter: is_pending || must_observe,
             changed_fields: collected.is_some_and(|collected| collected.changed_fields),
             alarm,
         }
@@ -99,6 +99,9 @@ impl<L: Language> Vm<L> {
     pub(super) fn poll_after_return(&mut self) {
         if self.heap.budget.is_spent() && !self.heap.is_exceeded() {
             self.poll();
+            if self.pacing.must_observe {
+                self.poll_within(0);
+            }
         }
     }
 
