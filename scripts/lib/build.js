@@ -15,7 +15,7 @@ export const FOR_WASM = [`--target=${WASM_TARGET}`, `--target-dir=${wasmTargetFo
 /** @type {import("./paths.js").Language[]} */
 const LANGUAGES = ["trufa", "mini"];
 /** LLVM's threshold for other functions. */
-const INLINING = 40;
+const INLINING = 30;
 const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default-features"];
 
 /**
@@ -24,7 +24,7 @@ const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default
  * @type {{ name: import("./paths.js").Language, target: string, file: string, inlining: number }[]}
  */
 const WASM_MODULES = [
-  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 120 },
+  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 100 },
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 45 },
 ];
 

@@ -84,7 +84,9 @@ impl<L: Language> Vm<L> {
         if backend::HAS_THREADS || !in_background {
             return self.submit(target, in_background);
         }
-        if !self.within_share(|vm, _| vm.submit(target, true)) {
+        if self.within_share(|vm, _| vm.submit(target, true)) {
+            self.compile_in_slice();
+        } else {
             target.profile.wait_for(target.profile.counters().work.saturating_add(RETRY_WORK));
         }
     }

@@ -1,18 +1,16 @@
 //! Compiling in the background without a thread: in slices of the program's own time.
 //!
-//! A host's short call, such as a game's frame, must stay short. So the compiler gets only a [`Share`] of each call,
-//! and the host may give it more between calls.
+//! A host's short call, such as a game's frame, must stay short. With a `slice_allowance` the compiler gets only a
+//! [`Share`] of each call, and the host may give it more between calls.
 
 use std::time::Duration;
 
 use crate::compiler::Stepped;
 use crate::vm::{Activity, Language, Share, Vm};
 
-/// What the compiler may take of any call. Its last step may run over.
-const GRANTED: Duration = Duration::from_micros(750);
 /// A call that outlasts this is no frame, and the compiler may take half of the rest.
 const SHORT_CALL: Duration = Duration::from_millis(16);
-/// Polls also end turns and time-outs, so one gives the compiler no more than this.
+/// What the compiler may take at once of a run that has a turn to end, or a time-out.
 const MAX_SLICE: Duration = Duration::from_millis(2);
 
 impl<L: Language> Vm<L> {
@@ -44,8 +42,9 @@ impl<L: Language> Vm<L> {
     #[inline]
     pub(crate) fn compile_in_slice(&mut self) {
         if self.has_compiler_work() {
+            let longest = if self.runs.bounds.is_empty() { Duration::MAX } else { MAX_SLICE };
             self.within_share(|vm, time| {
-                vm.timed(Activity::Compiler, |vm| vm.compile_for(time.min(MAX_SLICE)))
+                vm.timed(Activity::Compiler, |vm| vm.compile_for(time.min(longest)))
             });
         }
     }
@@ -53,9 +52,14 @@ impl<L: Language> Vm<L> {
     /// Gives `work` what is left of the compiler's share of the host's call. Says whether there was any.
     #[inline(never)]
     pub(super) fn within_share(&mut self, work: impl FnOnce(&mut Self, Duration)) -> bool {
+        let granted = Duration::from_micros((self.options.slice_allowance * 1000.0) as u64);
+        if granted.is_zero() {
+            work(self, Duration::MAX);
+            return true;
+        }
         let start = self.host.now();
         let Share { since, spent } = self.jit.share.unwrap_or(Share { since: start, spent: Duration::ZERO });
-        let allowed = GRANTED + start.saturating_sub(since).saturating_sub(SHORT_CALL) / 2;
+        let allowed = granted + start.saturating_sub(since).saturating_sub(SHORT_CALL) / 2;
         if spent >= allowed {
             return false;
         }

@@ -7,6 +7,9 @@ import { EmbeddedLua } from "./lua.js";
 import { addModules } from "./modules.js";
 import type { Lua, LuaOptions } from "./types.js";
 
+/** In milliseconds. A call may be a frame, so most compiling waits for the time between calls. */
+const SLICE_ALLOWANCE = 0.75;
+
 const isFunction = (value: unknown): boolean => typeof value === "function";
 const isObject = (value: unknown): boolean => typeof value === "object" && value !== null;
 
@@ -33,7 +36,7 @@ function check(options: LuaOptions): void {
 }
 
 function settingsOf({ engine, jit }: LuaOptions): [string, string][] {
-  const entries = [...Object.entries(engine ?? {}), ["jit", jit] as const];
+  const entries = [["sliceAllowance", SLICE_ALLOWANCE] as const, ...Object.entries(engine ?? {}), ["jit", jit] as const];
   return entries.filter(([, value]) => value !== undefined).map(([name, value]) => [name, String(value)]);
 }
 

@@ -15,6 +15,7 @@ export class Embedding implements Bridge {
   readonly handles = new Handles(this);
   readonly foreigners = new Foreigners(this);
   readonly runs = new Runs(this);
+  readonly hasListener: boolean;
   isClosed = false;
   isReporting = false;
 
@@ -24,6 +25,7 @@ export class Embedding implements Bridge {
     const output = this.#reporting(stdout?.bind(options) ?? platform.output("stdout"));
     const host = embeddedHost(output, this.#reporting(platform.output("stderr")), system);
     this.instance = instance;
+    this.hasListener = onEvent !== undefined;
     try {
       this.engine = new instance.Engine(host, settings, libs, onEvent && this.#reporting(onEvent.bind(options)));
     } catch (error) {

@@ -11,6 +11,8 @@ import type { LoadOptions, Lua, LuaFunction, ReadOptions, RunOptions } from "./t
 
 /** A finalizer that never ends must not keep `close` from returning. */
 const FINALIZER_MILLISECONDS = 1000;
+/** A listener learns what came of the compilations that are still queued at the end. */
+const LAST_COMPILATIONS_MILLISECONDS = 1000;
 
 const encoder = new TextEncoder();
 
@@ -81,6 +83,7 @@ export class EmbeddedLua implements Lua {
     bridge.isClosed = true;
     bridge.runs.wakeAll();
     if (!wasUsable) return;
+    if (bridge.hasListener) bridge.engine.compileFor(LAST_COMPILATIONS_MILLISECONDS);
     bridge.engine.finish();
     bridge.engine.free();
     bridge.runs.throwFault();

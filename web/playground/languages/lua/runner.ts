@@ -14,7 +14,8 @@ const run: Runner["run"] = async ({ fileName, source, settings }, wantsListings,
   const { jit = true, ...options } = settings;
   const lua = await createLua({
     jit: jit === true,
-    engine: { ...options, eventListings: wantsListings },
+    // This is a Worker, with no frames to keep short.
+    engine: { ...options, sliceAllowance: 0, eventListings: wantsListings },
     memoryLimit: MEMORY_LIMIT,
     stdout: sinks.output,
     onEvent: sinks.event,
