@@ -24,9 +24,11 @@ export interface EngineOptions {
   compilationDecisionTime?: number;
   /** What makes machine code; `direct` needs x86-64 with AVX and BMI2, and otherwise means `cranelift`. Default: direct. */
   codeGenerator?: "direct" | "cranelift";
-  /** Keep interpreting while another thread compiles. Default: true. */
+  /** Keep the program going while code is compiled: on a thread, or in Wasm in short slices. Default: true. */
   backgroundCompilation?: boolean;
-  /** Where compiling pauses the program: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold. Default: 100. */
+  /** In Wasm: the milliseconds that compiling may take of a short call from the host, or 0 for no limit. The npm package sets 0.75. Default: 0. */
+  sliceAllowance?: number;
+  /** Where compiling takes the program's time: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold. Default: 10. */
   thresholdGrowth?: number;
   /** Compile only names with one of these comma-separated fragments; `~` excludes. */
   compileOnly?: string;
@@ -60,7 +62,7 @@ export interface EngineOptions {
   splittingPolicy?: "size" | "polymorphism";
   /** The largest callee that is split, in nodes. Default: 100. */
   splittingMaxCalleeSize?: number;
-  /** The budget of all splits, as a multiple of the program's size. Default: 1.5. */
+  /** The budget of all splits, as a multiple of the program's size. Default: 0.2. */
   splittingGrowthLimit?: number;
   /** Graph inliner: the order in which calls are taken. Default: control-flow. */
   graphOrder?: "control-flow" | "priority";
