@@ -14,18 +14,16 @@ export const FOR_WASM = [`--target=${WASM_TARGET}`, `--target-dir=${wasmTargetFo
 
 /** @type {import("./paths.js").Language[]} */
 const LANGUAGES = ["trufa", "mini"];
-/** LLVM's threshold for other functions. */
-const INLINING = 30;
 const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default-features"];
 
 /**
- * The engine is compiled once, for size, and linked into each of these. `inlining` is LLVM's threshold for functions
- * marked `#[inline]`, as high as the module's size allows.
+ * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
+ * indexing out of line, so `inlining` raises LLVM's threshold as far as the module's size allows.
  * @type {{ name: import("./paths.js").Language, target: string, file: string, inlining: number }[]}
  */
 const WASM_MODULES = [
-  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 100 },
-  { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 45 },
+  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 180 },
+  { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 
 /** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
@@ -81,7 +79,7 @@ export function buildWasm({ dev = false } = {}) {
   const env = wasmEnvironment();
   for (const { name, target, file, inlining } of WASM_MODULES) {
     const cargo = ["cargo", "rustc", "--profile", profile, "--package=trufa-web", target, ...FOR_WASM];
-    run([...cargo, "--", `-Cllvm-args=-inline-threshold=${INLINING} -inlinehint-threshold=${inlining}`], { env });
+    run([...cargo, "--", `-Cllvm-args=-inline-threshold=${inlining}`], { env });
     bind(path.join(wasmTargetFolder, WASM_TARGET, profile, file), wasmFolder(name), dev);
   }
   runPackage("typescript", "tsc", ["-p", "web"]);
