@@ -5,7 +5,8 @@
 //!
 //! For speed, nothing here checks bounds. The core keeps these invariants:
 //!
-//! - `node` points into the nodes of `target`, which the top frame keeps alive, until the loop ends.
+//! - `node` points into the nodes of `target`, which the top frame keeps alive, until the loop ends. Then
+//!   only the byte of `END` is read through it.
 //! - `frame` points into the running stack, which had room for all of the target's slots when the frame was
 //!   pushed, and keeps it. Whatever may move the stack is followed by `go_on`, which finds it again.
 //! - There is a frame for as long as the loop runs.
@@ -24,11 +25,15 @@ use crate::vm::{Language, Miss, Node, Opcode, Slot, SlowPath, Target, Transfer, 
 /// It never reaches a function that is not inlined, so its fields stay in registers.
 pub(crate) struct Interpreter<'vm, L: Language> {
     vm: &'vm mut Vm<L>,
-    /// Null once the loop must end. A flag beside it would cost each node another jump.
+    /// Points to [`END`] once the loop must end.
     node: *const Node<L>,
     frame: *mut Value,
     target: Gc<Target<L>>,
 }
+
+/// Stands in for a node's opcode. It is tested for as the next opcode is read, where a flag or a null would cost
+/// each node two more jumps.
+static END: u8 = u8::MAX;
 
 /// Whether the loop goes on. If not, the engine holds what happens next.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +50,7 @@ pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfe
         let node = m.node();
         m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
     }
-    while m.flow() == Flow::Stay {
+    while !m.is_at_end() {
         let node = m.node();
         L::Op::run(&mut m, node).expect("a node's last link has no way to miss");
     }
@@ -108,14 +113,27 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
 
     #[inline(always)]
     fn flow(&self) -> Flow {
-        if self.node.is_null() { Flow::Leave } else { Flow::Stay }
+        if std::ptr::eq(self.node.cast(), &END) { Flow::Leave } else { Flow::Stay }
+    }
+
+    #[inline(always)]
+    fn is_at_end(&self) -> bool {
+        // Were this inlined, the compiler would see that it makes the test of the opcode needless.
+        #[cold]
+        #[inline(never)]
+        fn is_end(opcode: *const u8) -> bool {
+            std::ptr::eq(opcode, &END)
+        }
+        // SAFETY: it points to `END`, or to a node, which starts with its opcode.
+        let may_be = size_of::<L::Op>() != 1 || unsafe { self.node.cast::<u8>().read() } == END;
+        may_be && is_end(self.node.cast())
     }
 
     /// Ends a node.
     #[inline(always)]
     fn end(&mut self, flow: Flow) -> Result<(), Miss> {
         if flow == Flow::Leave {
-            self.node = std::ptr::null();
+            self.node = std::ptr::from_ref(&END).cast();
         }
         Ok(())
     }
