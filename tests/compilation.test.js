@@ -62,16 +62,17 @@ describeOnEachHost("compilation", ({ run, execute }) => {
     assert.ok(compiled[0].size.nodes > compiled[1].size.nodes);
   });
 
+  const rareCases = (options) => {
+    const { find } = run("rare-cases", { "compile-only": "scale", ...options });
+    const [{ cause }, ...others] = find("opt invalidated");
+    assert.deepEqual([cause.kind, cause.oldClass, others.length], ["node replaced", "MulInt", 0]);
+    return { exits: find("exit").length, nodes: find("opt done")[0].graphNodes, compiled: find("opt done").length };
+  };
+
   test("past the eager invalidations, code outlives rare cases but not common ones", () => {
-    const outcome = (options) => {
-      const { find } = run("rare-cases", { "compile-only": "scale", ...options });
-      const [{ cause }, ...others] = find("opt invalidated");
-      assert.deepEqual([cause.kind, cause.oldClass, others.length], ["node replaced", "MulInt", 0]);
-      return { exits: find("exit").length, nodes: find("opt done")[0].graphNodes, compiled: find("opt done").length };
-    };
-    const eager = outcome({});
+    const eager = rareCases({});
     assert.deepEqual([eager.exits, eager.compiled], [1, 2]);
-    const patient = outcome({ "eager-invalidations": 0, "exit-tolerance": 10 });
+    const patient = rareCases({ "eager-invalidations": 0, "exit-tolerance": 10 });
     assert.deepEqual([patient.exits, patient.compiled], [10 * patient.nodes + 1, 2]);
   });
 
@@ -99,12 +100,13 @@ describeOnEachHost("compilation", ({ run, execute }) => {
     assert.ok(Number(/Exits (\d+)/.exec(log[2])[1]) < 1000, log[2]);
   });
 
+  const timesOf = (options) => {
+    const source = "local start = os.clock() repeat for i = 1, 1e5 do start = start + 0 end until os.clock() - start > 0.1";
+    const line = execute(["-e", source], { stats: true, "osr-threshold": 1000, ...options }).log.at(-1);
+    return Object.fromEntries([...line.matchAll(/\|(\w+) (\d+)ms/g)].map(([, name, time]) => [name, Number(time)]));
+  };
+
   test("stats tell the tiers' times apart", () => {
-    const timesOf = (options) => {
-      const source = "local start = os.clock() repeat for i = 1, 1e5 do start = start + 0 end until os.clock() - start > 0.1";
-      const line = execute(["-e", source], { stats: true, "osr-threshold": 1000, ...options }).log.at(-1);
-      return Object.fromEntries([...line.matchAll(/\|(\w+) (\d+)ms/g)].map(([, name, time]) => [name, Number(time)]));
-    };
     const interpreted = timesOf({ jit: false });
     assert.deepEqual(Object.keys(interpreted), ["Interpreter", "Compiled", "Library", "Collector", "Compiler", "CompilerThread"]);
     assert.deepEqual([interpreted.Interpreter > 0, interpreted.Compiled, interpreted.Compiler], [true, 0, 0]);

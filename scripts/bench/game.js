@@ -19,6 +19,7 @@ const ENGINES = ["wasmoon", "trufa", "trufa, jit: false"];
  * @type {Pace[]}
  */
 const PACES = ["paced", "back to back"];
+const SETTINGS = PACES.flatMap((pace) => TILES.map((tiles) => ({ pace, tiles })));
 
 /** @param {{ engine: string, source: string, tiles: number, frames: number, pace: Pace }} job */
 async function playInPage({ engine, source, tiles, frames, pace }) {
@@ -83,8 +84,12 @@ async function play(origin, job) {
   }
 }
 
+/** @param {string} file */
+function wasmoon(file) {
+  return { body: fs.readFileSync(path.join(root, "node_modules/wasmoon/dist", file)) };
+}
+
 function serveEngines() {
-  const wasmoon = (/** @type {string} */ file) => ({ body: fs.readFileSync(path.join(root, "node_modules/wasmoon/dist", file)) });
   return serve(path.join(root, "web/dist"), {
     "/": { body: '<!doctype html><script src="/wasmoon.js"></script>', headers: { "content-type": "text/html" } },
     "/wasmoon.js": wasmoon("index.js"),
@@ -106,7 +111,7 @@ export async function benchGame(repeats) {
   const source = fs.readFileSync(path.join(root, "benches/game.lua"), "utf8");
   const server = await serveEngines();
   try {
-    for (const { pace, tiles } of PACES.flatMap((pace) => TILES.map((tiles) => ({ pace, tiles })))) {
+    for (const { pace, tiles } of SETTINGS) {
       const games = new Map(ENGINES.map((engine) => [engine, /** @type {number[][]} */ ([])]));
       for (let round = 0; round < repeats; round++) {
         for (const [engine, played] of games) played.push(await play(server.origin, { engine, source, tiles, frames: FRAMES, pace }));
