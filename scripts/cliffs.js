@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { findEngine, findReference } from "./bench/engines.js";
 import { measure } from "./bench/measure.js";
 import { timeMeter } from "./bench/meters.js";
-import { times } from "./bench/report.js";
+import { printLine, times } from "./bench/report.js";
 import { plainEnvironment } from "./lib/lua.js";
 import { root } from "./lib/paths.js";
 import { capture, Failure, main, positiveInteger } from "./lib/process.js";
@@ -84,20 +84,12 @@ function isCliff({ scale, lua, trufa }) {
   return trufa.seconds > allowedSeconds || trufa.megabytes > allowedMegabytes;
 }
 
-/**
- * @param {string} name
- * @param {string[]} cells
- */
-function printLine(name, cells) {
-  console.log(name.padEnd(NAME_WIDTH) + cells.map((cell) => cell.padStart(9)).join(""));
-}
-
 /** @param {Row} row */
 function printRow(row) {
   const { name, scale, lua, trufa } = row;
   const seconds = [lua.seconds.toFixed(2), trufa.seconds.toFixed(2), times(trufa.seconds / lua.seconds)];
   const megabytes = [lua.megabytes.toFixed(0), trufa.megabytes.toFixed(0)];
-  printLine(name, [String(scale), ...seconds, ...megabytes, ...(isCliff(row) ? ["cliff"] : [])]);
+  printLine(name, [String(scale), ...seconds, ...megabytes, ...(isCliff(row) ? ["cliff"] : [])], NAME_WIDTH);
 }
 
 await main(async () => {
@@ -126,7 +118,7 @@ await main(async () => {
   if (unmatched !== undefined) throw new Failure(`no pattern is named like "${unmatched}"`);
   const chosen = all.filter((name) => positionals.length === 0 || positionals.some((part) => name.includes(part)));
 
-  printLine("Processor time and peak memory", ["scale", "Lua s", "Trufa s", "ratio", "Lua MB", "Trufa MB"]);
+  printLine("Processor time and peak memory", ["scale", "Lua s", "Trufa s", "ratio", "Lua MB", "Trufa MB"], NAME_WIDTH);
   /** @type {Row[]} */
   const rows = [];
   for (const name of chosen) {

@@ -7,8 +7,10 @@ import { root } from "../lib/paths.js";
 import { Failure } from "../lib/process.js";
 import { serve } from "../lib/server.js";
 import { installPackages } from "../lib/setup.js";
+import { printLine } from "./report.js";
 
 const FRAMES = 600;
+const NAME_WIDTH = 24;
 const SCORE = 906;
 const TILES = [0, 200_000];
 const ENGINES = ["wasmoon", "trufa", "trufa, jit: false"];
@@ -97,14 +99,6 @@ function serveEngines() {
   });
 }
 
-/**
- * @param {string} name
- * @param {string[]} cells
- */
-function printLine(name, cells) {
-  console.log(name.padEnd(24) + cells.map((cell) => cell.padStart(9)).join(""));
-}
-
 /** @param {number} repeats Games on each engine. Each figure is the median of theirs. */
 export async function benchGame(repeats) {
   installPackages();
@@ -118,10 +112,10 @@ export async function benchGame(repeats) {
       }
       console.log(`\nThe game with ${tiles} tiles, ${pace}: milliseconds of script in a frame\n`);
       const columns = ["median", "99%", "worst"];
-      printLine("", columns);
+      printLine("", columns, NAME_WIDTH);
       for (const [engine, played] of games) {
         const figures = columns.map((_, column) => quantile(played.map((game) => game[column] ?? NaN), 0.5));
-        printLine(engine, figures.map((figure) => figure.toFixed(1)));
+        printLine(engine, figures.map((figure) => figure.toFixed(1)), NAME_WIDTH);
       }
     }
   } finally {

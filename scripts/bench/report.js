@@ -76,6 +76,16 @@ function summary(ratios, benchmarks) {
   return ratios.length === benchmarks ? mean : `(${ratios.length} of ${benchmarks}) ${mean}`;
 }
 
+/**
+ * Prints a row of a table whose later rows are not known yet, so its widths are fixed.
+ * @param {string} name
+ * @param {string[]} cells
+ * @param {number} nameWidth
+ */
+export function printLine(name, cells, nameWidth) {
+  console.log(name.padEnd(nameWidth) + cells.map((cell) => cell.padStart(9)).join(""));
+}
+
 /** @param {number[]} ratios */
 export function geometricMean(ratios) {
   return Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
