@@ -51,7 +51,9 @@ pub(crate) struct Layout {
     pub finish_call: usize,
     /// `(vm, top, code) -> must_leave`.
     pub poll: usize,
-    /// The offset of the running thread's count of waiting native frames.
+    /// The offset of the pointer to the running thread.
+    pub thread: i32,
+    /// The offset, in a thread, of its count of waiting native frames.
     pub nesting: i32,
 }
 

@@ -12,6 +12,8 @@
 //!   in between.
 #![allow(unsafe_code)]
 
+use std::mem::offset_of;
+
 use super::dispatch::Stop;
 use super::interpreter;
 use super::switching::Switched;
@@ -19,7 +21,7 @@ use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::vm::{
     Activity, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch, Target,
-    Transfer, Vm,
+    Thread, Transfer, Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -38,7 +40,8 @@ pub(super) fn entry_points<L: Language>() -> EntryPoints {
         layout: Layout {
             finish_call: finish_call::<L> as *const () as usize,
             poll: poll::<L> as *const () as usize,
-            nesting: std::mem::offset_of!(Vm<L>, stacks.thread.nesting) as i32,
+            thread: offset_of!(Vm<L>, stacks.thread) as i32,
+            nesting: offset_of!(Thread<L>, nesting) as i32,
         },
     }
 }

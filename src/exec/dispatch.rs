@@ -166,7 +166,7 @@ impl<L: Language> Vm<L> {
 
     #[inline(always)]
     pub(super) fn call_native(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
-        self.stacks.thread.frames.push(Frame::new(target, function + 1, link));
+        self.stacks.thread.frames.push(Frame::native(target, function + 1, link));
         self.heap.budget.tick();
         let native = target.native.expect("the target is native");
         if self.stacks.thread.is_observed() {
@@ -184,9 +184,13 @@ impl<L: Language> Vm<L> {
         target: Gc<Target<L>>,
         link: Link,
     ) -> NativeResult<L> {
-        self.stacks.thread.frames.push(Frame::new(target, function + 1, link));
+        self.stacks.thread.frames.push(Frame::native(target, function + 1, link));
         self.heap.budget.tick();
-        self.invoke_native(target.native.expect("the target is native"))
+        let native = target.native.expect("the target is native");
+        match L::quick_switch(self, native) {
+            Some(switch) => Ok(Outcome::Switch(switch)),
+            None => self.invoke_native(native),
+        }
     }
 
     #[inline(always)]
@@ -312,7 +316,7 @@ impl<L: Language> Vm<L> {
         let Some(frame) = self.stacks.thread.frames.last_mut() else {
             let ended = self.running();
             let first = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
-            ended.thread.take();
+            ended.drop_stack();
             return Transfer::Returned(first);
         };
         let (results, after, then) = (frame.results, frame.after, frame.then);

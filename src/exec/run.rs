@@ -253,7 +253,7 @@ impl<L: Language> Vm<L> {
         let mut ended = Some(innermost);
         while let Some(coroutine) = ended {
             coroutine.status.set(CoroutineStatus::Finished);
-            coroutine.thread.take();
+            coroutine.drop_stack();
             ended = coroutine.resumer.take();
         }
     }

@@ -1,8 +1,8 @@
 //! Resuming and yielding, in as few turns of the dispatch loop as can be.
 
 use crate::abi::{Count, Link, MAX_NESTING};
-use crate::heap::{Gc, Value};
-use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Outcome, Switch, Target, Transfer, Vm};
+use crate::heap::Gc;
+use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Outcome, Switch, Target, Thread, Transfer, Vm};
 
 /// What follows a switch. Unlike a [`Transfer`], it stays in registers.
 pub(super) enum Switched<L: Language> {
@@ -54,6 +54,8 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(super) fn switch(&mut self, switch: Switch<L>) -> Switched<L> {
         let (to, count, link) = (switch.to, switch.count(), switch.link());
+        let is_resumable = to.is_none_or(|coroutine| coroutine.status() == CoroutineStatus::Suspended);
+        assert!(is_resumable, "only a suspended coroutine can be resumed");
         let frame = self.frame_mut();
         frame.link = frame.link.with(link);
         frame.results = Count::OPEN;
@@ -61,23 +63,38 @@ impl<L: Language> Vm<L> {
         if to.is_none() && link.has(Link::PASSES_ON) {
             frame.target.suspends.set(true);
         }
-        let previous = match to {
+        let previous = self.running();
+        let next = match to {
             Some(_)
                 if self.stacks.thread.nesting + 1 >= MAX_NESTING
                     && let Some(limit) = self.refuse_resume() =>
             {
                 return Switched::Refused(limit);
             }
-            Some(coroutine) => self.resume(coroutine),
-            None => self.leave_for_resumer(CoroutineStatus::Suspended),
+            Some(coroutine) => coroutine,
+            None => previous.resumer.take().expect("only a resumed coroutine gets here"),
         };
-        let thread = &self.stacks.thread;
-        match thread.frames.last() {
-            Some(waiting) if waiting.link.has(Link::PASSES_ON) && !thread.is_observed() => {
-                self.pass_on(previous, count)
-            }
-            _ => self.continue_waiting(previous, count),
+        let parked = &mut *previous.thread.borrow_mut();
+        self.hand_over(previous, parked, next);
+        if to.is_some() {
+            previous.status.set(CoroutineStatus::Normal);
+            next.resumer.set(Some(previous));
+            self.stacks.thread.inherit_nesting(parked);
+        } else {
+            previous.status.set(CoroutineStatus::Suspended);
+            parked.disown_nesting();
         }
+        let Some((first, link)) = self.stacks.thread.pass_on(parked, count) else {
+            return self.continue_waiting(parked, count);
+        };
+        if !link.has(Link::DIRECT) {
+            return Switched::Returned(first);
+        }
+        self.go_on_after_call(first);
+        if to.is_none() {
+            return Switched::Interpret;
+        }
+        self.hot_resume_entry().map_or(Switched::Interpret, Switched::Enter)
     }
 
     /// A frame that is refused counts as waiting until its error has dropped it.
@@ -89,97 +106,50 @@ impl<L: Language> Vm<L> {
         limit
     }
 
-    /// Ends the top native frame with the values that `from` has on top.
-    #[inline(always)]
-    fn pass_on(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched<L> {
-        let thread = &mut self.stacks.thread;
-        let waiting = thread.frames.pop().expect("a frame is waiting");
-        thread.nesting -= u32::from(waiting.link.has(Link::WAITING));
-        let first = waiting.base() - 1;
-        thread.top = first;
-        if waiting.link.has(Link::LEADS_WITH_TRUE) {
-            self.push(Value::bool(true));
-        }
-        self.take_values(from, count);
-        if !waiting.link.has(Link::DIRECT) {
-            return Switched::Returned(first);
-        }
-        self.go_on_after_call(first);
-        if waiting.link.has(Link::WAITING) {
-            return Switched::Interpret;
-        }
-        self.hot_resume_entry().map_or(Switched::Interpret, Switched::Enter)
-    }
-
     /// Starts the coroutine, or else runs the continuation of its top frame.
     #[inline(never)]
-    fn continue_waiting(&mut self, from: Gc<Coroutine<L>>, count: usize) -> Switched<L> {
+    fn continue_waiting(&mut self, from: &mut Thread<L>, count: usize) -> Switched<L> {
         let first = self.top();
         self.take_values(from, count);
         if self.stacks.thread.frames.is_empty() { Switched::Fresh } else { Switched::Returned(first) }
     }
 
-    /// Gives the coroutine that was running.
-    #[inline(always)]
-    fn resume(&mut self, coroutine: Gc<Coroutine<L>>) -> Gc<Coroutine<L>> {
-        assert!(
-            coroutine.status() == CoroutineStatus::Suspended,
-            "only a suspended coroutine can be resumed"
-        );
-        let inherited = self.stacks.thread.nesting + 1;
-        coroutine.resumer.set(self.stacks.running);
-        let previous = self.hand_over(coroutine, CoroutineStatus::Normal);
-        previous.thread.borrow_mut().nesting = inherited;
-        self.stacks.thread.nesting += inherited;
-        self.stacks.thread.inherited = inherited;
-        previous
-    }
-
-    /// Gives the coroutine that was running.
-    #[inline(always)]
-    fn leave_for_resumer(&mut self, leaving_as: CoroutineStatus) -> Gc<Coroutine<L>> {
-        let resumer = self.running().resumer.take().expect("only a resumed coroutine gets here");
-        let own_nesting = self.stacks.thread.nesting - self.stacks.thread.inherited;
-        let previous = self.hand_over(resumer, leaving_as);
-        let parked = &mut *previous.thread.borrow_mut();
-        parked.nesting = own_nesting;
-        parked.inherited = 0;
-        previous
-    }
-
     /// Ends the running coroutine. Gives the new position of the top `count` values, which it takes along.
     pub(super) fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> usize {
-        let ended = self.leave_for_resumer(leaving_as);
+        let ended = self.running();
+        let resumer = ended.resumer.take().expect("only a resumed coroutine gets here");
+        let parked = &mut *ended.thread.borrow_mut();
+        self.hand_over(ended, parked, resumer);
+        ended.status.set(leaving_as);
+        parked.disown_nesting();
         let first = self.top();
-        self.take_values(ended, count);
+        self.take_values(parked, count);
         // A coroutine that has failed keeps its error.
         if leaving_as == CoroutineStatus::Failed {
-            ended.thread.borrow_mut().top += count;
+            parked.top += count;
         }
         first
     }
 
-    /// Callers change the threads' counts only after this. Moving a thread would stall on fresh stores to it.
+    /// Runs `next`. The thread of `previous` goes back to its place there, which is `parked`.
     #[inline(always)]
-    fn hand_over(&mut self, next: Gc<Coroutine<L>>, leaving_as: CoroutineStatus) -> Gc<Coroutine<L>> {
-        let previous = self.running();
-        previous.status.set(leaving_as);
+    fn hand_over(&mut self, previous: Gc<Coroutine<L>>, parked: &mut Box<Thread<L>>, next: Gc<Coroutine<L>>) {
+        std::mem::swap(&mut self.stacks.thread, parked);
+        std::mem::swap(&mut self.stacks.thread, &mut next.thread.borrow_mut());
         next.status.set(CoroutineStatus::Running);
-        self.switch_between(previous, next);
-        previous
+        self.stacks.running = Some(next);
+        self.publish_stack();
+        self.heap.touch(previous);
+        self.heap.touch(next);
     }
 
     /// Moves the top values of another coroutine to the running one.
-    #[inline(always)]
-    fn take_values(&mut self, from: Gc<Coroutine<L>>, count: usize) {
+    fn take_values(&mut self, from: &mut Thread<L>, count: usize) {
         let first = self.top();
         self.grow_to(first + count);
-        let source = &mut *from.thread.borrow_mut();
-        source.top -= count;
+        from.top -= count;
         let thread = &mut self.stacks.thread;
-        for offset in 0..count {
-            thread.stack[first + offset] = source.stack[source.top + offset].read_in_parts();
-        }
+        thread.stack[first..][..count].copy_from_slice(&from.stack[from.top..][..count]);
         thread.top = first + count;
     }
 }

@@ -18,7 +18,7 @@ use crate::abi::{After, Count, Link, Registers};
 use crate::events::{self, Cause, EventKind, Topic};
 use crate::heap::{Gc, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
-use crate::vm::{CodeId, Frame, Language, Native, Slot, Speculation, Target, Transfer, Vm};
+use crate::vm::{Code, CodeId, Frame, Language, Native, Slot, Speculation, Suspension, Target, Transfer, Vm};
 
 const MAX_TOLERANCE_DOUBLINGS: u32 = 8;
 /// In the budget's units, as are the next two.
@@ -43,6 +43,15 @@ impl Values<'_> {
             Source::Stored(index, Type::Ptr) => self.stored[index as usize] as usize as u64,
             Source::Stored(index, _) => self.stored[index as usize],
             Source::Object(identity, offset) => self.address_of(identity) as u64 + offset as u64,
+        }
+    }
+
+    #[inline(always)]
+    fn count(&self, source: Source) -> u32 {
+        match source {
+            Source::Constant(bits) => bits as u32,
+            Source::Stored(index, _) => self.stored[index as usize] as u32,
+            Source::Object(..) => unreachable!("a count is no object"),
         }
     }
 
@@ -74,13 +83,12 @@ fn target_of<L: Language>(plan: &ExitPlan) -> Gc<Target<L>> {
     unsafe { Gc::at(plan.place.target) }
 }
 
-/// `origin` is the outermost frame's base.
+/// The frame, but for its count of further arguments. `origin` is the outermost frame's base.
 #[inline(always)]
-fn frame_of<L: Language>(plan: &ExitPlan, origin: usize, values: &Values) -> Frame<L> {
+fn frame_of<L: Language>(plan: &ExitPlan, origin: usize) -> Frame<L> {
     let link = if plan.place.is_tail_call { Link::TAIL } else { Link::NONE };
     let mut frame = Frame::new(target_of(plan), origin.wrapping_add_signed(plan.place.base as isize), link);
     frame.node = frame.node.wrapping_add(plan.place.node as usize);
-    frame.varargs = values.get(plan.values[FrameState::VARARGS]) as u32;
     match plan.place.resume {
         Resume::Waiting { results, after } | Resume::Calling { results, after, .. } => {
             (frame.results, frame.after) = (results, after);
@@ -94,6 +102,38 @@ fn frame_of<L: Language>(plan: &ExitPlan, origin: usize, values: &Values) -> Fra
         Resume::Node | Resume::Continuation => {}
     }
     frame
+}
+
+/// Works out what an exit leaves behind, if it is one for a yield.
+#[inline(never)]
+fn learn_suspension<L: Language>(code: &mut Code<L>, exit: u32) -> Option<&Suspension<L>> {
+    let innermost = &code.exits[exit as usize];
+    let Resume::Calling { function, arguments, after, .. } = innermost.place.resume else { return None };
+    let mut frames: Vec<(Frame<L>, Source)> = with_parents(&code.exits, innermost)
+        .map(|plan| (frame_of(plan, 0), plan.values[FrameState::VARARGS]))
+        .collect();
+    frames.reverse();
+    let count = |link| frames.iter().filter(|(frame, _)| frame.link.has(link)).count() as u32;
+    let function = innermost.place.base as u32 + u32::from(function);
+    let top = function + 1 + u32::from(arguments);
+    let ends = frames.iter().map(|(frame, _)| frame.base + frame.target.slots);
+    code.suspensions.push(Suspension {
+        exit,
+        origin: innermost.values[FrameState::FRAME],
+        nesting: count(Link::WAITING),
+        unyielding: count(Link::UNYIELDING),
+        function,
+        top,
+        end: ends.fold(top + Slot::SCRATCH as u32, u32::max),
+        link: if after == After::Next { Link::DIRECT } else { Link::NONE },
+        frames,
+    });
+    code.suspensions.last()
+}
+
+/// The plans of an exit's frames, innermost first.
+fn with_parents<'a>(table: &'a [ExitPlan], innermost: &'a ExitPlan) -> impl Iterator<Item = &'a ExitPlan> {
+    std::iter::successors(Some(innermost), |plan| plan.parent.map(|parent| &table[parent as usize]))
 }
 
 impl<L: Language> Vm<L> {
@@ -112,30 +152,28 @@ impl<L: Language> Vm<L> {
     /// That is the code's usual way out, so it is neither judged nor reported.
     #[inline(always)]
     pub(crate) fn take_yield(&mut self, link: Link) -> Option<(usize, Link)> {
-        let table = &self.jit.codes[self.registers.code].exits;
-        let innermost = &table[self.registers.exit as usize];
-        let Resume::Calling { function, arguments, after, .. } = innermost.place.resume else { return None };
+        let Registers { code, exit, .. } = self.registers;
+        let code = &mut self.jit.codes[code];
+        let suspension = match code.suspensions.iter().find(|suspension| suspension.exit == exit) {
+            Some(known) => known,
+            None => learn_suspension(code, exit)?,
+        };
         let values = Values { stored: &self.exit_values, objects: &[] };
-        let origin = values.get(innermost.values[FrameState::FRAME]) as usize / Value::SIZE as usize;
-        let thread = &mut self.stacks.thread;
-        let (depth, mut needed, mut plan) = (thread.frames.len(), 0, innermost);
-        loop {
-            let mut frame = frame_of::<L>(plan, origin, &values);
-            needed = needed.max(frame.base() + frame.target.slots as usize);
-            thread.start_waiting(frame.link);
-            let Some(parent) = plan.parent else {
-                frame.link = frame.link.with(link);
-                thread.frames.push(frame);
-                break;
-            };
-            thread.frames.push(frame);
-            plan = &table[parent as usize];
+        let origin = values.count(suspension.origin) / Value::SIZE as u32;
+        let thread = &mut *self.stacks.thread;
+        let mut link = link;
+        for (model, varargs) in &suspension.frames {
+            let base = origin + model.base;
+            let link = model.link.with(std::mem::replace(&mut link, Link::NONE));
+            thread.frames.push(Frame { base, varargs: values.count(*varargs), link, ..*model });
         }
-        thread.frames[depth..].reverse();
-        let function = origin.wrapping_add_signed(innermost.place.base as isize) + usize::from(function);
-        thread.top = function + 1 + usize::from(arguments);
-        self.grow_to(needed.max(self.top() + Slot::SCRATCH));
-        Some((function, if after == After::Next { Link::DIRECT } else { Link::NONE }))
+        thread.nesting += suspension.nesting;
+        thread.unyielding += suspension.unyielding;
+        thread.top = (origin + suspension.top) as usize;
+        let call = ((origin + suspension.function) as usize, suspension.link);
+        let end = (origin + suspension.end) as usize;
+        self.grow_to(end);
+        Some(call)
     }
 
     /// Rebuilds the frames of the exit that compiled code has just taken, among those being unwound.
@@ -194,9 +232,7 @@ impl<L: Language> Vm<L> {
         for object in &innermost.objects {
             objects.push((object.identity, self.heap.allocate_small(object.bytes as usize)));
         }
-        let chain = || {
-            std::iter::successors(Some(innermost), |plan| plan.parent.map(|parent| &table[parent as usize]))
-        };
+        let chain = || with_parents(table, innermost);
         let objects = &objects[..];
         let values = Values { stored: &self.exit_values, objects };
         let origin = values.get(innermost.values[FrameState::FRAME]) as usize / Value::SIZE as usize;
@@ -217,7 +253,8 @@ impl<L: Language> Vm<L> {
                 // SAFETY: these are the two parts of a value that the code held.
                 *slot = unsafe { Value::from_parts(Tag(values.get(pair[0]) as i32), values.get(pair[1])) };
             }
-            let frame = frame_of(plan, origin, &values);
+            let varargs = values.count(plan.values[FrameState::VARARGS]);
+            let frame = Frame { varargs, ..frame_of(plan, origin) };
             self.stacks.thread.start_waiting(frame.link);
             self.control.unwinding.frames.push(frame);
         }

@@ -138,6 +138,7 @@ impl<L: Language> Vm<L> {
             polymorphism: self.reporter.log.polymorphism(&program, &decisions),
             executable: None,
             exits: Vec::new(),
+            suspensions: Vec::new(),
             failed_exits: Vec::new(),
             failures: 0,
             outdated_by: None,

@@ -8,15 +8,15 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Language, Target};
-use crate::abi::CodeCells;
+use super::{Frame, Language, Target};
+use crate::abi::{CodeCells, Link};
 use crate::backend::Executable;
 use crate::base::sort;
 use crate::compiler::{Compiler, Ticket};
 use crate::events::{Cause, Compilation, EventKind};
 use crate::heap::{Collection, Gc, Ref, StackMaps, Survivors};
 use crate::inlining::splitting::SplitBudget;
-use crate::ir::ExitTable;
+use crate::ir::{ExitTable, Source};
 
 pub(crate) type CodeId = u32;
 
@@ -36,6 +36,8 @@ pub(crate) struct Code<L: Language> {
     pub polymorphism: Vec<EventKind>,
     pub executable: Option<Box<dyn Executable>>,
     pub exits: ExitTable,
+    /// One for each exit that it has taken to yield.
+    pub suspensions: Vec<Suspension<L>>,
     /// The exits that have been taken although they were thought never to be.
     pub failed_exits: Vec<u32>,
     /// How often those have been taken.
@@ -55,6 +57,24 @@ impl<L: Language> Code<L> {
     pub fn is_stale(&self) -> bool {
         self.cells.stale.get() < 0
     }
+}
+
+/// What an exit for a yield leaves behind, worked out once. Positions count from the outermost frame's base.
+pub(crate) struct Suspension<L: Language> {
+    pub exit: u32,
+    /// Where that base is, in bytes.
+    pub origin: Source,
+    /// Outermost first, each with its count of further arguments.
+    pub frames: Vec<(Frame<L>, Source)>,
+    /// What the frames add to their thread's counts.
+    pub nesting: u32,
+    pub unyielding: u32,
+    /// The call that yields: its function's position, its arguments' end and its link.
+    pub function: u32,
+    pub top: u32,
+    pub link: Link,
+    /// How far the frames need the stack.
+    pub end: u32,
 }
 
 /// The time that compiling has taken from the host's current call.
@@ -127,6 +147,7 @@ impl<L: Language> std::ops::Index<CodeId> for Codes<L> {
 }
 
 impl<L: Language> std::ops::IndexMut<CodeId> for Codes<L> {
+    #[inline(always)]
     fn index_mut(&mut self, id: CodeId) -> &mut Code<L> {
         self.all[id as usize].as_mut().expect("the code has not been freed")
     }

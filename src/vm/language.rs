@@ -1,6 +1,6 @@
 //! What the runtime asks of a language.
 
-use super::{Frame, Function, Moment, Node, Opcode, Stepping, Vm};
+use super::{Frame, Function, Moment, Native, Node, Opcode, Stepping, Switch, Vm};
 use crate::events::FailedGuard;
 use crate::heap::{Gc, Ref, Survivors, Trace, Tracer, Value};
 
@@ -30,6 +30,13 @@ pub trait Language: Trace + Sized + 'static {
     /// A native function has called something else than a function, which lies under its
     /// arguments at stack position `at`. Puts a function there, or refuses.
     fn make_callable(vm: &mut Vm<Self>, at: usize) -> Result<(), Self::Error>;
+
+    /// The switch that the top frame's native function is about to ask for, if that is all that it would do.
+    /// This spares a hot resume or yield the call.
+    #[inline(always)]
+    fn quick_switch(_vm: &Vm<Self>, _native: Native<Self>) -> Option<Switch<Self>> {
+        None
+    }
 
     /// The memory that a function's body holds outside the heap, which counts against the limit.
     fn body_bytes(_body: &Self::Body) -> usize {

@@ -25,7 +25,7 @@ mod timing;
 
 pub(crate) use bounds::Alarm;
 pub use bounds::Bounds;
-pub(crate) use code::{Code, CodeId, Jit, Share};
+pub(crate) use code::{Code, CodeId, Jit, Share, Suspension};
 pub(crate) use control::{Blocked, Boundary, Control, Transfer};
 pub use engine::{Stats, Vm};
 pub use function::Function;

@@ -3,9 +3,9 @@
 use super::{Flow, Interpreter};
 use crate::abi::{After, Count, Link};
 use crate::exec::switching::Switched;
-use crate::heap::{Collection, Gc, Value};
+use crate::heap::{Collection, Gc, Heap, Value};
 use crate::vm::{
-    Frame, Function, Language, Node, Outcome, Slot, Slow, SlowPath, Target, Transfer, Vm, Wrapper,
+    Frame, Function, Language, Node, Outcome, Slot, Slow, SlowPath, Target, Thread, Transfer, Vm, Wrapper,
 };
 
 /// # Safety
@@ -16,11 +16,25 @@ unsafe fn copy(from: *const Value, to: *mut Value) {
     unsafe { to.write((*from).read_in_parts()) }
 }
 
+#[inline(always)]
+fn top_frame<L: Language>(thread: &mut Thread<L>) -> &mut Frame<L> {
+    // SAFETY: the interpreter runs only while there is a frame.
+    unsafe { thread.frames.last_mut().unwrap_unchecked() }
+}
+
+/// Counts a call to a plain target, and says whether it can start without the engine's help.
+#[inline(always)]
+fn can_start<L: Language>(thread: &Thread<L>, heap: &Heap, target: Gc<Target<L>>, base: usize) -> bool {
+    heap.budget.tick();
+    !target.profile.count_call()
+        && base + target.slots as usize <= thread.stack.len()
+        && !heap.budget.is_spent()
+}
+
 impl<L: Language> Interpreter<'_, L> {
     #[inline(always)]
     fn top_frame(&mut self) -> &mut Frame<L> {
-        // SAFETY: the interpreter runs only while there is a frame.
-        unsafe { self.vm.stacks.thread.frames.last_mut().unwrap_unchecked() }
+        top_frame(&mut self.vm.stacks.thread)
     }
 
     /// Picks up wherever the engine has left off.
@@ -56,23 +70,18 @@ impl<L: Language> Interpreter<'_, L> {
         }
     }
 
-    /// Counts a call to a plain target, and says whether it can start without the engine's help.
+    /// Goes on at the first node of a frame that has just been pushed.
     #[inline(always)]
-    fn can_start(&mut self, target: Gc<Target<L>>, base: usize) -> bool {
-        self.vm.heap.budget.tick();
-        !target.profile.count_call()
-            && base + target.slots as usize <= self.vm.stacks.thread.stack.len()
-            && !self.vm.heap.budget.is_spent()
-    }
-
-    #[inline(always)]
-    fn start(&mut self, target: Gc<Target<L>>, frame: *mut Value, argc: usize) -> Flow {
+    fn start(&mut self, pushed: &Frame<L>, slots: *mut Value, argc: usize) -> Flow {
+        let target = pushed.target;
         for missing in argc..target.parameters as usize {
             // SAFETY: `can_start` has found room for the frame.
-            unsafe { frame.add(missing).write(Value::NIL) };
+            unsafe { slots.add(missing).write(Value::NIL) };
         }
         target.calls.set(target.calls.get() + 1);
-        (self.node, self.frame, self.target) = (target.nodes.as_ptr(), frame, target);
+        self.node = pushed.node;
+        self.frame = slots;
+        self.target = target;
         Flow::Stay
     }
 
@@ -85,18 +94,21 @@ impl<L: Language> Interpreter<'_, L> {
         results: Count,
         after: After,
     ) -> Flow {
-        let (function, frame) = (self.slot(function), self.slot(function + 1));
-        let (argc, target, base) =
-            (self.count(node, frame, arguments), self.callee(node, function), self.position(frame));
-        let caller = self.top_frame();
-        (caller.node, caller.results, caller.after) = (node, results, after);
+        let slots = self.slot(function).wrapping_add(1);
+        let argc = self.count(node, slots, arguments);
+        let target = self.callee(node, self.slot(function));
+        let base = self.position(slots);
         let link = if after == After::Next { Link::DIRECT } else { Link::NONE };
+        let thread = &mut *self.vm.stacks.thread;
+        let caller = top_frame(thread);
+        (caller.node, caller.results, caller.after) = (node, results, after);
         let is_plain = target.is_plain.get();
-        if is_plain && self.can_start(target, base) {
-            self.vm.stacks.thread.frames.push(Frame::new(target, base, link));
-            return self.start(target, frame, argc);
+        if is_plain && can_start(thread, &self.vm.heap, target, base) {
+            let callee = Frame::new(target, base, link);
+            thread.frames.push(Frame { ..callee });
+            return self.start(&callee, slots, argc);
         }
-        self.vm.stacks.thread.top = base + argc;
+        thread.top = base + argc;
         let flow = match target.native {
             Some(_) if link.has(Link::DIRECT) => self.vm.call_native_from_node(base - 1, target),
             _ => self.vm.call_from_node(base - 1, target, link, is_plain),
@@ -139,10 +151,12 @@ impl<L: Language> Interpreter<'_, L> {
     pub(super) fn return_values(&mut self, node: &Node<L>, first: Slot, results: Count) -> Flow {
         let first = self.slot(first);
         let count = self.count(node, first, results);
+        let stack = self.vm.registers.stack;
+        let thread = &mut *self.vm.stacks.thread;
         // SAFETY: the interpreter runs only while there is a frame.
-        let frame = unsafe { self.vm.stacks.thread.frames.pop().unwrap_unchecked() };
+        let frame = unsafe { thread.frames.pop().unwrap_unchecked() };
         let position = frame.result_position();
-        let to = self.vm.registers.stack.wrapping_add(position);
+        let to = stack.wrapping_add(position);
         // SAFETY: the results lie in the stack, above where they go.
         unsafe {
             match count {
@@ -150,17 +164,19 @@ impl<L: Language> Interpreter<'_, L> {
                 _ => (0..count).for_each(|index| copy(first.add(index), to.add(index))),
             }
         }
-        self.vm.stacks.thread.top = position + count;
+        thread.top = position + count;
         if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
             self.vm.control.returned = position;
             return Flow::Leave;
         }
-        for missing in count..self.top_frame().results.fixed().unwrap_or(0) {
+        let caller = top_frame(thread);
+        self.node = caller.node.wrapping_add(1);
+        self.frame = stack.wrapping_add(caller.base());
+        self.target = caller.target;
+        for missing in count..caller.results.fixed().unwrap_or(0) {
             // SAFETY: the results that the caller wants lie in its frame.
             unsafe { to.add(missing).write(Value::NIL) };
         }
-        self.go_on(Flow::Stay);
-        self.node = self.node.wrapping_add(1);
         Flow::Stay
     }
 

@@ -6,7 +6,8 @@
 //! For speed, nothing here checks bounds. The core keeps these invariants:
 //!
 //! - `node` points into the nodes of `target`, which the top frame keeps alive, until the loop ends. Then
-//!   only the byte of `END` is read through it.
+//!   it points to `END`, which only the loop that `nodes!` writes takes for a node. Its opcodes start at 0, and
+//!   zeros are a valid value of each other field.
 //! - `frame` points into the running stack, which had room for all of the target's slots when the frame was
 //!   pushed, and keeps it. Whatever may move the stack is followed by `go_on`, which finds it again.
 //! - There is a frame for as long as the loop runs.
@@ -31,9 +32,8 @@ pub(crate) struct Interpreter<'vm, L: Language> {
     target: Gc<Target<L>>,
 }
 
-/// Stands in for a node's opcode. It is tested for as the next opcode is read, where a flag or a null would cost
-/// each node two more jumps.
-static END: u8 = u8::MAX;
+/// Stands in for a node whose opcode is 0: see [`Opcode::run_to_end`].
+static END: [u64; 8] = [0; 8];
 
 /// Whether the loop goes on. If not, the engine holds what happens next.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,10 +50,7 @@ pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfe
         let node = m.node();
         m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
     }
-    while !m.is_at_end() {
-        let node = m.node();
-        L::Op::run(&mut m, node).expect("a node's last link has no way to miss");
-    }
+    L::Op::run_to_end(&mut m, Interpreter::node, |m| m.flow() == Flow::Leave);
     next_after(vm, Flow::Leave)
 }
 
@@ -95,7 +92,8 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
 
     #[inline(always)]
     fn node<'a>(&self) -> &'a Node<L> {
-        // SAFETY: the node belongs to the top frame's target, which the frame keeps alive.
+        const { assert!(size_of::<Node<L>>() <= size_of_val(&END)) };
+        // SAFETY: the node is `END`, or belongs to the top frame's target, which the frame keeps alive.
         unsafe { &*self.node }
     }
 
@@ -114,19 +112,6 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
     #[inline(always)]
     fn flow(&self) -> Flow {
         if std::ptr::eq(self.node.cast(), &END) { Flow::Leave } else { Flow::Stay }
-    }
-
-    #[inline(always)]
-    fn is_at_end(&self) -> bool {
-        // Were this inlined, the compiler would see that it makes the test of the opcode needless.
-        #[cold]
-        #[inline(never)]
-        fn is_end(opcode: *const u8) -> bool {
-            std::ptr::eq(opcode, &END)
-        }
-        // SAFETY: it points to `END`, or to a node, which starts with its opcode.
-        let may_be = size_of::<L::Op>() != 1 || unsafe { self.node.cast::<u8>().read() } == END;
-        may_be && is_end(self.node.cast())
     }
 
     /// Ends a node.

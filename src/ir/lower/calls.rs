@@ -138,9 +138,11 @@ impl Lowering<'_> {
     /// Gives the new count, if it changes.
     fn add_nesting(&mut self, change: i32) -> Option<Val> {
         (change != 0).then(|| {
-            let nesting = self.load_engine(Type::I32, self.context.layout.nesting);
+            let thread = self.load_engine(Type::Ptr, self.context.layout.thread);
+            let access = Access::engine(self.context.layout.nesting);
+            let nesting = self.emit(Op::Load(access), Type::I32, &[thread]);
             let nesting = self.add(nesting, change);
-            self.store_engine(self.context.layout.nesting, nesting);
+            self.store(thread, access, nesting);
             nesting
         })
     }

@@ -8,7 +8,7 @@
 use super::nodes::{Entry, Step};
 use super::{Function, Lua, Node, Vm};
 use crate::heap::Trace;
-use crate::vm::{Machine, Moment};
+use crate::vm::{Machine, Moment, Native, Switch};
 
 /// Says what a slot holds.
 pub trait Slot {
@@ -40,6 +40,9 @@ pub trait Library {
 
     /// Calls a debug hook: see [`Language::observer`](crate::vm::Language::observer).
     fn observer(vm: &mut Vm, moment: Moment) -> Option<usize>;
+
+    /// See [`Language::quick_switch`](crate::vm::Language::quick_switch).
+    fn quick_switch(vm: &Vm, native: Native<Lua>) -> Option<Switch<Lua>>;
 
     /// The iterator over all of a table's entries. A `for` loop does its work without calling it.
     fn entry_iterator(&self) -> Option<Function>;

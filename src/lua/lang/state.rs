@@ -15,7 +15,7 @@ use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
 pub use crate::lua::object::{TABLE, USERDATA};
 use crate::options::{Options, Stress};
-use crate::vm::{Frame, Language, Limit, Moment, Stepping};
+use crate::vm::{Frame, Language, Limit, Moment, Native, Stepping, Switch};
 
 /// Shorter arrays save too little to be worth a second case in the code that reads them.
 const MIN_PACKED_LENGTH: usize = 256;
@@ -288,6 +288,11 @@ impl Language for Lua {
 
     fn make_callable(vm: &mut Vm, at: usize) -> Result<(), Error> {
         operators::insert_call_handler(vm, at)
+    }
+
+    #[inline(always)]
+    fn quick_switch(vm: &Vm, native: Native<Lua>) -> Option<Switch<Lua>> {
+        LibraryState::quick_switch(vm, native)
     }
 
     fn body_bytes(body: &Body) -> usize {

@@ -69,7 +69,7 @@ impl Arguments for Vm {
         self.arguments()[index].bits() as i64
     }
 
-    #[inline]
+    #[inline(always)]
     fn captured(&self, index: usize) -> Value {
         self.running_function().captures()[index].get()
     }

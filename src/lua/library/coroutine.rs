@@ -1,5 +1,7 @@
 //! The `coroutine` library.
 
+use std::ptr::fn_addr_eq;
+
 use super::arguments::Arguments;
 use super::base::blame_caller;
 use super::protect::Catcher;
@@ -7,7 +9,7 @@ use super::steps::return_all;
 use super::{Coroutine, Functions, Native, Outcome, new_library, protect};
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::error::{Error, is_out_of_memory};
-use crate::lua::lang::{NativeResult, Vm};
+use crate::lua::lang::{Lua, NativeResult, Vm};
 use crate::lua::object::table::Table;
 use crate::vm::CoroutineStatus::{Failed, Normal, Running, Suspended};
 use crate::vm::Switch;
@@ -55,17 +57,38 @@ fn create(vm: &mut Vm) -> NativeResult {
     vm.give(coroutine)
 }
 
+/// The switch that a call of this function makes, if it is one of those that do and it meets no error.
+#[inline(always)]
+pub fn quick_switch(vm: &Vm, function: Native) -> Option<Switch<Lua>> {
+    if fn_addr_eq(function, yield_values as Native) {
+        why_not_yieldable(vm).is_none().then(|| yielding(vm))
+    } else if fn_addr_eq(function, resume_wrapped as Native) {
+        let coroutine = wrapped(vm);
+        why_not_resumable(coroutine).is_none().then(|| resuming_wrapped(vm, coroutine))
+    } else if fn_addr_eq(function, resume as Native) {
+        let coroutine = vm.argument(0).get()?;
+        why_not_resumable(coroutine).is_none().then(|| resuming(vm, coroutine))
+    } else {
+        None
+    }
+}
+
 fn resume(vm: &mut Vm) -> NativeResult {
     let coroutine = check_coroutine(vm)?;
     if let Some(reason) = why_not_resumable(coroutine) {
         let reason = vm.heap.intern(reason.as_bytes());
         return vm.give_all([Value::bool(false), reason.into()]);
     }
+    Ok(Outcome::Switch(resuming(vm, coroutine)))
+}
+
+#[inline(always)]
+fn resuming(vm: &Vm, coroutine: Coroutine) -> Switch<Lua> {
     let switch = Switch::resume(coroutine, vm.count() - 1, |vm| {
         vm.keep(0, Value::bool(check_coroutine(vm)?.status() != Failed));
         return_all(vm)
     });
-    Ok(Outcome::Switch(switch.leading_with_true()))
+    switch.leading_with_true()
 }
 
 pub fn resume_or_raise(vm: &mut Vm) -> NativeResult {
@@ -85,7 +108,7 @@ fn wrap(vm: &mut Vm) -> NativeResult {
     vm.give(function)
 }
 
-#[inline]
+#[inline(always)]
 fn wrapped(vm: &Vm) -> Coroutine {
     vm.captured(0).get().expect("a wrapper captures its coroutine")
 }
@@ -95,23 +118,41 @@ fn resume_wrapped(vm: &mut Vm) -> NativeResult {
     if let Some(reason) = why_not_resumable(coroutine) {
         return Err(Error::library(reason));
     }
-    Ok(Outcome::Switch(Switch::resume(coroutine, vm.count(), |vm| match wrapped(vm) {
+    Ok(Outcome::Switch(resuming_wrapped(vm, coroutine)))
+}
+
+#[inline(always)]
+fn resuming_wrapped(vm: &Vm, coroutine: Coroutine) -> Switch<Lua> {
+    Switch::resume(coroutine, vm.count(), |vm| match wrapped(vm) {
         coroutine if coroutine.status() == Failed => close_then(vm, coroutine, |vm| match vm.pop() {
             error if is_out_of_memory(error) => Err(OutOfMemory.into()),
             error => Err(blame_caller(error)),
         }),
         _ => return_all(vm),
-    })))
+    })
+}
+
+#[inline(always)]
+fn why_not_yieldable(vm: &Vm) -> Option<&'static str> {
+    if !vm.running().has_resumer() {
+        Some("attempt to yield from outside a coroutine")
+    } else if !vm.thread().can_yield() {
+        Some("attempt to yield across a C-call boundary")
+    } else {
+        None
+    }
 }
 
 fn yield_values(vm: &mut Vm) -> NativeResult {
-    if !vm.running().has_resumer() {
-        return Err(Error::runtime("attempt to yield from outside a coroutine"));
+    match why_not_yieldable(vm) {
+        Some(reason) => Err(Error::runtime(reason)),
+        None => Ok(Outcome::Switch(yielding(vm))),
     }
-    if !vm.thread().can_yield() {
-        return Err(Error::runtime("attempt to yield across a C-call boundary"));
-    }
-    Ok(Outcome::Switch(Switch::suspend(vm.count(), return_all)))
+}
+
+#[inline(always)]
+fn yielding(vm: &Vm) -> Switch<Lua> {
+    Switch::suspend(vm.count(), return_all)
 }
 
 fn isyieldable(vm: &mut Vm) -> NativeResult {

@@ -119,6 +119,11 @@ impl Library for State {
     }
 
     #[inline(always)]
+    fn quick_switch(vm: &Vm, native: Native) -> Option<crate::vm::Switch<Lua>> {
+        coroutine::quick_switch(vm, native)
+    }
+
+    #[inline(always)]
     fn entry_iterator(&self) -> Option<Function> {
         self.next
     }

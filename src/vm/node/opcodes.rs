@@ -7,6 +7,21 @@ pub trait Opcode<L: Language>: Copy + 'static {
     /// Runs or records a node.
     fn run<M: Machine<L>>(m: &mut M, node: &Node<L>) -> Step<L, M>;
 
+    /// The interpreter's loop. Once it has ended, `current` gives a node with the first opcode. So in the loop
+    /// that `nodes!` writes only that opcode asks, and every other node ends in one jump on the next opcode.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn run_to_end<'a, M: Machine<L>>(
+        m: &mut M,
+        current: impl Fn(&M) -> &'a Node<L>,
+        has_ended: impl Fn(&M) -> bool,
+    ) {
+        while !has_ended(m) {
+            let node = current(m);
+            Self::run(m, node).expect("a node's last link has no way to miss");
+        }
+    }
+
     /// Runs or records the continuation that receives the results of a node's call.
     fn resume<M: Machine<L>>(m: &mut M, node: &Node<L>) -> Step<L, M>;
 
@@ -77,6 +92,26 @@ macro_rules! nodes {
             ) -> $crate::node::Step<$language, M> {
                 match node.op {
                     $(Self::$op => $crate::nodes!(@call M, m, node, $($run)::+ $(, $argument)?),)*
+                }
+            }
+
+            #[inline(always)]
+            fn run_to_end<'a, M: $crate::node::Machine<$language>>(
+                m: &mut M,
+                current: impl Fn(&M) -> &'a $crate::node::Node<$language>,
+                has_ended: impl Fn(&M) -> bool,
+            ) {
+                loop {
+                    let node = current(m);
+                    match node.op {
+                        $(Self::$op => {
+                            if Self::$op as u8 == 0 && has_ended(m) {
+                                return;
+                            }
+                            let step = $crate::nodes!(@call M, m, node, $($run)::+ $(, $argument)?);
+                            step.expect("a node's last link has no way to miss");
+                        })*
+                    }
                 }
             }
 

@@ -23,7 +23,8 @@ pub enum CoroutineStatus {
 
 /// A guest stack that can be suspended.
 pub struct Coroutine<L: Language> {
-    pub(crate) thread: RefCell<Thread<L>>,
+    /// Empty while it runs.
+    pub(crate) thread: RefCell<Box<Thread<L>>>,
     pub(crate) status: Cell<CoroutineStatus>,
     pub(crate) resumer: Cell<Option<Gc<Coroutine<L>>>>,
     /// Of a run's root: whether a guest may have it, so that it cannot serve another run.
@@ -37,6 +38,11 @@ impl<L: Language> Coroutine<L> {
     #[inline]
     pub fn status(&self) -> CoroutineStatus {
         self.status.get()
+    }
+
+    /// Frees the stack and the frames of one that is not running.
+    pub(crate) fn drop_stack(&self) {
+        **self.thread.borrow_mut() = Thread::default();
     }
 
     /// Whether another coroutine is waiting for it, so that it has somewhere to yield to.
@@ -60,7 +66,8 @@ impl<L: Language> Object for Coroutine<L> {
 
 /// The running coroutine. Its stack and frames are moved here, where the interpreter and compiled code find them.
 pub(crate) struct Stacks<L: Language> {
-    pub thread: Thread<L>,
+    /// Boxed, so that a switch moves one pointer.
+    pub thread: Box<Thread<L>>,
     pub running: Option<Gc<Coroutine<L>>>,
     /// The compiled activations that a tail call has entered, as no frame says so: each one's coroutine,
     /// and the position at which it was called. They nest as on the host's stack.
@@ -69,7 +76,7 @@ pub(crate) struct Stacks<L: Language> {
 
 impl<L: Language> Stacks<L> {
     pub fn new() -> Self {
-        Stacks { thread: Thread::default(), running: None, tail_calls: Vec::new() }
+        Stacks { thread: Box::default(), running: None, tail_calls: Vec::new() }
     }
 
     pub fn trace(&mut self, tracer: &mut Tracer) {
@@ -106,7 +113,7 @@ impl<L: Language> Vm<L> {
             (thread.stack[0], thread.top) = (function, 1);
             self.heap.charge(FIRST_SLOTS * size_of::<Value>());
         }
-        coroutine.thread.replace(thread);
+        **coroutine.thread.borrow_mut() = thread;
         coroutine.status.set(if function.is_some() {
             CoroutineStatus::Suspended
         } else {
@@ -152,16 +159,6 @@ impl<L: Language> Vm<L> {
             self.heap.touch(coroutine);
         }
         self.stacks.running = next;
-        self.publish_stack();
-    }
-
-    /// As `switch_to`, from the running coroutine to another.
-    #[inline(always)]
-    pub(crate) fn switch_between(&mut self, running: Gc<Coroutine<L>>, next: Gc<Coroutine<L>>) {
-        self.stacks.thread.rotate(&mut running.thread.borrow_mut(), &mut next.thread.borrow_mut());
-        self.heap.touch(running);
-        self.heap.touch(next);
-        self.stacks.running = Some(next);
         self.publish_stack();
     }
 }

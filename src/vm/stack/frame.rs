@@ -24,10 +24,14 @@ pub struct Frame<L: Language> {
 impl<L: Language> Frame<L> {
     #[inline(always)]
     pub(crate) fn new(target: Gc<Target<L>>, base: usize, link: Link) -> Self {
-        let node = target.nodes.as_ptr();
+        Frame { node: target.nodes.as_ptr(), ..Frame::native(target, base, link) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn native(target: Gc<Target<L>>, base: usize, link: Link) -> Self {
         Frame {
             target,
-            node,
+            node: std::ptr::null(),
             then: None,
             base: base as u32,
             varargs: 0,

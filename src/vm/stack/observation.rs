@@ -82,7 +82,11 @@ impl<L: Language> Thread<L> {
 
     #[inline(always)]
     pub(crate) fn is_observed(&self) -> bool {
-        self.observation.is_some() && self.unobserved == 0 && !self.is_in_observer()
+        if self.observation.is_none() {
+            return false;
+        }
+        std::hint::cold_path();
+        self.unobserved == 0 && !self.is_in_observer()
     }
 
     #[cold]

@@ -44,35 +44,6 @@ impl<L: Language> Default for Thread<L> {
 }
 
 impl<L: Language> Thread<L> {
-    /// Moves this thread to `empty`, and takes `next` in its place, which is left empty. It goes field by field,
-    /// since wider loads would stall on the stores that have just written those (`coroutines`).
-    #[inline(always)]
-    pub(crate) fn rotate(&mut self, empty: &mut Self, next: &mut Self) {
-        fn rotate<T>(middle: &mut T, empty: &mut T, next: &mut T, spare: T) {
-            let running = std::mem::replace(middle, std::mem::replace(next, spare));
-            // It holds no memory, and testing that would cost more than the move.
-            std::mem::forget(std::mem::replace(empty, running));
-        }
-        macro_rules! rotate_all {
-            ($($field:ident),*) => {{
-                let Thread { $($field),* } = self;
-                $(rotate($field, &mut empty.$field, &mut next.$field, Default::default());)*
-            }};
-        }
-        debug_assert!(empty.stack.capacity() + empty.frames.capacity() == 0);
-        rotate_all!(
-            stack,
-            top,
-            frames,
-            nesting,
-            inherited,
-            unyielding,
-            observation,
-            observer_depth,
-            unobserved
-        );
-    }
-
     /// The frames, outermost first. Those of compiled code are missing until
     /// [`Outcome::Inspect`](crate::vm::Outcome::Inspect) has had them written back, but
     /// [`Vm::activations`](crate::vm::Vm::activations) sees those too.
@@ -117,7 +88,8 @@ impl<L: Language> Thread<L> {
 
     /// The memory of the stack and the frames.
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(self.stack.as_slice()) + self.frames.capacity() * size_of::<Frame<L>>()
+        let frames = self.frames.capacity() * size_of::<Frame<L>>();
+        size_of::<Self>() + size_of_val(self.stack.as_slice()) + frames
     }
 
     pub(crate) fn trace(&mut self, tracer: &mut Tracer) {
@@ -130,6 +102,42 @@ impl<L: Language> Thread<L> {
         }
         tracer.stack(&mut self.stack, self.top);
         self.frames.iter().for_each(|frame| tracer.object(frame.target));
+    }
+
+    /// If the top native frame would only pass on what a switch brings it, ends it with the top `count` values
+    /// of `from`. Gives the position of its results, and its link.
+    #[inline(always)]
+    pub(crate) fn pass_on(&mut self, from: &mut Self, count: usize) -> Option<(usize, Link)> {
+        let waiting = self.frames.last().filter(|frame| frame.link.has(Link::PASSES_ON))?;
+        if self.is_observed() {
+            return None;
+        }
+        let link = waiting.link;
+        let first = waiting.base() - 1;
+        let lead = usize::from(link.has(Link::LEADS_WITH_TRUE));
+        let end = first + lead + count;
+        let (leading, places) = self.stack.get_mut(first..end)?.split_at_mut(lead);
+        leading.fill(Value::bool(true));
+        let rest = from.top - count;
+        copy_values(&from.stack[rest..from.top], places);
+        from.top = rest;
+        self.top = end;
+        self.nesting -= u32::from(link.has(Link::WAITING));
+        self.frames.pop();
+        Some((first, link))
+    }
+
+    /// Counts the frames that wait in the thread that resumes this one, and the one that does so.
+    #[inline(always)]
+    pub(crate) fn inherit_nesting(&mut self, resumer: &mut Self) {
+        resumer.nesting += 1;
+        self.inherited = resumer.nesting;
+        self.nesting += resumer.nesting;
+    }
+
+    #[inline(always)]
+    pub(crate) fn disown_nesting(&mut self) {
+        self.nesting -= std::mem::take(&mut self.inherited);
     }
 
     /// Counts a native frame that has begun to wait.
@@ -146,5 +154,19 @@ impl<L: Language> Thread<L> {
         self.nesting -= u32::from(link.has(Link::WAITING));
         self.unyielding -= u32::from(link.has(Link::UNYIELDING));
         *link = link.entry_part();
+    }
+}
+
+/// For the few values of a switch, a call of `memcpy` or a vectorized loop would cost more than it saves.
+#[inline(always)]
+fn copy_values(from: &[Value], to: &mut [Value]) {
+    match (from, to) {
+        ([], _) => {}
+        ([a], [x, ..]) => *x = a.read_in_parts(),
+        ([a, b], [x, y, ..]) => {
+            *x = a.read_in_parts();
+            *y = b.read_in_parts();
+        }
+        (from, to) => to.copy_from_slice(from),
     }
 }

@@ -171,7 +171,7 @@ impl<L: Language> Vm<L> {
         let mut activations = Activations {
             vm: self,
             coroutine: *coroutine,
-            parked: is_parked.then(|| coroutine.thread.borrow()),
+            parked: is_parked.then(|| Ref::map(coroutine.thread.borrow(), |thread| &**thread)),
             frames_left: 0,
             slots_left: 0,
             compiled_index: None,

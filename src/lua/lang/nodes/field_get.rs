@@ -63,7 +63,18 @@ fn read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: 
     if is_method {
         attempt!(m, string_method(m, node, receiver, true));
     }
+    // Only the order differs for the interpreter, which is spared the way out of its loop.
+    if !M::RECORDS && node.has(Arm::GENERIC) {
+        attempt!(m, generic_read(m, node, receiver, is_method));
+    }
     m.out_of_line(move |m| rare_read(m, node, receiver, is_method))
+}
+
+#[inline(always)]
+fn generic_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: bool) -> Step<M> {
+    let key = m.value(node.object_value::<Str>());
+    let value = m.try_helper(&FIELD, [receiver, key])?;
+    deliver(m, node, receiver, is_method, value)
 }
 
 #[inline(always)]
@@ -163,10 +174,7 @@ fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_met
         attempt!(m, string_method(m, node, receiver, false));
     }
     if node.has(Arm::GENERIC) {
-        attempt!(m, {
-            let value = m.try_helper(&FIELD, [receiver, key])?;
-            deliver(m, node, receiver, is_method, value)
-        });
+        attempt!(m, generic_read(m, node, receiver, is_method));
     }
     if node.has(index::HANDLER) {
         attempt!(m, {

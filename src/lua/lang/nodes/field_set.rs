@@ -8,7 +8,7 @@ use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE};
-use crate::lua::lang::{Lua, Node, Vm};
+use crate::lua::lang::{HelperContext, Lua, Node, Vm};
 use crate::lua::object::table::{Origin, Table, layout};
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
@@ -37,7 +37,31 @@ fn write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M>
         }
         Err(Miss)
     });
+    // As for a read.
+    if !M::RECORDS && node.has(Arm::GENERIC) {
+        attempt!(m, generic_write(m, node, receiver));
+    }
     m.out_of_line(move |m| rare_write(m, node, receiver))
+}
+
+#[inline(always)]
+fn generic_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M> {
+    #[inline(never)]
+    fn store(cx: &mut HelperContext, arguments: [Value; 3]) -> Value {
+        index::store(cx, arguments, Origin::Source)
+    }
+    const SET_FIELD: Helper<Lua, 3> =
+        Helper::define("set field", layout::STORING, |cx: &mut HelperContext, [receiver, key, value]| {
+            let (heap, lua) = cx.parts_mut();
+            match Table::of(receiver) {
+                Some(table) if table.overwrite_field(heap, &lua.tables, key.cast(), value) => Value::NIL,
+                _ => store(cx, [receiver, key, value]),
+            }
+        });
+    let key = m.value(node.object_value::<Str>());
+    let value = m.get(node.a.slot());
+    m.try_helper(&SET_FIELD, [receiver, key, value])?;
+    m.next()
 }
 
 #[inline(always)]
@@ -109,9 +133,6 @@ fn add<M: Machine<Lua>>(
 
 #[inline(never)]
 fn rare_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M> {
-    const SET_FIELD: Helper<Lua, 3> = Helper::define("set field", layout::STORING, |cx, arguments| {
-        index::store(cx, arguments, Origin::Source)
-    });
     let key = m.value(node.object_value::<Str>());
     let value = m.get(node.a.slot());
     for entry in node.caches.iter().filter(|entry| entry.action == Action::Handler) {
@@ -121,10 +142,7 @@ fn rare_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> St
         });
     }
     if node.has(Arm::GENERIC) {
-        attempt!(m, {
-            m.try_helper(&SET_FIELD, [receiver, key, value])?;
-            m.next()
-        });
+        attempt!(m, generic_write(m, node, receiver));
     }
     if node.has(index::HANDLER) {
         attempt!(m, {

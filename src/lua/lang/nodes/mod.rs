@@ -88,6 +88,8 @@ macro_rules! lua_nodes {
     ) => {
         crate::nodes! {
             pub enum Op for Lua {
+                // The first opcode also tests for the end of the interpreter's loop, so it is a rare one.
+                MarkClose "MarkClose" [calls::NOTHING, calls::OBJECT] => calls::mark_close;
                 $($($op $class NUMBERS => arithmetic::binary(($operator, $form)), then store_result;)*)*
                 $($less "Less" NUMBERS => comparison::less(($or_equal, $less_form)), then jump_on_result;)*
                 $($others)*
@@ -173,7 +175,6 @@ lua_nodes! {
     TailCall "TailCall" CALLS => calls::tail_call;
     Return "Return" [] => calls::finish;
     Varargs "Varargs" [] => calls::varargs;
-    MarkClose "MarkClose" [calls::NOTHING, calls::OBJECT] => calls::mark_close;
     Close "Close" [calls::NOTHING, calls::OBJECT] => calls::close;
 }
 

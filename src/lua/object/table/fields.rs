@@ -67,6 +67,25 @@ impl Table {
         self.0.header().flags() & COMPILED_METATABLE != 0
     }
 
+    /// Replaces a field's value, if it has one and nothing relies on it. Says whether it did.
+    #[inline(always)]
+    pub fn overwrite_field(self, heap: &mut Heap, tables: &Tables, key: Gc<Str>, value: Value) -> bool {
+        let shape = self.shape();
+        if key == tables.mode_key || shape.is_own() {
+            return false;
+        }
+        if self.is_dictionary(tables) {
+            return self.overwrite_hashed_field(heap, key, value);
+        }
+        let Some(slot) = tables.slot_cache.slot_of(shape, key) else { return false };
+        if !shape.varies(slot) || self.slot(slot).get().is_nil() {
+            return false;
+        }
+        self.slot(slot).set(value);
+        heap.barrier(self, value);
+        true
+    }
+
     /// Stores under an interned key. A failure makes no assumption false.
     pub fn put_field(
         self,

@@ -252,8 +252,17 @@ impl Table {
     /// As `hashed`, for an interned string, whose length need not be read to know its tag.
     #[inline(always)]
     pub(super) fn hashed_field(self, key: Gc<Str>) -> Value {
-        // SAFETY: the payload is a string's address.
-        self.hashed(unsafe { Value::from_parts(Tag::STRING, key.address() as u64) })
+        self.hashed(short_string_value(key))
+    }
+
+    /// See [`Table::overwrite_field`].
+    #[inline(always)]
+    pub(super) fn overwrite_hashed_field(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> bool {
+        let found = self.hash_part().and_then(|part| part.find(short_string_value(key)));
+        let Some((_, entry)) = found.filter(|(_, entry)| !entry.value().is_nil()) else { return false };
+        entry.set_value(value);
+        heap.barrier(self, value);
+        true
     }
 
     /// Whether this very object is a key, so that finding it compares no contents.
@@ -347,4 +356,11 @@ impl Table {
         let entries = self.hash_part().map_or(&[][..], HashPart::entries);
         entries.iter().map(|entry| (entry.key(), entry.value())).filter(|entry| !entry.1.is_nil())
     }
+}
+
+/// Unlike `into`, it does not read the string to find its tag.
+#[inline(always)]
+fn short_string_value(string: Gc<Str>) -> Value {
+    // SAFETY: the payload is a string's address.
+    unsafe { Value::from_parts(Tag::STRING, string.address() as u64) }
 }
