@@ -195,6 +195,11 @@ impl<L: Language> Target<L> {
         ((node as usize - self.nodes.as_ptr() as usize) / size_of::<Node<L>>()) as u32
     }
 
+    /// Whether this is surely the first time that the node runs.
+    pub(crate) fn is_first_run_of(&self, node: &Node<L>) -> bool {
+        self.calls.get() == 1 && !self.tree().is_in_loop(self.index_of(node))
+    }
+
     /// The source line of the node with this index.
     pub fn line_of(&self, index: u32) -> u32 {
         self.tree().notes()[index as usize].line

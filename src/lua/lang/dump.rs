@@ -3,6 +3,8 @@
 //! A dump holds its function's source text, and loading compiles that. So stored dumps outlive any
 //! change to the instructions, and no dump can make nodes that the front end would not.
 
+use smallvec::SmallVec;
+
 use super::load::Body;
 use crate::lua::syntax;
 use crate::lua::syntax::{Excerpt, Folded, Form};
@@ -163,9 +165,10 @@ impl<'a> Reader<'a> {
         let first_line = self.number()?;
         let line = self.number()?;
         let chunk_name = self.string()?;
-        let (mut upvalues, mut constants) = (Vec::new(), Vec::new());
+        let mut upvalues = SmallVec::new();
+        let mut constants = Vec::new();
         for _ in 0..self.byte()? {
-            upvalues.push(self.name()?);
+            upvalues.push(String::from(self.name()?).into());
         }
         for _ in 0..self.number()? {
             constants.push((self.name()?, self.folded()?));

@@ -1,7 +1,10 @@
 //! One function of a chunk as source text that compiles alone, which is what a dump holds.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
+
+use smallvec::SmallVec;
 
 use super::SyntaxError;
 use super::lexer::Lexer;
@@ -48,7 +51,7 @@ pub struct Excerpt<'a> {
     pub line: u32,
     /// The line of the declaration, which may be an earlier one.
     pub first_line: u32,
-    pub upvalues: Vec<Box<str>>,
+    pub upvalues: SmallVec<[Cow<'a, str>; 1]>,
     pub constants: Vec<(Box<str>, Folded)>,
     /// See `Prototype::is_stripped`.
     pub is_stripped: bool,
@@ -61,7 +64,7 @@ impl Excerpt<'_> {
             text,
             line: 1,
             first_line: 0,
-            upvalues: vec!["_ENV".into()],
+            upvalues: ["_ENV".into()].into(),
             constants: Vec::new(),
             is_stripped: false,
         }

@@ -354,6 +354,7 @@ pub(crate) struct Tree<L: Language> {
 pub(crate) struct Outline {
     notes: Vec<Note>,
     loops: Vec<LoopRange>,
+    outermost_loops: Box<[LoopRange]>,
     /// The objects that the nodes name.
     pub kept: Vec<Ref>,
 }
@@ -380,6 +381,12 @@ impl<L: Language> Tree<L> {
 
     pub fn loop_at(&self, header: u32) -> Option<usize> {
         self.loops().binary_search_by_key(&header, |range| range.header).ok()
+    }
+
+    pub fn is_in_loop(&self, node: u32) -> bool {
+        let outermost = &self.outline().outermost_loops;
+        let begun = outermost.partition_point(|range| range.header <= node);
+        outermost[..begun].last().is_some_and(|range| range.contains(node))
     }
 
     /// The index of the innermost loop around the one with this index.
@@ -474,6 +481,8 @@ impl<L: Language> TreeSpec<L> {
             }
             outermost.push(*range);
         }
-        (self.nodes.into(), Outline { notes: self.notes, loops: self.loops, kept: self.kept })
+        outermost.reverse();
+        let TreeSpec { nodes, notes, loops, kept } = self;
+        (nodes.into(), Outline { notes, loops, outermost_loops: outermost.into(), kept })
     }
 }

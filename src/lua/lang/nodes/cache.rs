@@ -112,9 +112,15 @@ pub fn forget_broken(vm: &mut Vm, node: &Node) {
     }
 }
 
+/// Most of a chunk's top level runs once, and an entry would only cost time and memory.
+fn runs_once(vm: &Vm, node: &Node) -> bool {
+    let is_main = vm.frame().body().is_some_and(|body| body.prototype.first_line == 0);
+    is_main && vm.frame().target().is_first_run_of(node)
+}
+
 /// Adds the entry that `make` gives, or makes the node megamorphic if it has none or no room.
 pub fn learn(vm: &mut Vm, node: &Node, make: impl FnOnce(&mut Vm) -> Option<Entry>) {
-    if node.has(Arm::GENERIC) {
+    if node.has(Arm::GENERIC) || runs_once(vm, node) {
         return;
     }
     forget_broken(vm, node);

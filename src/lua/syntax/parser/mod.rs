@@ -40,11 +40,12 @@ pub fn parse(
     pace: Pace,
     meter: &mut Meter,
 ) -> Result<Option<Chunk>, SyntaxError> {
-    let Workspace { symbols, scopes, ast, mut output } = Workspace::take();
+    let mut workspace = Workspace::take();
+    let Workspace { symbols, scopes, ast, output } = &mut *workspace;
     output.is_stripped = excerpt.is_stripped;
-    let mut lexer = Lexer::with_symbols(excerpt.text, chunk_name, symbols);
+    let mut lexer = Lexer::with_symbols(excerpt.text, chunk_name, symbols.take().unwrap_or_default());
+    start_scopes(scopes, excerpt, &mut lexer.symbols);
     lexer.line = excerpt.line;
-    let scopes = scopes_around(scopes, excerpt, &mut lexer.symbols);
     let current = lexer.next_lexeme()?;
     let last_line = excerpt.line;
     let mut parser =
@@ -54,12 +55,12 @@ pub fn parse(
         return Ok(None);
     }
     let chunk = parser.output.finish();
-    let Parser { lexer, scopes, ast, output, .. } = parser;
-    Workspace { symbols: lexer.symbols, scopes, ast, output }.put_back(excerpt);
+    *symbols = Some(parser.lexer.symbols);
+    workspace.put_back(excerpt);
     Ok(Some(chunk))
 }
 
-fn scopes_around(mut scopes: Scopes, excerpt: &Excerpt, symbols: &mut Symbols) -> Scopes {
+fn start_scopes(scopes: &mut Scopes, excerpt: &Excerpt, symbols: &mut Symbols) {
     let upvalues: SmallVec<[_; 1]> =
         excerpt.upvalues.iter().map(|name| symbols.intern(name.as_bytes())).collect();
     let constants = excerpt.constants.iter().map(|(name, value)| {
@@ -73,7 +74,6 @@ fn scopes_around(mut scopes: Scopes, excerpt: &Excerpt, symbols: &mut Symbols) -
         (symbols.intern(name.as_bytes()), literal)
     });
     scopes.start(&upvalues, &constants.collect::<Vec<_>>(), excerpt.first_line);
-    scopes
 }
 
 struct Parser<'a, 'm> {
@@ -83,9 +83,9 @@ struct Parser<'a, 'm> {
     /// The line of the token before `current`.
     last_line: u32,
     depth: u32,
-    scopes: Scopes,
-    ast: Ast,
-    output: Output,
+    scopes: &'a mut Scopes,
+    ast: &'a mut Ast,
+    output: &'a mut Output,
     pace: Pace,
     meter: &'a mut Meter<'m>,
 }

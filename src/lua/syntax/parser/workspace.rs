@@ -13,12 +13,13 @@ use crate::lua::syntax::symbols::Symbols;
 const MAX_TEXT_BYTES: usize = 1024;
 
 thread_local! {
-    static SPARE: Cell<Option<Workspace>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
 }
 
 #[derive(Default)]
 pub struct Workspace {
-    pub symbols: Symbols,
+    /// The lexer has them while it runs.
+    pub symbols: Option<Symbols>,
     pub scopes: Scopes,
     pub ast: Ast,
     pub output: Output,
@@ -26,16 +27,16 @@ pub struct Workspace {
 
 impl Workspace {
     /// An empty one. A finalizer may ask while the thread's own variables are being dropped.
-    pub fn take() -> Workspace {
+    pub fn take() -> Box<Workspace> {
         SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default()
     }
 
     /// Takes one in which this excerpt has been compiled to the end, which has emptied the tree and the output.
-    pub fn put_back(mut self, excerpt: &Excerpt) {
+    pub fn put_back(mut self: Box<Self>, excerpt: &Excerpt) {
         if excerpt.text.len() > MAX_TEXT_BYTES || !excerpt.constants.is_empty() {
             return;
         }
-        self.symbols.clear();
+        self.symbols.iter_mut().for_each(Symbols::clear);
         self.scopes.clear();
         // The text of a dumped function leaves its own expression behind.
         self.ast.expressions.clear();
