@@ -74,7 +74,7 @@ test("a Worker compiles, recurses deeply, and survives endless calls back in", a
 });
 
 test("a policy that forbids Wasm altogether gets a clear error", async () => {
-  assert.match((await runInWorker("/strict-worker.js", HOT_LOOP)).error, /cannot load the Lua engine: .*Content Security Policy/i);
+  assert.match((await runInWorker("/strict-worker.js", HOT_LOOP)).error, /cannot load the Lua engine: .*Content Security Policy[^]*Add 'wasm-unsafe-eval'/i);
 });
 
 test("output goes to the console by default, as text", async () => {

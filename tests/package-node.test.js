@@ -1,10 +1,12 @@
 // The npm package in Node: its scenarios, and what only Node has.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { describe, test } from "node:test";
+import { fileURLToPath } from "node:url";
 import v8 from "node:v8";
 import vm from "node:vm";
 import { createLua } from "trufa";
@@ -21,6 +23,13 @@ for (const [subject, scenarios] of Object.entries(subjects)) {
     for (const [name, scenario] of Object.entries(scenarios)) test(name, { timeout: 120_000 }, () => scenario({ wasmBytes }));
   });
 }
+
+describe("programs that need a process of their own, and check themselves", () => {
+  const folder = fileURLToPath(new URL("package/programs", import.meta.url));
+  for (const file of fs.readdirSync(folder)) {
+    test(file, () => assert.doesNotThrow(() => execFileSync(process.execPath, [path.join(folder, file)], { timeout: 120_000 })));
+  }
+});
 
 test("the engine comes from a URL, bytes or a module", async () => {
   for (const wasm of [wasmUrl, wasmBytes, new WebAssembly.Module(wasmBytes)]) {

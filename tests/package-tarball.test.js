@@ -1,10 +1,14 @@
-// The packed tarball, in an empty folder: in Node, under the type checker, and in a Vite app.
+// The packed tarball, in an empty folder: in Node, under the type checker, and through bundlers.
 
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
+import { promisify } from "node:util";
+import * as esbuild from "esbuild";
 import * as vite from "vite";
+import webpack from "webpack";
 import { root } from "../scripts/lib/paths.js";
 import { launchChromium } from "../scripts/lib/browser.js";
 import { checkPackage, emptyFolder, npmInstall, OUTCOME, PROGRAM, succeed } from "./support/install.js";
@@ -17,6 +21,11 @@ npmInstall(folder, path.join(folder, fs.readdirSync(folder)[0]));
 
 const write = (name, text) => fs.writeFileSync(path.join(folder, name), text);
 
+function checkTypes(file, ...flags) {
+  const tsc = path.join(root, "node_modules/typescript/bin/tsc");
+  succeed([process.execPath, tsc, "--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", ...flags, file], folder);
+}
+
 test("the package and its command run a hot loop compiled", () => checkPackage(folder));
 
 test("the manual's example runs, and has types", () => {
@@ -24,8 +33,80 @@ test("the manual's example runs, and has types", () => {
   write("example.js", example);
   assert.equal(succeed([process.execPath, "example.js"], folder).stdout, "7\n");
   write("typed.ts", `${PROGRAM}// @ts-expect-error\nawait createLua({ engine: { inliningPolicy: "best" } });`);
-  const tsc = path.join(root, "node_modules/typescript/bin/tsc");
-  succeed([process.execPath, tsc, "--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "typed.ts"], folder);
+  checkTypes("typed.ts");
+});
+
+test("the types need no dom library, and take typed callbacks, readonly arguments and typed results", () => {
+  fs.copyFileSync(path.join(root, "tests/package/typed.ts"), path.join(folder, "node-typed.ts"));
+  checkTypes("node-typed.ts", "--lib", "es2022", "--types", "node", "--typeRoots", path.join(root, "node_modules/@types"));
+});
+
+/** CommonJS has no `await` at the top. */
+const inFunction = (program, report) => program.replace(/^let compiled/m, "void (async () => {\n$&") + `${report}})();`;
+const EMBEDDED = `import { wasm } from "trufa/embedded";\n${PROGRAM.replace("createLua({", "createLua({ wasm,")}`;
+
+const BUNDLERS = {
+  async esbuild(entry, outfile, platform) {
+    await esbuild.build({ entryPoints: [entry], outfile, bundle: true, platform, logLevel: "error" });
+  },
+  async webpack(entry, outfile, platform) {
+    const output = { path: path.dirname(outfile), filename: path.basename(outfile) };
+    const stats = await promisify(webpack)({ mode: "none", entry, output, target: platform === "node" ? "node" : "web" });
+    assert.deepEqual([...stats.compilation.errors, ...stats.compilation.warnings], []);
+  },
+};
+
+async function bundle(bundler, platform, source) {
+  const out = fs.mkdtempSync(path.join(folder, "bundle-"));
+  const entry = path.join(out, "entry.js");
+  const outfile = path.join(out, platform === "node" ? "out/main.cjs" : "out/main.js");
+  fs.writeFileSync(entry, source);
+  await BUNDLERS[bundler](entry, outfile, platform);
+  return outfile;
+}
+
+const RECIPES = [
+  ["esbuild", "with trufa/embedded", EMBEDDED],
+  ["webpack", "with trufa/embedded", EMBEDDED],
+  ["webpack", "as it is", PROGRAM],
+];
+
+for (const [bundler, how, program] of RECIPES) {
+  test(`${bundler} bundles it for Node as CommonJS, ${how}`, async () => {
+    const outfile = await bundle(bundler, "node", inFunction(program, "console.log(outcome);"));
+    assert.equal(succeed([process.execPath, outfile], folder).stdout, `${OUTCOME}\n`);
+  });
+
+  test(`${bundler} bundles it for a page, ${how}`, async (t) => {
+    const site = path.dirname(await bundle(bundler, "browser", inFunction(program, "document.title = outcome;")));
+    fs.writeFileSync(path.join(site, "index.html"), '<link rel="icon" href="data:,"><script src="./main.js"></script>');
+    const server = await serve(site);
+    const browser = await launchChromium();
+    t.after(() => Promise.all([browser.close(), server.close()]));
+    const page = await browser.newPage();
+    await page.goto(`${server.origin}/index.html`);
+    await page.waitForFunction("document.title");
+    assert.equal(await page.title(), OUTCOME);
+  });
+}
+
+test("a bundle that lacks the engine says what to do", async () => {
+  const outfile = await bundle("esbuild", "node", inFunction(PROGRAM, ""));
+  const { stderr } = spawnSync(process.execPath, [outfile], { encoding: "utf8" });
+  assert.match(stderr, /cannot load the Lua engine: .*\nIf a bundler .*"trufa\/embedded"/);
+});
+
+/** Loads a Wasm file as that platform does. */
+const compiled = ({ path: file }) => ({
+  contents: `export default new WebAssembly.Module(process.getBuiltinModule("fs").readFileSync(${JSON.stringify(file)}));`,
+});
+
+test("for Cloudflare Workers the engine is imported as a module, and nothing of Node is", async () => {
+  write("worker.js", `${PROGRAM}console.log(outcome);`);
+  const plugins = [{ name: "compiled", setup: (build) => build.onLoad({ filter: /\.wasm$/ }, compiled) }];
+  const options = { bundle: true, format: "esm", conditions: ["workerd"], plugins, absWorkingDir: folder };
+  await esbuild.build({ ...options, entryPoints: ["worker.js"], outfile: "worker-bundle.js" });
+  assert.equal(succeed([process.execPath, "worker-bundle.js"], folder).stdout, `${OUTCOME.replace("true", "false")}\n`);
 });
 
 test("a Vite app needs no configuration, built or in development", async (t) => {

@@ -82,7 +82,18 @@ export function buildWasm({ dev = false } = {}) {
     run([...cargo, "--", `-Cllvm-args=-inline-threshold=${inlining}`], { env });
     bind(path.join(wasmTargetFolder, WASM_TARGET, profile, file), wasmFolder(name), dev);
   }
+  embed(wasmFolder("trufa"));
   runPackage("typescript", "tsc", ["-p", "web"]);
+}
+
+/**
+ * Writes the engine in a folder as text, for `trufa/embedded`.
+ * @param {string} folder
+ */
+function embed(folder) {
+  const text = fs.readFileSync(path.join(folder, "engine_bg.wasm"), "base64");
+  fs.writeFileSync(path.join(folder, "base64.js"), `export default "${text}";\n`);
+  fs.writeFileSync(path.join(folder, "base64.d.ts"), "declare const text: string;\nexport default text;\n");
 }
 
 /** Bundles the page with the latest Wasm build, into dist/. */

@@ -219,10 +219,10 @@ impl<L: Language> Vm<L> {
             Stop::Returned => return (Progress::Returned, RunPoint::Returned(0)),
             Stop::Blocked(Transfer::Wait) => return (Progress::Waiting, RunPoint::Results(self.top())),
             Stop::Blocked(Transfer::Stop(Alarm::Pause, results)) => {
+                self.runs.latest_reading = None;
                 return (Progress::Paused, results.map_or(RunPoint::Node, RunPoint::Results));
             }
-            Stop::Blocked(Transfer::Stop(Alarm::Deadline, _)) => Failure::TimedOut,
-            Stop::Blocked(Transfer::Stop(Alarm::Cancellation, _)) => Failure::Cancelled,
+            Stop::Blocked(Transfer::Stop(alarm, _)) => alarm.failure(),
             Stop::Blocked(Transfer::Request(Outcome::Halt(code))) => Failure::Halted(code),
             Stop::Blocked(_) => Failure::Error(self.at(self.top() - 1)),
         };

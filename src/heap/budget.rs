@@ -66,6 +66,10 @@ impl Budget {
         self.unclocked.get() >= Budget::CLOCK_PERIOD
     }
 
+    pub fn unclocked(&self) -> u32 {
+        self.unclocked.get()
+    }
+
     pub fn note_clock(&self) {
         self.unclocked.set(0);
     }

@@ -207,7 +207,9 @@ impl Heap {
     }
 
     fn begin_marking(&mut self, collection: Collection) {
+        let is_limited = self.limit() != usize::MAX;
         let tracer = &mut self.tracer;
+        tracer.provisional = (is_limited && collection == Collection::Full).then(Vec::new);
         tracer.collection = collection;
         tracer.work = 0;
         if collection == Collection::Full {
@@ -223,9 +225,10 @@ impl Heap {
     fn end_marking(&mut self, has_program_run: bool, roots: &mut impl Roots) -> Collected {
         if has_program_run {
             self.tracer.settle();
-            if cfg!(debug_assertions) {
-                self.tracer.verify(roots);
-            }
+        }
+        self.mark_provisional();
+        if has_program_run && cfg!(debug_assertions) {
+            self.tracer.verify(roots);
         }
         let collection = self.tracer.collection;
         let early = self.revive_for_finalizers(collection);
@@ -244,6 +247,29 @@ impl Heap {
         }
     }
 
+    /// Marks from the provisional roots last, to learn how much they alone keep alive.
+    fn mark_provisional(&mut self) {
+        let Some(mut roots) = self.tracer.provisional.take() else { return };
+        roots.retain(|&root| !self.tracer.is_marked(root));
+        if roots.is_empty() {
+            return self.allowance.excuse(0);
+        }
+        let before = self.marked_bytes();
+        roots.into_iter().for_each(|root| self.tracer.object(root));
+        self.tracer.drain();
+        self.allowance.excuse(self.marked_bytes() - before);
+    }
+
+    /// For a full collection that is marking.
+    fn marked_bytes(&self) -> usize {
+        let tracer = &self.tracer;
+        let large = self.large.iter().filter(|large| tracer.is_marked(large.object));
+        let droppable = self.droppable.iter().filter(|&&object| tracer.is_marked(object));
+        let outside = droppable.map(|&object| (tracer.hooks[object.kind().0 as usize].outside_bytes)(object));
+        let unpaged: usize = large.map(|large| large.layout.size()).chain(outside).sum();
+        self.pages.marked_bytes() + unpaged + tracer.varying_bytes + tracer.learned_bytes
+    }
+
     pub(crate) fn stack_maps(&mut self) -> &mut StackMaps {
         &mut self.tracer.stack_maps
     }
@@ -257,6 +283,7 @@ impl Heap {
         }
         rounds.begin_next(tracer.work);
         std::mem::swap(&mut tracer.changed, &mut self.remembered);
+        tracer.provisional.iter_mut().for_each(Vec::clear);
         roots.trace(tracer);
         self.to_finalize.iter().for_each(|&object| tracer.object(object));
         tracer.drain()

@@ -22,6 +22,10 @@ impl<T> Generations<T> {
         self.young.push(entry);
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.old.iter().chain(&self.judged).chain(&self.young)
+    }
+
     /// Takes all entries out.
     pub fn drain(&mut self) -> impl DoubleEndedIterator<Item = T> {
         self.old.drain(..).chain(self.judged.drain(..)).chain(self.young.drain(..))

@@ -11,9 +11,14 @@ use super::{Heap, OutOfMemory};
 const HANDLER_BYTES: usize = 64 << 10;
 /// What a run may allocate in an engine that is full, so that it can still free something.
 const RUN_BYTES: usize = 4 << 10;
+/// What provisional roots may keep alive beyond the limit, unless that is larger. A host's collector that has
+/// little of its own to do must be given a reason to run, and time.
+const MAX_EXCUSED_BYTES: usize = 128 << 20;
 
 pub(super) struct Allowance {
     limit: usize,
+    /// What only provisional roots kept alive at the last full collection.
+    pub excused: usize,
     /// The limit, or more while a guest keeps what it held at an error.
     pub tolerated: usize,
     standing: Standing,
@@ -35,6 +40,7 @@ impl Allowance {
     pub fn new(limit: usize) -> Allowance {
         Allowance {
             limit,
+            excused: 0,
             tolerated: limit,
             standing: Standing::Within,
             has_failed: false,
@@ -43,8 +49,13 @@ impl Allowance {
         }
     }
 
+    pub fn excuse(&mut self, bytes: usize) {
+        self.excused = bytes.min(self.limit.max(MAX_EXCUSED_BYTES));
+    }
+
     /// Takes the result of a full collection.
-    pub fn review(&mut self, in_use: usize) {
+    pub fn review(&mut self, marked: usize) {
+        let in_use = marked.saturating_sub(self.excused);
         let with_handler = in_use.saturating_add(HANDLER_BYTES);
         self.tolerated = self.limit.max(match self.standing {
             Standing::Settling if self.has_failed => in_use,
@@ -73,7 +84,7 @@ impl Heap {
     /// What the limit counts. A guest does not see inline caches in [`Heap::bytes_in_use`], which
     /// would then grow as code warms up.
     fn limited_bytes(&self) -> usize {
-        self.bytes_in_use() + self.tracer.learned_bytes
+        (self.bytes_in_use() + self.tracer.learned_bytes).saturating_sub(self.allowance.excused)
     }
 
     /// Whether the heap, garbage included, holds more than it may.
@@ -118,7 +129,7 @@ impl Heap {
         }
     }
 
-    pub(super) fn admit(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
+    pub(crate) fn admit(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         let Allowance { limit, tolerated, may_overdraw, .. } = self.allowance;
         let ceiling = tolerated.saturating_add(if may_overdraw { limit } else { 0 });
         if limit == usize::MAX || bytes <= limit.min(ceiling.saturating_sub(self.limited_bytes())) {

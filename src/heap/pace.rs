@@ -10,6 +10,8 @@ const NURSERY_BYTES_PER_WORK: usize = 64;
 const MIN_FULL_GROWTH_BYTES: usize = 2 << 20;
 /// Old garbage may have finalizers, so a full collection comes even if the heap does not grow.
 const TURNOVERS_PER_FULL: u64 = 32;
+/// By how much the host's memory behind old objects may grow, at least, before a full collection.
+const MIN_HOST_GROWTH_BYTES: u64 = 32 << 20;
 /// The work of a slice, in references, which takes up to a millisecond.
 const SLICE_WORK: usize = 40_000;
 /// What is allocated between two slices. A reference stands for about 12 bytes of a heap, so marking goes
@@ -37,6 +39,9 @@ pub(super) struct Pace {
     pub unpaged_bytes: usize,
     bytes_after_full: usize,
     allocated_since_full: u64,
+    /// See [`Heap::set_host_bytes`], and the least that it has been since the last full collection.
+    host_bytes: u64,
+    least_host_bytes: u64,
     /// By how much the old objects may grow between two full collections.
     growth_percentage: u32,
     /// Scales the work of a slice.
@@ -55,6 +60,8 @@ impl Pace {
             unpaged_bytes: 0,
             bytes_after_full: 0,
             allocated_since_full: 0,
+            host_bytes: 0,
+            least_host_bytes: 0,
             growth_percentage: 100,
             speed_percentage: 100,
             stopped: false,
@@ -80,7 +87,8 @@ impl Heap {
     }
 
     pub(super) fn set_trip(&mut self) {
-        let room = self.allowance.tolerated.saturating_sub(self.old_bytes() + self.tracer.learned_bytes);
+        let counted = (self.old_bytes() + self.tracer.learned_bytes).saturating_sub(self.allowance.excused);
+        let room = self.allowance.tolerated.saturating_sub(counted);
         self.pace.trip_bytes = self.due_bytes().min(room);
     }
 
@@ -108,6 +116,13 @@ impl Heap {
     pub(crate) fn advance_clock(&mut self, bytes: usize) {
         self.pace.idle_bytes = self.pace.idle_bytes.saturating_add(bytes);
         self.charge(bytes);
+    }
+
+    /// Says how much of the host's memory the objects keep alive. That sets the pace, but no limit counts it.
+    pub(crate) fn set_host_bytes(&mut self, bytes: u64) {
+        let grown = bytes.saturating_sub(std::mem::replace(&mut self.pace.host_bytes, bytes));
+        self.pace.least_host_bytes = self.pace.least_host_bytes.min(bytes);
+        self.advance_clock(grown.min(self.pace.nursery_bytes as u64) as usize);
     }
 
     /// The bytes in use, garbage that has not been collected included.
@@ -151,7 +166,9 @@ impl Heap {
         }
         let growth = pace.bytes_after_full as u64 * u64::from(pace.growth_percentage) / 100;
         let growth = growth.max(MIN_FULL_GROWTH_BYTES as u64);
+        let host_growth = growth.max(pace.least_host_bytes).max(MIN_HOST_GROWTH_BYTES);
         let is_full = self.old_bytes() as u64 > pace.bytes_after_full as u64 + growth
+            || pace.host_bytes > pace.least_host_bytes + host_growth
             || pace.allocated_since_full > TURNOVERS_PER_FULL * growth;
         // A large allocation pays for a few of the slices that it has passed, and for all once the heap has doubled.
         let passed = 1 + (pace.young_bytes - self.due_bytes()) / SLICE_BYTES;
@@ -175,6 +192,7 @@ impl Heap {
         pace.allocated_since_full += judged.young_bytes as u64;
         if collection == Collection::Full {
             (pace.bytes_after_full, pace.allocated_since_full) = (old_bytes, 0);
+            pace.least_host_bytes = pace.host_bytes;
             self.pages.retire(old_bytes.max(MIN_FULL_GROWTH_BYTES) + pace.nursery_bytes);
         } else {
             let wanted = work.saturating_mul(NURSERY_BYTES_PER_WORK);

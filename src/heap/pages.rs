@@ -79,6 +79,10 @@ impl Page {
         unsafe { self.0.write(PageHeader { marks: [0; PAGE_GRANULES / 64], live_bytes: 0 }) }
     }
 
+    fn marked_objects(self) -> usize {
+        self.header().marks.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The first marked granule in `from..end`, or `end`.
     fn next_marked(self, from: usize, end: usize) -> usize {
         let marks = &self.header().marks;
@@ -181,6 +185,12 @@ impl Pages {
         self.live_bytes
     }
 
+    /// The bytes that a full collection has marked so far.
+    pub(super) fn marked_bytes(&self) -> usize {
+        let objects = |class: &Class| class.used.iter().map(|page| page.marked_objects()).sum::<usize>();
+        self.classes.iter().enumerate().map(|(index, class)| objects(class) * bytes_of(index)).sum()
+    }
+
     /// Starts to forget all marks, ahead of a full collection. Until its sweep, new runs come only from empty pages.
     pub(super) fn begin_unmark(&mut self) {
         for class in &mut self.classes {
@@ -222,8 +232,7 @@ impl Pages {
                 && let Some(page) = class.pending.pop()
             {
                 quota.spend(WORK_PER_PAGE);
-                let objects: u32 = page.header().marks.iter().map(|word| word.count_ones()).sum();
-                let live = objects as usize * bytes_of(index);
+                let live = page.marked_objects() * bytes_of(index);
                 self.live_bytes += live - std::mem::replace(&mut page.header().live_bytes, live);
                 if cfg!(debug_assertions) {
                     poison(page, bytes_of(index) / GRANULE);

@@ -36,6 +36,8 @@ pub struct Tracer {
     pub(super) revisits: Vec<Ref>,
     /// Ephemeron values by their keys, so that a chain of entries costs linear time.
     pub(super) waiting: FxHashMap<Ref, Vec<Ref>>,
+    /// See [`Tracer::provisional`]. `None` unless this collection weighs them.
+    pub(super) provisional: Option<Vec<Ref>>,
     /// References looked at in this collection.
     pub(super) work: usize,
     /// The sum of what [`Tracer::count_varying`] has been told of the objects that are old.
@@ -61,6 +63,7 @@ impl Tracer {
             verified: None,
             revisits: Vec::new(),
             waiting: FxHashMap::default(),
+            provisional: None,
             work: 0,
             varying_bytes: 0,
             learned_bytes: 0,
@@ -97,6 +100,14 @@ impl Tracer {
     pub fn value(&mut self, value: Value) {
         self.work += 1;
         self.optional(value.as_ref());
+    }
+
+    /// Keeps a root alive that its holder has probably dropped. The limit excuses what nothing else keeps alive.
+    pub(crate) fn provisional(&mut self, value: Value) {
+        match &mut self.provisional {
+            Some(roots) => roots.extend(value.as_ref()),
+            None => self.value(value),
+        }
     }
 
     /// Keeps the objects of several values alive.

@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use super::{Failure, Language, Transfer, Vm};
 
+/// Some hosts' clocks stand still while code runs. A turn then ends after this much work.
+const WORK_PER_UNTIMED_TURN: u64 = 1_000_000;
+
 /// When a run must stop. Times are on the clock of [`Host::now`](crate::host::Host::now).
 #[derive(Default)]
 #[non_exhaustive]
@@ -28,7 +31,20 @@ impl Bounds {
 pub(crate) enum Alarm {
     Deadline,
     Cancellation,
+    /// See [`Vm::limit_work`].
+    Work,
     Pause,
+}
+
+impl Alarm {
+    /// For any but a pause.
+    pub fn failure(self) -> Failure {
+        match self {
+            Alarm::Deadline => Failure::TimedOut,
+            Alarm::Work => Failure::OutOfFuel,
+            Alarm::Cancellation | Alarm::Pause => Failure::Cancelled,
+        }
+    }
 }
 
 impl<L: Language> Vm<L> {
@@ -57,6 +73,10 @@ impl<L: Language> Vm<L> {
     #[cold]
     #[inline(never)]
     fn check_clock(&mut self) -> bool {
+        // The budget does not count below zero.
+        if self.heap.budget.is_spent() {
+            self.pacing.issued += u64::from(self.heap.budget.unclocked());
+        }
         let is_over = self.final_alarm().is_some();
         if is_over {
             self.heap.budget.exhaust();
@@ -78,9 +98,21 @@ impl<L: Language> Vm<L> {
         self.runs.bounds.pop();
         match stop {
             None => Ok(result),
-            Some(Transfer::Stop(Alarm::Deadline, _)) => Err(Failure::TimedOut),
-            Some(_) => Err(Failure::Cancelled),
+            Some(Transfer::Stop(alarm, _)) => Err(alarm.failure()),
+            Some(_) => unreachable!("only a stop is due"),
         }
+    }
+
+    /// Has every run fail once [`Vm::work_done`] has reached this.
+    pub(crate) fn limit_work(&mut self, end: Option<u64>) {
+        self.runs.work_end = end;
+        if self.is_work_done() {
+            self.heap.budget.exhaust();
+        }
+    }
+
+    fn is_work_done(&self) -> bool {
+        self.runs.work_end.is_some_and(|end| self.work_done() >= end)
     }
 
     /// Ends a run whose time is up, at a place that is no poll. Code without loops passes few polls,
@@ -99,7 +131,11 @@ impl<L: Language> Vm<L> {
     }
 
     pub(crate) fn alarm(&mut self) -> Option<Alarm> {
-        let (can_pause, host, mut now) = (self.can_await(), &mut self.host, None);
+        if self.is_work_done() {
+            return Some(Alarm::Work);
+        }
+        let host = &mut self.host;
+        let mut now = None;
         let mut has_passed =
             |time: Option<Duration>| time.is_some_and(|time| *now.get_or_insert_with(|| host.now()) >= time);
         let stop = self.runs.bounds.iter().find_map(|bounds| {
@@ -109,6 +145,19 @@ impl<L: Language> Vm<L> {
             let is_cancelled = bounds.is_cancelled.as_ref().is_some_and(|is_cancelled| is_cancelled());
             is_cancelled.then_some(Alarm::Cancellation)
         });
-        stop.or_else(|| (can_pause && has_passed(self.runs.bounds[0].pause)).then_some(Alarm::Pause))
+        stop.or_else(|| self.is_turn_over(now).then_some(Alarm::Pause))
+    }
+
+    /// `now` is the time, if it has just been read.
+    fn is_turn_over(&mut self, now: Option<Duration>) -> bool {
+        if !self.can_await() {
+            return false;
+        }
+        let now = now.unwrap_or_else(|| self.host.now());
+        let work = self.work_done();
+        let reading = &mut self.runs.latest_reading;
+        let (_, since) = *reading.insert(reading.filter(|&(time, _)| time == now).unwrap_or((now, work)));
+        self.runs.bounds[0].pause.is_some_and(|pause| now >= pause)
+            || work.saturating_sub(since) > WORK_PER_UNTIMED_TURN
     }
 }

@@ -1,5 +1,7 @@
 //! What an engine keeps of its runs: calls by an embedder, each in a root coroutine of its own.
 
+use std::time::Duration;
+
 use super::{Bounds, Coroutine, Language, Vm};
 use crate::heap::{Gc, Tracer, Value};
 
@@ -47,6 +49,8 @@ pub enum Failure {
     Cancelled,
     /// Too many runs were going on within one another.
     TooDeep,
+    /// It has done all the work that it may. No guest handler has run.
+    OutOfFuel,
 }
 
 /// Where a run goes on.
@@ -78,11 +82,23 @@ pub(crate) struct Runs<L: Language> {
     pub active: Vec<(Run, Option<Gc<Coroutine<L>>>)>,
     /// Of those among them that have any.
     pub bounds: Vec<Bounds>,
+    /// See [`Vm::limit_work`].
+    pub work_end: Option<u64>,
+    /// What the clock has last read in this turn, and the work that had been done when it first read that.
+    pub latest_reading: Option<(Duration, u64)>,
 }
 
 impl<L: Language> Runs<L> {
     pub fn new() -> Self {
-        Runs { entries: Vec::new(), free: Vec::new(), spare: None, active: Vec::new(), bounds: Vec::new() }
+        Runs {
+            entries: Vec::new(),
+            free: Vec::new(),
+            spare: None,
+            active: Vec::new(),
+            bounds: Vec::new(),
+            work_end: None,
+            latest_reading: None,
+        }
     }
 
     pub fn trace(&self, tracer: &mut Tracer) {

@@ -10,6 +10,7 @@ mod runaways;
 mod scopes;
 #[cfg(feature = "serde")]
 mod serde;
+mod sharing;
 mod support;
 mod userdata;
 mod values;

@@ -47,14 +47,22 @@ test("the README's example runs compiled without wasmtime, and an unoptimized en
   assert.equal(succeed(["cargo", "run", "--bin=deepest"], folder).stdout, "true\n".repeat(8));
 });
 
-test("with the manual's link flags, the same example runs compiled in Chromium", async (t) => {
+test("with the manual's link flags, the same example runs compiled in Chromium, where a waiting call times out", async (t) => {
   const folder = folderFor(t);
   const [bindgen] = fs.readFileSync(path.join(root, "web/Cargo.toml"), "utf8").match(/^wasm-bindgen = .*\n/m);
   const prelude = `use wasm_bindgen::prelude::wasm_bindgen;
     #[wasm_bindgen] extern "C" { #[wasm_bindgen(js_namespace = console)] fn log(line: &str); }
     macro_rules! println { ($($word:tt)*) => { log(&format!($($word)*)) }; }
-    #[wasm_bindgen] pub fn run() { main().unwrap() }`;
-  writeCrate(folder, "outside", DEPENDENCY + bindgen + codeBlocks("docs/rust.md", "toml").at(-1), {
+    #[wasm_bindgen] pub fn run() { main().unwrap() }
+    #[wasm_bindgen] pub fn wait_for_ever() -> js_sys::Promise {
+      wasm_bindgen_futures::future_to_promise(async {
+        let lua = trufa::Lua::builder().timeout(std::time::Duration::from_millis(50)).build().unwrap();
+        let never = lua.create_async_function(|_, ()| std::future::pending::<trufa::Result<()>>()).unwrap();
+        Ok(never.call_async::<()>(()).await.unwrap_err().to_string().into())
+      })
+    }`;
+  const futures = 'js-sys = "0.3"\nwasm-bindgen-futures = "0.4"\n';
+  writeCrate(folder, "outside", DEPENDENCY + bindgen + futures + codeBlocks("docs/rust.md", "toml").at(-1), {
     "src/lib.rs": EXAMPLE.replace(/^use /m, `${prelude}\nuse `),
     "build.rs": codeBlocks("docs/rust.md", "rust").at(-1),
   });
@@ -75,4 +83,5 @@ test("with the manual's link flags, the same example runs compiled in Chromium",
     return logged;
   });
   assert.match(lines.join("\n"), COMPILED_THEN_TOTAL);
+  assert.equal(await page.evaluate(async () => (await import("./engine.js")).wait_for_ever()), "timed out");
 });

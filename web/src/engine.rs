@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use js_sys::{Array, Function, Uint8Array};
 use trufa::lua::raw::{
-    self, Bounds, Builtin, Context, Failure, Item, Permissions, Reply, Status, StopReason, TableForm,
+    self, Bounds, Builtin, Context, Element, Failure, Fuel, Item, Permissions, Reply, Status, StopReason,
+    TableForm,
 };
 use trufa::options::Options;
 use wasm_bindgen::prelude::*;
@@ -18,6 +19,8 @@ use crate::reentry::{Adopted, Foreign, Lender};
 
 /// Past this, a JavaScript number cannot tell neighbouring integers apart.
 const MAX_EXACT: u64 = 1 << 53;
+/// A longer string is converted once for all the places that hold it.
+const MAX_SHORT_BYTES: usize = 40;
 
 #[wasm_bindgen]
 pub struct Engine {
@@ -28,20 +31,29 @@ pub struct Engine {
 
 #[wasm_bindgen]
 impl Engine {
-    /// `options` is a list of names with their values as text. It throws a message.
+    /// `options` is a list of names with their values as text. The flags add to what the libraries allow.
+    /// It throws a message.
     #[wasm_bindgen(constructor)]
     pub fn new(
         host: HostObject,
         options: JsValue,
         libraries: Option<Vec<String>>,
+        has_files: bool,
+        has_system: bool,
         on_event: Option<Function>,
     ) -> Result<Engine, String> {
         console_error_panic_hook::set_once();
         let options = options_of(options.unchecked_into())?;
-        let permissions = match libraries {
+        let mut permissions = match libraries {
             Some(names) => Permissions::of(&names.iter().map(String::as_str).collect::<Vec<_>>())?,
             None => Permissions::ALL.confine(),
         };
+        if has_files {
+            permissions = permissions.with_files();
+        }
+        if has_system {
+            permissions = permissions.with_system();
+        }
         let mut engine = raw::Engine::new(Box::new(JsHost::new(host)), options);
         engine.open(permissions)?;
         if let Some(on_event) = on_event {
@@ -102,6 +114,7 @@ impl Engine {
             Item::Boolean(value) => 1 + u8::from(value),
             Item::Integer(value) if value.unsigned_abs() > MAX_EXACT => 4,
             Item::Integer(_) | Item::Float(_) => 3,
+            Item::String(bytes) if bytes.len() > MAX_SHORT_BYTES => 9,
             Item::String(_) => 4,
             Item::Table => 5,
             Item::Function => 6,
@@ -163,6 +176,16 @@ impl Engine {
 
     pub fn hold(&self, index: usize) -> u32 {
         self.with(|context| context.new_ref(index))
+    }
+
+    #[wasm_bindgen(js_name = setProvisional)]
+    pub fn set_provisional(&self, number: u32, is_provisional: bool) {
+        self.with(|context| context.set_provisional(number, is_provisional));
+    }
+
+    #[wasm_bindgen(js_name = callerPosition)]
+    pub fn caller_position(&self) -> String {
+        self.with(|context| context.caller_position())
     }
 
     pub fn release(&self, number: u32) {
@@ -239,18 +262,43 @@ impl Engine {
         self.with(|context| context.push_weak_ref(number as i64))
     }
 
-    /// A userdata with the metatable that is held under a number, or without one a function.
+    /// A userdata or a function, with the metatable that is held under a number. It keeps about `bytes` alive.
     #[wasm_bindgen(js_name = pushForeign)]
-    pub fn push_foreign(&self, number: f64, record: Foreign, metatable: Option<u32>) -> bool {
-        let foreign = self.lender.adopt(record);
+    pub fn push_foreign(
+        &self,
+        number: f64,
+        record: Foreign,
+        is_function: bool,
+        metatable: Option<u32>,
+        bytes: f64,
+    ) -> bool {
+        let before = self.lender.adopted_bytes();
+        let foreign = self.lender.adopt(record, bytes as u64);
         let pushed = self.with(|context| {
+            // What has been collected since the last call must not offset this one.
+            context.set_host_bytes(before);
+            context.set_host_bytes(self.lender.adopted_bytes());
             match metatable {
+                Some(metatable) if is_function => {
+                    context.push_function_with_members(Box::new(foreign), metatable)
+                }
                 Some(metatable) => context.new_userdata(foreign, metatable),
                 None => context.push_function(Box::new(foreign)),
             }?;
             context.set_weak_ref(number as i64, context.top() - 1)
         });
         pushed.is_ok()
+    }
+
+    /// Takes an index into `ARRAY_TYPES` of `lib/api/buffers.ts`. Gives the address of the items.
+    #[wasm_bindgen(js_name = pushBuffer)]
+    pub fn push_buffer(&self, format: usize, length: usize) -> Option<usize> {
+        fn push<T: Element>(context: &mut Context, length: usize) -> Option<usize> {
+            context.new_buffer::<T>(length).ok()?;
+            Some(context.to_buffer::<T>(context.top() - 1)?.as_ptr() as usize)
+        }
+        let push = [push::<f64>, push::<f32>, push::<i32>, push::<u32>, push::<u8>][format];
+        self.with(|context| push(context, length))
     }
 
     /// On `false`, see [`Engine::take_failure`].
@@ -285,6 +333,20 @@ impl Engine {
 /// Runs.
 #[wasm_bindgen]
 impl Engine {
+    /// Infinitely many steps take the bound away.
+    #[wasm_bindgen(js_name = setFuel)]
+    pub fn set_fuel(&self, steps: f64, library: Option<f64>) {
+        let mut fuel = Fuel::new(steps as i64);
+        fuel.library = library.map_or(fuel.library, |library| library as i64);
+        self.with(|context| context.set_fuel(steps.is_finite().then_some(fuel)));
+    }
+
+    #[wasm_bindgen(js_name = fuelLeft)]
+    pub fn fuel_left(&self, is_library: bool) -> f64 {
+        let fuel = self.with(|context| context.fuel());
+        fuel.map_or(f64::INFINITY, |fuel| if is_library { fuel.library } else { fuel.steps } as f64)
+    }
+
     pub fn start(&self, function: usize) -> u32 {
         self.with(|context| context.start(function))
     }

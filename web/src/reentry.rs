@@ -16,8 +16,8 @@
 
 use std::ptr::null_mut;
 use std::sync::Arc;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use trufa::lua::raw::{Callback, Context, Reply};
 use wasm_bindgen::prelude::*;
@@ -32,26 +32,40 @@ extern "C" {
     fn invoke(this: &Foreign, first: usize) -> i32;
 }
 
-/// The context of the innermost callback, or null while that is in use or there is none.
 #[derive(Clone, Default)]
-pub struct Lender(Arc<AtomicPtr<()>>);
+pub struct Lender(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    /// That of the innermost callback, or null while that is in use or there is none.
+    context: AtomicPtr<()>,
+    /// The sum over all that is adopted.
+    bytes: AtomicU64,
+}
 
 pub struct Adopted {
     record: Foreign,
+    /// About how much of JavaScript's memory it keeps alive.
+    bytes: u64,
     lender: Lender,
 }
 
 impl Lender {
-    pub fn adopt(&self, record: Foreign) -> Adopted {
-        Adopted { record, lender: self.clone() }
+    pub fn adopt(&self, record: Foreign, bytes: u64) -> Adopted {
+        self.0.bytes.fetch_add(bytes, Relaxed);
+        Adopted { record, bytes, lender: self.clone() }
+    }
+
+    pub fn adopted_bytes(&self) -> u64 {
+        self.0.bytes.load(Relaxed)
     }
 
     pub fn with_lent<T>(&self, action: impl FnOnce(&mut Context) -> T) -> T {
-        let lent = self.0.swap(null_mut(), Relaxed);
+        let lent = self.0.context.swap(null_mut(), Relaxed);
         // SAFETY: the pointer is null or its context is waiting (invariants 1 and 3), and this has taken it (2).
         let context = unsafe { lent.cast::<Context>().as_mut() };
         let result = action(context.expect("`lib/api` uses a running engine only from a host function"));
-        self.0.store(lent, Relaxed);
+        self.0.context.store(lent, Relaxed);
         result
     }
 }
@@ -62,11 +76,17 @@ impl Adopted {
     }
 }
 
+impl Drop for Adopted {
+    fn drop(&mut self) {
+        self.lender.0.bytes.fetch_sub(self.bytes, Relaxed);
+    }
+}
+
 impl Callback for Adopted {
     fn call(&self, context: &mut Context, first: usize) -> Reply {
-        self.lender.0.store(std::ptr::from_mut(context).cast(), Relaxed);
+        self.lender.0.context.store(std::ptr::from_mut(context).cast(), Relaxed);
         let reply = self.record.invoke(first);
-        self.lender.0.store(null_mut(), Relaxed);
+        self.lender.0.context.store(null_mut(), Relaxed);
         match reply {
             0.. => Reply::Return(reply as usize),
             -1 => Reply::Raise,

@@ -145,7 +145,9 @@ impl Error {
             FailureKind::Runtime => Error::new(ErrorKind::Runtime, message),
             FailureKind::Memory => Error::new(ErrorKind::Memory, message),
             FailureKind::TimedOut => Error::new(ErrorKind::TimedOut, message),
-            FailureKind::Interrupted => Error::new(ErrorKind::Interrupted, "interrupted".into()),
+            FailureKind::Interrupted | FailureKind::OutOfFuel => {
+                Error::new(ErrorKind::Interrupted, "interrupted".into())
+            }
         };
         error.0.frames = frames;
         error

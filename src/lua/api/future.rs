@@ -35,7 +35,7 @@ struct Run {
     watch: Option<Watch>,
     pending: Option<Pending>,
     raised: Vec<Error>,
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(any(not(target_arch = "wasm32"), feature = "js"))]
     alarm: Option<futures_timer::Delay>,
 }
 
@@ -51,7 +51,7 @@ impl<R> Call<R> {
                 number: Some(stack.with(|context| context.start(stack.base))),
                 pending: None,
                 raised: Vec::new(),
-                #[cfg(not(target_arch = "wasm32"))]
+                #[cfg(any(not(target_arch = "wasm32"), feature = "js"))]
                 alarm: None,
             })
         });
@@ -133,7 +133,7 @@ impl Run {
         if let (Some(watch), Some(number)) = (&self.watch, self.number) {
             watch.wake_later(number, task.waker());
         }
-        #[cfg(not(target_arch = "wasm32"))]
+        #[cfg(any(not(target_arch = "wasm32"), feature = "js"))]
         if let Some(deadline) = self.deadline {
             let left = deadline.saturating_sub(self.lua.stack()?.with(|context| context.host().now()));
             // A far deadline would overflow the timer's clock, and waking early is harmless.

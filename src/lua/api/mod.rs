@@ -23,10 +23,13 @@ mod stack;
 mod convert;
 mod object;
 
+mod borrowed;
+mod buffer;
 mod collections;
 mod multi;
 mod string;
 
+mod app_data;
 mod call;
 #[cfg(feature = "serde")]
 mod serde;
@@ -51,7 +54,9 @@ mod scope;
 
 #[cfg(feature = "serde")]
 pub use self::serde::Serde;
-pub use super::raw::Frame;
+pub use super::raw::{Element, Frame};
+pub use borrowed::{UserDataRef, UserDataRefMut};
+pub use buffer::Buffer;
 pub use builder::{Builder, Library};
 pub use chunk::Chunk;
 pub use convert::{FromLua, IntoLua};

@@ -12,12 +12,12 @@
 //!
 //! 1. A pointer is in a place only while the borrow that it was made from lasts. Only
 //!    [`Object::start_loan`] puts one there, and its caller answers for that.
-//! 2. A reference to the `T` exists only within `with` or `with_mut`, under the matching borrow of the cell.
+//! 2. A reference to a lent `T` exists only within `with` or `with_mut`, under the matching borrow of the cell.
 //!    So references obey Rust's rules among themselves, and a loan cannot end beneath one.
 //! 3. `Shared` never gives `&mut T`, and neither kind of loan can be taken.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell, RefMut};
 use std::ptr::NonNull;
 
 use super::hosted::Hosted;
@@ -71,6 +71,12 @@ fn refuse<T>(problem: &str) -> Error {
 const BORROWED: &str = "is in use by a method that has not returned";
 const GONE: &str = "is gone: it was taken, or its scope has ended";
 
+impl<T> Place<T> {
+    fn not_owned(&self) -> Error {
+        refuse::<T>(if matches!(self, Place::Gone) { GONE } else { "is only lent" })
+    }
+}
+
 impl<T> Object<T> {
     /// Without a value, it is for [`Object::start_loan`].
     pub fn hosted(value: Option<T>) -> Hosted<Self>
@@ -103,14 +109,30 @@ impl<T> Object<T> {
         }
     }
 
+    pub fn borrow_owned(&self) -> Result<Ref<'_, T>> {
+        let place = self.0.try_borrow().map_err(|_| refuse::<T>(BORROWED))?;
+        let owned =
+            Ref::filter_map(place, |place| if let Place::Owned(value) = place { Some(value) } else { None });
+        owned.map_err(|place| place.not_owned())
+    }
+
+    pub fn borrow_owned_mut(&self) -> Result<RefMut<'_, T>> {
+        let place = self.0.try_borrow_mut().map_err(|_| refuse::<T>(BORROWED))?;
+        let owned =
+            RefMut::filter_map(
+                place,
+                |place| if let Place::Owned(value) = place { Some(value) } else { None },
+            );
+        owned.map_err(|place| place.not_owned())
+    }
+
     pub fn take(&self) -> Result<T> {
         let mut place = self.0.try_borrow_mut().map_err(|_| refuse::<T>(BORROWED))?;
         match std::mem::replace(&mut *place, Place::Gone) {
             Place::Owned(value) => Ok(value),
-            Place::Gone => Err(refuse::<T>(GONE)),
-            loan => {
-                *place = loan;
-                Err(refuse::<T>("is only lent"))
+            other => {
+                *place = other;
+                Err(place.not_owned())
             }
         }
     }

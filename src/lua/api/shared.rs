@@ -65,6 +65,8 @@ pub struct State {
     pub timeout: Cell<Option<Duration>>,
     /// References to the metatables of userdata types.
     pub metatables: RefCell<FxHashMap<TypeId, u32>>,
+    /// References to the userdata that hold application data.
+    pub app_data: RefCell<FxHashMap<TypeId, u32>>,
     /// What the callback that has just asked to wait is waiting for.
     pub pending: Cell<Option<Pending>>,
     /// The latest errors that callbacks have raised in the running call.
@@ -102,6 +104,7 @@ impl Shared {
             strings: None.into(),
             timeout: None.into(),
             metatables: RefCell::default(),
+            app_data: RefCell::default(),
             pending: None.into(),
             raised: RefCell::default(),
         };

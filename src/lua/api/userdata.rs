@@ -4,7 +4,8 @@ use super::convert::{from_lua, into_lua};
 use super::object::Object;
 use super::stack::Stack;
 use super::{
-    AnyUserData, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, UserData, Value,
+    AnyUserData, Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, UserData,
+    UserDataRef, UserDataRefMut, Value,
 };
 
 impl Lua {
@@ -26,6 +27,8 @@ impl Lua {
 
 into_lua!([T: UserData] for T, |value, stack| stack.lua.create_userdata(value)?.push_onto(stack));
 from_lua!([T: UserData + Clone] for T, |stack, index| stack.with_object(index, |object| object.with(T::clone))?);
+from_lua!([T: UserData] for UserDataRef<T>, |stack, index| stack.borrow(index));
+from_lua!([T: UserData] for UserDataRefMut<T>, |stack, index| stack.borrow_mut(index));
 
 impl AnyUserData {
     /// Whether it was made from a `T`.
@@ -43,6 +46,33 @@ impl AnyUserData {
     pub fn with_mut<T: UserData, R>(&self, action: impl FnOnce(&mut T) -> R) -> Result<R> {
         let stack = self.0.stack()?;
         stack.with_object(stack.base, |object| object.with_mut(action))?
+    }
+
+    /// Borrows its value, unless that is only lent by a scope.
+    pub fn borrow<T: UserData>(&self) -> Result<UserDataRef<T>> {
+        let stack = self.0.stack()?;
+        stack.borrow(stack.base)
+    }
+
+    /// Borrows its value to change it, unless that is only lent by a scope.
+    pub fn borrow_mut<T: UserData>(&self) -> Result<UserDataRefMut<T>> {
+        let stack = self.0.stack()?;
+        stack.borrow_mut(stack.base)
+    }
+
+    /// The Lua value that it keeps for the host, at first nil. For several, keep a table.
+    pub fn user_value<V: FromLua>(&self) -> Result<V> {
+        let stack = self.0.stack()?;
+        stack.with(|context| context.get_user_value(stack.base));
+        V::read(&stack, stack.base + 1)
+    }
+
+    /// Has it keep a Lua value. Unlike a handle in its Rust value, that may refer back to it, and is collected with it.
+    pub fn set_user_value(&self, value: impl IntoLua) -> Result<()> {
+        let stack = self.0.stack()?;
+        stack.push(value)?;
+        let has_place = stack.with(|context| context.set_user_value(stack.base));
+        if has_place { Ok(()) } else { Err(Error::misuse("a file or a buffer has no user value")) }
     }
 
     /// Moves its value out. From then on, its methods and fields raise errors.

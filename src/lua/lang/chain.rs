@@ -3,10 +3,11 @@
 
 use std::convert::Infallible;
 
-use super::HelperContext;
 use super::state::Event;
+use super::{Function, HelperContext};
 use crate::heap::{Tag, Value};
 use crate::lua::object::table::Table;
+use crate::lua::object::userdata::Userdata;
 
 /// How long a chain of `__index` or `__newindex` values may be, as in Lua 5.4.
 const MAX_CHAIN: usize = 2000;
@@ -85,7 +86,16 @@ impl<Get: Fn(Table) -> Value> Reader for Plain<'_, Get> {
         let lua = self.cx.language();
         Ok(match Table::of(object) {
             Some(table) => lua.table_metamethod(table, self.event),
-            None => lua.metamethod(object, self.event),
+            None => lua.metamethod(members_of(object).unwrap_or(object), self.event),
         })
     }
+}
+
+/// The payload of a userdata that a host's function captures last, and whose metatable indexes that function.
+pub struct FunctionMembers;
+
+fn members_of(object: Value) -> Option<Value> {
+    let function: Function = object.get()?;
+    let members = function.captures().last()?.get();
+    members.get::<Userdata>()?.payload.is::<FunctionMembers>().then_some(members)
 }

@@ -177,7 +177,8 @@ impl<'a> Reader<'a> {
         // The front end takes line 0 for none, and counts on from here in 32 bits.
         let has_sound_lines = (first_line == 0) == (form == Form::Main)
             && (first_line.max(1)..=syntax::MAX_SOURCE_BYTES as u32).contains(&line);
-        let excerpt = Excerpt { form, text, line, first_line, upvalues, constants, is_stripped };
+        let excerpt =
+            Excerpt { form, text, line, first_line, upvalues, constants, is_stripped, burns_fuel: false };
         (has_sound_lines && self.0.is_empty()).then_some(Dump { chunk_name, excerpt })
     }
 }

@@ -59,9 +59,9 @@ pub fn load(vm: &mut Vm, dump: &[u8], label: &[u8], environment: Value) -> Resul
 
 fn compile(vm: &mut Vm, bytes: &[u8], label: &[u8]) -> Result<Rc<Entry>, Vec<u8>> {
     let complaint = |why: &str| [label, b": bad binary format (", why.as_bytes(), b")"].concat();
-    let dump = dump::read(bytes).map_err(complaint)?;
+    let mut dump = dump::read(bytes).map_err(complaint)?;
     let shown_name = load::shown_name(dump.chunk_name);
-    let chunk = load::compile(vm, &dump.excerpt, &shown_name)?;
+    let chunk = load::compile(vm, &mut dump.excerpt, &shown_name)?;
     let entry = Entry { chunk, source: dump.excerpt.text.into(), name: dump.chunk_name.into(), shown_name };
     let entry = Rc::new(entry);
     let max_bytes = MAX_BYTES.min(vm.heap.limit() / PARTS_OF_LIMIT);

@@ -2,9 +2,12 @@
 
 use super::names::{self, Name};
 use super::{Lua, Vm, work};
-use crate::heap::Gc;
+use crate::heap::{Gc, Str, Value};
 use crate::lua::syntax::Prototype;
 use crate::vm::{Activation, Coroutine, Target};
+
+/// A stack that has overflowed has far more, and they are all alike.
+const MAX_FRAMES: usize = 200;
 
 /// A call that a guest can see.
 #[derive(Clone, Copy)]
@@ -74,4 +77,63 @@ impl Level {
             _ => instruction_of(caller).and_then(|(prototype, at)| names::callee_name(prototype, at)),
         }
     }
+}
+
+/// An activation of a function written in Lua.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The function's name, such as `main`, `Shape:area` or `function@12`.
+    pub name: String,
+    /// The name of its chunk.
+    pub source: String,
+    /// The line that it had reached.
+    pub line: u32,
+}
+
+/// Innermost first.
+pub fn frames_of(vm: &Vm, coroutine: Gc<Coroutine<Lua>>) -> Vec<Frame> {
+    let describe = |Level { activation, .. }| {
+        let target = activation.target();
+        let line = target.line_of(activation.node_index()?);
+        Some(Frame { name: target.name().into(), source: target.signature()?.source.to_string(), line })
+    };
+    levels(vm, &coroutine).filter_map(describe).take(MAX_FRAMES).collect()
+}
+
+/// Where an error came from that has ended a coroutine, and is being raised again in its resumer.
+pub struct Origin {
+    /// The error is not kept alive. A message gains positions on its way, and is known by its end.
+    error: Value,
+    message_end: Option<Vec<u8>>,
+    frames: Vec<Frame>,
+}
+
+impl Origin {
+    const MESSAGE_BYTES: usize = 200;
+
+    /// For a coroutine that has failed with this error.
+    pub fn note(vm: &mut Vm, coroutine: Gc<Coroutine<Lua>>, error: Value) {
+        let message = error.get::<Str>().map(|message| message.bytes());
+        let message_end =
+            message.map(|bytes| bytes[bytes.len().saturating_sub(Self::MESSAGE_BYTES)..].into());
+        let frames = frames_of_error(vm, coroutine, error);
+        vm.language.error_origin = Some(Origin { error, message_end, frames });
+    }
+
+    fn is_of(&self, error: Value) -> bool {
+        match (&self.message_end, error.get::<Str>()) {
+            (Some(end), Some(message)) => message.bytes().ends_with(end),
+            _ => self.error == error,
+        }
+    }
+}
+
+/// The frames of the coroutines that an error has left, and then those of this one.
+pub fn frames_of_error(vm: &mut Vm, coroutine: Gc<Coroutine<Lua>>, error: Value) -> Vec<Frame> {
+    let origin = vm.language.error_origin.take().filter(|origin| origin.is_of(error));
+    let mut frames = origin.map_or_else(Vec::new, |origin| origin.frames);
+    frames.append(&mut frames_of(vm, coroutine));
+    frames.truncate(MAX_FRAMES);
+    frames
 }

@@ -107,12 +107,13 @@ pub struct Compiled<'a> {
 /// Compiles source text to a function whose `_ENV` is `environment`. The error is the message.
 pub fn load(vm: &mut Vm, source: Text, name: &[u8], environment: Value) -> Result<Function, Vec<u8>> {
     let shown_name = &shown_name(name);
-    let chunk = &compile(vm, &Excerpt::of_main(source.bytes()), shown_name)?;
+    let chunk = &compile(vm, &mut Excerpt::of_main(source.bytes()), shown_name)?;
     Compiled { chunk, source, name, shown_name }.instantiate(vm, environment)
 }
 
 /// Runs the front end within the engine's limits. The error is the message.
-pub fn compile(vm: &mut Vm, excerpt: &Excerpt, shown_name: &str) -> Result<Chunk, Vec<u8>> {
+pub fn compile(vm: &mut Vm, excerpt: &mut Excerpt, shown_name: &str) -> Result<Chunk, Vec<u8>> {
+    excerpt.burns_fuel = vm.language.burns_fuel();
     let max_bytes = vm.heap.limit().max(MIN_FRONT_END_BYTES);
     vm.spend(work::for_slots(excerpt.text.len()));
     let mut may_go_on = |steps, bytes| work::proceed(vm, steps).is_ok() && bytes <= max_bytes;

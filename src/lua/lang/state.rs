@@ -5,11 +5,12 @@ use std::cell::Cell;
 use super::dump_cache::DumpCache;
 use super::error::Error;
 use super::extension::{EmbedderState, Library, LibraryState};
+use super::levels::Origin;
 use super::load::{Body, LoadedChunk};
 use super::nodes::{Entry, Op, Review};
 use super::{Function, Node, Vm, error, nodes, operators};
 use crate::events::FailedGuard;
-use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Survivors, Tag, Trace, Tracer, Value};
+use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Survivors, Tag, Trace, Tracer, Value, Variable};
 use crate::host::Host;
 use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
@@ -145,6 +146,11 @@ pub struct Lua {
     pub buffer: Vec<u8>,
     /// The error being raised must not reach an `xpcall` handler.
     pub skips_handler: bool,
+    pub error_origin: Option<Origin>,
+    /// The integer that `Burn` nodes count down.
+    pub fuel: Gc<Variable>,
+    /// Whether code that is loaded gets those nodes.
+    burns_fuel: bool,
     pub(super) dumps: DumpCache,
     pub(in crate::lua) library: LibraryState,
     pub(in crate::lua) embedder: EmbedderState,
@@ -192,9 +198,23 @@ impl Lua {
             pieces: Vec::new(),
             buffer: Vec::new(),
             skips_handler: false,
+            error_origin: None,
+            fuel: heap.allocate(Variable { value: Value::int(i64::MAX).into() }),
+            burns_fuel: false,
             dumps: DumpCache::default(),
             library: LibraryState::default(),
             embedder: EmbedderState::default(),
+        }
+    }
+
+    pub fn burns_fuel(&self) -> bool {
+        self.burns_fuel
+    }
+
+    /// Has all code that is loaded from now on count its steps.
+    pub fn start_burning_fuel(&mut self) {
+        if !std::mem::replace(&mut self.burns_fuel, true) {
+            self.dumps = DumpCache::default();
         }
     }
 
@@ -247,6 +267,7 @@ impl Trace for Lua {
             self.no_late_mode.into(),
             self.review.not_due.into(),
             self.scratch.into(),
+            self.fuel.into(),
         ];
         objects.into_iter().for_each(|object| tracer.object(object));
         let strings = self.events.iter().chain(&self.type_names.0).chain(&self.characters.0);

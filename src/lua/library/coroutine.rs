@@ -9,6 +9,7 @@ use super::steps::return_all;
 use super::{Coroutine, Functions, Native, Outcome, new_library, protect};
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::error::{Error, is_out_of_memory};
+use crate::lua::lang::levels::Origin;
 use crate::lua::lang::{Lua, NativeResult, Vm};
 use crate::lua::object::table::Table;
 use crate::vm::CoroutineStatus::{Failed, Normal, Running, Suspended};
@@ -97,9 +98,17 @@ pub fn resume_or_raise(vm: &mut Vm) -> NativeResult {
         return Err(Error::library(reason));
     }
     Ok(Outcome::Resume(coroutine, vm.count() - 1, |vm| match check_coroutine(vm)?.status() {
-        Failed => Err(Error::value(vm.pop())),
+        Failed => {
+            note_origin(vm, check_coroutine(vm)?);
+            Err(Error::value(vm.pop()))
+        }
         _ => Ok(Outcome::Return(vm.count() - 1)),
     }))
+}
+
+/// For a coroutine that has just failed, and whose error is on top.
+fn note_origin(vm: &mut Vm, coroutine: Coroutine) {
+    Origin::note(vm, coroutine, vm.at(vm.top() - 1));
 }
 
 fn wrap(vm: &mut Vm) -> NativeResult {
@@ -124,10 +133,13 @@ fn resume_wrapped(vm: &mut Vm) -> NativeResult {
 #[inline(always)]
 fn resuming_wrapped(vm: &Vm, coroutine: Coroutine) -> Switch<Lua> {
     Switch::resume(coroutine, vm.count(), |vm| match wrapped(vm) {
-        coroutine if coroutine.status() == Failed => close_then(vm, coroutine, |vm| match vm.pop() {
-            error if is_out_of_memory(error) => Err(OutOfMemory.into()),
-            error => Err(blame_caller(error)),
-        }),
+        coroutine if coroutine.status() == Failed => {
+            note_origin(vm, coroutine);
+            close_then(vm, coroutine, |vm| match vm.pop() {
+                error if is_out_of_memory(error) => Err(OutOfMemory.into()),
+                error => Err(blame_caller(error)),
+            })
+        }
         _ => return_all(vm),
     })
 }

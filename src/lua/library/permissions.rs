@@ -78,6 +78,16 @@ impl Permissions {
         Permissions { libraries, files: false, system: false, exit: false, ..self }
     }
 
+    /// Adds `io`, and files for `require` and its kin.
+    pub fn with_files(self) -> Permissions {
+        Permissions { libraries: self.libraries | bits_of(&["io"]), files: true, ..self }
+    }
+
+    /// Adds what `os` has for files, commands and the environment, if that library is there.
+    pub fn with_system(self) -> Permissions {
+        Permissions { system: true, ..self }
+    }
+
     /// The whole of each of these libraries, and the basic functions. The error is a message.
     pub fn of(names: &[&str]) -> Result<Permissions, String> {
         if let Some(unknown) = names.iter().find(|&&name| name != "base" && bits_of(&[name]) == 0) {

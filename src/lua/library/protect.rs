@@ -174,6 +174,7 @@ pub(super) fn unwind(vm: &mut Vm) -> NativeResult {
 fn catch(vm: &mut Vm) -> NativeResult {
     let (index, base) = nearest_protected(vm).expect("the unwinder has found a protected frame");
     let error = vm.pop();
+    vm.language.error_origin = None;
     let guard = Guard::of(vm.at(base + GUARD));
     let pending = values_to_close(vm.thread(), index + 1);
     vm.drop_frames_above(index);

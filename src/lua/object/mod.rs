@@ -1,5 +1,6 @@
 //! Lua's own kinds of object: tables and userdata. They need a heap, and know nothing of an engine.
 
+pub mod numbers;
 pub mod table;
 pub mod userdata;
 pub mod work;

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::mem::offset_of;
 
+use super::numbers::View;
 use super::table::Table;
 use super::table::layout::METATABLES;
 use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
@@ -18,6 +19,7 @@ pub struct Userdata {
     pub payload: Box<dyn Any + Send>,
     /// What the host says that the payload holds.
     pub outside_bytes: usize,
+    pub numbers: View,
 }
 
 impl Userdata {
@@ -30,6 +32,7 @@ impl Userdata {
             user_values: vec![Cell::new(Value::NIL); user_values].into(),
             payload: Box::new(payload),
             outside_bytes: 0,
+            numbers: View::default(),
         }
     }
 }

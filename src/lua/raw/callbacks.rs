@@ -5,9 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Contained, Context};
 use crate::heap::{Gc, Kind, Object, OutOfMemory, Str, Value};
+use crate::lua::lang::chain::FunctionMembers;
 use crate::lua::lang::error::Error;
-use crate::lua::lang::{Function, NativeResult, Vm};
+use crate::lua::lang::{Function, NativeResult, Vm, levels};
 use crate::lua::library::{blame_caller, io, steps};
+use crate::lua::object::table::Table;
+use crate::lua::object::userdata::Userdata;
 use crate::vm::Outcome;
 
 /// A `lua_CFunction`, with its upvalues as its fields.
@@ -75,6 +78,27 @@ impl Context<'_> {
         let owner = self.0.heap.allocate(Owner(Contained::new(callback)));
         let function = self.0.new_native("host function", call, &[owner.into()]);
         self.push_new(function)
+    }
+
+    /// As [`Context::push_function`], for a function that can also be indexed, through the `__index` and
+    /// `__newindex` of the table that a [reference](Context::new_ref) names. `[-0, +1]`
+    pub fn push_function_with_members(
+        &mut self,
+        callback: Box<dyn Callback>,
+        metatable: u32,
+    ) -> Result<(), OutOfMemory> {
+        let members = Userdata::new(FunctionMembers, 0);
+        members.metatable.set(Table::of(self.state().references.get(metatable).value));
+        let members = self.0.heap.allocate(members);
+        let owner = self.0.heap.allocate(Owner(Contained::new(callback)));
+        let function = self.0.new_native("host function", call, &[owner.into(), members.into()]);
+        self.push_new(function)
+    }
+
+    /// `luaL_where` for level 1: `file:line: ` of the call to the running callback, unless a library function
+    /// made it. `[-0, +0]`
+    pub fn caller_position(&self) -> String {
+        levels::position(self.0, 1)
     }
 
     /// `lua_tocfunction`: the callback of a function that was made from a `T`. `[-0, +0]`

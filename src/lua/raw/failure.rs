@@ -2,16 +2,12 @@
 
 use crate::heap::{Str, Value};
 use crate::lua::lang::error::OUT_OF_MEMORY;
-use crate::lua::lang::levels::{Level, levels};
+use crate::lua::lang::levels::{self, Frame};
 use crate::lua::lang::load::shown_name;
 use crate::lua::lang::state::{Event, Type};
 use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::library;
-use crate::lua::library::Coroutine;
 use crate::vm::{self, Run};
-
-/// A stack that has overflowed has far more, and they are all alike.
-const MAX_FRAMES: usize = 200;
 
 /// The status code of a [`Failure`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +23,8 @@ pub enum FailureKind {
     Interrupted,
     /// The run's deadline passed.
     TimedOut,
+    /// The engine's [`Fuel`](super::Fuel) ran out.
+    OutOfFuel,
 }
 
 /// Why a chunk did not load, or a call did not return.
@@ -41,18 +39,6 @@ pub struct Failure {
     pub has_value: bool,
     /// The Lua functions that were running, innermost first.
     pub frames: Vec<Frame>,
-}
-
-/// An activation of a function written in Lua.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Frame {
-    /// The function's name, such as `main`, `Shape:area` or `function@12`.
-    pub name: String,
-    /// The name of its chunk.
-    pub source: String,
-    /// The line that it had reached.
-    pub line: u32,
 }
 
 #[derive(Default)]
@@ -71,6 +57,7 @@ impl Failure {
                 (FailureKind::Runtime, format!("the script exited with code {code}"))
             }
             vm::Failure::TimedOut => (FailureKind::TimedOut, "timed out".into()),
+            vm::Failure::OutOfFuel => (FailureKind::OutOfFuel, "the budget is spent".into()),
             vm::Failure::Cancelled => (FailureKind::Interrupted, "aborted".into()),
             _ => {
                 (FailureKind::Runtime, "stack overflow (too many nested calls from the host into Lua)".into())
@@ -110,21 +97,11 @@ impl Failure {
     }
 }
 
-/// Innermost first.
-pub(super) fn frames_of(vm: &Vm, coroutine: Coroutine) -> Vec<Frame> {
-    let describe = |Level { activation, .. }| {
-        let target = activation.target();
-        let line = target.line_of(activation.node_index()?);
-        Some(Frame { name: target.name().into(), source: target.signature()?.source.to_string(), line })
-    };
-    levels(vm, &coroutine).filter_map(describe).take(MAX_FRAMES).collect()
-}
-
 /// The message handler. It leaves the error as it is.
 pub(super) fn record(vm: &mut Vm) -> NativeResult {
     fn finish(vm: &mut Vm) -> NativeResult {
         let text = vm.argument(1).get::<Str>().map(|text| text.to_text());
-        let frames = frames_of(vm, vm.running());
+        let frames = levels::frames_of_error(vm, vm.running(), vm.argument(0));
         let run = vm.current_run().map_or(0, Run::number) as usize;
         let reports = &mut vm.language.embedder.reports;
         reports.resize_with(reports.len().max(run + 1), || None);

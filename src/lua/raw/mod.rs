@@ -35,12 +35,14 @@
 #[doc = include_str!("../../../docs/raw-api.md")]
 struct Manual;
 
+mod buffers;
 mod builtins;
 mod callbacks;
 mod chunks;
 mod console;
 mod contained;
 mod failure;
+mod fuel;
 mod members;
 mod pointers;
 mod program;
@@ -55,7 +57,8 @@ mod values;
 pub use builtins::Builtin;
 pub use callbacks::{Callback, Reply};
 pub(crate) use contained::Contained;
-pub use failure::{Failure, FailureKind, Frame};
+pub use failure::{Failure, FailureKind};
+pub use fuel::Fuel;
 pub(crate) use pointers::{EnginePointer, Strings, Unrooted};
 pub use program::{Program, Step};
 pub use runs::{Status, StopReason};
@@ -63,8 +66,10 @@ pub use tables::{StoreError, TableForm};
 pub use values::Item;
 
 pub use crate::heap::OutOfMemory;
+pub use crate::lua::lang::levels::Frame;
 pub use crate::lua::lang::state::Type;
 pub use crate::lua::library::Permissions;
+pub use crate::lua::object::numbers::Element;
 pub use crate::vm::{Bounds, CoroutineStatus};
 use slab::Slab;
 
@@ -89,14 +94,17 @@ pub struct Context<'a>(&'a mut Vm);
 #[derive(Default)]
 pub(in crate::lua) struct State {
     stack: Vec<Value>,
-    references: Slab<Value>,
+    references: Slab<references::Reference>,
     /// The callbacks that are running. Neither the `debug` library nor a callback can drop one from here.
     callbacks: Vec<Value>,
     /// By the number of a run.
     stages: Vec<runs::Stage>,
     /// By the number of a run: what the message handler found at its latest error.
     reports: Vec<Option<failure::Report>>,
+    buffer_metatable: Option<Table>,
     was_opened: bool,
+    /// The engine's count of work at which the library's fuel runs out.
+    fuel_end: Option<u64>,
     /// `None` until the engine is opened, and after a panic has unwound a run.
     roots: Option<Roots>,
 }
@@ -120,7 +128,8 @@ impl Trace for State {
         for values in [&self.stack, &self.callbacks] {
             values.iter().for_each(|&value| tracer.value(value));
         }
-        self.references.iter().for_each(|&value| tracer.value(value));
+        self.references.iter().for_each(|reference| reference.trace(tracer));
+        tracer.optional(self.buffer_metatable);
         if let Some(Roots { xpcall, handler, weak, lists }) = self.roots {
             let roots: [Value; 4] = [xpcall.into(), handler.into(), weak.into(), lists.into()];
             roots.into_iter().for_each(|root| tracer.value(root));
@@ -201,6 +210,12 @@ impl Context<'_> {
     /// Refuses memory past this many bytes, as a `lua_Alloc` could.
     pub fn set_memory_limit(&mut self, bytes: usize) {
         self.0.heap.set_limit(bytes);
+    }
+
+    /// Says how much of the host's own memory the userdata and callbacks keep alive, in all. The collector keeps
+    /// pace with that, but the memory limit does not count it.
+    pub fn set_host_bytes(&mut self, bytes: u64) {
+        self.0.heap.set_host_bytes(bytes);
     }
 
     /// Whether there is work for [`Context::compile_for`].

@@ -15,9 +15,11 @@
 use std::fmt;
 use std::ptr::NonNull;
 
-use super::{Context, Engine};
+use super::{Context, Element, Engine};
 use crate::heap::{Gc, Heap, Str, Value};
 use crate::lua::lang::Vm;
+use crate::lua::object::numbers::Numbers;
+use crate::lua::object::userdata::Userdata;
 
 /// A value that the collector does not see here. `==` is identity.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +48,15 @@ impl Context<'_> {
     pub(super) fn borrow<T>(&self, object: Gc<T>) -> &T {
         // SAFETY: it is alive now, and nothing is collected while the context is borrowed.
         unsafe { object.borrow_unbounded() }
+    }
+
+    /// The items of a [numeric buffer](Context::new_buffer) that was made of `T`. They never move. `[-0, +0]`
+    pub fn to_buffer<T: Element>(&mut self, index: usize) -> Option<&mut [T]> {
+        let userdata = self.borrow(self.at(index).get::<Userdata>()?);
+        let Numbers(items) = userdata.payload.downcast_ref::<Numbers<T>>()?;
+        // SAFETY: a cell is laid out as its content. Only the engine has other ways to the items, and it
+        // neither runs nor collects while the context is borrowed uniquely.
+        Some(unsafe { std::slice::from_raw_parts_mut(items.as_ptr().cast_mut().cast(), items.len()) })
     }
 
     #[inline]

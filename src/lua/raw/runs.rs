@@ -1,9 +1,10 @@
 //! A host's calls. Each is protected, so that variables are closed and errors keep their frames.
 
-use super::failure::{Failure, FailureKind, Report, frames_of};
+use super::failure::{Failure, FailureKind, Report};
 use super::{Bounds, Context, Reply};
 use crate::heap::{Collection, Value};
 use crate::lua::lang::Vm;
+use crate::lua::lang::levels::frames_of;
 use crate::lua::library::io;
 use crate::lua::library::protect::Catcher;
 use crate::vm;

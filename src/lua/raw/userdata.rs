@@ -1,9 +1,10 @@
 //! The host's own objects, as Lua values.
 
 use std::any::Any;
+use std::cell::Cell;
 
 use super::{Contained, Context};
-use crate::heap::OutOfMemory;
+use crate::heap::{Gc, OutOfMemory, Value};
 use crate::lua::lang::operators;
 use crate::lua::object::table::Table;
 use crate::lua::object::userdata::Userdata;
@@ -31,11 +32,31 @@ impl Context<'_> {
         if outside_bytes > MAX_OUTSIDE_BYTES {
             return Err(OutOfMemory);
         }
-        let metatable = Table::of(*self.state().references.get(metatable));
-        let userdata = Userdata { outside_bytes, ..Userdata::new(Contained::new(value), 0) };
+        let metatable = Table::of(self.state().references.get(metatable).value);
+        let userdata = Userdata { outside_bytes, ..Userdata::new(Contained::new(value), 1) };
         let userdata = self.0.heap.allocate(userdata).into();
         operators::set_metatable(self.0, userdata, metatable);
         self.push_new(userdata)
+    }
+
+    /// `lua_getiuservalue`: pushes the one value that a userdata keeps for the host, at first nil. `[-0, +1]`
+    pub fn get_user_value(&mut self, index: usize) {
+        let userdata = self.userdata(index);
+        self.push(userdata.user_values.first().map_or(Value::NIL, Cell::get));
+    }
+
+    /// `lua_setiuservalue`: pops that value. Says whether there was a place for it, which a file or a buffer
+    /// lacks. `[-1, +0]`
+    pub fn set_user_value(&mut self, index: usize) -> bool {
+        let userdata = self.userdata(index);
+        let value = self.at(self.first_of(1));
+        self.pop(1);
+        self.0.heap.touch(userdata);
+        userdata.user_values.first().map(|place| place.set(value)).is_some()
+    }
+
+    fn userdata(&self, index: usize) -> Gc<Userdata> {
+        self.at(index).get().expect("the value is a userdata")
     }
 
     /// `luaL_testudata`: the value of a userdata that was made from a `T`. `[-0, +0]`

@@ -55,6 +55,8 @@ pub struct Excerpt<'a> {
     pub constants: Vec<(Box<str>, Folded)>,
     /// See `Prototype::is_stripped`.
     pub is_stripped: bool,
+    /// Whether its code gets `Instruction::Burn`. A dump does not say.
+    pub burns_fuel: bool,
 }
 
 impl Excerpt<'_> {
@@ -67,6 +69,7 @@ impl Excerpt<'_> {
             upvalues: ["_ENV".into()].into(),
             constants: Vec::new(),
             is_stripped: false,
+            burns_fuel: false,
         }
     }
 }

@@ -77,6 +77,7 @@ narrow_instructions! {
     Unary { operator: UnaryOperator, result: Register, operand: Register },
     Concat { first: Register, count: u8 },
     Jump { to: Label },
+    Burn { steps: u32 },
     Test { value: Register, when: bool, to: Label },
     Call { function: Register, arguments: Count, results: Count },
     Return { first: Register, count: Count },

@@ -465,6 +465,11 @@ pub enum Instruction {
         count: Count,
     },
 
+    /// Takes this much of the engine's fuel. If code burns any, one starts each function and ends each loop's body.
+    Burn {
+        steps: u32,
+    },
+
     /// Checks that the value in `slot` (which is not yet in a cell) can be closed. The variable's
     /// `Local::start` lies after this.
     MarkClose {

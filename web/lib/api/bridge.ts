@@ -5,11 +5,13 @@
 
 import type { Engine } from "../trufa/engine.js";
 import type { Instance } from "./instance.js";
-import type { LuaFunction, LuaValue, RunOptions } from "./types.js";
+import type { Limits } from "./limits.js";
+import type { LuaFunction, LuaOptions, LuaValue, RunOptions } from "./types.js";
 
 export interface Bridge {
   readonly engine: Engine;
   readonly instance: Instance;
+  readonly options: LuaOptions;
   readonly handles: HandleTable;
   readonly foreigners: ForeignTable;
   readonly runs: Runner;
@@ -26,10 +28,16 @@ export interface Bridge {
 export interface HandleTable {
   /** The handle of a value on the stack. */
   of(index: number, kind: number): LuaValue;
+  /** Makes this the handle of a value on the stack that has none. */
+  adopt(index: number, handle: LuaValue): void;
   /** Pushes a handle's value, and says whether it is a handle. Another engine's function is not. */
   push(value: object): boolean;
   release(handle: LuaValue): void;
   builtin(number: number): LuaFunction;
+  /** The limits that a use of this value inherits, if it is a handle that a run has lent to the host. */
+  lenderOf(value: unknown): Limits | undefined;
+  /** Lets JavaScript's collector know if dropped handles may be holding much. */
+  reviewMemory(): void;
 }
 
 /** JavaScript's values within Lua. */
@@ -45,10 +53,19 @@ export interface ForeignValue {
 }
 
 export interface Runner {
-  call(callee: unknown, args: unknown[], options?: RunOptions): Promise<unknown[]>;
-  callSync(callee: unknown, args: unknown[], options?: RunOptions): unknown[];
-  /** Notes the promise that the running host function has returned. */
+  /** The limits of the run for which handles are now being made, unless they are the host's own. */
+  readonly lender: Limits | undefined;
+  /** A call inherits limits through its receiver, or else its callee. */
+  call(callee: unknown, args: readonly unknown[], options?: RunOptions, receiver?: LuaValue): Promise<unknown[]>;
+  callSync(callee: unknown, args: readonly unknown[], options?: RunOptions, receiver?: LuaValue): unknown[];
+  /** Does something with a handle under the limits that it inherits. */
+  onBehalfOf<Result>(handle: LuaValue, action: () => Result): Result;
+  /** Counts the work of a conversion, and throws if that or the clock ends the run that it is for. */
+  charge(work: number): void;
+  /** Has the run wait for the promise that the running host function has returned. */
   awaitPromise(promise: PromiseLike<unknown>): void;
-  /** Pushes what a host function has thrown, and says whether there was memory for that. */
+  /** Notes a promise that a script gets as a value. */
+  watchPromise(promise: Promise<unknown>): void;
+  /** Pushes what the running host function has thrown, and says whether there was memory for that. */
   pushError(error: unknown): boolean;
 }

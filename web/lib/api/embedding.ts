@@ -2,6 +2,7 @@
 
 import type { Engine } from "../trufa/engine.js";
 import type { Bridge } from "./bridge.js";
+import { MemoryFiles } from "./files.js";
 import { Foreigners } from "./foreign.js";
 import { Handles } from "./handles.js";
 import { embeddedHost, type Platform } from "./host.js";
@@ -12,25 +13,31 @@ import type { LuaOptions } from "./types.js";
 export class Embedding implements Bridge {
   readonly engine: Engine;
   readonly instance: Instance;
+  readonly options: LuaOptions;
+  readonly files: MemoryFiles | undefined;
   readonly handles = new Handles(this);
   readonly foreigners = new Foreigners(this);
-  readonly runs = new Runs(this);
-  readonly hasListener: boolean;
+  readonly runs: Runs;
   isClosed = false;
   isReporting = false;
 
   constructor(instance: Instance, platform: Platform, options: LuaOptions, settings: [string, string][]) {
-    const { libs, stdout, onEvent } = options;
-    const system = libs?.some((name) => name === "io" || name === "os") ? platform.system?.() : undefined;
-    const output = this.#reporting(stdout?.bind(options) ?? platform.output("stdout"));
-    const host = embeddedHost(output, this.#reporting(platform.output("stderr")), system);
+    const { files, environment, modules, stdout, onEvent } = options;
+    const libs = options.libs && [...options.libs, ...(modules ? ["package"] : [])];
     this.instance = instance;
-    this.hasListener = onEvent !== undefined;
+    this.options = { ...options };
+    this.files = files && new MemoryFiles(files, options.memoryLimit);
+    const reachesOut = libs?.some((name) => name === "io" || name === "os");
+    const system = this.files ?? (reachesOut ? platform.system?.() : undefined);
+    const output = this.#reporting(stdout?.bind(options) ?? platform.output("stdout"));
+    const host = embeddedHost(output, this.#reporting(platform.output("stderr")), system, environment);
+    const listener = onEvent && this.#reporting(onEvent.bind(options));
     try {
-      this.engine = new instance.Engine(host, settings, libs, onEvent && this.#reporting(onEvent.bind(options)));
+      this.engine = new instance.Engine(host, settings, libs, Boolean(files), Boolean(files ?? environment), listener);
     } catch (error) {
       throw typeof error === "string" ? new TypeError(error) : error;
     }
+    this.runs = new Runs(this);
   }
 
   enter<Result>(action: (base: number) => Result): Result {

@@ -1,6 +1,10 @@
 import type { FAILURE_KINDS } from "./codes.js";
 import type { Frame } from "./types.js";
 
+function describe({ name, source, line }: Frame): string {
+  return `\n\t${source}:${line}: in ${name === "main" ? "main chunk" : `function '${name}'`}`;
+}
+
 /** A failure of a script. Its `cause` is what a host function threw, or an abort's reason. */
 export class LuaError extends Error {
   override readonly name = "LuaError";
@@ -15,6 +19,11 @@ export class LuaError extends Error {
     this.kind = kind;
     this.value = details.value;
     this.frames = details.frames ?? [];
+  }
+
+  /** The message and the frames, for the script's author. */
+  get traceback(): string {
+    return `${this.message}\nstack traceback:${this.frames.map(describe).join("")}`;
   }
 }
 

@@ -3,11 +3,13 @@
 export type * from "../events.js";
 export type { EngineOptions } from "./engine-options.js";
 export { LuaError } from "./error.js";
+export { json } from "./json.js";
 export { type Handle, type Multiple, multiple } from "./markers.js";
 export type {
   Frame,
   LoadOptions,
   Lua,
+  LuaBuffer,
   LuaCoroutine,
   LuaFunction,
   LuaOptions,
@@ -15,4 +17,5 @@ export type {
   LuaValue,
   ReadOptions,
   RunOptions,
+  WriteOptions,
 } from "./types.js";

@@ -3,17 +3,24 @@
 import type { Bridge, HandleTable } from "./bridge.js";
 import { Builtin, Kind } from "./codes.js";
 import { readValues } from "./from-lua.js";
-import type { LuaCoroutine, LuaFunction, LuaTable, LuaValue, RunOptions } from "./types.js";
+import type { Limits } from "./limits.js";
+import { checkOptions, WRITE_OPTIONS } from "./options.js";
+import { Probation } from "./probation.js";
+import type { LuaCoroutine, LuaFunction, LuaTable, LuaValue, RunOptions, WriteOptions } from "./types.js";
 
 /** Where the engine is older than the symbol, compilers of `using` look for this one. */
 export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
 interface Held {
-  readonly owner: Handles;
+  readonly bridge: Bridge;
   readonly identity: number;
   readonly handle: WeakRef<LuaValue>;
   /** Unset once it is released. */
   number: number | undefined;
+  /** The runs that have passed it to a host function. */
+  lenders: Limits[];
+  /** Whether the host has also asked for it on its own account. */
+  isHostsOwn: boolean;
 }
 
 const heldBy = new WeakMap<object, Held>();
@@ -22,33 +29,50 @@ export function isHandle(value: object): boolean {
   return heldBy.has(value);
 }
 
+/** The engine of a handle. */
+export function bridgeOf(handle: object): Bridge {
+  return (heldBy.get(handle) as Held).bridge;
+}
+
+/** Makes `alias` stand for the same Lua value as a handle, which it must keep alive. */
+export function addAlias(alias: object, handle: object): void {
+  heldBy.set(alias, heldBy.get(handle) as Held);
+}
+
 export class Handles implements HandleTable {
   readonly #bridge: Bridge;
   readonly #byIdentity = new Map<number, Held>();
   readonly #collected = new FinalizationRegistry<Held>((held) => this.#release(held));
+  readonly #probation: Probation;
   readonly #builtins: LuaFunction[] = [];
 
   constructor(bridge: Bridge) {
     this.#bridge = bridge;
+    this.#probation = new Probation(bridge);
   }
 
   of(index: number, kind: number): LuaValue {
     const bridge = this.#bridge;
-    const identity = bridge.engine.identity(index);
-    const known = this.#byIdentity.get(identity)?.handle.deref();
-    if (known) return known;
-    const handle = kind === Kind.Function ? newFunction(bridge) : new (CLASSES[kind] ?? Value)(bridge);
-    const held = { owner: this, identity, handle: new WeakRef(handle), number: bridge.engine.hold(index) };
-    heldBy.set(handle, held);
-    this.#byIdentity.set(identity, held);
-    this.#collected.register(handle, held);
+    let handle = this.#byIdentity.get(bridge.engine.identity(index))?.handle.deref();
+    if (!handle) {
+      handle = kind === Kind.Function ? newFunction(bridge) : new (CLASSES[kind] ?? Value)();
+      this.#probation.add(this.#hold(index, handle));
+    }
+    const held = heldBy.get(handle) as Held;
+    const { lender } = bridge.runs;
+    if (!lender) held.isHostsOwn = true;
+    else if (!held.lenders.includes(lender)) held.lenders = [...held.lenders.filter((it) => !it.hasEnded), lender];
     return handle;
+  }
+
+  adopt(index: number, handle: LuaValue): void {
+    this.#hold(index, handle);
   }
 
   push(value: object): boolean {
     const held = heldBy.get(value);
-    if (!held || (held.owner !== this && typeof value === "function")) return false;
-    if (held.owner !== this) throw new TypeError("the handle belongs to another Lua engine");
+    if (!held || (held.bridge !== this.#bridge && typeof value === "function")) return false;
+    if (held.bridge !== this.#bridge) throw new TypeError("the handle belongs to another Lua engine");
     if (held.number === undefined) throw new TypeError("the handle has been released");
     this.#bridge.engine.pushHeld(held.number);
     return true;
@@ -60,14 +84,47 @@ export class Handles implements HandleTable {
 
   builtin(number: number): LuaFunction {
     return (this.#builtins[number] ??= this.#bridge.enter((base) => {
+      const handle = newFunction(this.#bridge);
       this.#bridge.engine.pushBuiltin(number);
-      return this.of(base, Kind.Function) as LuaFunction;
+      this.adopt(base, handle);
+      return handle;
     }));
+  }
+
+  /**
+   * Nothing tells which of several runs a call is for, so it gets the most time that any of them has. A run that is
+   * over still counts while one of its host functions is at work.
+   */
+  lenderOf(value: unknown): Limits | undefined {
+    const held = heldBy.get(value as object);
+    if (held?.bridge !== this.#bridge) return undefined;
+    let best: Limits | undefined;
+    for (const lender of held.lenders) {
+      const counts = !lender.hasEnded || (lender.pendingPromises > 0 && !held.isHostsOwn);
+      if (counts && (!best || lender.deadline >= best.deadline)) best = lender;
+    }
+    return best;
+  }
+
+  reviewMemory(): void {
+    this.#probation.review();
+  }
+
+  #hold(index: number, handle: LuaValue): Held {
+    const bridge = this.#bridge;
+    const identity = bridge.engine.identity(index);
+    const number = bridge.engine.hold(index);
+    const held = { bridge, identity, handle: new WeakRef(handle), number, lenders: [], isHostsOwn: false };
+    heldBy.set(handle, held);
+    this.#byIdentity.set(identity, held);
+    this.#collected.register(handle, held);
+    return held;
   }
 
   #release(held: Held): void {
     if (held.number !== undefined && this.#bridge.isUsable) this.#bridge.engine.release(held.number);
     if (this.#byIdentity.get(held.identity) === held) this.#byIdentity.delete(held.identity);
+    this.#probation.remove(held);
     held.number = undefined;
   }
 }
@@ -82,21 +139,14 @@ function newFunction(bridge: Bridge): LuaFunction {
   return handle;
 }
 
-/** The private state of the classes below. */
-const bridgeOf = new WeakMap<Value, Bridge>();
-
-function callBuiltin(value: Value, builtin: number, args: unknown[], options?: RunOptions): unknown[] {
-  const bridge = bridgeOf.get(value) as Bridge;
-  return bridge.runs.callSync(bridge.handles.builtin(builtin), [value, ...args], options);
+function callBuiltin(value: Value, builtin: number, args: readonly unknown[], options?: RunOptions): unknown[] {
+  const { runs, handles } = bridgeOf(value);
+  return runs.callSync(handles.builtin(builtin), [value, ...args], options, value);
 }
 
-class Value implements LuaValue {
-  constructor(bridge: Bridge) {
-    bridgeOf.set(this, bridge);
-  }
-
+export class Value implements LuaValue {
   release(): void {
-    bridgeOf.get(this)?.handles.release(this);
+    bridgeOf(this).handles.release(this);
   }
 
   [DISPOSE](): void {
@@ -105,8 +155,8 @@ class Value implements LuaValue {
 }
 
 class Table extends Value implements LuaTable {
-  get(key: unknown, options?: RunOptions): unknown {
-    return callBuiltin(this, Builtin.Index, [key], { live: true, ...options })[0];
+  get<Result>(key: unknown, options?: RunOptions): Result {
+    return callBuiltin(this, Builtin.Index, [key], { live: true, ...options })[0] as Result;
   }
 
   set(key: unknown, value: unknown, options?: RunOptions): void {
@@ -122,20 +172,21 @@ class Table extends Value implements LuaTable {
       let position = 0;
       do position = bridge.engine.nextEntry(table, position);
       while (position > 0);
-      const values = readValues(bridge, table + 1, true);
+      const values = readValues(bridge, table + 1, { live: true });
       return Array.from({ length: values.length / 2 }, (_, index) => [values[2 * index], values[2 * index + 1]]);
     });
   }
 
-  copy(): unknown {
-    return this.#withTable((bridge, table) => readValues(bridge, table)[0]);
+  copy<Result>(options: WriteOptions = {}): Result {
+    checkOptions(options, WRITE_OPTIONS);
+    return this.#withTable((bridge, table) => readValues(bridge, table, options)[0] as Result);
   }
 
   #withTable<Result>(action: (bridge: Bridge, table: number) => Result): Result {
-    const bridge = bridgeOf.get(this) as Bridge;
+    const bridge = bridgeOf(this);
     return bridge.enter((base) => {
       bridge.handles.push(this);
-      return action(bridge, base);
+      return bridge.runs.onBehalfOf(this, () => action(bridge, base));
     });
   }
 }
@@ -145,13 +196,13 @@ class Coroutine extends Value implements LuaCoroutine {
     return callBuiltin(this, Builtin.Status, [])[0] as LuaCoroutine["status"];
   }
 
-  async resume(args: unknown[] = [], options?: RunOptions): Promise<unknown[]> {
-    const { runs, handles } = bridgeOf.get(this) as Bridge;
-    return runs.call(handles.builtin(Builtin.Resume), [this, ...args], options);
+  async resume<Results extends unknown[]>(args: readonly unknown[] = [], options?: RunOptions): Promise<Results> {
+    const { runs, handles } = bridgeOf(this);
+    return runs.call(handles.builtin(Builtin.Resume), [this, ...args], options, this) as Promise<Results>;
   }
 
-  resumeSync(args: unknown[] = [], options?: RunOptions): unknown[] {
-    return callBuiltin(this, Builtin.Resume, args, options);
+  resumeSync<Results extends unknown[]>(args: readonly unknown[] = [], options?: RunOptions): Results {
+    return callBuiltin(this, Builtin.Resume, args, options) as Results;
   }
 }
 

@@ -7,6 +7,12 @@ const STDOUT = 1;
 const STDERR = 2;
 
 type Output = (bytes: Uint8Array) => void;
+type Variables = Readonly<Record<string, string | undefined>>;
+
+/** What reaches beyond an engine. */
+export type System = Pick<Host, "open" | "read" | "write" | "seek" | "close" | "remove" | "rename"> &
+  Pick<Host, "temporaryFile" | "temporaryName"> &
+  Partial<Pick<Host, "environment" | "hasShell" | "execute" | "spawn">>;
 
 /** What differs between Node and the web. */
 export interface Platform {
@@ -14,7 +20,7 @@ export interface Platform {
   /** Where a script's standard output or error goes by default. */
   output(stream: "stdout" | "stderr"): Output;
   /** The files, environment and shell, where there are any. */
-  system?(): Host;
+  system?(): System;
 }
 
 function isOutput(stream: Stream): boolean {
@@ -26,8 +32,9 @@ function refuse(): never {
 }
 
 /** It passes on to `system` whatever reaches beyond the engine, and without one refuses. */
-export function embeddedHost(stdout: Output, stderr: Output, system?: Host): Host {
+export function embeddedHost(stdout: Output, stderr: Output, system?: System, variables?: Variables): Host {
   const start = performance.now();
+  const environment = variables && new Map(Object.entries(variables));
   return {
     now: () => performance.now(),
     cpuTime: () => performance.now() - start,
@@ -35,7 +42,11 @@ export function embeddedHost(stdout: Output, stderr: Output, system?: Host): Hos
     localZone,
     randomSeed: () => Math.floor(Math.random() * Number.MAX_SAFE_INTEGER),
     log: (line) => stderr(new TextEncoder().encode(`${line}\n`)),
-    environment: (name) => system?.environment(name),
+    environment(name) {
+      if (!environment) return system?.environment?.(name);
+      const value = environment.get(new TextDecoder().decode(name));
+      return value === undefined ? undefined : new TextEncoder().encode(value);
+    },
     open: (path, mode) => (system ?? refuse()).open(path, mode),
     read: (stream, buffer) => system?.read(stream, buffer) ?? 0,
     write(stream, bytes) {
@@ -50,8 +61,8 @@ export function embeddedHost(stdout: Output, stderr: Output, system?: Host): Hos
     temporaryName: () => (system ?? refuse()).temporaryName(),
     remove: (path) => (system ?? refuse()).remove(path),
     rename: (from, to) => (system ?? refuse()).rename(from, to),
-    hasShell: () => system?.hasShell() ?? false,
-    execute: (command) => (system ?? refuse()).execute(command),
-    spawn: (command, pipe) => (system ?? refuse()).spawn(command, pipe),
+    hasShell: () => system?.hasShell?.() ?? false,
+    execute: (command) => system?.execute?.(command) ?? refuse(),
+    spawn: (command, pipe) => system?.spawn?.(command, pipe) ?? refuse(),
   };
 }

@@ -11,6 +11,8 @@ export interface Instance {
   crash?: unknown;
 }
 
+type Wasm = NonNullable<LuaOptions["wasm"]>;
+
 /** Gives the bytes at a URL. */
 export type Fetcher = (url: URL) => Promise<BufferSource>;
 
@@ -26,13 +28,13 @@ interface Source {
 const byAddress = new Map<string, Source>();
 const byObject = new WeakMap<object, Source>();
 
-function sourceOf(wasm: NonNullable<LuaOptions["wasm"]>, fetchBytes: Fetcher): Source {
+function sourceOf(wasm: Wasm, fetchBytes: Fetcher): Source {
   const known = wasm instanceof URL ? byAddress.get(wasm.href) : byObject.get(wasm);
   if (known) return known;
   const compile = async (): Promise<WebAssembly.Module> => {
     if (wasm instanceof URL) return WebAssembly.compile(await fetchBytes(wasm));
     const isBytes = ArrayBuffer.isView(wasm) || "byteLength" in wasm;
-    return isBytes ? WebAssembly.compile(wasm as BufferSource) : wasm;
+    return isBytes ? WebAssembly.compile(wasm as BufferSource) : (wasm as WebAssembly.Module);
   };
   const source = { module: compile() };
   if (wasm instanceof URL) byAddress.set(wasm.href, source);
@@ -51,14 +53,15 @@ function hasRoom(instance: Instance): boolean {
   return !instance.crash && instance.enginesMade < MAX_ENGINES && instance.memory.buffer.byteLength < MAX_BYTES;
 }
 
-/** An instance for one more engine. */
-export async function instanceOf(wasm: NonNullable<LuaOptions["wasm"]>, fetchBytes: Fetcher): Promise<Instance> {
+/** An instance for one more engine, or for that engine alone. */
+export async function instanceOf(wasm: Wasm, fetchBytes: Fetcher, isIsolated: boolean): Promise<Instance> {
   const source = sourceOf(wasm, fetchBytes);
+  if (isIsolated) return instantiate(source.module);
   for (;;) {
     const pending = (source.instance ??= instantiate(source.module));
-    const instance = await pending.catch((cause: unknown) => {
+    const instance = await pending.catch((error: unknown) => {
       source.instance = undefined;
-      throw new Error(`cannot load the Lua engine: ${(cause as Error).message}`, { cause });
+      throw error;
     });
     if (hasRoom(instance)) {
       instance.enginesMade += 1;

@@ -22,3 +22,25 @@ export class Multiple {
 export function multiple(...values: unknown[]): Multiple {
   return new Multiple(values);
 }
+
+/** A host function's result that the run waits for, even where promises are values. */
+export class Awaited {
+  readonly promise: PromiseLike<unknown>;
+
+  constructor(promise: PromiseLike<unknown>) {
+    this.promise = promise;
+  }
+}
+
+class Null {
+  toJSON(): null {
+    return null;
+  }
+}
+
+/** Stands for `null` in Lua, where nil would leave a hole. */
+export const NULL: object = Object.freeze(new Null());
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof value === "object" && value !== null && typeof (value as { then?: unknown }).then === "function";
+}

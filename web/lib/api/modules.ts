@@ -1,8 +1,7 @@
 // The searcher behind the `modules` option.
 
-import { multiple } from "./markers.js";
-import { isThenable } from "./proxy.js";
-import type { Lua, LuaOptions, LuaTable } from "./types.js";
+import { Awaited, isThenable, multiple } from "./markers.js";
+import type { Lua, LuaOptions } from "./types.js";
 
 /** After `package.preload`, and before any files. */
 const POSITION = 2;
@@ -13,9 +12,11 @@ export function addModules(lua: Lua, modules: NonNullable<LuaOptions["modules"]>
   const search = (name: string): unknown => {
     if (typeof modules !== "function") return loaderOf(name, Object.hasOwn(modules, name) ? modules[name] : undefined);
     const source = modules(name);
-    return isThenable(source) ? source.then((found) => loaderOf(name, found)) : loaderOf(name, source);
+    return isThenable(source) ? new Awaited(source.then((found) => loaderOf(name, found))) : loaderOf(name, source);
   };
-  const searchers = (lua.get("package", { live: true }) as LuaTable).get("searchers") as LuaTable;
-  for (let index = searchers.length; index >= POSITION; index--) searchers.set(index + 1, searchers.get(index));
-  searchers.set(POSITION, search);
+  const insert = "local searchers, position, search = package.searchers, ... " +
+    "for index = #searchers, position, -1 do searchers[index + 1] = searchers[index] end searchers[position] = search";
+  const setUp = lua.load(insert);
+  lua.callSync(setUp, [POSITION, search], { timeoutMs: Infinity, budget: Infinity });
+  setUp.release();
 }

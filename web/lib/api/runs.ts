@@ -1,26 +1,30 @@
-// Driving runs: their turns, their waits, their limits and their errors.
+// Driving runs: their turns, their waits and their limits.
 
 import type { Bridge, Runner } from "./bridge.js";
-import { FAILURE_KINDS, Kind, Status } from "./codes.js";
+import { Status } from "./codes.js";
 import { LuaError } from "./error.js";
+import { isError, pushError, takeRunFailure } from "./failures.js";
 import { pushResults } from "./foreign.js";
 import { readValues } from "./from-lua.js";
 import { IdleCompiler } from "./idle.js";
+import { Limits, Meter, wakersOf } from "./limits.js";
+import { CALL_OPTIONS, checkOptions } from "./options.js";
 import { pushValues } from "./to-lua.js";
-import { isSliceOver, nextTurn, pauseTime } from "./turns.js";
+import { Turns } from "./turns.js";
 import type { LuaValue, RunOptions } from "./types.js";
 
 /** A longer delay makes a timer fire at once. */
 const MAX_TIMER_MILLISECONDS = 2 ** 31 - 1;
+/** A run with this pause stops at its first poll. */
+const AT_ONCE = 0;
 
 /** Pushes a function and its arguments. Compiling a source text gives up at the deadline. */
 type PushCall = (deadline: number) => void;
-type Settled = { result: unknown } | { error: unknown };
-type RawFailure = [kind: 0 | 1 | 2 | 3, message: string, frames: [name: string, source: string, line: number][]];
+type Settled = { result: unknown } | { error: unknown; position: string };
 
 interface Run {
   readonly number: number;
-  readonly deadline: number;
+  readonly limits: Limits;
   readonly options: RunOptions;
   /** The promise of its latest host function. */
   awaited?: Promise<Settled>;
@@ -28,20 +32,16 @@ interface Run {
   thrown?: Error;
 }
 
-/** The tables behind errors' values, so that an error which passes through JavaScript stays itself. */
-const raisedTables = new WeakMap<LuaError, LuaValue>();
-
-function deadlineOf({ timeoutMs }: RunOptions): number {
-  if (timeoutMs === undefined) return Infinity;
-  if (typeof timeoutMs !== "number" || !(timeoutMs >= 0)) throw new RangeError("timeoutMs must be a number from 0 up");
-  return performance.now() + timeoutMs;
-}
-
 export class Runs implements Runner {
   readonly #bridge: Bridge;
   readonly #compiler: IdleCompiler;
+  readonly #meter: Meter;
+  readonly #turns = new Turns();
   /** The innermost run that is going on. */
   #current: Run | undefined;
+  /** What conversions count against. */
+  #charged: Limits | undefined;
+  lender: Limits | undefined;
   /** Each wakes a run that is waiting. */
   readonly #wakers = new Set<() => void>();
   /** What `stdout` or `onEvent` has thrown. */
@@ -50,84 +50,97 @@ export class Runs implements Runner {
   constructor(bridge: Bridge) {
     this.#bridge = bridge;
     this.#compiler = new IdleCompiler(bridge);
+    this.#meter = new Meter(bridge.engine);
+    if (bridge.options.budget !== undefined) this.#meter.newTank(0);
   }
 
   get isRunning(): boolean {
     return this.#current !== undefined;
   }
 
-  callSync(callee: unknown, args: unknown[], options?: RunOptions): unknown[] {
-    return this.runSync(() => pushValues(this.#bridge, [callee, ...args]), options);
+  get signal(): AbortSignal | undefined {
+    return this.#current?.limits.hostSignal;
   }
 
-  call(callee: unknown, args: unknown[], options?: RunOptions): Promise<unknown[]> {
-    return this.run(() => pushValues(this.#bridge, [callee, ...args]), options);
+  callSync(callee: unknown, args: readonly unknown[], options?: RunOptions, receiver?: LuaValue): unknown[] {
+    if (options) checkOptions(options, CALL_OPTIONS);
+    return this.runSync(() => pushValues(this.#bridge, [callee, ...args], options?.json), options, receiver ?? callee);
   }
 
-  runSync(pushCall: PushCall, options: RunOptions = {}): unknown[] {
+  async call(callee: unknown, args: readonly unknown[], options?: RunOptions, receiver?: LuaValue): Promise<unknown[]> {
+    if (options) checkOptions(options, CALL_OPTIONS);
+    return this.run(() => pushValues(this.#bridge, [callee, ...args], options?.json), options, receiver ?? callee);
+  }
+
+  /** The run inherits limits from the one that is going on, or else through `subject`. */
+  runSync(pushCall: PushCall, options: RunOptions = {}, subject?: unknown): unknown[] {
     return this.#bridge.enter((base) => {
-      const run = this.#start(base, pushCall, options);
-      return this.#advance(run, base, Infinity) as unknown[];
+      const run = this.#start(base, pushCall, options, subject);
+      try {
+        return this.#advance(run, base, Infinity) as unknown[];
+      } finally {
+        run.limits.hasEnded = true;
+      }
     });
   }
 
-  async run(pushCall: PushCall, options: RunOptions = {}): Promise<unknown[]> {
+  async run(pushCall: PushCall, options: RunOptions = {}, subject?: unknown): Promise<unknown[]> {
     const bridge = this.#bridge;
     if (bridge.isReporting) await Promise.resolve();
-    const run = bridge.enter((base) => this.#start(base, pushCall, options));
+    const run = bridge.enter((base) => this.#start(base, pushCall, options, subject));
     // Started by a host function, it must wait until the engine is free.
     if (this.isRunning) await Promise.resolve();
-    let settled: Settled | undefined;
-    for (;;) {
-      if (bridge.isClosed) throw new LuaError("interrupted", "the Lua engine was closed", {});
-      let outcome: unknown[] | number;
-      try {
-        outcome = bridge.enter((base) => this.#goOn(run, base, settled));
-      } finally {
-        // Even short runs, one after another, must not keep the event loop waiting.
-        if (isSliceOver()) await nextTurn();
+    const turns = this.#turns;
+    try {
+      // A short run need not queue behind long ones.
+      let outcome = this.#takeTurn(run, undefined, turns.isFree ? turns.pauseTime() : AT_ONCE);
+      while (typeof outcome === "number") {
+        const settled = outcome === Status.Waiting ? await this.#wait(run, (finish) => void run.awaited?.then(finish)) : undefined;
+        if (!turns.isFree) await this.#wait(run, (finish) => turns.join(finish));
+        outcome = this.#takeTurn(run, settled, turns.pauseTime());
       }
-      if (typeof outcome !== "number") return outcome;
-      settled = outcome === Status.Waiting ? await this.#wait(run) : undefined;
+      return outcome;
+    } finally {
+      run.limits.hasEnded = true;
+      // Even short runs, one after another, must not keep the event loop waiting.
+      if (turns.isSliceOver) await turns.rest();
     }
+  }
+
+  onBehalfOf<Result>(handle: LuaValue, action: () => Result): Result {
+    const lender = this.lender ?? this.#bridge.handles.lenderOf(handle);
+    return this.#within(lender, lender, action);
+  }
+
+  charge(work: number): void {
+    const limits = this.#charged;
+    if (!limits) return;
+    this.#meter.charge(limits.tanks, work);
+    if (limits.isSpent) throw new LuaError("interrupted", "the budget is spent", {});
+    if (limits.hasTimedOut) throw new LuaError("interrupted", "timed out", {});
   }
 
   awaitPromise(promise: PromiseLike<unknown>): void {
+    const run = this.#current as Run;
+    const position = this.#bridge.engine.callerPosition();
     // Handled even if the run cannot wait, or is stopped first.
-    (this.#current as Run).awaited = Promise.resolve(promise).then(
+    run.awaited = Promise.resolve(promise).then(
       (result) => ({ result }),
-      (error: unknown) => ({ error }),
+      (error: unknown) => ({ error, position }),
     );
+    this.watchPromise(run.awaited);
   }
 
-  pushError(error: unknown, run = this.#current): boolean {
-    const isError = error instanceof Error || Object.prototype.toString.call(error) === "[object Error]";
-    let value = error;
-    if (isError) {
-      if (run) run.thrown = error as Error;
-      const raised = error instanceof LuaError ? (raisedTables.get(error) ?? error.value) : undefined;
-      value = raised ?? new TextEncoder().encode((error as Error).message);
-    }
-    try {
-      pushValues(this.#bridge, [value]);
-      return true;
-    } catch (failure) {
-      return !(failure instanceof LuaError) && failure instanceof Error && this.pushError(failure, run);
-    }
+  watchPromise(promise: Promise<unknown>): void {
+    const limits = this.#charged;
+    const settle = (): void => void (limits && (limits.pendingPromises -= 1));
+    if (limits) limits.pendingPromises += 1;
+    // A script that ignores a rejection must not end the process.
+    void promise.then(settle, settle);
   }
 
-  /** The failure that the engine has just reported. Its value is on the stack from `base`, if it has one. */
-  takeFailure(base: number, run?: Run): LuaError {
-    const bridge = this.#bridge;
-    const [number, message, places] = bridge.engine.takeFailure() as RawFailure;
-    const kind = FAILURE_KINDS[number];
-    const frames = places.map(([name, source, line]) => ({ name, source, line }));
-    const [value] = run ? readValues(bridge, base, run.options.live) : [message];
-    const isThrown = run?.thrown && message.endsWith(run.thrown.message);
-    const cause: unknown = kind === "interrupted" ? run?.options.signal?.reason : isThrown ? run.thrown : undefined;
-    const error = new LuaError(kind, message, { value, frames, ...(cause !== undefined && { cause }) });
-    if (run && bridge.engine.kind(base) === Kind.Table) raisedTables.set(error, bridge.handles.of(base, Kind.Table));
-    return error;
+  pushError(error: unknown): boolean {
+    return this.#pushError(this.#current as Run, error, this.#bridge.engine.callerPosition());
   }
 
   wakeAll(): void {
@@ -140,23 +153,48 @@ export class Runs implements Runner {
     if (fault) throw fault.error;
   }
 
-  #start(base: number, pushCall: PushCall, options: RunOptions): Run {
-    const deadline = deadlineOf(options);
-    const { signal } = options;
-    if (signal && typeof signal.addEventListener !== "function") throw new TypeError("signal must be an AbortSignal");
-    if (signal?.aborted) throw new LuaError("interrupted", "aborted", { cause: signal.reason });
-    pushCall(deadline);
-    return { number: this.#bridge.engine.start(base), deadline, options };
+  #within<Result>(charged: Limits | undefined, lender: Limits | undefined, action: () => Result): Result {
+    const outerCharged = this.#charged;
+    const outerLender = this.lender;
+    this.#charged = charged;
+    this.lender = lender;
+    try {
+      return action();
+    } finally {
+      this.#charged = outerCharged;
+      this.lender = outerLender;
+    }
   }
 
-  #goOn(run: Run, base: number, settled: Settled | undefined): unknown[] | number {
-    const hasTimedOut = performance.now() >= run.deadline;
-    if (hasTimedOut || run.options.signal?.aborted) {
-      this.#bridge.engine.stop(run.number, hasTimedOut);
-      throw this.takeFailure(base, run);
+  #start(base: number, pushCall: PushCall, options: RunOptions, subject: unknown): Run {
+    const bridge = this.#bridge;
+    const limits = new Limits(options, bridge.options, this.lender ?? bridge.handles.lenderOf(subject), this.#meter);
+    if (limits.aborted) throw new LuaError("interrupted", "aborted", { cause: limits.abortReason });
+    if (limits.parent?.hasTimedOut) throw new LuaError("interrupted", "timed out", {});
+    this.#within(limits, limits.parent, () => pushCall(limits.deadline));
+    return { number: bridge.engine.start(base), limits, options };
+  }
+
+  /** Gives the results, or the `Status` of a run that is not over. */
+  #takeTurn(run: Run, settled: Settled | undefined, pause: number): unknown[] | number {
+    const bridge = this.#bridge;
+    const { limits } = run;
+    if (bridge.isClosed) throw this.#stopped(run, new LuaError("interrupted", "the Lua engine was closed", {}));
+    try {
+      return bridge.enter((base) => {
+        const { hasTimedOut } = limits;
+        if (hasTimedOut || limits.aborted) {
+          bridge.engine.stop(run.number, hasTimedOut);
+          throw this.#failure(run, base);
+        }
+        if (settled) this.#within(limits, limits, () => this.#answer(run, base, settled));
+        const outcome = this.#advance(run, base, pause);
+        if (outcome === Status.Paused) this.#turns.endSlice();
+        return outcome;
+      });
+    } finally {
+      this.#turns.passOn();
     }
-    if (settled) this.#answer(run, base, settled);
-    return this.#advance(run, base, pauseTime());
   }
 
   #answer(run: Run, base: number, settled: Settled): void {
@@ -168,55 +206,84 @@ export class Runs implements Runner {
     } catch (error) {
       engine.truncate(base);
       // A short string is made even when it is reported as one too many.
-      if (!this.pushError(error, run)) engine.pushText("not enough memory");
+      if (!this.#pushError(run, error, "error" in settled ? settled.position : "")) engine.pushText("not enough memory");
       engine.answer(run.number, base, true);
     }
+  }
+
+  #pushError(run: Run, error: unknown, position: string): boolean {
+    if (isError(error)) run.thrown = error;
+    return pushError(this.#bridge, error, position);
   }
 
   /** Gives the results, or the `Status` of a run that is not over. */
   #advance(run: Run, base: number, pause: number): unknown[] | number {
     const bridge = this.#bridge;
+    const { limits, options } = run;
+    const status = this.#within(limits, limits, () => this.#runEngine(run, pause));
+    this.#compiler.wake();
+    bridge.handles.reviewMemory();
+    if (this.fault && !this.#current) {
+      if (status === Status.Waiting || status === Status.Paused) bridge.engine.stop(run.number, false);
+      this.throwFault();
+    }
+    if (status === Status.Failed) throw this.#failure(run, base);
+    return status === Status.Returned ? this.#within(limits, limits.parent, () => readValues(bridge, base, options)) : status;
+  }
+
+  #runEngine(run: Run, pause: number): number {
+    const { engine, instance } = this.#bridge;
+    const { limits } = run;
     const outer = this.#current;
-    let status: number;
     this.#current = run;
     try {
-      status = bridge.engine.advance(run.number, run.deadline, pause, run.options.signal);
+      this.#meter.drawOn(limits.tanks);
+      const signal = limits.signals.length > 0 ? (limits as Pick<AbortSignal, "aborted"> as AbortSignal) : undefined;
+      const status = engine.advance(run.number, limits.deadline, pause, signal);
+      this.#meter.drawOn(outer?.limits.tanks);
+      return status;
     } catch (error) {
-      bridge.instance.crash ??= error;
+      instance.crash ??= error;
       throw error;
     } finally {
       this.#current = outer;
     }
-    this.#compiler.wake();
-    if (this.fault && !outer) {
-      if (status === Status.Waiting || status === Status.Paused) bridge.engine.stop(run.number, false);
-      this.throwFault();
-    }
-    if (status === Status.Failed) throw this.takeFailure(base, run);
-    return status === Status.Returned ? readValues(bridge, base, run.options.live) : status;
   }
 
-  /** Gives nothing if the run must stop first. */
-  #wait({ awaited, deadline, options: { signal } }: Run): Promise<Settled | undefined> {
+  #failure(run: Run, base: number): LuaError {
+    const { limits, options, thrown } = run;
+    const circumstances = { live: options.live, thrown, abortReason: limits.abortReason };
+    const error = this.#within(limits, limits.parent, () => takeRunFailure(this.#bridge, base, circumstances));
+    return error.kind === "interrupted" ? this.#stopped(run, error) : error;
+  }
+
+  #stopped(run: Run, error: LuaError): LuaError {
+    run.limits.announceStop(error);
+    return error;
+  }
+
+  /** Waits for what `begin` reports. Gives nothing if the run must stop first. */
+  #wait({ limits }: Run, begin: (finish: (settled?: Settled) => void) => void): Promise<Settled | undefined> {
     return new Promise((resolve) => {
       let timer: ReturnType<typeof setTimeout> | undefined;
       const finish = (settled?: Settled): void => {
         clearTimeout(timer);
-        signal?.removeEventListener("abort", wake);
+        for (const signal of limits.signals) wakersOf(signal).delete(wake);
         this.#wakers.delete(wake);
+        this.#turns.leave(finish);
         resolve(settled);
       };
       const wake = (): void => finish();
       // A timer may fire a little early.
       const watch = (): void => {
-        const left = deadline - performance.now();
-        if (left <= 0 || signal?.aborted || this.#bridge.isClosed) wake();
+        const left = limits.deadline - performance.now();
+        if (left <= 0 || limits.aborted || this.#bridge.isClosed) wake();
         else if (left < Infinity) timer = setTimeout(watch, Math.min(Math.ceil(left), MAX_TIMER_MILLISECONDS));
       };
-      signal?.addEventListener("abort", wake);
+      for (const signal of limits.signals) wakersOf(signal).add(wake);
       this.#wakers.add(wake);
-      void awaited?.then(finish);
       watch();
+      if (this.#wakers.has(wake)) begin(finish);
     });
   }
 }

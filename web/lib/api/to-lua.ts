@@ -1,13 +1,14 @@
 // JavaScript values onto the engine's stack.
 
 import type { Bridge } from "./bridge.js";
+import { Effort } from "./effort.js";
 import { outOfMemory } from "./error.js";
-import { Handle, Multiple } from "./markers.js";
+import { Handle, Multiple, NULL } from "./markers.js";
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** By its tag, so that values from another realm are recognized too. */
-function tagOf(value: object): unknown {
+export function tagOf(value: object): unknown {
   return (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
 }
 
@@ -32,9 +33,9 @@ export function checkText(text: string): string {
   return text;
 }
 
-/** Pushes values. Collections become tables, and those that are shared or cyclic stay so. */
-export function pushValues(bridge: Bridge, values: readonly unknown[]): void {
-  if (values.some(isCollection)) new Copier(bridge).push(values);
+/** Pushes values. Collections become tables, and those that are shared or cyclic stay so. JSON keeps its nulls. */
+export function pushValues(bridge: Bridge, values: readonly unknown[], isJson = false): void {
+  if (isJson || values.some(isCollection)) new Copier(bridge, isJson).push(values);
   else for (const value of values) pushSimple(bridge, value);
 }
 
@@ -57,10 +58,14 @@ function pushSimple(bridge: Bridge, value: unknown): void {
 /** It keeps every table on the stack while it works, and needs no recursion. */
 class Copier {
   readonly #bridge: Bridge;
+  readonly #isJson: boolean;
+  readonly #effort: Effort;
   readonly #tables = new Map<unknown, number>();
 
-  constructor(bridge: Bridge) {
+  constructor(bridge: Bridge, isJson: boolean) {
     this.#bridge = bridge;
+    this.#isJson = isJson;
+    this.#effort = new Effort(bridge);
   }
 
   push(values: readonly unknown[]): void {
@@ -71,6 +76,7 @@ class Copier {
     for (const [collection, table] of this.#tables) this.#fill(collection as object, table);
     for (const value of values) this.#pushReserved(value);
     engine.remove(first, first + this.#tables.size);
+    this.#effort.settle();
   }
 
   #reserve(value: unknown): void {
@@ -81,12 +87,17 @@ class Copier {
 
   #pushReserved(value: unknown): void {
     const table = typeof value === "object" ? this.#tables.get(value) : undefined;
-    if (table === undefined) pushSimple(this.#bridge, value);
+    if (table === undefined) pushSimple(this.#bridge, value === null && this.#isJson ? NULL : value);
     else this.#bridge.engine.pushCopy(table);
   }
 
+  #isNil(value: unknown): boolean {
+    return value === undefined || (value === null && !this.#isJson);
+  }
+
   #store(table: number, key: unknown, value: unknown, isField: boolean): void {
-    if (value === undefined || value === null) return;
+    this.#effort.addEntry();
+    if (this.#isNil(value)) return;
     if (key === undefined || key === null || Number.isNaN(key)) throw new TypeError(`a table cannot have the key ${key}`);
     this.#reserve(key);
     this.#reserve(value);
@@ -99,11 +110,13 @@ class Copier {
     if (isList(collection)) {
       let present = 0;
       collection.forEach((value, index) => {
-        if (value !== undefined && value !== null) present += 1;
+        if (!this.#isNil(value)) present += 1;
         this.#store(table, index + 1, value, false);
       });
-      const isEvident = present > 0 && present === collection.length;
-      if (!isEvident && !this.#bridge.engine.markList(table, collection.length)) outOfMemory();
+      const hasHoles = present < collection.length;
+      // In JSON, a list that a script empties must stay a list.
+      const isEvident = !hasHoles && present > 0 && !this.#isJson;
+      if (!isEvident && !this.#bridge.engine.markList(table, hasHoles ? collection.length : 0)) outOfMemory();
     } else if (tagOf(collection) === "Map") {
       for (const [key, value] of collection as Map<unknown, unknown>) this.#store(table, key, value, false);
     } else {

@@ -1,14 +1,15 @@
 // Node's own modules, loaded for a fast start: `import` would run every lazy getter of `node:fs`,
 // and most scripts never need the others.
 
-import { createRequire } from "node:module";
+import Module from "node:module";
 
-const require = createRequire(import.meta.url);
+// Any absolute path serves for these. A bundle may have no `import.meta.url`, and must leave the calls alone.
+const load = Module.createRequire(process.execPath);
 
-export const fs: typeof import("node:fs") = require("node:fs");
-export const childProcess = (): typeof import("node:child_process") => require("node:child_process");
-export const os = (): typeof import("node:os") => require("node:os");
-export const tty = (): typeof import("node:tty") => require("node:tty");
-export const util = (): typeof import("node:util") => require("node:util");
-export const v8 = (): typeof import("node:v8") => require("node:v8");
-export const workerThreads = (): typeof import("node:worker_threads") => require("node:worker_threads");
+export const fs: typeof import("node:fs") = load("node:fs");
+export const childProcess = (): typeof import("node:child_process") => load("node:child_process");
+export const os = (): typeof import("node:os") => load("node:os");
+export const tty = (): typeof import("node:tty") => load("node:tty");
+export const util = (): typeof import("node:util") => load("node:util");
+export const v8 = (): typeof import("node:v8") => load("node:v8");
+export const workerThreads = (): typeof import("node:worker_threads") => load("node:worker_threads");

@@ -162,6 +162,7 @@ fn node_for(body: &Body, instruction: &Instruction) -> NodeSpec<Lua> {
         }
         I::Return { first, count: results } => new(Op::Return).a(slot(first)).b(count(results)),
         I::Varargs { first, count: values } => new(Op::Varargs).a(slot(first)).b(count(values)),
+        I::Burn { steps } => new(Op::Burn).data(steps.into()),
         I::MarkClose { slot: local } => new(Op::MarkClose).a(slot(local)),
         I::Close { slot: local, above_open } => new(Op::Close).a(slot(local)).b(u16::from(above_open)),
     }

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use crate::heap::{Assumption, Gc, Shape, Survivors, Tag, Tracer, Value};
 use crate::lua::lang::extension::Intrinsic;
 use crate::lua::lang::{Lua, Node, Vm};
+use crate::lua::object::numbers::Format;
 use crate::lua::object::table::{Table, TableData, layout};
 use crate::vm::{Arm, Cache, Machine, Miss};
 
@@ -35,6 +36,8 @@ pub enum Action {
     Add { may_grow: bool },
     /// Makes a table of the entry's shape, with room for `slot` slots. Its samples raise that, or else lower it.
     Construct { may_grow: bool },
+    /// Reads or writes an item of a numeric buffer in this format.
+    Buffer(Format),
     /// Runs a library function inline, if the callee is the entry's value.
     Intrinsic(Intrinsic),
 }

@@ -1,7 +1,7 @@
 //! Indexing with a computed key, and the length operator.
 
 use super::arithmetic::current_operands;
-use super::{Op, Step, cache, metamethod, packed};
+use super::{Op, Step, cache, metamethod, numbers, packed};
 use crate::attempt;
 use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Str, Tag, Value};
@@ -147,6 +147,7 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
                 packed::read(m, node, table, position, |m, value| m.produce(node.a.slot(), value))
             });
         }
+        attempt!(m, numbers::read(m, node, receiver, key));
         attempt!(m, node, HOLE, {
             let (table, position) = expect_item(m, receiver, key)?;
             cache::expect_plain(m, table)?;
@@ -298,6 +299,7 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
                 packed::write(m, node, table, position, value)
             });
         }
+        attempt!(m, numbers::write(m, node, [receiver, key, value]));
         attempt!(m, node, HASH, {
             m.try_helper(&ASSIGN, [receiver, key, value])?;
             m.next()
@@ -358,6 +360,10 @@ pub fn length<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         attempt!(m, node, packed::LENGTH, {
             let table = m.expect_pointer(value, TABLE)?;
             let length = packed::length(m, table)?;
+            m.produce_int(node.a.slot(), length)
+        });
+        attempt!(m, node, numbers::LENGTH, {
+            let length = numbers::length(m, value)?;
             m.produce_int(node.a.slot(), length)
         });
         attempt!(m, node, HASH, {

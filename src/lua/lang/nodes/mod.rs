@@ -10,12 +10,14 @@ mod concat;
 mod constructor;
 mod field_get;
 mod field_set;
+mod fuel;
 pub mod index;
 pub mod intrinsics;
 mod lookup;
 mod loops;
 mod metamethod;
 mod misses;
+mod numbers;
 mod packed;
 mod stepping;
 mod variables;
@@ -61,7 +63,7 @@ const WRITES: [Arm; 10] = {
     let [int, float, boolean] = packed::APPENDS;
     [index::ARRAY, index::APPEND, ints, floats, booleans, int, float, boolean, index::HASH, index::HANDLER]
 };
-const LENGTHS: [Arm; 4] = [index::ARRAY, index::STRING, packed::LENGTH, index::HASH];
+const LENGTHS: [Arm; 5] = [index::ARRAY, index::STRING, packed::LENGTH, numbers::LENGTH, index::HASH];
 const EQUALS: [Arm; 6] =
     [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER];
 const ITERATORS: [Arm; 9] = {
@@ -165,6 +167,7 @@ lua_nodes! {
     EqualString "Equal" [] => comparison::equal_string;
     EqualNumber "Equal" [INT, FLOAT, comparison::IDENTITY, comparison::OTHER] => comparison::equal_number;
 
+    Burn "Burn" _ => fuel::burn;
     LoopBack "Loop" [] => basic::loop_back;
     ForPrepare "ForPrepare" [loops::UP, loops::DOWN, loops::STEPPED, FLOAT] => loops::prepare;
     ForLoop "For" [INT, FLOAT] => loops::numeric_step;

@@ -11,8 +11,8 @@ pub fn stepping(node: &Node) -> Stepping<Lua> {
     match node.op {
         Op::Call | Op::TailCall => Stepping::Through(call),
         Op::IteratorCall => Stepping::Through(call_iterator),
-        // Its variable is not in scope until it has run.
-        Op::NewCell => Stepping::Hidden,
+        // A cell's variable is not in scope until its node has run.
+        Op::NewCell | Op::Burn => Stepping::Hidden,
         _ => Stepping::Usual,
     }
 }

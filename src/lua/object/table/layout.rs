@@ -15,6 +15,9 @@ const ITEMS: AliasClass = AliasClass::of_language(2);
 pub const METATABLES: AliasClass = AliasClass::of_language(3);
 pub const SCRATCH: AliasClass = AliasClass::of_language(4);
 const PACKED: AliasClass = AliasClass::of_language(5);
+pub const FUEL: AliasClass = AliasClass::of_language(6);
+/// The items of numeric buffers.
+pub const NUMBERS: AliasClass = AliasClass::of_language(7);
 
 pub const SHAPE: Field<Address> = Field::of_object(offset_of!(TableData, shape), HEAD);
 pub const METATABLE: Field<Address> = Field::of_object(offset_of!(TableData, metatable), METATABLES);

@@ -33,6 +33,7 @@ struct TargetState {
 #[derive(Default)]
 pub struct Builder {
     pub prototype: Prototype,
+    pub burns_fuel: bool,
     top: Register,
     /// By slot: the locals in scope, as indices into `Prototype::locals`.
     scope: Vec<usize>,
@@ -176,11 +177,33 @@ impl Builder {
     }
 
     pub fn jump(&mut self, target: Target, line: u32) {
-        let to = target.0;
-        self.emit(
-            if self.is_bound(target) { Instruction::LoopBack { to } } else { Instruction::Jump { to } },
-            line,
-        );
+        if self.is_bound(target) {
+            self.burn_since(target, line);
+            self.emit(Instruction::LoopBack { to: target.0 }, line);
+        } else {
+            self.emit(Instruction::Jump { to: target.0 }, line);
+        }
+    }
+
+    /// Pays for a turn of the loop that starts at `head`, and for the jump back.
+    pub fn burn_since(&mut self, head: Target, line: u32) {
+        if self.burns_fuel {
+            let start = self.targets[head.0 as usize].position.expect("a loop's head is bound");
+            self.emit(Instruction::Burn { steps: self.here() - start + 2 }, line);
+        }
+    }
+
+    /// Pays for a call. Gives the place, for [`Builder::settle_burn`].
+    pub fn burn_on_entry(&mut self) -> Option<Label> {
+        let at = self.burns_fuel.then(|| self.here())?;
+        self.emit(Instruction::Burn { steps: 0 }, NEXT_LINE);
+        Some(at)
+    }
+
+    /// The function is complete, so its size is known.
+    pub fn settle_burn(&mut self, at: Label) {
+        let steps = self.here();
+        self.prototype.instructions.replace(at, Instruction::Burn { steps });
     }
 
     /// A jump in the place of a test that Lua would run, although its outcome is known. Line hooks must

@@ -67,7 +67,7 @@ impl Generator<'_, '_> {
         self.start_locals(hidden);
         let exit = self.enter_loop();
         self.code.emit(Instruction::ForPrepare { state, exit: exit.0 }, header.do_line);
-        let Target(body) = self.for_body(named, header.body)?;
+        let Target(body) = self.for_body(named, header)?;
         self.code.emit(Instruction::ForLoop { state, body }, header.step_line);
         self.leave_loop(exit, header.end_line);
         self.code.end_locals(state);
@@ -86,7 +86,7 @@ impl Generator<'_, '_> {
         let step = self.code.target();
         let exit = self.enter_loop();
         self.code.jump(step, header.do_line);
-        let Target(body) = self.for_body(named, header.body)?;
+        let Target(body) = self.for_body(named, header)?;
         self.code.bind(step);
         self.code.emit(Instruction::IteratorCall { state, results: named.count }, header.step_line);
         self.code.hold(named.count)?;
@@ -97,13 +97,14 @@ impl Generator<'_, '_> {
     }
 
     /// Returns where the body starts.
-    fn for_body(&mut self, variables: Declarations, body: Block) -> Emitted<Target> {
+    fn for_body(&mut self, variables: Declarations, header: &Loop) -> Emitted<Target> {
         let level = self.code.level();
         let head = self.code.loop_head();
         self.code.reserve(variables.count)?;
         self.start_locals(variables);
-        self.block(body)?;
+        self.block(header.body)?;
         self.code.end_locals(level);
+        self.code.burn_since(head, header.step_line);
         Ok(head)
     }
 }

@@ -33,6 +33,7 @@ const BYTES_PER_TARGET: usize = 512;
 #[derive(Default)]
 pub struct Output {
     pub is_stripped: bool,
+    pub burns_fuel: bool,
     strings: Vec<Rc<[u8]>>,
     /// By symbol.
     string_ids: Vec<Option<StringId>>,
@@ -88,6 +89,7 @@ impl Output {
             _ => self.main.take(),
         };
         let mut code = begun.or_else(|| self.spare.take()).unwrap_or_default();
+        code.burns_fuel = self.burns_fuel;
         let is_function = matches!(part, Part::Function(_));
         let metered_bytes = bytes_with_nodes(&code.prototype);
         let mut generator = Generator {
@@ -184,8 +186,12 @@ impl Generator<'_, '_> {
     fn function(&mut self, function: &Function) -> Emitted<Prototype> {
         self.code.reserve(function.parameters.count)?;
         self.start_locals(function.parameters);
+        let burn = self.code.burn_on_entry();
         self.statements(function.body)?;
         self.return_values(&[], function.body.last_line)?;
+        if let Some(burn) = burn {
+            self.code.settle_burn(burn);
+        }
 
         let upvalues = function.upvalues.iter().map(|&(declaration, source)| {
             let variable = self.ast.variable(declaration);

@@ -43,6 +43,7 @@ pub fn parse(
     let mut workspace = Workspace::take();
     let Workspace { symbols, scopes, ast, output } = &mut *workspace;
     output.is_stripped = excerpt.is_stripped;
+    output.burns_fuel = excerpt.burns_fuel;
     let mut lexer = Lexer::with_symbols(excerpt.text, chunk_name, symbols.take().unwrap_or_default());
     start_scopes(scopes, excerpt, &mut lexer.symbols);
     lexer.line = excerpt.line;

@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
         };
         match self.prototype.instructions.at(at as u32) {
             Load { .. } | LoadNils { .. } | GetUpvalue { .. } | GetUpvalueField { .. } => vec![],
-            NewTable { .. } | Jump { .. } | LoopBack { .. } | Varargs { .. } => vec![],
+            NewTable { .. } | Jump { .. } | LoopBack { .. } | Varargs { .. } | Burn { .. } => vec![],
             Move { source: a, .. } | GetCell { cell: a, .. } | Unary { operand: a, .. } => vec![a],
             NewCell { slot } | MarkClose { slot } | Close { slot, .. } => vec![slot],
             SetUpvalue { value, .. } | SetUpvalueField { value, .. } | Test { value, .. } => vec![value],

@@ -1,0 +1,14 @@
+// The package, on Cloudflare Workers. There a module must be imported, and none can be compiled later.
+
+import { createOn } from "./api/create.js";
+import type { Lua, LuaOptions } from "./api/types.js";
+import { WEB } from "./api/web.js";
+// @ts-expect-error: the platform gives the compiled module, where the types have its exports.
+import wasm from "./trufa/engine_bg.wasm";
+
+export * from "./api/exports.js";
+
+/** Makes a Lua engine. Close it when you are done. */
+export function createLua(options: LuaOptions = {}): Promise<Lua> {
+  return createOn(WEB, { wasm, jit: false, ...options });
+}
