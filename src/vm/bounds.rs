@@ -103,6 +103,13 @@ impl<L: Language> Vm<L> {
         }
     }
 
+    /// Ends the outermost run's turn, if it takes turns.
+    pub(crate) fn pause_soon(&mut self) {
+        if let Some(pause) = self.runs.bounds.first_mut().and_then(|bounds| bounds.pause.as_mut()) {
+            *pause = Duration::ZERO;
+        }
+    }
+
     /// Has every run fail once [`Vm::work_done`] has reached this.
     pub(crate) fn limit_work(&mut self, end: Option<u64>) {
         self.runs.work_end = end;

@@ -39,6 +39,8 @@ const request = (body, call) =>
     }
   });
 
+const many = (byte) => `local s, t = ('${byte}'):rep(1e6), {} for i = 1, 5000 do t[i] = s end`;
+
 export default {
   ...Object.fromEntries(
     Object.keys(callers({ ref: () => {} })).map((way) => [`a time-out stops a callback ${way}`, inherits(way, { timeoutMs: 100 })]),
@@ -72,7 +74,6 @@ export default {
   }),
 
   "one string in many places is converted once": scenario({ memoryLimit: LIMIT }, async (lua) => {
-    const many = (byte) => `local s, t = ('${byte}'):rep(1e6), {} for i = 1, 5000 do t[i] = s end`;
     assert.lengthOf((await lua.run(`${many("x")} return t`))[0][4999], 1e6);
     assert.lengthOf(await lua.run(`${many("x")} return table.unpack(t)`), 5000);
     await failure(lua.run(`${many("\\255")} return t`), "memory");
@@ -112,7 +113,9 @@ export default {
 
   "dropped callbacks are freed in the midst of a run": scenario({ memoryLimit: LIMIT }, async (lua) => {
     lua.set("call", (callback) => callback());
-    await lua.run("for i = 1, 30000 do local text = ('x'):rep(20000) call(function() return #text end) end");
+    for (const bytes of [2e4, 1e6]) {
+      await lua.run(`for i = 1, ${4e8 / bytes} do local text = ('x'):rep(${bytes}) call(function() return #text end) end`);
+    }
   }),
 
   "callbacks that the host keeps count": scenario({ memoryLimit: LIMIT }, async (lua) => {

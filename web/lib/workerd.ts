@@ -9,6 +9,7 @@ import wasm from "./trufa/engine_bg.wasm";
 export * from "./api/exports.js";
 
 /** Makes a Lua engine. Close it when you are done. */
-export function createLua(options: LuaOptions = {}): Promise<Lua> {
+export async function createLua(options: LuaOptions = {}): Promise<Lua> {
+  if (typeof WeakRef === "undefined") throw new Error("Lua needs WeakRef: set compatibility_date to 2025-05-05 or later");
   return createOn(WEB, { wasm, jit: false, ...options });
 }

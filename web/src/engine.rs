@@ -347,6 +347,11 @@ impl Engine {
         fuel.map_or(f64::INFINITY, |fuel| if is_library { fuel.library } else { fuel.steps } as f64)
     }
 
+    #[wasm_bindgen(js_name = pauseSoon)]
+    pub fn pause_soon(&self) {
+        self.with(|context| context.pause_soon());
+    }
+
     pub fn start(&self, function: usize) -> u32 {
         self.with(|context| context.start(function))
     }

@@ -160,6 +160,11 @@ impl Context<'_> {
         self.0.can_await()
     }
 
+    /// For a callback: brings the [`Bounds::pause`] of the outermost run forward to now, if it has one. `[-0, +0]`
+    pub fn pause_soon(&mut self) {
+        self.0.pause_soon();
+    }
+
     fn stage(&mut self, run: u32) -> &mut Stage {
         let stages = &mut self.state().stages;
         while stages.len() <= run as usize {

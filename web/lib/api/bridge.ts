@@ -28,7 +28,7 @@ export interface Bridge {
 export interface HandleTable {
   /** The handle of a value on the stack. */
   of(index: number, kind: number): LuaValue;
-  /** Makes this the handle of a value on the stack that has none. */
+  /** Makes this the handle of a value on the stack that has none. It lasts until it is released. */
   adopt(index: number, handle: LuaValue): void;
   /** Pushes a handle's value, and says whether it is a handle. Another engine's function is not. */
   push(value: object): boolean;
@@ -36,8 +36,8 @@ export interface HandleTable {
   builtin(number: number): LuaFunction;
   /** The limits that a use of this value inherits, if it is a handle that a run has lent to the host. */
   lenderOf(value: unknown): Limits | undefined;
-  /** Lets JavaScript's collector know if dropped handles may be holding much. */
-  reviewMemory(): void;
+  /** A collection by JavaScript that runs should wait for, as dropped handles may be holding much. */
+  readonly relief: Promise<void> | undefined;
 }
 
 /** JavaScript's values within Lua. */

@@ -42,13 +42,12 @@ export function addAlias(alias: object, handle: object): void {
 export class Handles implements HandleTable {
   readonly #bridge: Bridge;
   readonly #byIdentity = new Map<number, Held>();
-  readonly #collected = new FinalizationRegistry<Held>((held) => this.#release(held));
-  readonly #probation: Probation;
+  readonly #probation: Probation<Held>;
   readonly #builtins: LuaFunction[] = [];
 
   constructor(bridge: Bridge) {
     this.#bridge = bridge;
-    this.#probation = new Probation(bridge);
+    this.#probation = new Probation(bridge, (held) => this.#release(held));
   }
 
   of(index: number, kind: number): LuaValue {
@@ -56,7 +55,7 @@ export class Handles implements HandleTable {
     let handle = this.#byIdentity.get(bridge.engine.identity(index))?.handle.deref();
     if (!handle) {
       handle = kind === Kind.Function ? newFunction(bridge) : new (CLASSES[kind] ?? Value)();
-      this.#probation.add(this.#hold(index, handle));
+      this.#probation.add(this.#hold(index, handle), handle);
     }
     const held = heldBy.get(handle) as Held;
     const { lender } = bridge.runs;
@@ -106,8 +105,8 @@ export class Handles implements HandleTable {
     return best;
   }
 
-  reviewMemory(): void {
-    this.#probation.review();
+  get relief(): Promise<void> | undefined {
+    return this.#probation.relief;
   }
 
   #hold(index: number, handle: LuaValue): Held {
@@ -117,7 +116,6 @@ export class Handles implements HandleTable {
     const held = { bridge, identity, handle: new WeakRef(handle), number, lenders: [], isHostsOwn: false };
     heldBy.set(handle, held);
     this.#byIdentity.set(identity, held);
-    this.#collected.register(handle, held);
     return held;
   }
 

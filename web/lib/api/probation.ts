@@ -5,13 +5,16 @@
 // what only such handles keep alive. One that outlives a collection is really held, and counts from then on.
 
 import type { Bridge } from "./bridge.js";
+import { schedule } from "./turns.js";
 
 /** By how much an engine must grow before its handles are worth a collection. */
 const MIN_GROWTH_BYTES = 16 << 20;
 /** Enough to make JavaScript's collector run. It is never written, so the system does not provide the memory. */
 const BALLAST_BYTES = 80 << 20;
-/** While no task can run, more would not help. */
+/** If these do not bring a collection on, more would not. */
 const MAX_BALLASTS = 3;
+/** Nothing promises that a collection will come. */
+const MAX_WAIT_MILLISECONDS = 250;
 
 export interface Candidate {
   /** The engine's reference. Unset once it is released. */
@@ -19,54 +22,83 @@ export interface Candidate {
   readonly handle: WeakRef<object>;
 }
 
-export class Probation {
+export class Probation<Held extends Candidate> {
   readonly #bridge: Bridge;
+  readonly #release: (held: Held) => void;
   /** Those that are older than the canary, an object that dies in the next collection. */
-  #older = new Set<Candidate>();
-  #newer = new Set<Candidate>();
+  #older = new Set<Held>();
+  #newer = new Set<Held>();
   #hasCanary = false;
-  readonly #canaries = new FinalizationRegistry<void>(() => this.#judge());
+  readonly #collected = new FinalizationRegistry<Held | undefined>((held) => (held ? this.#release(held) : this.#judge()));
   #ballasts: ArrayBuffer[] = [];
   /** The least memory that the engine has used since the last ballast. */
   #leastBytes = Infinity;
+  /** Set while the engine is past its limit and a collection has been asked for. Runs that can wait for that do. */
+  relief: Promise<void> | undefined;
+  #relieve: (() => void) | undefined;
 
-  constructor(bridge: Bridge) {
+  constructor(bridge: Bridge, release: (held: Held) => void) {
     this.#bridge = bridge;
+    this.#release = release;
   }
 
-  add(candidate: Candidate): void {
+  /** It is released once JavaScript has collected its handle. */
+  add(candidate: Held, handle: object): void {
+    this.#collected.register(handle, candidate);
     this.#bridge.engine.setProvisional(candidate.number as number, true);
     this.#newer.add(candidate);
     if (!this.#hasCanary) this.#startRound();
+    this.#review();
   }
 
-  remove(candidate: Candidate): void {
+  remove(candidate: Held): void {
     this.#older.delete(candidate);
     this.#newer.delete(candidate);
   }
 
-  review(): void {
-    if (this.#newer.size === 0) return;
-    const bytes = this.#bridge.engine.memoryUsed();
+  #review(): void {
+    const { engine, options } = this.#bridge;
+    const bytes = engine.memoryUsed();
     this.#leastBytes = Math.min(this.#leastBytes, bytes);
     if (bytes - this.#leastBytes < Math.max(MIN_GROWTH_BYTES, this.#leastBytes / 4)) return;
     this.#leastBytes = bytes;
+    // A handle lives at least until its task ends, so only a collection that starts later can free it.
+    schedule(() => this.#addBallast());
+    if (bytes <= (options.memoryLimit ?? Infinity)) return;
+    this.relief ??= this.#nextCollection();
+    engine.pauseSoon();
+  }
+
+  #addBallast(): void {
     if (this.#ballasts.length < MAX_BALLASTS) this.#ballasts.push(new ArrayBuffer(BALLAST_BYTES));
+  }
+
+  #nextCollection(): Promise<void> {
+    return new Promise((resolve) => {
+      const giveUp = setTimeout(() => this.#relieve?.(), MAX_WAIT_MILLISECONDS);
+      this.#relieve = () => {
+        clearTimeout(giveUp);
+        this.relief = undefined;
+        resolve();
+      };
+    });
   }
 
   #startRound(): void {
     this.#older = this.#newer;
     this.#newer = new Set();
     this.#hasCanary = this.#older.size > 0;
-    if (this.#hasCanary) this.#canaries.register({});
+    if (this.#hasCanary) this.#collected.register({}, undefined);
   }
 
   #judge(): void {
     this.#ballasts = [];
+    this.#relieve?.();
     if (!this.#bridge.isUsable) return;
-    for (const { number, handle } of this.#older) {
-      if (handle.deref()) this.#bridge.engine.setProvisional(number as number, false);
+    for (const held of [...this.#older, ...this.#newer]) {
+      if (!held.handle.deref()) this.#release(held);
     }
+    for (const { number } of this.#older) this.#bridge.engine.setProvisional(number as number, false);
     this.#startRound();
   }
 }

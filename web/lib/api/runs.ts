@@ -96,12 +96,15 @@ export class Runs implements Runner {
       let outcome = this.#takeTurn(run, undefined, turns.isFree ? turns.pauseTime() : AT_ONCE);
       while (typeof outcome === "number") {
         const settled = outcome === Status.Waiting ? await this.#wait(run, (finish) => void run.awaited?.then(finish)) : undefined;
+        const { relief } = bridge.handles;
+        if (relief) await this.#wait(run, (finish) => void relief.then(() => finish()));
         if (!turns.isFree) await this.#wait(run, (finish) => turns.join(finish));
         outcome = this.#takeTurn(run, settled, turns.pauseTime());
       }
       return outcome;
     } finally {
       run.limits.hasEnded = true;
+      if (bridge.handles.relief) await bridge.handles.relief;
       // Even short runs, one after another, must not keep the event loop waiting.
       if (turns.isSliceOver) await turns.rest();
     }
@@ -222,7 +225,6 @@ export class Runs implements Runner {
     const { limits, options } = run;
     const status = this.#within(limits, limits, () => this.#runEngine(run, pause));
     this.#compiler.wake();
-    bridge.handles.reviewMemory();
     if (this.fault && !this.#current) {
       if (status === Status.Waiting || status === Status.Paused) bridge.engine.stop(run.number, false);
       this.throwFault();
