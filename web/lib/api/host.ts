@@ -16,7 +16,7 @@ export type System = Pick<Host, "open" | "read" | "write" | "seek" | "close" | "
 
 /** What differs between Node and the web. */
 export interface Platform {
-  fetchBytes(url: URL): Promise<BufferSource>;
+  fetchModule(url: URL): Promise<WebAssembly.Module>;
   /** Where a script's standard output or error goes by default. */
   output(stream: "stdout" | "stderr"): Output;
   /** The files, environment and shell, where there are any. */

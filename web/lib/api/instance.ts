@@ -13,8 +13,8 @@ export interface Instance {
 
 type Wasm = NonNullable<LuaOptions["wasm"]>;
 
-/** Gives the bytes at a URL. */
-export type Fetcher = (url: URL) => Promise<BufferSource>;
+/** Gives the module at a URL. */
+export type Fetcher = (url: URL) => Promise<WebAssembly.Module>;
 
 /** An instance's memory and table never shrink. Past these it gets no more engines, and goes with its last. */
 const MAX_ENGINES = 256;
@@ -28,11 +28,11 @@ interface Source {
 const byAddress = new Map<string, Source>();
 const byObject = new WeakMap<object, Source>();
 
-function sourceOf(wasm: Wasm, fetchBytes: Fetcher): Source {
+function sourceOf(wasm: Wasm, fetchModule: Fetcher): Source {
   const known = wasm instanceof URL ? byAddress.get(wasm.href) : byObject.get(wasm);
   if (known) return known;
   const compile = async (): Promise<WebAssembly.Module> => {
-    if (wasm instanceof URL) return WebAssembly.compile(await fetchBytes(wasm));
+    if (wasm instanceof URL) return fetchModule(wasm);
     const isBytes = ArrayBuffer.isView(wasm) || "byteLength" in wasm;
     return isBytes ? WebAssembly.compile(wasm as BufferSource) : (wasm as WebAssembly.Module);
   };
@@ -54,8 +54,8 @@ function hasRoom(instance: Instance): boolean {
 }
 
 /** An instance for one more engine, or for that engine alone. */
-export async function instanceOf(wasm: Wasm, fetchBytes: Fetcher, isIsolated: boolean): Promise<Instance> {
-  const source = sourceOf(wasm, fetchBytes);
+export async function instanceOf(wasm: Wasm, fetchModule: Fetcher, isIsolated: boolean): Promise<Instance> {
+  const source = sourceOf(wasm, fetchModule);
   if (isIsolated) return instantiate(source.module);
   for (;;) {
     const pending = (source.instance ??= instantiate(source.module));

@@ -2,10 +2,21 @@
 
 import type { Platform } from "./host.js";
 
-export async function fetchBytes(url: URL): Promise<BufferSource> {
+async function fetchOk(url: URL): Promise<Response> {
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url.href} answered with status ${response.status}`);
-  return response.arrayBuffer();
+  return response;
+}
+
+export async function fetchBytes(url: URL): Promise<BufferSource> {
+  return (await fetchOk(url)).arrayBuffer();
+}
+
+/** A module that is streamed is checked as it arrives, and some browsers keep its machine code for the next visit. */
+export async function fetchModule(url: URL): Promise<WebAssembly.Module> {
+  const response = await fetchOk(url);
+  const canStream = response.headers.get("content-type") === "application/wasm";
+  return canStream ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
 }
 
 /** The console takes whole lines. */
@@ -19,4 +30,4 @@ function output(stream: "stdout" | "stderr"): (bytes: Uint8Array) => void {
   };
 }
 
-export const WEB: Platform = { fetchBytes, output };
+export const WEB: Platform = { fetchModule, output };
