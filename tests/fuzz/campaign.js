@@ -37,7 +37,7 @@ async function reduce(reference, engine, file, programs) {
  * Gives the counts of programs, a description of each failure, and the seeds that were skipped. It stops
  * after `maxFailures`. `first` and `count` are seeds.
  */
-export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
+export async function campaign({ lua, hosts, first, count, flags = [], batch = BATCH, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "trufa-fuzz-"));
   const reference = [lua, "-e", "is_reference = true"];
   const uses = Object.fromEntries(USES.map((feature) => [feature, 0]));
@@ -62,7 +62,7 @@ export async function campaign({ lua, hosts, first, count, batch = BATCH, jobs =
     const file = path.join(folder, `batch-${start}.lua`);
     const expected = await consult(file, programs);
     for (const feature of USES) uses[feature] += expected.logs.filter((log) => log.includes(`used ${feature}\n`)).length;
-    for (const engine of engines(new Random(Math.floor(start / batch)), hosts)) {
+    for (const engine of engines(new Random(Math.floor(start / batch)), hosts, flags)) {
       const { lines, logs, problem } = await runBatch(engine.words, file);
       for (const [milestone, pattern] of engine.name in totals ? Object.entries(MILESTONES) : []) {
         totals[engine.name][milestone] += logs.filter((log) => pattern.test(log)).length;

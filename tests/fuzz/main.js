@@ -14,7 +14,8 @@ function describe({ programs, uses, ...hosts }) {
 }
 
 await main(async () => {
-  const { values } = parseArgs({
+  const { values, positionals: flags } = parseArgs({
+    allowPositionals: true,
     options: {
       seed: { type: "string", default: String(1 + Math.floor(Math.random() * 1e9)) },
       count: { type: "string", default: "10000" },
@@ -35,7 +36,7 @@ await main(async () => {
     reported = totals.programs;
     console.log(describe(totals));
   };
-  const { totals, failures, skipped } = await campaign({ lua, hosts: values.host.split(","), first, count, jobs, maxFailures, onBatch });
+  const { totals, failures, skipped } = await campaign({ lua, hosts: values.host.split(","), first, count, flags, jobs, maxFailures, onBatch });
   if (totals.programs !== reported) console.log(describe(totals));
   if (skipped.length > 0) console.log(`skipped, as ${lua} itself crashed: ${skipped.join(", ")}`);
   if (failures.length > 0) throw new Failure(`${failures.length} failed`);
