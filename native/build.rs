@@ -1,4 +1,4 @@
-//! Gets the guest that `--host wasmtime` runs, as `guest.wasm`. That file is empty if this Rust
+//! Has the command export the C API, and gets the guest that `--host wasmtime` runs, as `guest.wasm`. That file is empty if this Rust
 //! cannot build WebAssembly, so that the native host never depends on it.
 
 use std::error::Error;
@@ -16,6 +16,7 @@ const PREBUILT: &str = "TRUFA_GUEST";
 const NATIVE_SETTINGS: [&str; 3] = ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    export_c_api();
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     if env::var_os("CARGO_FEATURE_WASMTIME").is_none() {
         return Ok(());
@@ -31,6 +32,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         None => Vec::new(),
     };
     Ok(fs::write(out.join("guest.wasm"), guest)?)
+}
+
+/// A C module looks for the API's functions in the program that has loaded it.
+fn export_c_api() {
+    if env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple") {
+        println!("cargo::rustc-link-arg-bins=-Wl,-export_dynamic");
+    } else if env::var_os("CARGO_CFG_UNIX").is_some() {
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=lua*");
+    }
 }
 
 fn watch(path: impl AsRef<Path>) {

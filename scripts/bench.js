@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import { parseArgs } from "node:util";
-import { awfyBenchmarks, corpusBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
+import { awfyBenchmarks, cBenchmarks, corpusBenchmarks, ownBenchmarks } from "./bench/benchmarks.js";
 import { speedChart, warmUpChart } from "./bench/charts.js";
 import { COUNTED_ENGINES, DEFAULT_ENGINES, findEngine, findReference } from "./bench/engines.js";
 import { benchGame } from "./bench/game.js";
@@ -86,7 +86,7 @@ await main(async () => {
 
   const awfy = values.awfy === undefined ? [] : awfyBenchmarks(callersPath(values.awfy));
   const corpus = values.corpus === undefined ? [] : corpusBenchmarks(callersPath(values.corpus));
-  const all = [...awfy, ...ownBenchmarks(), ...corpus];
+  const all = [...awfy, ...ownBenchmarks(), ...corpus, ...cBenchmarks()];
   const named = (/** @type {string} */ part) =>
     all.filter(({ suite, name }) => `${suite}/${name}`.toLowerCase().includes(part.toLowerCase()));
   const unmatched = positionals.find((part) => named(part).length === 0);

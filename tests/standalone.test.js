@@ -101,11 +101,12 @@ for (const host of HOSTS) {
       assert.equal(output(["-lrock", "-eprint(rock)"], { variables: { HOME: path.join(folder, "home") } }), "found\n");
     });
 
-    test("says that a C module cannot be loaded", () => {
+    test("says why a C module cannot be loaded", () => {
       save("binding.so", "\x7fELF");
       for (const name of ["binding", "binding.part"]) {
         const { status, stderr } = run(host, ["-l", name]);
-        assert.match(stderr, /from file '\.\/binding\.so':\n\tC modules are not supported/);
+        assert.match(stderr, /from file '\.\/binding\.so':\n\t/);
+        assert.match(stderr, host === "native" ? /binding\.so: file too short/ : /\tC modules are not supported in WebAssembly/);
         assert.equal(status, 1);
       }
     });

@@ -2,9 +2,10 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { hasModule, libraryEnvironment, plainEnvironment, REAL_PROGRAMS, realProgramsFolder } from "../lib/lua.js";
-import { root } from "../lib/paths.js";
-import { Failure } from "../lib/process.js";
+import { compileModule, missingHeaders } from "../lib/c.js";
+import { findLua, hasModule, libraryEnvironment, plainEnvironment, REAL_PROGRAMS, realProgramsFolder } from "../lib/lua.js";
+import { root, targetFolder } from "../lib/paths.js";
+import { Failure, probe } from "../lib/process.js";
 
 /**
  * @typedef {object} Benchmark
@@ -15,6 +16,7 @@ import { Failure } from "../lib/process.js";
  * @property {NodeJS.ProcessEnv} env
  * @property {Buffer | RegExp} [expected] Its output. Without this, the first engine's output stands.
  * @property {boolean} [needsDisk] Whether it reads more than the Lua files of `cwd` and `LUA_PATH`.
+ * @property {boolean} [needsC] Whether it loads modules that are built for Lua 5.4.
  */
 
 export const SUITES = {
@@ -24,6 +26,9 @@ export const SUITES = {
   idioms: "Idioms",
   coroutines: "Coroutine switches",
   arrays: "Large arrays",
+  "c-calls": "Calls of the C API",
+  "c-modules": "Work in C modules",
+  "c-tools": "Tools that need C modules",
 };
 
 const CORPUS_DRIVERS = path.join(root, "benches/corpus");
@@ -72,6 +77,26 @@ export function ownBenchmarks() {
     }
   }
   return benchmarks;
+}
+
+/** @returns {Benchmark[]} */
+export function cBenchmarks() {
+  const hasModules = probe([findLua() ?? "lua", "-llpeg", "-lcjson", "-llfs", "-lluacheck", "-e", ""], libraryEnvironment) !== undefined;
+  const missing = missingHeaders() ?? (hasModules ? undefined : "Debian's lua-lpeg, lua-cjson and lua-check");
+  if (missing) {
+    console.error(`Skipping the C API: install ${missing}.`);
+    return [];
+  }
+  const modules = path.join(targetFolder, "bench");
+  fs.mkdirSync(modules, { recursive: true });
+  compileModule(path.join(modules, "boundary.so"), path.join(root, "benches/c-calls/boundary.c"));
+  // A reference from elsewhere than Debian has other default paths.
+  const [LUA_PATH, systemModules] = ["path", "cpath"].map((field) => probe([findLua() ?? "lua", "-e", `print(package.${field})`], libraryEnvironment));
+  const env = { ...plainEnvironment, LUA_PATH, LUA_CPATH: `${modules}/?.so;${systemModules}` };
+  const words = ["/usr/bin/luacheck", "--no-config", "--no-cache", "--only=0", "/usr/share/lua/5.1/pl/", "/usr/share/lua/5.1/luacheck/"];
+  /** @type {Benchmark} */
+  const luacheck = { name: "luacheck", suite: "c-tools", cwd: root, words, env };
+  return [...kernels("c-calls", "c-calls"), ...kernels("c-modules", "c-modules"), luacheck].map((it) => ({ ...it, env, needsC: true }));
 }
 
 /** The rows of the corpus's list. */

@@ -12,6 +12,7 @@ import { installPackages } from "../lib/setup.js";
  * @property {string[]} command
  * @property {boolean} isPeer A peer's failure is reported, but is not ours.
  * @property {boolean} [lacksDisk] It sees only copies of Lua files.
+ * @property {boolean} [loadsC] It loads modules that are built for Lua 5.4.
  * @property {string[]} [countable] Its command with one thread at work, if a count of its instructions means anything.
  */
 
@@ -56,7 +57,7 @@ export function findEngine(label, lua) {
   switch (name) {
     case "lua":
       if (lua === undefined) return "install lua5.4, or name it with --lua";
-      return { label, command: [lua, ...flags], countable: [lua, ...flags], isPeer: false };
+      return { label, command: [lua, ...flags], countable: [lua, ...flags], isPeer: false, loadsC: true };
     case "luajit":
       if (probe(["luajit", "-v"], plainEnvironment) === undefined) return "install luajit";
       return { label, command: ["luajit", ...flags], countable: ["luajit", ...flags], isPeer: true };
@@ -72,7 +73,7 @@ export function findEngine(label, lua) {
       const engine = { label, command: [...start, ...flags], isPeer: false };
       if (host !== "native") return engine;
       // With a compiler's thread, what the interpreter runs meanwhile would differ from run to run.
-      return { ...engine, countable: [...start, "--background-compilation=false", ...flags] };
+      return { ...engine, loadsC: true, countable: [...start, "--background-compilation=false", ...flags] };
     }
     case "trufa-chromium":
       if (!isBuilt("trufa", "node")) return "run `npm run build`";

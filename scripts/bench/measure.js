@@ -25,12 +25,12 @@ function outputProblem(expected, stdout) {
  * @param {Settings} settings
  * @returns {Promise<(Measurement | undefined)[]>} One an engine. A failure has none, and one that was skipped is empty.
  */
-export async function measure({ name, cwd, words, env, expected, needsDisk }, engines, { repeats, timeoutSeconds, meter }) {
+export async function measure({ name, cwd, words, env, expected, needsDisk, needsC }, engines, { repeats, timeoutSeconds, meter }) {
   /** @type {Map<Engine, Measurement[]>} */
   const samples = new Map(engines.map((engine) => [engine, []]));
   for (let round = 0; round < repeats; round++) {
     for (const [engine, taken] of samples) {
-      if (needsDisk && engine.lacksDisk) continue;
+      if ((needsDisk && engine.lacksDisk) || (needsC && !engine.loadsC)) continue;
       const outcome = await capture([...meter.command(engine), ...words], { cwd, env, timeoutSeconds });
       const { measurement, stderr } = meter.read(outcome);
       const problem = outcome.problem ?? outputProblem(expected, outcome.stdout);

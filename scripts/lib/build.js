@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { commandFor, targetFolder, wasmFolder } from "./paths.js";
+import { commandFor, sharedLibrary, staticLibrary, SYSTEM_LIBRARIES, targetFolder, wasmFolder } from "./paths.js";
 import { run } from "./process.js";
 import { modifiedAt, runPackage, WASM_TARGET, wasmEnvironment } from "./setup.js";
 
@@ -14,7 +14,7 @@ export const FOR_WASM = [`--target=${WASM_TARGET}`, `--target-dir=${wasmTargetFo
 
 /** @type {import("./paths.js").Language[]} */
 const LANGUAGES = ["trufa", "mini"];
-const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=mini", "--no-default-features"];
+const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=trufa-c", "--package=mini", "--no-default-features"];
 
 /**
  * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
@@ -27,7 +27,7 @@ const WASM_MODULES = [
 ];
 
 /** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
-export const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
+export const CHECKED_RELEASE = ["trufa", "trufa-c", "trufa-cli", "mini"].flatMap((name) =>
   ["debug-assertions", "overflow-checks"].map((check) => `--config=profile.release.package.${name}.${check}=true`),
 );
 
@@ -36,7 +36,7 @@ export const CHECKED_RELEASE = ["trufa", "trufa-cli", "mini"].flatMap((name) =>
  * @param {{ alone?: boolean }} [options] `alone` leaves out the wasmtime host.
  */
 export function buildChecked({ alone = false } = {}) {
-  const real = LANGUAGES.map((language) => commandFor(language, "native")[0] ?? "");
+  const real = [...LANGUAGES.map((language) => commandFor(language, "native")[0] ?? ""), staticLibrary];
   // Cargo links each command into its usual place, from which the real one must not vanish.
   const kept = real.filter((file) => fs.existsSync(file));
   for (const file of kept) fs.renameSync(file, `${file}.kept`);
@@ -50,6 +50,7 @@ export function buildChecked({ alone = false } = {}) {
       fs.rmSync(checked, { force: true });
       fs.renameSync(built, checked);
     }
+    linkSharedLibrary("checked");
   } finally {
     for (const file of kept) fs.renameSync(`${file}.kept`, file);
   }
@@ -58,10 +59,32 @@ export function buildChecked({ alone = false } = {}) {
 /** Builds the native commands without the wasmtime host, in half the time and with no Wasm target. */
 export function buildNativeAlone() {
   run(["cargo", "build", "--release", ...WITHOUT_WASMTIME]);
+  linkSharedLibrary("native");
 }
 
 export function buildNative() {
   run(["cargo", "build", "--release"], { env: buildGuest() });
+  linkSharedLibrary("native");
+}
+
+/**
+ * Makes `libtrufa_c.so` of the static library that has just been built. Cargo would export only what Rust defines.
+ * @param {"native" | "checked"} build
+ */
+function linkSharedLibrary(build) {
+  if (process.platform !== "linux") return;
+  const file = sharedLibrary(build);
+  const linker = [
+    `-soname=${path.basename(file)}`,
+    "--version-script=native/c/exports.map",
+    "--undefined=lua_ident",
+    "--gc-sections",
+    "--strip-debug",
+    "-Bsymbolic-functions",
+    // The compiler's thread may outlive a `dlclose`.
+    "-znodelete",
+  ];
+  run([process.env.CC ?? "cc", "-shared", "-o", file, ...linker.map((flag) => `-Wl,${flag}`), staticLibrary, ...SYSTEM_LIBRARIES]);
 }
 
 /**

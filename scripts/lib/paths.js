@@ -47,6 +47,19 @@ export function commandFor(language, host) {
   return isNative(host) ? [program] : [program, "--host=wasmtime"];
 }
 
+export const staticLibrary = path.join(targetFolder, "release/libtrufa_c.a");
+
+/** What a program needs beside the static library. */
+export const SYSTEM_LIBRARIES = ["-lm", "-ldl", "-lpthread"];
+
+/**
+ * The library that takes the place of Lua's own in a host.
+ * @param {"native" | "checked"} build
+ */
+export function sharedLibrary(build) {
+  return path.join(targetFolder, "release", build === "checked" ? "libtrufa_c-checked.so" : "libtrufa_c.so");
+}
+
 /**
  * The folder of a language's Wasm module and its bindings.
  * @param {Language} language

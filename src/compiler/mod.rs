@@ -37,6 +37,18 @@ impl Compiler {
         }
     }
 
+    /// Ends the thread, if there is one, with the jobs that it has not begun.
+    pub fn join_thread(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            thread.join();
+        }
+    }
+
+    /// Gives up a thread that a `fork` has left behind, with its jobs, and says whether there was one.
+    pub fn forget_lost_thread(&mut self) -> bool {
+        HAS_THREADS && self.thread.take_if(|thread| thread.is_lost()).is_some()
+    }
+
     #[inline]
     fn thread(&self) -> Option<&Thread> {
         self.thread.as_ref().filter(|_| HAS_THREADS)

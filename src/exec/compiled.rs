@@ -20,8 +20,8 @@ use super::switching::Switched;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Activity, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch, Target,
-    Thread, Transfer, Vm,
+    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch,
+    Target, Thread, Transfer, Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -230,7 +230,11 @@ impl<L: Language> Vm<L> {
         depth: usize,
         turn: impl FnOnce(&mut Self) -> Transfer<L>,
     ) -> i32 {
-        let outer = self.control.boundary.replace(Boundary { coroutine: caller, depth, is_nested: true });
+        let outer = self.control.boundary.replace(Boundary {
+            coroutine: caller,
+            depth,
+            beneath: Beneath::CompiledCode,
+        });
         let host_stack = self.registers.host_stack;
         self.registers.host_stack -= NESTED_LOOP_BYTES;
         let next = self.timed(Activity::Interpreter, turn);
@@ -244,7 +248,7 @@ impl<L: Language> Vm<L> {
     fn nest_in(&mut self, caller: Gc<Coroutine<L>>, function: usize, depth: usize, next: Transfer<L>) -> i32 {
         let host_stack = self.registers.host_stack;
         self.registers.host_stack -= NESTED_LOOP_BYTES;
-        let stop = self.dispatch(Boundary { coroutine: caller, depth, is_nested: true }, next);
+        let stop = self.dispatch(Boundary { coroutine: caller, depth, beneath: Beneath::CompiledCode }, next);
         self.registers.host_stack = host_stack;
         match stop {
             Stop::Returned => self.result_count(function),

@@ -8,12 +8,12 @@ use super::interpreter;
 use crate::abi::{After, Count, Link, MAX_NESTING};
 use crate::heap::Gc;
 use crate::vm::{
-    Activity, Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult, Outcome,
-    State, Switch, Target, Transfer, Vm, cost_of,
+    Activity, Beneath, Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult,
+    Outcome, State, Switch, Target, Transfer, Vm, cost_of,
 };
 
 /// What an error handler may add once the limit is reached.
-const HANDLER_NESTING: u32 = 20;
+pub(super) const HANDLER_NESTING: u32 = 20;
 
 /// How a dispatch loop ends.
 pub(super) enum Stop<L: Language> {
@@ -55,7 +55,7 @@ impl<L: Language> Vm<L> {
                     self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))
                 }
                 Transfer::Returned(first) => self.deliver(first),
-                Transfer::Raise(_) if self.is_raised_into_compiled_code() => {
+                Transfer::Raise(_) if self.is_raised_past_boundary() => {
                     return Stop::Blocked(next);
                 }
                 Transfer::Raise(error) => self.raise(error),
@@ -86,22 +86,21 @@ impl<L: Language> Vm<L> {
         self.control.boundary_in(&self.stacks).is_some()
     }
 
-    /// The running coroutine's frames above the compiled code that waits for this loop, if any does.
-    fn frames_above_compiled_code(&self) -> Option<&[Frame<L>]> {
-        let boundary = self.control.boundary_in(&self.stacks).filter(|boundary| boundary.is_nested)?;
-        Some(&self.stacks.thread.frames[boundary.depth..])
-    }
-
-    fn is_raised_into_compiled_code(&self) -> bool {
-        self.frames_above_compiled_code().is_some_and(|frames| !frames.iter().rev().any(Frame::is_protected))
+    fn is_raised_past_boundary(&self) -> bool {
+        self.control.boundary_in(&self.stacks).is_some_and(|boundary| {
+            let frames = &self.stacks.thread.frames[boundary.depth..];
+            boundary.beneath != Beneath::Nothing && !frames.iter().rev().any(Frame::is_protected)
+        })
     }
 
     /// `levels` is that of [`Outcome::Inspect`].
     fn hides_frames_within(&self, levels: usize) -> bool {
+        let hides = |boundary: &Boundary<L>| boundary.beneath == Beneath::CompiledCode;
         if levels == usize::MAX {
-            return self.control.boundary.as_ref().is_some_and(|boundary| boundary.is_nested);
+            return self.control.boundary.as_ref().is_some_and(hides);
         }
-        self.frames_above_compiled_code().is_some_and(|frames| frames.len() <= levels)
+        let is_near = |boundary: &Boundary<L>| self.stacks.thread.frames.len() - boundary.depth <= levels;
+        self.control.boundary_in(&self.stacks).is_some_and(|boundary| hides(boundary) && is_near(boundary))
     }
 
     /// Calls whatever value lies at the position.

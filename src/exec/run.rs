@@ -7,8 +7,8 @@ use super::dispatch::Stop;
 use crate::abi::Link;
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Alarm, Boundary, Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Language, Outcome,
-    Progress, Run, RunEntry, RunPoint, Thread, Transfer, Vm, Wrapper,
+    Alarm, Beneath, Boundary, Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Language,
+    Outcome, Progress, Run, RunEntry, RunPoint, Thread, Transfer, Vm, Wrapper,
 };
 
 /// Runs within runs use the host's stack, of which a browser's Worker has little.
@@ -108,11 +108,17 @@ impl<L: Language> Vm<L> {
         (run, self.runs.entry(run).root)
     }
 
-    #[inline(never)]
-    fn add_run(&mut self) -> Run {
+    /// A coroutine with an empty stack, which no guest can resume.
+    pub(crate) fn new_idle_root(&mut self) -> Gc<Coroutine<L>> {
         let root = self.new_coroutine(Value::NIL);
         root.thread.borrow_mut().top = 0;
         root.status.set(CoroutineStatus::Normal);
+        root
+    }
+
+    #[inline(never)]
+    fn add_run(&mut self) -> Run {
+        let root = self.new_idle_root();
         let index = self.runs.free.pop().unwrap_or_else(|| {
             self.runs.entries.push(None);
             self.runs.entries.len() - 1
@@ -208,7 +214,7 @@ impl<L: Language> Vm<L> {
     #[inline(never)]
     fn go_on(&mut self, run: Run, next: Transfer<L>) -> Progress {
         let root = self.runs.entry(run).root;
-        let stop = self.dispatch(Boundary { coroutine: root, depth: 0, is_nested: false }, next);
+        let stop = self.dispatch(Boundary { coroutine: root, depth: 0, beneath: Beneath::Nothing }, next);
         let (progress, point) = self.progress_at(stop);
         *self.runs.entry(run) = RunEntry { root, innermost: self.running(), point };
         progress

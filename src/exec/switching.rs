@@ -53,16 +53,10 @@ impl<L: Language> Vm<L> {
     /// Makes the top native frame wait, and goes on in the other coroutine.
     #[inline(always)]
     pub(super) fn switch(&mut self, switch: Switch<L>) -> Switched<L> {
-        let (to, count, link) = (switch.to, switch.count(), switch.link());
+        let (to, count) = (switch.to, switch.count());
         let is_resumable = to.is_none_or(|coroutine| coroutine.status() == CoroutineStatus::Suspended);
         assert!(is_resumable, "only a suspended coroutine can be resumed");
-        let frame = self.frame_mut();
-        frame.link = frame.link.with(link);
-        frame.results = Count::OPEN;
-        frame.then = Some(switch.then);
-        if to.is_none() && link.has(Link::PASSES_ON) {
-            frame.target.suspends.set(true);
-        }
+        self.wait_in_switch(&switch);
         let previous = self.running();
         let next = match to {
             Some(_)
@@ -95,6 +89,17 @@ impl<L: Language> Vm<L> {
             return Switched::Interpret;
         }
         self.hot_resume_entry().map_or(Switched::Interpret, Switched::Enter)
+    }
+
+    #[inline(always)]
+    pub(super) fn wait_in_switch(&mut self, switch: &Switch<L>) {
+        let frame = self.frame_mut();
+        frame.link = frame.link.with(switch.link());
+        frame.results = Count::OPEN;
+        frame.then = Some(switch.then);
+        if switch.to.is_none() && switch.link().has(Link::PASSES_ON) {
+            frame.target.suspends.set(true);
+        }
     }
 
     /// A frame that is refused counts as waiting until its error has dropped it.

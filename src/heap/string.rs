@@ -13,6 +13,9 @@ use std::hash::Hasher;
 use super::{Gc, Header, Heap, Kind, Object, OutOfMemory, Tag, Value};
 use crate::base::bytes::copy_bytes;
 
+/// Where C code may read a string, a zero follows its bytes.
+const TERMINATOR_BYTES: usize = if cfg!(unix) { 1 } else { 0 };
+
 /// A string. Its length is its header's count, and its bytes follow it.
 #[repr(C)]
 pub struct Str {
@@ -136,9 +139,10 @@ impl Heap {
         if length > Str::MAX_LENGTH {
             return Err(OutOfMemory);
         }
+        let bytes = size_of::<Str>() + length + TERMINATOR_BYTES;
         // SAFETY: all of it is written below.
-        let object = unsafe { self.allocate_uninitialized(Kind::STRING, size_of::<Str>() + length) }?;
-        // SAFETY: the object has room for a `Str` and `length` bytes, which the parts add up to.
+        let object = unsafe { self.allocate_uninitialized(Kind::STRING, bytes) }?;
+        // SAFETY: the object has room for a `Str`, the `length` bytes that the parts add up to, and the terminator.
         unsafe {
             object.header().set_count(length as u32);
             ((object.address() + size_of::<Header>()) as *mut Str).write(Str { hash: hash.into() });
@@ -147,6 +151,7 @@ impl Heap {
                 end.copy_from_nonoverlapping(part.as_ptr(), part.len());
                 end = end.add(part.len());
             }
+            end.write_bytes(0, TERMINATOR_BYTES);
             Ok(Gc::at(object.address()))
         }
     }

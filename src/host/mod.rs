@@ -8,6 +8,7 @@ mod console;
 mod error;
 #[cfg(not(target_arch = "wasm32"))]
 mod interrupt;
+mod signals;
 mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 mod system;
@@ -16,10 +17,11 @@ use std::io::Write;
 use std::time::Duration;
 
 pub use error::HostError;
+pub(crate) use signals::with_signals_blocked;
 pub use std::io::SeekFrom;
 pub use stream::{ExitStatus, OpenMode, Pipe, Stream};
 #[cfg(not(target_arch = "wasm32"))]
-pub use system::SystemHost;
+pub use system::{LineEditor, SystemHost};
 
 /// What an engine may ask of its surroundings.
 ///
@@ -88,6 +90,13 @@ pub trait Host: Send {
         Err(HostError::refused())
     }
 
+    /// Gives up the descriptor of a stream, which C code is to use from now on. Only [`Host::close`] is then left
+    /// to do with the stream. `None` if it has no descriptor.
+    #[cfg(unix)]
+    fn detach(&mut self, stream: Stream) -> Option<std::os::fd::OwnedFd> {
+        None
+    }
+
     /// Whether a stream is an interactive terminal.
     fn is_terminal(&mut self, stream: Stream) -> bool {
         false
@@ -97,6 +106,12 @@ pub trait Host: Send {
     fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine> {
         None
     }
+
+    /// Gives the line editor a statement that the user has entered, which may have several lines.
+    fn add_history(&mut self, statement: &[u8]) {}
+
+    /// Gives the line editor all that Tab may complete from now on: a line for each name, such as `string.rep`.
+    fn set_completions(&mut self, names: &str) {}
 
     /// Says whether to catch the next Ctrl-C, which otherwise ends the process, and forgets a caught one.
     fn catch_interrupt(&mut self, catches: bool) {}

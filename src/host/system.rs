@@ -21,14 +21,32 @@ pub struct SystemHost {
     streams: Vec<Option<OpenStream>>,
     /// Installed on first use, since most programs that embed an engine have their own plans for Ctrl-C.
     interrupt: Option<Interrupt>,
-    line_editor: Option<Box<LineEditor>>,
+    line_editor: Option<Box<dyn LineEditor>>,
 }
 
-type LineEditor = dyn FnMut(&[u8]) -> Option<EditedLine> + Send;
+/// Serves the methods of [`Host`] that have these names. A function serves for the first alone.
+#[allow(unused_variables)]
+pub trait LineEditor: Send {
+    /// See [`Host::edit_line`].
+    fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine>;
+
+    /// See [`Host::add_history`].
+    fn add_history(&mut self, statement: &[u8]) {}
+
+    /// See [`Host::set_completions`].
+    fn set_completions(&mut self, names: &str) {}
+}
+
+impl<F: FnMut(&[u8]) -> Option<EditedLine> + Send> LineEditor for F {
+    fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine> {
+        self(prompt)
+    }
+}
 
 #[derive(Debug)]
 struct OpenStream {
-    file: File,
+    /// `None` once it has been detached.
+    file: Option<File>,
     child: Option<Child>,
 }
 
@@ -37,12 +55,17 @@ impl SystemHost {
     pub fn new() -> Self {
         let standard: [_; STANDARD_STREAMS] =
             [os::duplicate(io::stdin()), os::duplicate(io::stdout()), os::duplicate(io::stderr())];
-        let streams = standard.map(|file| Some(OpenStream { file: file.ok()?, child: None })).into();
+        let streams = standard.map(|file| Some(OpenStream { file: file.ok(), child: None })).into();
         Self { start: Instant::now(), streams, interrupt: None, line_editor: None }
     }
 
     /// Gives the host a function for [`Host::edit_line`].
     pub fn with_line_editor(self, editor: impl FnMut(&[u8]) -> Option<EditedLine> + Send + 'static) -> Self {
+        self.with_editor(editor)
+    }
+
+    /// Gives the host a line editor that may also keep a history, and complete names.
+    pub fn with_editor(self, editor: impl LineEditor + 'static) -> Self {
         Self { line_editor: Some(Box::new(editor)), ..self }
     }
 
@@ -52,13 +75,13 @@ impl SystemHost {
             self.streams.push(None);
             self.streams.len() - 1
         });
-        self.streams[id] = Some(OpenStream { file, child });
+        self.streams[id] = Some(OpenStream { file: Some(file), child });
         Stream::new(id as u32)
     }
 
     fn file(&mut self, stream: Stream) -> Result<&mut File, HostError> {
         let open = self.streams.get_mut(stream.id() as usize).and_then(Option::as_mut);
-        open.map(|open| &mut open.file).ok_or_else(HostError::bad_stream)
+        open.and_then(|open| open.file.as_mut()).ok_or_else(HostError::bad_stream)
     }
 }
 
@@ -145,12 +168,29 @@ impl Host for SystemHost {
         Ok(child.map(|mut child| child.wait()).transpose()?.map(exit_status))
     }
 
+    #[cfg(unix)]
+    fn detach(&mut self, stream: Stream) -> Option<std::os::fd::OwnedFd> {
+        Some(self.streams.get_mut(stream.id() as usize)?.as_mut()?.file.take()?.into())
+    }
+
     fn is_terminal(&mut self, stream: Stream) -> bool {
         self.file(stream).is_ok_and(|file| file.is_terminal())
     }
 
     fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine> {
-        self.line_editor.as_mut()?(prompt)
+        self.line_editor.as_mut()?.edit_line(prompt)
+    }
+
+    fn add_history(&mut self, statement: &[u8]) {
+        if let Some(editor) = &mut self.line_editor {
+            editor.add_history(statement);
+        }
+    }
+
+    fn set_completions(&mut self, names: &str) {
+        if let Some(editor) = &mut self.line_editor {
+            editor.set_completions(names);
+        }
     }
 
     fn catch_interrupt(&mut self, catches: bool) {

@@ -67,6 +67,7 @@ impl<L: Language> Vm<L> {
 
     /// Compiles a target now, whatever its counters. Says whether it has code.
     pub fn compile(&mut self, target: Gc<Target<L>>) -> bool {
+        self.recover_from_fork();
         if target.state.get() == State::Interpreted {
             self.submit(target, false);
         }
@@ -96,7 +97,18 @@ impl<L: Language> Vm<L> {
         self.timed(Activity::Compiler, |vm| vm.start_job(target, in_background));
     }
 
+    /// In the child of a `fork`, the targets that were queued are queued again when they next ask.
+    fn recover_from_fork(&mut self) {
+        if self.jit.compiler.forget_lost_thread() {
+            for id in self.jit.codes.queued.clone() {
+                self.jit.codes.retire(id);
+                self.jit.codes[id].target.set_state(State::Interpreted, None);
+            }
+        }
+    }
+
     fn start_job(&mut self, target: Gc<Target<L>>, in_background: bool) {
+        self.recover_from_fork();
         if self.jit.codes.is_full() {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
         }
@@ -187,6 +199,9 @@ impl<L: Language> Vm<L> {
 
     /// Tells the queue how hot its targets have become, and notes the jobs that it has begun.
     pub(crate) fn watch_queue(&mut self) {
+        if !self.jit.codes.queued.is_empty() {
+            self.recover_from_fork();
+        }
         for index in 0..self.jit.codes.queued.len() {
             let id = self.jit.codes.queued[index];
             let Some(ticket) = &self.jit.codes[id].ticket else { continue };

@@ -16,7 +16,7 @@ pub mod raw;
 pub(crate) mod api;
 mod command;
 
-pub use command::{CommandHost, run_command};
+pub use command::{CommandHost, run_command, run_command_with};
 
 #[doc(hidden)]
 #[deprecated(note = "use `trufa::lua::raw`")]

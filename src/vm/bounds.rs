@@ -50,7 +50,8 @@ impl Alarm {
 impl<L: Language> Vm<L> {
     /// Whether a native function may ask for [`Outcome::Await`](super::Outcome::Await).
     pub fn can_await(&self) -> bool {
-        self.runs.active.len() == 1 && self.runs.bounds.first().is_some_and(|bounds| bounds.pause.is_some())
+        let is_outermost = self.runs.active.len() == 1 && self.control.reentries == 0;
+        is_outermost && self.runs.bounds.first().is_some_and(|bounds| bounds.pause.is_some())
     }
 
     /// Has the run stopped at once if its bounds say so. For a native function whose time the

@@ -1,6 +1,6 @@
 //! Control on its way between frames, tiers and coroutines.
 
-use super::{Alarm, Coroutine, Frame, Language, Outcome, Stacks, Target};
+use super::{Alarm, Coroutine, Frame, Language, Outcome, Stacks, Switch, Target};
 use crate::abi::Link;
 use crate::heap::Gc;
 
@@ -37,8 +37,39 @@ pub(crate) enum Transfer<L: Language> {
 pub(crate) struct Boundary<L: Language> {
     pub coroutine: Gc<Coroutine<L>>,
     pub depth: usize,
-    /// Whether compiled code is waiting for this loop. Its frames lie just beneath, and are in no list.
-    pub is_nested: bool,
+    pub beneath: Beneath,
+}
+
+/// What waits for a dispatch loop, in its coroutine.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Beneath {
+    Nothing,
+    /// Its frames lie just beneath, and are in no list.
+    CompiledCode,
+    /// A native function that has called guest code itself. No compiled code beneath it can be unwound.
+    Native,
+}
+
+/// What a native function that has called guest code itself must end with, at once.
+#[cfg_attr(not(all(feature = "lua", unix)), allow(dead_code))]
+pub(crate) enum Escape<L: Language> {
+    Error(L::Error),
+    Yield(Switch<L>),
+    /// No frame of a resumed coroutine has caught the error on its top.
+    Failure,
+    Halt(i32),
+    /// The run's bounds stop it, whatever the function gives.
+    Stop,
+}
+
+/// How far a coroutine has come that a native function has resumed itself.
+#[cfg_attr(not(all(feature = "lua", unix)), allow(dead_code))]
+pub(crate) enum Resumed {
+    Returned,
+    Yielded(usize),
+    Failed,
+    /// It was not resumed.
+    TooDeep,
 }
 
 /// Compiled code is writing its frames back, one activation after another, innermost first.
@@ -81,12 +112,14 @@ pub(crate) struct Control<L: Language> {
     /// Of the innermost dispatch loop.
     pub boundary: Option<Boundary<L>>,
     pub unwinding: Unwinding<L>,
+    /// How many native functions are waiting for guest code that they have called themselves.
+    pub reentries: u32,
 }
 
 impl<L: Language> Control<L> {
     pub fn new() -> Self {
         let unwinding = Unwinding { frames: Vec::new(), blocked: None };
-        Control { pending: None, returned: 0, interruption: None, boundary: None, unwinding }
+        Control { pending: None, returned: 0, interruption: None, boundary: None, unwinding, reentries: 0 }
     }
 
     /// The innermost dispatch loop's boundary, if it is in the running coroutine.

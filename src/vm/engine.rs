@@ -68,6 +68,12 @@ impl<L: Language> Vm<L> {
         heap
     }
 
+    /// Drops the engine, and leaves no thread of it behind.
+    #[cfg_attr(not(all(feature = "lua", unix)), allow(dead_code))]
+    pub(crate) fn close(mut self: Box<Self>) {
+        self.jit.compiler.join_thread();
+    }
+
     /// The options that it was made with.
     pub fn options(&self) -> &Options {
         &self.options

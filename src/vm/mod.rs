@@ -26,7 +26,7 @@ mod timing;
 pub(crate) use bounds::Alarm;
 pub use bounds::Bounds;
 pub(crate) use code::{Code, CodeId, Jit, Share, Suspension};
-pub(crate) use control::{Blocked, Boundary, Control, Transfer};
+pub(crate) use control::{Beneath, Blocked, Boundary, Control, Escape, Resumed, Transfer};
 pub use engine::{Stats, Vm};
 pub use function::Function;
 pub use language::{Cache, Language, Limit};

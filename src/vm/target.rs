@@ -159,6 +159,12 @@ impl<L: Language> Target<L> {
         !self.is_vararg && cost_of(self.nodes.len()) == 1
     }
 
+    /// Whether it, or a split copy of it, may have run.
+    #[cfg_attr(not(feature = "lua"), allow(dead_code))]
+    pub(crate) fn has_been_called(&self) -> bool {
+        self.calls.get() > 0 || self.known_call_sites.get() > 0
+    }
+
     /// The function's name in logs.
     pub fn name(&self) -> &str {
         match self.role {

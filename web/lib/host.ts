@@ -49,6 +49,10 @@ export interface Host {
   seek(stream: Stream, origin: SeekOrigin, offset: number): number;
   close(stream: Stream): ExitStatus | undefined;
   isTerminal(stream: Stream): boolean;
+  /** Gives the line, `false` for Ctrl-C, `true` at the end of the input, or `undefined` without an editor. */
+  editLine?(prompt: Uint8Array): string | boolean | undefined;
+  addHistory?(statement: Uint8Array): void;
+  setCompletions?(names: string): void;
   /** A host has both of these, or neither. */
   catchInterrupt?(catches: boolean): void;
   isInterrupted?(): boolean;

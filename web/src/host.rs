@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trufa::host::{ExitStatus, Host, HostError, LocalZone, OpenMode, Pipe, SeekFrom, Stream};
+use trufa::host::{EditedLine, ExitStatus, Host, HostError, LocalZone, OpenMode, Pipe, SeekFrom, Stream};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -35,6 +35,12 @@ extern "C" {
     fn close(this: &HostObject, stream: u32) -> Result<Option<i32>, JsValue>;
     #[wasm_bindgen(method, js_name = isTerminal)]
     fn is_terminal(this: &HostObject, stream: u32) -> bool;
+    #[wasm_bindgen(method, catch, js_name = editLine)]
+    fn edit_line(this: &HostObject, prompt: &[u8]) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = addHistory)]
+    fn add_history(this: &HostObject, statement: &[u8]) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = setCompletions)]
+    fn set_completions(this: &HostObject, names: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = catchInterrupt)]
     fn catch_interrupt(this: &HostObject, catches: bool) -> Result<(), JsValue>;
     #[wasm_bindgen(method, js_name = isInterrupted)]
@@ -137,6 +143,23 @@ impl Host for JsHost {
 
     fn is_terminal(&mut self, stream: Stream) -> bool {
         self.0.is_terminal(stream.id())
+    }
+
+    // An object without an editor lacks these three methods, so calling them fails.
+    fn edit_line(&mut self, prompt: &[u8]) -> Option<EditedLine> {
+        let answer = self.0.edit_line(prompt).ok()?;
+        match answer.as_bool() {
+            Some(has_ended) => Some(if has_ended { EditedLine::End } else { EditedLine::Cancelled }),
+            None => Some(EditedLine::Entered(answer.as_string()?.into())),
+        }
+    }
+
+    fn add_history(&mut self, statement: &[u8]) {
+        let _ = self.0.add_history(statement);
+    }
+
+    fn set_completions(&mut self, names: &str) {
+        let _ = self.0.set_completions(names);
     }
 
     fn catch_interrupt(&mut self, catches: bool) {

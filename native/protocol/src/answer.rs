@@ -38,6 +38,14 @@ pub fn answer(host: &mut dyn Host, arguments: &[Vec<u8>], request: &[u8]) -> pos
         }
         Request::IsTerminal { stream } => reply(&host.is_terminal(Stream::new(stream))),
         Request::EditLine { prompt } => reply(&host.edit_line(prompt).map(Line)),
+        Request::AddHistory { statement } => {
+            host.add_history(statement);
+            reply(&())
+        }
+        Request::SetCompletions { names } => {
+            host.set_completions(names);
+            reply(&())
+        }
         Request::CatchInterrupt { catches } => {
             host.catch_interrupt(catches);
             reply(&())

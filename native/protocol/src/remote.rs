@@ -105,6 +105,20 @@ impl Host for Remote {
         self.ask::<Option<Line>>(Request::EditLine { prompt }).map(|Line(line)| line)
     }
 
+    fn add_history(&mut self, statement: &[u8]) {
+        self.ask(Request::AddHistory { statement })
+    }
+
+    fn set_completions(&mut self, names: &str) {
+        self.ask(Request::SetCompletions { names })
+    }
+
+    /// A descriptor would mean nothing at this end.
+    #[cfg(unix)]
+    fn detach(&mut self, _: Stream) -> Option<std::os::fd::OwnedFd> {
+        None
+    }
+
     fn catch_interrupt(&mut self, catches: bool) {
         self.ask(Request::CatchInterrupt { catches })
     }

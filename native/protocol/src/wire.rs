@@ -47,6 +47,12 @@ pub enum Request<'a> {
     EditLine {
         prompt: &'a [u8],
     },
+    AddHistory {
+        statement: &'a [u8],
+    },
+    SetCompletions {
+        names: &'a str,
+    },
     CatchInterrupt {
         catches: bool,
     },

@@ -7,6 +7,8 @@ use super::hosted::Hosted;
 use super::{Error, Lua, MaybeSend, Result};
 use crate::events::{Event, Listener};
 use crate::host::{Host, default_host};
+#[cfg(unix)]
+use crate::lua::raw::foreign::Shim;
 use crate::lua::raw::{Contained, Engine, Permissions};
 use crate::options::Options;
 
@@ -61,6 +63,8 @@ pub struct Builder {
     timeout: Option<Duration>,
     listener: Option<Listener>,
     host: Option<Box<dyn Host>>,
+    #[cfg(unix)]
+    shim: Option<&'static Shim>,
 }
 
 impl Lua {
@@ -126,6 +130,13 @@ impl Builder {
         Builder { host: Some(Box::new(host)), ..self }
     }
 
+    /// Lets `require` load C modules, unless there is a sandbox. The argument comes from the `unsafe` function
+    /// `trufa_c::shim`, as a script can then run any code in this process.
+    #[cfg(unix)]
+    pub fn c_modules(self, shim: &'static Shim) -> Self {
+        Builder { shim: Some(shim), ..self }
+    }
+
     /// Fails if the options name an events file that cannot be opened.
     pub fn build(self) -> Result<Lua> {
         let chosen = self.libraries.map(|all| all.into_iter().map(Library::name).collect::<Vec<_>>());
@@ -137,6 +148,10 @@ impl Builder {
         }
         let host = self.host.unwrap_or_else(default_host);
         let mut engine = Engine::new(host, self.options);
+        #[cfg(unix)]
+        if let Some(shim) = self.shim {
+            engine.allow_c_modules(shim);
+        }
         engine.open(permissions).map_err(Error::runtime)?;
         if let Some(listener) = self.listener {
             engine.set_listener(listener);

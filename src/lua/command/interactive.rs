@@ -1,7 +1,7 @@
 //! Reading chunks at a prompt. The host may have a line editor for it.
 
-use super::push_global;
-use crate::host::EditedLine;
+use super::{completion, push_global};
+use crate::host::{EditedLine, Stream};
 use crate::lua::raw::{Context, OutOfMemory};
 
 const CHUNK_NAME: &[u8] = b"=stdin";
@@ -11,13 +11,19 @@ type Loaded = Result<(), Vec<u8>>;
 
 /// An expression, or as many lines as make a statement. `None` at the end of the input.
 pub fn read_chunk(context: &mut Context) -> Result<Option<Loaded>, OutOfMemory> {
+    if context.host().is_terminal(Stream::STDIN) {
+        let names = completion::names(context)?;
+        context.host().set_completions(&names);
+    }
     loop {
-        let source = match read_line(context, "_PROMPT", b"> ")? {
+        let mut source = match read_line(context, "_PROMPT", b"> ")? {
             EditedLine::Entered(line) => line,
             EditedLine::Cancelled => continue,
             EditedLine::End => return Ok(None),
         };
-        if let Some(loaded) = complete(context, source)? {
+        let loaded = complete(context, &mut source)?;
+        context.host().add_history(&source);
+        if let Some(loaded) = loaded {
             return Ok(Some(loaded));
         }
     }
@@ -33,17 +39,17 @@ fn read_line(context: &mut Context, global: &str, default: &[u8]) -> Result<Edit
 }
 
 /// Asks for more lines while a statement is unfinished. `None` if the user gives it up.
-fn complete(context: &mut Context, mut source: Vec<u8>) -> Result<Option<Loaded>, OutOfMemory> {
+fn complete(context: &mut Context, source: &mut Vec<u8>) -> Result<Option<Loaded>, OutOfMemory> {
     // As in Lua 5.2, `=` stands for `return`.
     if let Some(rest) = source.strip_prefix(b"=") {
-        source = [b"return ", rest].concat();
+        *source = [b"return ", rest].concat();
     }
-    let expression = context.load_buffer(&[b"return ", &*source, b";"].concat(), CHUNK_NAME);
+    let expression = context.load_buffer(&[b"return ", &**source, b";"].concat(), CHUNK_NAME);
     if expression.is_ok() {
         return Ok(Some(expression));
     }
     loop {
-        let loaded = context.load_buffer(&source, CHUNK_NAME);
+        let loaded = context.load_buffer(source, CHUNK_NAME);
         if !loaded.as_ref().is_err_and(|message| message.ends_with(b"<eof>")) {
             return Ok(Some(loaded));
         }

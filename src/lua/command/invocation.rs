@@ -28,9 +28,10 @@ Limits:
   --sandbox            leave it no files, processes, environment, debug library
                        or binary chunks
 
-Where the engine runs, for the native command:
-  --host native     as machine code (the default)
-  --host wasmtime   as WebAssembly, inside wasmtime
+For the native command:
+  --host native      run the engine as machine code (the default)
+  --host wasmtime    run it as WebAssembly, inside wasmtime
+  --set-up-luarocks  alone: have LuaRocks run its rocks for Lua 5.4 on Trufa
 
 Engine options:
   --no-jit

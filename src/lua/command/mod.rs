@@ -1,5 +1,6 @@
 //! The `trufa` command, on any host. It stands in for `lua`.
 
+mod completion;
 mod host;
 mod interactive;
 mod invocation;
@@ -19,7 +20,16 @@ const FAILED: i32 = 1;
 const TIMED_OUT: i32 = 124;
 
 /// Runs a command line, whose first word is the program's name, and gives the exit code.
-pub fn run_command(mut host: Box<dyn Host>, arguments: Vec<Vec<u8>>) -> i32 {
+pub fn run_command(host: Box<dyn Host>, arguments: Vec<Vec<u8>>) -> i32 {
+    run_command_with(host, arguments, &|_| {})
+}
+
+/// As [`run_command`], where `prepare` is given the engine before it is opened, as to allow C modules.
+pub fn run_command_with(
+    mut host: Box<dyn Host>,
+    arguments: Vec<Vec<u8>>,
+    prepare: &dyn Fn(&mut Engine),
+) -> i32 {
     let mut invocation = match Invocation::parse(&arguments, host.is_terminal(Stream::STDIN)) {
         Ok(invocation) => invocation,
         Err(Refusal::Answer(text)) => {
@@ -35,6 +45,7 @@ pub fn run_command(mut host: Box<dyn Host>, arguments: Vec<Vec<u8>>) -> i32 {
         invocation.actions.splice(0..0, initial_action(&mut *host));
     }
     let mut engine = Engine::new(host, invocation.options.clone());
+    prepare(&mut engine);
     let code = run(&mut engine, invocation, &arguments).unwrap_or_else(|message| {
         report(&mut engine.context(), PREFIX, message.as_bytes());
         FAILED

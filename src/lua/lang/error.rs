@@ -5,6 +5,8 @@ use super::{Lua, Vm, levels, names};
 use crate::heap::{OutOfMemory, Str, Value};
 pub use crate::lua::text::OUT_OF_MEMORY;
 
+pub const IN_HANDLER: &[u8] = b"error in error handling";
+
 /// A Lua error on its way to becoming a value.
 #[derive(Debug)]
 pub struct Error(Box<Kind>);
@@ -83,7 +85,7 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
             vm.check_bounds();
             return vm.heap.intern(OUT_OF_MEMORY).into();
         }
-        Kind::InHandler => return vm.heap.intern(b"error in error handling").into(),
+        Kind::InHandler => return vm.heap.intern(IN_HANDLER).into(),
         Kind::Message(message, level) => (message, level),
         Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),
     };
@@ -98,13 +100,18 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
 }
 
 fn bad_argument(vm: &mut Vm, index: usize, problem: &[u8]) -> Vec<u8> {
-    let called_as = levels::level(vm, vm.running(), 0).and_then(|level| level.called_as());
+    let Some(level) = levels::level(vm, vm.running(), 0) else {
+        return [format!("bad argument #{} (", index.cast_signed() + 1).as_bytes(), problem, b")"].concat();
+    };
+    let called_as = level.called_as();
     let is_method = called_as.as_ref().is_some_and(|name| name.kind == "method");
-    let name =
-        called_as.map(|name| name.name).or_else(|| names::global_name(vm, vm.running_function().into()));
+    let name = called_as
+        .map(|name| name.name)
+        .or_else(|| names::global_name(vm, level.activation.function()?.into()));
     let name = name.unwrap_or_else(|| "?".into());
-    match index + 1 - usize::from(is_method) {
-        0 => [b"calling '", &*name, b"' on bad self (", problem, b")"].concat(),
+    // C code may name an argument by a negative index.
+    match index.cast_signed() + 1 - isize::from(is_method) {
+        0 if is_method => [b"calling '", &*name, b"' on bad self (", problem, b")"].concat(),
         number => [format!("bad argument #{number} to '").as_bytes(), &name, b"' (", problem, b")"].concat(),
     }
 }

@@ -55,6 +55,7 @@ pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     add_functions(vm, globals, FUNCTIONS)?;
     globals.set_named(vm, "next", the_next(vm))?;
     globals.set_named(vm, "_VERSION", version)?;
+    globals.set_named(vm, "_G", globals)?;
     Ok(globals)
 }
 

@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::buffer::Buffer;
 use super::protect::{Catcher, KEPT};
 use super::steps::return_all;
-use super::{Outcome, io};
+use super::{Outcome, default_environment, io};
 use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
@@ -27,7 +27,7 @@ pub(super) const READER_SLOTS: usize = 5;
 /// A function, or the message that says why not.
 pub type Loaded = Result<Function, Vec<u8>>;
 
-fn load_in(vm: &mut Vm, source: Text, name: &[u8], mode: &[u8], environment: Value) -> Loaded {
+pub fn load_in(vm: &mut Vm, source: Text, name: &[u8], mode: &[u8], environment: Value) -> Loaded {
     let is_binary = source.bytes().first() == Some(&BINARY_MARK);
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
     let mode = if is_binary && !vm.language.library.permissions.binary_chunks { b"t" } else { mode };
@@ -48,7 +48,7 @@ fn load_in(vm: &mut Vm, source: Text, name: &[u8], mode: &[u8], environment: Val
 
 /// Loads source text that sees the globals.
 pub fn load_text(vm: &mut Vm, source: &[u8], name: &[u8]) -> Loaded {
-    load_in(vm, Text::Bytes(source), name, ANY_MODE, vm.language.globals.into())
+    load_in(vm, Text::Bytes(source), name, ANY_MODE, default_environment(vm))
 }
 
 /// Loads what a file might hold.
@@ -61,10 +61,20 @@ pub fn load_saved(vm: &mut Vm, source: &[u8], name: &[u8], environment: Value) -
 
 /// Loads a file that sees the globals. Without a path it is the standard input.
 pub fn load_file(vm: &mut Vm, path: Option<&[u8]>) -> Loaded {
-    load_file_in(vm, path, ANY_MODE, vm.language.globals.into())
+    load_file_in(vm, path, ANY_MODE, default_environment(vm))
 }
 
 fn load_file_in(vm: &mut Vm, path: Option<&[u8]>, mode: &[u8], environment: Value) -> Loaded {
+    read_and_load(vm, path, mode, environment)?
+}
+
+/// The outer error is the message for a file that could not be read.
+pub fn read_and_load(
+    vm: &mut Vm,
+    path: Option<&[u8]>,
+    mode: &[u8],
+    environment: Value,
+) -> Result<Loaded, Vec<u8>> {
     let shown = path.unwrap_or(b"stdin");
     let cannot = |action: &str, reason: &str| {
         [b"cannot ", action.as_bytes(), b" ", shown, b": ", reason.as_bytes()].concat()
@@ -78,7 +88,7 @@ fn load_file_in(vm: &mut Vm, path: Option<&[u8]>, mode: &[u8], environment: Valu
         return Err(cannot("load", UTF16));
     }
     let name = [if path.is_some() { b"@" } else { b"=" }, shown].concat();
-    load_in(vm, Text::Bytes(without_preamble(&bytes)), &name, mode, environment)
+    Ok(load_in(vm, Text::Bytes(without_preamble(&bytes)), &name, mode, environment))
 }
 
 /// By its byte order mark, or by the zeros beside two ASCII characters.
@@ -112,7 +122,7 @@ fn give_loaded(vm: &mut Vm, loaded: Loaded) -> NativeResult {
 
 /// An explicit nil is an environment too.
 fn environment_at(vm: &Vm, index: usize) -> Value {
-    vm.arguments().get(index).copied().unwrap_or(vm.language.globals.into())
+    vm.arguments().get(index).copied().unwrap_or(default_environment(vm))
 }
 
 pub(super) fn load(vm: &mut Vm) -> NativeResult {

@@ -103,18 +103,24 @@ fn finalize(vm: &mut Vm) -> NativeResult {
 
 pub fn finalizer_failed(vm: &mut Vm, error: Value) -> NativeResult {
     let message = error.get::<Str>().map_or(&b"error object is not a string"[..], |message| message.bytes());
-    warnings::emit(vm, &[b"error in __gc (", message, b")"]);
+    // A host's function may collect while it is given the message.
+    vm.push(error);
+    warnings::emit(vm, &[b"error in ", b"__gc", b" (", message, b")"])?;
     finalize(vm)
 }
 
 /// Runs every finalizer, and then ends the run with this code.
 pub fn shut_down(vm: &mut Vm, code: i32) -> NativeResult {
+    vm.push(Value::int(code.into()));
+    finalize_all_then(vm, |vm| Ok(Outcome::Halt(vm.pop().bits() as i32)))
+}
+
+pub fn finalize_all_then(vm: &mut Vm, then: Native) -> NativeResult {
     // Objects that the last finalizers make are not finalized, or this might never end.
     vm.heap.set_automatic(false);
     vm.heap.finalize_all();
     state(vm).finalizing_in = None;
-    vm.push(Value::int(code.into()));
-    finalize_then(vm, |vm| Ok(Outcome::Halt(vm.pop().bits() as i32)))
+    finalize_then(vm, then)
 }
 
 pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
@@ -207,7 +213,8 @@ fn incremental(vm: &mut Vm) -> NativeResult {
     if step_multiplier != 0 {
         state(vm).step_multiplier = as_stored(step_multiplier);
     }
-    set_mode(vm, false)
+    let former = set_mode(vm, false);
+    vm.give_bytes(former)
 }
 
 fn generational(vm: &mut Vm) -> NativeResult {
@@ -216,13 +223,15 @@ fn generational(vm: &mut Vm) -> NativeResult {
     if major_multiplier != 0 {
         state(vm).major_multiplier = as_stored(major_multiplier);
     }
-    set_mode(vm, true)
+    let former = set_mode(vm, true);
+    vm.give_bytes(former)
 }
 
-fn set_mode(vm: &mut Vm, is_generational: bool) -> NativeResult {
+/// Gives the name of the former mode.
+pub fn set_mode(vm: &mut Vm, is_generational: bool) -> &'static [u8] {
     let was_generational = std::mem::replace(&mut state(vm).is_generational, is_generational);
     set_pace(vm);
-    vm.give_bytes(if was_generational { b"generational" } else { b"incremental" })
+    if was_generational { b"generational" } else { b"incremental" }
 }
 
 fn set_pace(vm: &mut Vm) {

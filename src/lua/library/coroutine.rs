@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use super::base::blame_caller;
 use super::protect::Catcher;
 use super::steps::return_all;
-use super::{Coroutine, Functions, Native, Outcome, new_library, protect};
+use super::{Coroutine, Functions, Native, Outcome, debug, new_library, protect};
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::error::{Error, is_out_of_memory};
 use crate::lua::lang::levels::Origin;
@@ -53,8 +53,14 @@ fn why_not_resumable(coroutine: Coroutine) -> Option<&'static str> {
     }
 }
 
+pub fn new(vm: &mut Vm, function: Value) -> Coroutine {
+    let coroutine = vm.new_coroutine(function);
+    debug::hooks::pass_on(vm, coroutine);
+    coroutine
+}
+
 fn create(vm: &mut Vm) -> NativeResult {
-    let coroutine = vm.new_coroutine(vm.check_function(0)?.into());
+    let coroutine = new(vm, vm.check_function(0)?.into());
     vm.give(coroutine)
 }
 
@@ -112,7 +118,7 @@ fn note_origin(vm: &mut Vm, coroutine: Coroutine) {
 }
 
 fn wrap(vm: &mut Vm) -> NativeResult {
-    let coroutine = vm.new_coroutine(vm.check_function(0)?.into());
+    let coroutine = new(vm, vm.check_function(0)?.into());
     let function = vm.new_native("coroutine.wrapped", resume_wrapped, &[coroutine.into()]);
     vm.give(function)
 }
@@ -145,7 +151,7 @@ fn resuming_wrapped(vm: &Vm, coroutine: Coroutine) -> Switch<Lua> {
 }
 
 #[inline(always)]
-fn why_not_yieldable(vm: &Vm) -> Option<&'static str> {
+pub fn why_not_yieldable(vm: &Vm) -> Option<&'static str> {
     if !vm.running().has_resumer() {
         Some("attempt to yield from outside a coroutine")
     } else if !vm.thread().can_yield() {
@@ -169,9 +175,13 @@ fn yielding(vm: &Vm) -> Switch<Lua> {
 
 fn isyieldable(vm: &mut Vm) -> NativeResult {
     let coroutine = if vm.count() == 0 { vm.running() } else { check_coroutine(vm)? };
-    let is_main = matches!(coroutine.status(), Running | Normal) && !coroutine.has_resumer();
-    let can_yield = !is_main && vm.with_thread(coroutine, |thread| thread.can_yield());
+    let can_yield = can_yield(vm, coroutine);
     vm.give(Value::bool(can_yield))
+}
+
+pub fn can_yield(vm: &mut Vm, coroutine: Coroutine) -> bool {
+    let is_main = matches!(coroutine.status(), Running | Normal) && !coroutine.has_resumer();
+    !is_main && vm.with_thread(coroutine, |thread| thread.can_yield())
 }
 
 fn running(vm: &mut Vm) -> NativeResult {
@@ -194,9 +204,8 @@ fn close(vm: &mut Vm) -> NativeResult {
 /// Ends a coroutine, and pushes `true`, or `false` and an error. Its variables are closed within
 /// it, where their metamethods expect to run.
 fn close_then(vm: &mut Vm, coroutine: Coroutine, then: Native) -> NativeResult {
-    let (pending, top) = vm.with_thread(coroutine, |thread| {
-        (protect::values_to_close(thread, 0), thread.values().last().copied())
-    });
+    let top = vm.with_thread(coroutine, |thread| thread.values().last().copied());
+    let pending = protect::take_values_to_close(vm, coroutine, 0);
     let error = top.filter(|_| coroutine.status() == Failed);
     if pending.is_empty() {
         vm.restart(coroutine, None);
@@ -205,15 +214,22 @@ fn close_then(vm: &mut Vm, coroutine: Coroutine, then: Native) -> NativeResult {
     }
     let closer = vm.new_native("(closer)", close_within, &[]);
     vm.restart(coroutine, Some(closer.into()));
+    let count = push_for_closer(vm, pending, error);
+    Ok(Outcome::Resume(coroutine, count, then))
+}
+
+/// Pushes the arguments of [`close_within`], and gives their number.
+pub fn push_for_closer(vm: &mut Vm, pending: Vec<Value>, error: Option<Value>) -> usize {
     let first = vm.top();
     vm.push(Catcher::Coroutine.guard());
     pending.into_iter().for_each(|value| vm.push(value));
     vm.push(error.unwrap_or_default());
     vm.push(Value::bool(error.is_some()));
-    Ok(Outcome::Resume(coroutine, vm.top() - first, then))
+    vm.top() - first
 }
 
-fn close_within(vm: &mut Vm) -> NativeResult {
+/// Closes a coroutine's variables within it, and returns as `coroutine.close` does.
+pub fn close_within(vm: &mut Vm) -> NativeResult {
     let has_failed = vm.pop().is_truthy();
     let error = vm.pop();
     protect::close_all(vm, Catcher::Coroutine, has_failed.then_some(error))

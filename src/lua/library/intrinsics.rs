@@ -40,14 +40,13 @@ intrinsics! {
     Insert "table" "insert" Remove "table" "remove" Concat "table" "concat" Items "table" "unpack"
 }
 
-/// Notes in each such function's header which intrinsic it has, counting from 1.
-pub fn register(vm: &mut Vm) {
-    for (number, &(intrinsic, module, field)) in (1..).zip(ALL) {
-        let globals = vm.language.globals;
-        let module = if module.is_empty() { Some(globals) } else { Table::of(globals.named(vm, module)) };
+/// Notes in the header of each such function of a library which intrinsic it has, counting from 1.
+pub fn register(vm: &mut Vm, name: &str, library: Table) {
+    let name = if name == "_G" { "" } else { name };
+    for (number, &(intrinsic, _, field)) in (1..).zip(ALL).filter(|(_, entry)| entry.1 == name) {
         let function = match intrinsic {
             Intrinsic::IpairsStep => vm.language.library.ipairs_step,
-            _ => module.and_then(|module| module.named(vm, field).get()),
+            _ => library.named(vm, field).get(),
         };
         if let Some(function) = function {
             function.header().set_flags(number);

@@ -10,9 +10,10 @@ mod arguments;
 mod base;
 mod buffer;
 pub mod chunks;
-mod collector;
+pub mod collector;
 pub mod coroutine;
 pub mod debug;
+pub mod foreign;
 pub mod interrupt;
 mod intrinsics;
 pub mod io;
@@ -20,13 +21,13 @@ mod math;
 mod metatable;
 mod os;
 mod package;
-mod permissions;
+pub mod permissions;
 pub mod protect;
 pub mod string;
 pub mod table;
-mod text;
+pub mod text;
 mod utf8;
-mod warnings;
+pub mod warnings;
 
 pub use base::blame_caller;
 pub use collector::{collectgarbage, shut_down};
@@ -43,13 +44,13 @@ use crate::lua::text::pattern::Matcher;
 use crate::lua::text::random::Random;
 use crate::vm::{Machine, Moment, Target};
 
-type Native = crate::vm::Native<Lua>;
+pub type Native = crate::vm::Native<Lua>;
 type Outcome = crate::vm::Outcome<Lua>;
 pub type Coroutine = Gc<crate::vm::Coroutine<Lua>>;
 
 /// The registry's index of the main coroutine, as in Lua 5.4.
 pub const MAIN_COROUTINE: i64 = 1;
-const GLOBALS: i64 = 2;
+pub const GLOBALS: i64 = 2;
 /// If the registry has this field, the library ignores the environment's variables.
 pub const NO_ENVIRONMENT: &str = "LUA_NOENV";
 const LOADED: &str = "_LOADED";
@@ -65,6 +66,9 @@ pub struct State {
     /// What the iterators of `gmatch` share. The engine keeps a native function's target alive.
     gmatch_step: Option<Gc<Target<Lua>>>,
     pub warns: bool,
+    /// Whether the next piece of a warning goes on with one that has begun.
+    is_in_warning: bool,
+    pub foreign: foreign::State,
     permissions: Permissions,
     interrupter: Option<Function>,
     collector: collector::State,
@@ -111,7 +115,8 @@ impl Library for State {
     }
 
     fn pending_call(vm: &Vm) -> Option<Function> {
-        interrupt::pending_call(vm).or_else(|| collector::pending_call(vm))
+        let own = interrupt::pending_call(vm).or_else(|| collector::pending_call(vm));
+        own.or_else(|| foreign::layer(vm)?.pending_call(vm))
     }
 
     fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
@@ -184,6 +189,22 @@ fn new_library(vm: &mut Vm, functions: &Functions) -> Result<Table, OutOfMemory>
     let table = Table::new(vm);
     add_functions(vm, table, functions)?;
     Ok(table)
+}
+
+/// The table that the registry has under a name, which is made if there is none.
+fn registered_table(vm: &mut Vm, name: &str) -> Result<Table, OutOfMemory> {
+    let registry = vm.language.registry;
+    if let Some(table) = Table::of(registry.named(vm, name)) {
+        return Ok(table);
+    }
+    let table = Table::new(vm);
+    registry.set_named(vm, name, table)?;
+    Ok(table)
+}
+
+/// What a chunk sees as its globals by default. A host may have put another table in the registry.
+pub fn default_environment(vm: &Vm) -> Value {
+    Some(vm.language.registry.item(GLOBALS)).filter(|it| !it.is_nil()).unwrap_or(vm.language.globals.into())
 }
 
 /// A string with this content.

@@ -1,7 +1,8 @@
 //! Which libraries a script gets, and what of them reaches beyond the engine.
 
 use super::{
-    GLOBALS, LOADED, base, coroutine, debug, intrinsics, io, math, os, package, string, table, utf8,
+    GLOBALS, LOADED, base, coroutine, debug, intrinsics, io, math, os, package, registered_table, string,
+    table, utf8,
 };
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::Vm;
@@ -117,16 +118,22 @@ fn bits_of(names: &[&str]) -> u16 {
 pub fn open(vm: &mut Vm, permissions: Permissions) -> Result<(), OutOfMemory> {
     let globals = vm.language.globals;
     let registry = vm.language.registry;
-    let loaded = Table::new(vm);
+    let loaded = registered_table(vm, LOADED)?;
     vm.language.library.permissions = permissions;
     registry.set_item(&mut vm.heap, GLOBALS, globals.into())?;
-    registry.set_named(vm, LOADED, loaded)?;
-    for (_, (name, open)) in (0..).zip(LIBRARIES).filter(|(bit, _)| permissions.libraries & 1 << bit != 0) {
-        let library = open(vm)?;
+    for (_, (name, _)) in (0..).zip(LIBRARIES).filter(|(bit, _)| permissions.libraries & 1 << bit != 0) {
+        let library = make_library(vm, name)?;
         permissions.withheld(name).try_for_each(|function| library.set_named(vm, function, Value::NIL))?;
         globals.set_named(vm, name, library)?;
         loaded.set_named(vm, name, library)?;
     }
-    intrinsics::register(vm);
     Ok(())
+}
+
+/// The whole of one library, whose basic functions are named `_G`.
+pub fn make_library(vm: &mut Vm, name: &str) -> Result<Table, OutOfMemory> {
+    let (_, open) = LIBRARIES.into_iter().find(|library| library.0 == name).expect("there is such a library");
+    let library = open(vm)?;
+    intrinsics::register(vm, name, library);
+    Ok(library)
 }

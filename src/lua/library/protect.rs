@@ -5,7 +5,7 @@
 
 use super::arguments::Arguments;
 use super::steps::call;
-use super::{Native, Outcome, chunks, collector, coroutine};
+use super::{Coroutine, Native, Outcome, chunks, collector, coroutine, foreign};
 use crate::abi::{After, CallMode, Count};
 use crate::heap::{Tag, Value, Variable};
 use crate::lua::lang::nodes::{Entry, Op, Step};
@@ -176,7 +176,7 @@ fn catch(vm: &mut Vm) -> NativeResult {
     let error = vm.pop();
     vm.language.error_origin = None;
     let guard = Guard::of(vm.at(base + GUARD));
-    let pending = values_to_close(vm.thread(), index + 1);
+    let pending = take_values_to_close(vm, vm.running(), index + 1);
     vm.drop_frames_above(index);
     vm.resize_frame(guard.catcher.slots() + guard.pending);
     pending.into_iter().for_each(|value| vm.push(value));
@@ -184,7 +184,7 @@ fn catch(vm: &mut Vm) -> NativeResult {
 }
 
 /// Closes the values above the catcher's own slots, from the top down.
-pub(super) fn close_all(vm: &mut Vm, catcher: Catcher, error: Option<Value>) -> NativeResult {
+pub fn close_all(vm: &mut Vm, catcher: Catcher, error: Option<Value>) -> NativeResult {
     let Some(pending) = vm.count().checked_sub(catcher.slots() + 1) else { return catcher.finish(vm, error) };
     vm.keep(GUARD, Guard { catcher, has_failed: error.is_some(), pending });
     let value = vm.pop();
@@ -200,7 +200,7 @@ pub(super) fn close_all(vm: &mut Vm, catcher: Catcher, error: Option<Value>) -> 
 }
 
 /// What a guest may see of a slot, which can hold a cell or the engine's own state.
-pub(super) fn visible(slot: Value) -> Value {
+pub fn visible(slot: Value) -> Value {
     let value = slot.get::<Variable>().map_or(slot, |cell| cell.value.get());
     if matches!(value.tag(), Tag::NIL | Tag::MISSING | Tag::INTERNAL) { Value::NIL } else { value }
 }
@@ -215,22 +215,20 @@ fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item =
     })
 }
 
-/// The values that the frames from `first` up have yet to close, outermost first.
-pub(super) fn values_to_close(thread: &Thread<Lua>, first: usize) -> Vec<Value> {
-    let slots = closing_positions(thread, first).filter_map(|position| thread.values().get(position));
-    let mut values: Vec<_> = slots.map(|&slot| visible(slot)).filter(|value| value.is_truthy()).collect();
-    values.reverse();
-    values
-}
-
-/// Those of all frames, which stay on the stack but must not close them again.
-pub(super) fn take_values_to_close(thread: &mut Thread<Lua>) -> Vec<Value> {
-    let values = values_to_close(thread, 0);
-    let positions: Vec<_> = closing_positions(thread, 0).collect();
-    for position in positions {
-        if let Some(slot) = thread.values_mut().get_mut(position) {
-            *slot = Value::NIL;
+/// The values that a coroutine's frames from `first` up have yet to close, outermost first. The frames stay, but
+/// will not close them again.
+pub fn take_values_to_close(vm: &mut Vm, coroutine: Coroutine, first: usize) -> Vec<Value> {
+    let foreign = foreign::layer(vm);
+    vm.with_thread(coroutine, |thread| {
+        let mut positions: Vec<_> = closing_positions(thread, first).collect();
+        positions.reverse();
+        if let Some(foreign) = foreign {
+            let lowest = if first == 0 { 0 } else { thread.frames()[first].base() };
+            positions.extend(foreign.take_marked(coroutine, lowest));
+            positions.sort_unstable();
         }
-    }
-    values
+        let slots = thread.values_mut();
+        let values = positions.into_iter().filter_map(|position| slots.get_mut(position).map(std::mem::take));
+        values.map(visible).filter(|value| value.is_truthy()).collect()
+    })
 }

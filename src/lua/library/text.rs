@@ -9,12 +9,16 @@ use crate::host::Stream;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::{Event, Type};
 use crate::lua::lang::{HelperContext, Lua, NativeResult, Vm, operators, work};
+use crate::lua::object::userdata::Userdata;
 use crate::lua::text::format::write_address;
 use crate::vm::Helper;
 
 /// What `%p` shows.
 pub fn address_of(value: Value) -> Option<u64> {
-    (value.tag().is_reference() || value.tag() == Tag::LIGHT).then_some(value.bits())
+    match value.get::<Userdata>().map(|userdata| userdata.block.get().address) {
+        Some(block @ 1..) => Some(block as u64),
+        _ => (value.tag().is_reference() || value.tag() == Tag::LIGHT).then_some(value.bits()),
+    }
 }
 
 /// A value's text, whatever its `__tostring`.
@@ -31,7 +35,7 @@ pub fn to_text(cx: &mut HelperContext, value: Value) -> Result<Gc<Str>, OutOfMem
             let name = cx.language().metamethod(value, Event::Name).get::<Str>();
             let (heap, lua) = cx.parts_mut();
             lua.buffer.clear();
-            write_address(&mut lua.buffer, value.bits());
+            write_address(&mut lua.buffer, address_of(value).unwrap_or_default());
             heap.join(&[name.map_or(kind.name().as_bytes(), Gc::bytes), b": ", &lua.buffer])
         }
     }
@@ -84,7 +88,7 @@ fn print_from(vm: &mut Vm, first: usize) -> NativeResult {
         );
         print_top(vm)?;
     }
-    io::write_standard(vm, Stream::STDOUT, b"\n");
+    io::end_printed_line(vm);
     Ok(Outcome::Return(0))
 }
 

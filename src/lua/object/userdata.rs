@@ -20,6 +20,15 @@ pub struct Userdata {
     /// What the host says that the payload holds.
     pub outside_bytes: usize,
     pub numbers: View,
+    pub block: Cell<Block>,
+}
+
+/// The memory that C code sees as the userdata. Its address is 0 if there is none.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(not(unix), allow(dead_code))]
+pub struct Block {
+    pub address: usize,
+    pub size: usize,
 }
 
 impl Userdata {
@@ -33,6 +42,7 @@ impl Userdata {
             payload: Box::new(payload),
             outside_bytes: 0,
             numbers: View::default(),
+            block: Cell::default(),
         }
     }
 }

@@ -42,6 +42,8 @@ mod chunks;
 mod console;
 mod contained;
 mod failure;
+#[cfg(unix)]
+pub mod foreign;
 mod fuel;
 mod members;
 mod pointers;
@@ -107,6 +109,8 @@ pub(in crate::lua) struct State {
     fuel_end: Option<u64>,
     /// `None` until the engine is opened, and after a panic has unwound a run.
     roots: Option<Roots>,
+    #[cfg(unix)]
+    foreign: foreign::Shared,
 }
 
 #[derive(Clone, Copy)]
@@ -130,6 +134,8 @@ impl Trace for State {
         }
         self.references.iter().for_each(|reference| reference.trace(tracer));
         tracer.optional(self.buffer_metatable);
+        #[cfg(unix)]
+        self.foreign.trace(tracer);
         if let Some(Roots { xpcall, handler, weak, lists }) = self.roots {
             let roots: [Value; 4] = [xpcall.into(), handler.into(), weak.into(), lists.into()];
             roots.into_iter().for_each(|root| tracer.value(root));

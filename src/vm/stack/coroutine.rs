@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::heap::{Gc, Kind, Object, Tag, Tracer, Value};
+use crate::heap::{Gc, Kind, Object, Ref, Tag, Tracer, Value};
 use crate::vm::{Language, Thread, Vm};
 
 /// Where a coroutine stands.
@@ -29,6 +29,8 @@ pub struct Coroutine<L: Language> {
     pub(crate) resumer: Cell<Option<Gc<Coroutine<L>>>>,
     /// Of a run's root: whether a guest may have it, so that it cannot serve another run.
     pub(crate) is_known: Cell<bool>,
+    /// An object that the language keeps with it. Call `Heap::touch` after setting it.
+    pub(crate) companion: Cell<Option<Ref>>,
     /// What the heap counts for its stack and frames.
     counted_bytes: Cell<usize>,
 }
@@ -61,6 +63,7 @@ impl<L: Language> Object for Coroutine<L> {
         thread.trace(tracer);
         tracer.count_varying(&this.counted_bytes, thread.bytes());
         tracer.optional(this.resumer.get());
+        tracer.optional(this.companion.get());
     }
 }
 
@@ -93,6 +96,7 @@ impl<L: Language> Vm<L> {
             status: CoroutineStatus::Suspended.into(),
             resumer: None.into(),
             is_known: false.into(),
+            companion: None.into(),
             counted_bytes: 0.into(),
         };
         let coroutine = self.heap.allocate(coroutine);

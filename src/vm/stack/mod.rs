@@ -1,6 +1,8 @@
 //! Guest stacks, their frames, and the coroutines that own them.
 
 mod coroutine;
+#[cfg(all(feature = "lua", unix))]
+mod foreign;
 mod frame;
 mod observation;
 mod thread;

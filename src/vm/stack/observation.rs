@@ -1,6 +1,6 @@
 //! What a coroutine and its frames keep while a debugger observes them.
 
-use crate::vm::{Language, SlowPath, Thread, Vm};
+use crate::vm::{Frame, Language, SlowPath, Thread, Vm};
 
 /// What the top frame of an observed coroutine is about to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,13 @@ impl Observed {
     }
 }
 
+impl<L: Language> Frame<L> {
+    fn skip_past_moments(&mut self) {
+        let past = |index| Observed::at(ObservedStage::Past, index);
+        self.observed = self.node_index().map_or(Observed::ENTERED, past);
+    }
+}
+
 impl<L: Language> Thread<L> {
     /// What the language keeps for observing it, if it is observed.
     #[inline(always)]
@@ -65,14 +72,17 @@ impl<L: Language> Thread<L> {
     /// Starts, changes or ends its observation. To start, all of its frames must be visible.
     pub fn set_observation(&mut self, observation: Option<[u32; 3]>) {
         if (self.observation.is_none() || self.unobserved > 0) && !self.is_in_observer() {
-            for frame in &mut self.frames {
-                frame.observed = frame
-                    .node_index()
-                    .map_or(Observed::ENTERED, |index| Observed::at(ObservedStage::Past, index));
-            }
+            self.frames.iter_mut().for_each(Frame::skip_past_moments);
         }
         self.observation = observation;
         self.unobserved = 0;
+    }
+
+    /// For an observation that had to start before the frames of compiled code were visible.
+    #[cfg(all(feature = "lua", unix))]
+    pub(crate) fn observe_new_frames(&mut self) {
+        let new = self.frames.iter_mut().filter(|frame| frame.observed == Observed::NOT_AT_ALL);
+        new.for_each(Frame::skip_past_moments);
     }
 
     /// Changes what the language keeps for an observation that goes on, paused or not.

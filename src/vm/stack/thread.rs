@@ -150,10 +150,16 @@ impl<L: Language> Thread<L> {
     /// Ends a native frame's wait.
     #[inline]
     pub(crate) fn stop_waiting(&mut self, index: usize) {
-        let link = &mut self.frames[index].link;
+        let link = self.frames[index].link;
+        self.frames[index].link = link.entry_part();
+        self.end_wait(link);
+    }
+
+    /// The inverse of [`Thread::start_waiting`].
+    #[inline]
+    pub(crate) fn end_wait(&mut self, link: Link) {
         self.nesting -= u32::from(link.has(Link::WAITING));
         self.unyielding -= u32::from(link.has(Link::UNYIELDING));
-        *link = link.entry_part();
     }
 }
 

@@ -198,12 +198,20 @@ impl<L: Language> Vm<L> {
     }
 
     /// Moves the values from `from` to the top down to `to`.
-    #[inline]
+    #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
     pub(crate) fn move_down(&mut self, from: usize, to: usize) {
+        let thread = &mut *self.stacks.thread;
+        if thread.top != from + 1 {
+            return self.move_any_down(from, to);
+        }
+        thread.stack[to] = thread.stack[from].read_in_parts();
+        thread.top = to + 1;
+    }
+
+    #[cfg_attr(not(target_arch = "wasm32"), inline(never))]
+    fn move_any_down(&mut self, from: usize, to: usize) {
         let top = self.stacks.thread.top;
         match top - from {
-            0 => {}
-            1 => self.stacks.thread.stack[to] = self.stacks.thread.stack[from].read_in_parts(),
             // A call of `memmove` would cost more than it saves.
             count @ ..=FEW_VALUES => {
                 for offset in 0..count {

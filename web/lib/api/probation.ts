@@ -2,7 +2,8 @@
 //
 // A script may pass the host a closure for each request. The handle is tiny, so that collector is in no hurry,
 // while the closure may hold much of the engine's memory. So a new handle is *provisional*: the memory limit excuses
-// what only such handles keep alive. One that outlives a collection is really held, and counts from then on.
+// what only such handles keep alive. One that outlives two collections is really held, and counts from then on.
+// The first of those may have begun while the script was still using it.
 
 import type { Bridge } from "./bridge.js";
 import { schedule } from "./turns.js";
@@ -25,6 +26,8 @@ export interface Candidate {
 export class Probation<Held extends Candidate> {
   readonly #bridge: Bridge;
   readonly #release: (held: Held) => void;
+  /** Those that have outlived a collection. */
+  #survivors = new Set<Held>();
   /** Those that are older than the canary, an object that dies in the next collection. */
   #older = new Set<Held>();
   #newer = new Set<Held>();
@@ -52,8 +55,7 @@ export class Probation<Held extends Candidate> {
   }
 
   remove(candidate: Held): void {
-    this.#older.delete(candidate);
-    this.#newer.delete(candidate);
+    for (const generation of [this.#survivors, this.#older, this.#newer]) generation.delete(candidate);
   }
 
   #review(): void {
@@ -85,9 +87,10 @@ export class Probation<Held extends Candidate> {
   }
 
   #startRound(): void {
+    this.#survivors = this.#older;
     this.#older = this.#newer;
     this.#newer = new Set();
-    this.#hasCanary = this.#older.size > 0;
+    this.#hasCanary = this.#survivors.size + this.#older.size > 0;
     if (this.#hasCanary) this.#collected.register({}, undefined);
   }
 
@@ -95,10 +98,10 @@ export class Probation<Held extends Candidate> {
     this.#ballasts = [];
     this.#relieve?.();
     if (!this.#bridge.isUsable) return;
-    for (const held of [...this.#older, ...this.#newer]) {
+    for (const held of [...this.#survivors, ...this.#older, ...this.#newer]) {
       if (!held.handle.deref()) this.#release(held);
     }
-    for (const { number } of this.#older) this.#bridge.engine.setProvisional(number as number, false);
+    for (const { number } of this.#survivors) this.#bridge.engine.setProvisional(number as number, false);
     this.#startRound();
   }
 }

@@ -4,6 +4,7 @@ import { fs, os } from "./builtins.js";
 import { errorName, systemError, translating } from "./errors.js";
 import { OpenFile } from "./file.js";
 import { catchInterrupt, isInterrupted } from "./interrupt.js";
+import { LineEditor } from "./line-editor.js";
 import * as shell from "./shell.js";
 
 const STANDARD_STREAMS = [0, 1, 2];
@@ -18,6 +19,7 @@ export class NodeHost implements Host {
   readonly #files = new Map(STANDARD_STREAMS.map((stream) => [stream, new OpenFile(stream)]));
   readonly #commands = new Map<Stream, () => ExitStatus>();
   readonly #ownsProcess: boolean;
+  #editor: LineEditor | undefined;
 
   /** A command owns its process, and an engine within another program does not. */
   constructor({ ownsProcess = true } = {}) {

@@ -1,11 +1,12 @@
 //! Hooks. A hooked coroutine is one that the runtime observes.
 
 use super::subject;
+use crate::abi::{self, CallMode};
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{Lua, NativeResult, Vm, levels, names, operators};
 use crate::lua::library::arguments::Arguments;
-use crate::lua::library::{Outcome, call, collector};
+use crate::lua::library::{Coroutine, Outcome, collector, foreign};
 use crate::lua::object::table::Table;
 use crate::lua::syntax::{Count, Instruction};
 use crate::vm::{Moment, Thread};
@@ -14,10 +15,12 @@ use crate::vm::{Moment, Thread};
 const HOOKS: &str = "_HOOKKEY";
 
 // The events, in the order of their calls at one moment.
-const CALL: u32 = 1;
-const COUNT: u32 = 2;
-const LINE: u32 = 4;
-const RETURN: u32 = 8;
+pub const CALL: u32 = 1;
+pub const COUNT: u32 = 2;
+pub const LINE: u32 = 4;
+pub const RETURN: u32 = 8;
+/// In a mask: the hook is written in C, and not in that table.
+pub const FOREIGN: u32 = 16;
 const LETTERS: [(u8, u32); 3] = [(b'c', CALL), (b'r', RETURN), (b'l', LINE)];
 
 /// A mask holds, in multiples of this, how many more nodes must be counted one by one.
@@ -54,23 +57,43 @@ pub fn sethook(_: &mut Vm) -> NativeResult {
             count = (vm.optional_int(first + 2, 0)? as i32).max(0) as u32;
             mask =
                 LETTERS.iter().filter(|(letter, _)| letters.contains(letter)).map(|(_, event)| event).sum();
-            mask |= if count > 0 { COUNT | (EXACT_NODES * EXACT_NODE) } else { 0 };
+            mask |= if count > 0 { COUNT } else { 0 };
         }
         hook_table(vm)?.set(vm, coroutine.into(), if mask == 0 { Value::NIL } else { vm.argument(first) })?;
-        vm.with_thread(coroutine, |thread| {
-            thread.set_observation((mask != 0).then_some([mask, count, count]))
-        });
+        observe(vm, coroutine, mask, count);
         Ok(Outcome::Return(0))
     }))
 }
 
+/// Has a coroutine's hook called for the events of a mask.
+pub fn observe(vm: &mut Vm, coroutine: Coroutine, mask: u32, count: u32) {
+    let exact_nodes = if mask & COUNT != 0 { EXACT_NODES * EXACT_NODE } else { 0 };
+    let observation = (mask != 0).then_some([mask | exact_nodes, count, count]);
+    vm.with_thread(coroutine, |thread| thread.set_observation(observation));
+}
+
+/// The mask and the count that [`observe`] was given.
+pub fn settings(vm: &mut Vm, coroutine: Coroutine) -> (u32, u32) {
+    let [mask, count, _] = vm.with_thread(coroutine, |thread| thread.observation()).unwrap_or_default();
+    (mask % EXACT_NODE, count)
+}
+
+/// As in Lua 5.4, a new coroutine inherits a hook that is written in C.
+#[inline]
+pub fn pass_on(vm: &mut Vm, coroutine: Coroutine) {
+    if let Some(foreign) = foreign::layer(vm) {
+        foreign.pass_hook_to(vm, coroutine);
+    }
+}
+
 pub fn gethook(vm: &mut Vm) -> NativeResult {
     let coroutine = subject(vm).0;
-    let hook = hook_table(vm)?.get(coroutine.into());
-    if hook.is_nil() {
-        return vm.give(Value::NIL);
-    }
-    let [mask, count, _] = vm.with_thread(coroutine, |thread| thread.observation()).unwrap_or_default();
+    let (mask, count) = settings(vm, coroutine);
+    let hook = match mask {
+        0 => return vm.give(Value::NIL),
+        _ if mask & FOREIGN != 0 => vm.heap.intern(b"external hook").into(),
+        _ => hook_table(vm)?.get(coroutine.into()),
+    };
     let letters: Vec<u8> =
         LETTERS.iter().filter(|(_, event)| mask & event != 0).map(|(letter, _)| *letter).collect();
     let letters = vm.heap.intern(&letters);
@@ -138,7 +161,7 @@ pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
 /// Counts the node that is about to run and, where an estimate will do, a stretch of those after it.
 fn count_node(vm: &mut Vm, [mask, count, left]: [u32; 3]) {
     let mask = mask.checked_sub(EXACT_NODE).unwrap_or(mask);
-    let may_estimate = mask == COUNT && count >= MIN_ESTIMATED_COUNT && left > 1;
+    let may_estimate = mask & !FOREIGN == COUNT && count >= MIN_ESTIMATED_COUNT && left > 1;
     let left = if left == 1 { count } else { left - 1 };
     let skipped = if may_estimate { vm.pause_observation(left - 1) } else { 0 };
     vm.with_thread(vm.running(), |thread| thread.update_observation([mask, count, left - skipped]));
@@ -159,7 +182,12 @@ fn takes_open_values(instruction: &Instruction) -> bool {
 /// Calls the hook for each event in turn. One call may change the hook for the next.
 fn run_hooks(vm: &mut Vm) -> NativeResult {
     let mask = vm.thread().observation().map_or(0, |[mask, ..]| mask);
-    let (events, hook) = (vm.kept_int(EVENTS) as u32 & mask, hook_table(vm)?.get(vm.running().into()));
+    let events = vm.kept_int(EVENTS) as u32 & mask;
+    let foreign = foreign::layer(vm).filter(|_| mask & FOREIGN != 0);
+    let hook = match foreign {
+        Some(foreign) => vm.new_native(names::HOOK, foreign.hook(), &[]).into(),
+        None => hook_table(vm)?.get(vm.running().into()),
+    };
     if events == 0 || hook.is_nil() {
         return Ok(Outcome::Return(0));
     }
@@ -175,7 +203,10 @@ fn run_hooks(vm: &mut Vm) -> NativeResult {
     };
     let (name, line) =
         (vm.heap.intern(name.as_bytes()), line.map_or(Value::NIL, |line| Value::int(line.into())));
-    Ok(call(vm, [hook, name.into(), line], 0, run_hooks))
+    [hook, name.into(), line].into_iter().for_each(|value| vm.push(value));
+    // Only a hook that is written in C may yield.
+    let mode = if foreign.is_some() { CallMode::PLAIN } else { CallMode::PLAIN.unyielding() };
+    Ok(Outcome::Call { arguments: 2, results: abi::Count::exactly(0), mode, then: run_hooks })
 }
 
 /// The number of the first value that a frame is receiving or returning, and their count, if a

@@ -6,7 +6,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::levels::Level;
 use crate::lua::lang::{Function, Lua, NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
-use crate::lua::library::new_string;
+use crate::lua::library::{foreign, new_string};
 use crate::lua::object::table::Table;
 use crate::vm::Target;
 
@@ -17,18 +17,20 @@ pub fn getinfo(vm: &mut Vm) -> NativeResult {
     }
     match vm.argument(first).get() {
         Some::<Function>(function) => describe(vm, function.target, Some(function), None),
-        None => describe_level(vm),
+        None => describe_level(vm, false),
     }
 }
 
-fn describe_level(vm: &mut Vm) -> NativeResult {
+/// `has_frames` says whether compiled code has written back all that it can.
+fn describe_level(vm: &mut Vm, has_frames: bool) -> NativeResult {
     let first = subject(vm).1;
     let number = vm.check_int(first)?;
     let Some(level) = find_level(vm, number) else { return vm.give(Value::NIL) };
     let function = level.activation.function();
     // A closure that compiled code has done without is made only if the guest asks for it.
-    if function.is_none() && vm.optional_bytes(first + 1)?.is_none_or(|options| options.contains(&b'f')) {
-        return with_frame(vm, number, describe_level);
+    let is_unmade = function.is_none() && !has_frames;
+    if is_unmade && vm.optional_bytes(first + 1)?.is_none_or(|options| options.contains(&b'f')) {
+        return with_frame(vm, number, |vm| describe_level(vm, true));
     }
     describe(vm, *level.activation.target(), function, Some(level))
 }
@@ -50,7 +52,7 @@ fn describe(
         None => [Value::int(0); 2],
     };
     let upvalues = match function {
-        Some(function) => function.captures().len(),
+        Some(function) => foreign::upvalue_count(function),
         None => prototype.map_or(0, |prototype| prototype.upvalues.len()),
     };
     let info = Table::new(vm);
@@ -96,7 +98,7 @@ fn source_fields(vm: &mut Vm, target: &Target<Lua>) -> Result<[(&'static str, Va
     ])
 }
 
-fn active_lines(vm: &mut Vm, target: &Target<Lua>) -> Result<Value, OutOfMemory> {
+pub fn active_lines(vm: &mut Vm, target: &Target<Lua>) -> Result<Value, OutOfMemory> {
     let Some(body) = target.body() else { return Ok(Value::NIL) };
     let lines = Table::new(vm);
     let notes = if body.prototype.is_stripped { &[][..] } else { &body.prototype.notes };

@@ -61,68 +61,96 @@ fn awaits_fields(frame: &Frame<Lua>, position: usize) -> bool {
     verdict == Some(true)
 }
 
+/// A variable, or another slot of a frame.
+pub struct Place {
+    pub name: String,
+    coroutine: Coroutine,
+    position: usize,
+}
+
+impl Place {
+    /// By the index of a coroutine's frame, and the number that a guest knows it by.
+    pub fn find(vm: &mut Vm, coroutine: Coroutine, index: usize, number: i64) -> Option<Place> {
+        let length = vm.with_thread(coroutine, |thread| thread.frames()[index].target().nodes().len());
+        vm.spend(work::for_slots(length));
+        let (place, is_half_built) = vm.with_thread(coroutine, |thread| {
+            let (name, position) =
+                locate(thread, index, number).filter(|local| local.1 < thread.values().len())?;
+            Some((
+                Place { name: name.to_owned(), coroutine, position },
+                awaits_fields(&thread.frames()[index], position),
+            ))
+        })?;
+        if is_half_built {
+            vm.break_assumption(vm.language.constructors_unseen, || "debug.getlocal".into());
+        }
+        Some(place)
+    }
+
+    fn slot(&self, vm: &mut Vm) -> Value {
+        vm.with_thread(self.coroutine, |thread| thread.values()[self.position])
+    }
+
+    pub fn read(&self, vm: &mut Vm) -> Value {
+        visible(self.slot(vm))
+    }
+
+    /// Says whether it could be written.
+    pub fn write(&self, vm: &mut Vm, value: Value) -> bool {
+        let old = self.slot(vm);
+        // A native function relies on what it keeps in its frame. A table may be under construction, and a
+        // constructor's nodes do not check it again.
+        if self.name == NATIVE_SLOT || self.name == TEMPORARY && Table::of(old).is_some() {
+            return false;
+        }
+        match old.get() {
+            Some(cell) => write_cell(vm, cell, value, "debug.setlocal"),
+            None => vm.with_thread(self.coroutine, |thread| thread.values_mut()[self.position] = value),
+        }
+        true
+    }
+}
+
 /// The local that the arguments name.
-fn check_local(vm: &mut Vm) -> Result<(Coroutine, Option<(String, usize)>), Error> {
+fn check_local(vm: &mut Vm) -> Result<Option<Place>, Error> {
     let (coroutine, first) = subject(vm);
     let (level, number) = (vm.check_int(first)?, vm.check_int(first + 1)?);
-    let index = find_level(vm, level)
-        .and_then(|level| level.activation.frame_index())
-        .ok_or_else(|| Error::argument(first, "level out of range"))?;
-    let length = vm.with_thread(coroutine, |thread| thread.frames()[index].target().nodes().len());
-    vm.spend(work::for_slots(length));
-    let (local, is_half_built) = vm.with_thread(coroutine, |thread| {
-        let local = locate(thread, index, number).filter(|local| local.1 < thread.values().len());
-        let is_half_built = local.is_some_and(|local| awaits_fields(&thread.frames()[index], local.1));
-        (local.map(|(name, position)| (name.to_owned(), position)), is_half_built)
-    });
-    if is_half_built {
-        vm.break_assumption(vm.language.constructors_unseen, || "debug.getlocal".into());
-    }
-    Ok((coroutine, local))
+    let level = find_level(vm, level).ok_or_else(|| Error::argument(first, "level out of range"))?;
+    let index = level.activation.frame_index();
+    let index =
+        index.ok_or_else(|| Error::argument(first, "level is compiled code beneath a host's function"))?;
+    Ok(Place::find(vm, coroutine, index, number))
 }
 
 pub fn getlocal(vm: &mut Vm) -> NativeResult {
     let first = subject(vm).1;
     let number = vm.check_int(first + 1)?;
     if let Some(function) = vm.argument(first).get() {
-        return give_parameter_name(vm, function, number);
+        return match parameter_name(&function, number) {
+            Some(name) => vm.give_bytes(name.as_bytes()),
+            None => vm.give(Value::NIL),
+        };
     }
     with_frame(vm, vm.check_int(first)?, |vm| {
-        let (coroutine, Some((name, position))) = check_local(vm)? else { return vm.give(Value::NIL) };
-        let name = new_string(vm, name.as_bytes())?;
-        let slot = vm.with_thread(coroutine, |thread| thread.values()[position]);
-        vm.give_all([name, visible(slot)])
+        let Some(place) = check_local(vm)? else { return vm.give(Value::NIL) };
+        let name = new_string(vm, place.name.as_bytes())?;
+        let value = place.read(vm);
+        vm.give_all([name, value])
     })
 }
 
-fn give_parameter_name(vm: &mut Vm, function: Function, number: i64) -> NativeResult {
-    let prototype = function.target.body().map(|body| &body.prototype);
-    match prototype
-        .filter(|prototype| !prototype.is_stripped)
-        .and_then(|prototype| prototype.locals[..prototype.parameters.into()].get(zero_based(number)))
-    {
-        Some(parameter) => vm.give_bytes(parameter.name.as_bytes()),
-        None => vm.give(Value::NIL),
-    }
+pub fn parameter_name(function: &Function, number: i64) -> Option<&str> {
+    let prototype = &function.target.body().filter(|body| !body.prototype.is_stripped)?.prototype;
+    Some(&prototype.locals[..prototype.parameters.into()].get(zero_based(number))?.name)
 }
 
 pub fn setlocal(vm: &mut Vm) -> NativeResult {
     with_frame(vm, vm.check_int(subject(vm).1)?, |vm| {
-        let (coroutine, local) = check_local(vm)?;
+        let place = check_local(vm)?;
         let value = vm.check_any(subject(vm).1 + 2)?;
-        // A native function relies on what it keeps in its frame.
-        let Some((name, position)) = local.filter(|local| local.0 != NATIVE_SLOT) else {
-            return vm.give(Value::NIL);
-        };
-        let old = vm.with_thread(coroutine, |thread| thread.values()[position]);
-        // It may be under construction, and a constructor's nodes do not check it again.
-        if name == TEMPORARY && Table::of(old).is_some() {
-            return vm.give(Value::NIL);
+        match place.filter(|place| place.write(vm, value)) {
+            Some(place) => vm.give_bytes(place.name.as_bytes()),
+            None => vm.give(Value::NIL),
         }
-        match old.get() {
-            Some(cell) => write_cell(vm, cell, value, "debug.setlocal"),
-            None => vm.with_thread(coroutine, |thread| thread.values_mut()[position] = value),
-        }
-        vm.give_bytes(name.as_bytes())
     })
 }

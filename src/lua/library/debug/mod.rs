@@ -1,18 +1,18 @@
 //! The `debug` library.
 
 mod console;
-mod hooks;
-mod info;
-mod locals;
+pub mod hooks;
+pub mod info;
+pub mod locals;
 mod traceback;
-mod upvalues;
+pub mod upvalues;
 
 pub use hooks::observer;
 pub use traceback::traceback_from;
 
 use super::arguments::Arguments;
 use super::metatable::check_metatable;
-use super::{Coroutine, Functions, Native, Outcome, new_library};
+use super::{Coroutine, Functions, Native, Outcome, foreign, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
 use crate::lua::lang::levels::{self, Level};
 use crate::lua::lang::{NativeResult, Vm, operators};
@@ -62,6 +62,7 @@ fn find_level(vm: &Vm, number: i64) -> Option<Level> {
 /// Goes on once a level of the function's [`subject`], and all above it, have frames. That
 /// deoptimizes any that are compiled, so it is only for what needs their values.
 fn with_frame(vm: &mut Vm, number: i64, then: Native) -> NativeResult {
+    note_need_of_frame(vm, subject(vm).0, usize::try_from(number).unwrap_or(0));
     match (subject(vm).0.status(), find_level(vm, number)) {
         (CoroutineStatus::Running, Some(level)) => Ok(Outcome::Inspect(level.depth, then)),
         (CoroutineStatus::Normal, Some(_)) => Ok(Outcome::Inspect(usize::MAX, then)),
@@ -69,8 +70,21 @@ fn with_frame(vm: &mut Vm, number: i64, then: Native) -> NativeResult {
     }
 }
 
+/// Compiled code beneath a foreign function cannot be given frames. So once a program has asked for one there,
+/// which it mostly first does before anything is compiled, they are written back ahead of each foreign call.
+pub fn note_need_of_frame(vm: &mut Vm, coroutine: Coroutine, number: usize) {
+    if foreign::layer(vm).is_none() {
+        return;
+    }
+    let is_foreign = |level: Level| foreign::is_foreign(level.activation.target());
+    let is_beneath =
+        coroutine != vm.running() && coroutine.status() == CoroutineStatus::Normal && vm.is_reentered()
+            || levels::levels(vm, &coroutine).take(number).any(is_foreign);
+    vm.language.library.foreign.needs_frames |= is_beneath;
+}
+
 /// The index, from 0, of what a guest counts from 1.
-fn zero_based(number: i64) -> usize {
+pub fn zero_based(number: i64) -> usize {
     usize::try_from(number.wrapping_sub(1)).unwrap_or(usize::MAX)
 }
 

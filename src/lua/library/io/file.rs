@@ -12,6 +12,29 @@ pub enum Buffering {
     Full,
 }
 
+/// How much a reader is sure to consume.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Want {
+    /// It only looks at the next byte, and may then consume that.
+    Look,
+    Bytes(usize),
+    Line,
+}
+
+/// A `FILE` of the C library. C code uses it too, so nothing may wait in the engine's own buffers.
+pub trait SharedFile: Send {
+    /// Reads no more than is wanted, and for [`Want::Look`] consumes nothing.
+    fn read(&self, want: Want, buffer: &mut [u8]) -> Result<usize, HostError>;
+    fn write(&self, bytes: &[u8]) -> Result<(), HostError>;
+    fn flush(&self) -> Result<(), HostError>;
+    fn seek(&self, to: SeekFrom) -> Result<u64, HostError>;
+    fn set_buffering(&self, buffering: Buffering) -> Result<(), HostError>;
+    fn close(self: Box<Self>) -> Result<(), HostError>;
+    /// The `FILE *`.
+    #[cfg(unix)]
+    fn address(&self) -> usize;
+}
+
 /// Of the two buffers, at most one has anything in it.
 pub struct File {
     stream: Stream,
@@ -22,12 +45,49 @@ pub struct File {
     input: Vec<u8>,
     /// The part of `input` that has not been read.
     unread: std::ops::Range<usize>,
+    /// What takes the place of the stream and the buffers.
+    shared: Option<Box<dyn SharedFile>>,
+    /// Whether the latest byte of a shared file was only looked at.
+    has_looked: bool,
 }
 
 impl File {
     pub fn new(stream: Stream, is_writable: bool) -> File {
         let buffering = (stream == Stream::STDERR).then_some(Buffering::None);
-        File { stream, is_writable, buffering, output: Vec::new(), input: Vec::new(), unread: 0..0 }
+        File {
+            stream,
+            is_writable,
+            buffering,
+            output: Vec::new(),
+            input: Vec::new(),
+            unread: 0..0,
+            shared: None,
+            has_looked: false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn shared(&self) -> Option<&dyn SharedFile> {
+        self.shared.as_deref().filter(|_| cfg!(unix))
+    }
+
+    /// Has a C stream serve from now on. Its output must have been flushed. Gives what had been read ahead.
+    pub fn share(&mut self, shared: Box<dyn SharedFile>) -> &[u8] {
+        self.shared = Some(shared);
+        &self.input[std::mem::take(&mut self.unread)]
+    }
+
+    fn peek_shared(&mut self, want: Want) -> Result<&[u8], HostError> {
+        let shared = self.shared.as_ref().expect("the file is shared");
+        self.input.resize(BUFFER_BYTES, 0);
+        self.has_looked = want == Want::Look;
+        let count = shared.read(want, &mut self.input)?;
+        Ok(&self.input[..count])
+    }
+
+    #[cfg(unix)]
+    pub fn stream(&self) -> Stream {
+        self.stream
     }
 }
 
@@ -50,6 +110,9 @@ impl Channel<'_> {
     }
 
     fn write_slowly(&mut self, bytes: &[u8]) -> Result<(), HostError> {
+        if let Some(shared) = self.file.shared() {
+            return shared.write(bytes);
+        }
         if !self.file.is_writable {
             return Err(HostError::bad_stream());
         }
@@ -73,7 +136,7 @@ impl Channel<'_> {
     #[inline]
     pub fn flush(&mut self) -> Result<(), HostError> {
         if self.file.output.is_empty() {
-            return Ok(());
+            return self.file.shared().map_or(Ok(()), SharedFile::flush);
         }
         let result = self.host.write(self.file.stream, &self.file.output);
         self.file.output.clear();
@@ -81,11 +144,17 @@ impl Channel<'_> {
     }
 
     pub fn set_buffering(&mut self, buffering: Buffering) -> Result<(), HostError> {
+        if let Some(shared) = self.file.shared() {
+            return shared.set_buffering(buffering);
+        }
         self.file.buffering = Some(buffering);
         self.flush()
     }
 
     pub fn seek(&mut self, to: SeekFrom) -> Result<u64, HostError> {
+        if let Some(shared) = self.file.shared() {
+            return shared.seek(to);
+        }
         self.flush()?;
         let to = match to {
             SeekFrom::Current(offset) => {
@@ -99,7 +168,10 @@ impl Channel<'_> {
     }
 
     pub fn close(&mut self) -> Result<Option<ExitStatus>, HostError> {
-        let flushed = self.flush();
+        let flushed = match self.file.shared.take().filter(|_| cfg!(unix)) {
+            Some(shared) => shared.close(),
+            None => self.flush(),
+        };
         let status = self.host.close(self.file.stream)?;
         // How a command ended says more than its refusal to read.
         if status.is_some() { Ok(status) } else { flushed.map(|()| None) }
@@ -107,8 +179,11 @@ impl Channel<'_> {
 
     /// The next bytes, which are none only at the end. They stay until they are consumed.
     #[inline]
-    pub fn peek(&mut self) -> Result<&[u8], HostError> {
+    pub fn peek(&mut self, want: Want) -> Result<&[u8], HostError> {
         if self.file.unread.is_empty() {
+            if self.file.shared().is_some() {
+                return self.file.peek_shared(want);
+            }
             self.flush()?;
             self.file.input.resize(BUFFER_BYTES, 0);
             self.file.unread = 0..self.host.read(self.file.stream, &mut self.file.input)?;
@@ -118,6 +193,11 @@ impl Channel<'_> {
 
     #[inline]
     pub fn consume(&mut self, count: usize) {
-        self.file.unread.start += count;
+        match self.file.shared() {
+            // The byte is in the stream's buffer, so this cannot fail.
+            Some(shared) if self.file.has_looked => _ = shared.read(Want::Bytes(1), &mut [0]),
+            Some(_) => {}
+            None => self.file.unread.start += count,
+        }
     }
 }

@@ -7,6 +7,7 @@ use super::file::{BUFFER_BYTES, Channel, File};
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::host::{ExitStatus, HostError, Stream};
 use crate::lua::lang::{Vm, operators};
+use crate::lua::library::foreign;
 use crate::lua::object::table::Table;
 use crate::lua::object::userdata::Userdata;
 
@@ -16,6 +17,9 @@ pub struct FileId(usize);
 
 impl FileId {
     const STDOUT: FileId = FileId(1);
+
+    /// Stands for the C stream of the latest userdata that has one, which the engine does not own.
+    pub const BORROWED: FileId = FileId(3);
 
     /// Of a standard stream.
     pub fn of(stream: Stream) -> FileId {
@@ -27,8 +31,14 @@ impl FileId {
     }
 }
 
-/// A file userdata's payload: `None` once it is closed.
-struct Handle(Cell<Option<FileId>>);
+/// A file userdata's payload.
+pub struct Handle {
+    /// `None` once it is closed, or C code has taken it over.
+    pub id: Cell<Option<FileId>>,
+    /// Room for the userdata's block, which it gets when C code first asks.
+    #[cfg(unix)]
+    pub block: [Cell<usize>; 3],
+}
 
 #[derive(Clone, Copy)]
 pub enum Direction {
@@ -46,7 +56,8 @@ pub struct Files {
 impl Default for Files {
     fn default() -> Files {
         let standard = [Stream::STDIN, Stream::STDOUT, Stream::STDERR];
-        let open = standard.map(|stream| Some(File::new(stream, stream != Stream::STDIN))).into();
+        let mut open: Vec<_> = standard.map(|stream| Some(File::new(stream, stream != Stream::STDIN))).into();
+        open.push(Some(File::new(Stream::new(u32::MAX), false)));
         Files { open, metatable: None, defaults: [Value::NIL; 2] }
     }
 }
@@ -82,8 +93,21 @@ pub fn flush_output(vm: &mut Vm) {
 
 /// Flushes every file, for one who could do nothing about a failure.
 pub fn flush_all(vm: &mut Vm) {
-    for file in vm.language.library.files.open.iter_mut().flatten() {
-        let _ = Channel { file, host: &mut *vm.host }.flush();
+    for (index, file) in vm.language.library.files.open.iter_mut().enumerate() {
+        let is_for_output = index != 0 && FileId(index) != FileId::BORROWED;
+        if let Some(file) = file.as_mut().filter(|_| is_for_output) {
+            let _ = Channel { file, host: &mut *vm.host }.flush();
+        }
+    }
+}
+
+/// Ends a line of `print`. C code may write past the stream that it shares, so that is flushed as in Lua 5.4.
+#[inline]
+pub fn end_printed_line(vm: &mut Vm) {
+    let mut channel = channel_as_is(vm, FileId::STDOUT);
+    let _ = channel.write(b"\n");
+    if channel.file.shared().is_some() {
+        let _ = channel.flush();
     }
 }
 
@@ -94,7 +118,12 @@ pub fn write_standard(vm: &mut Vm, stream: Stream, bytes: &[u8]) {
 }
 
 pub fn new_handle(vm: &mut Vm, id: FileId) -> Value {
-    let handle = vm.heap.allocate(Userdata::new(Handle(Some(id).into()), 0)).into();
+    let handle = Handle {
+        id: Some(id).into(),
+        #[cfg(unix)]
+        block: Default::default(),
+    };
+    let handle = vm.heap.allocate(Userdata::new(handle, 0)).into();
     operators::set_metatable(vm, handle, vm.language.library.files.metatable);
     handle
 }
@@ -112,6 +141,9 @@ pub fn add(vm: &mut Vm, stream: Stream, is_writable: bool) -> FileId {
 /// The userdata for a stream that has just been opened.
 pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
     let id = add(vm, stream, is_writable);
+    if let Some(shared) = foreign::layer(vm).and_then(|foreign| foreign.share(vm, stream)) {
+        channel_as_is(vm, id).file.share(shared);
+    }
     // So that forgotten files are collected before the host runs out of them.
     vm.heap.charge(BUFFER_BYTES);
     new_handle(vm, id)
@@ -119,13 +151,34 @@ pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
 
 /// `None` if the value is no file, and `Some(None)` if it is a closed one.
 #[inline]
-pub fn id_of(value: Value) -> Option<Option<FileId>> {
-    value.get::<Userdata>()?.payload.downcast_ref::<Handle>().map(|handle| handle.0.get())
+pub fn id_of(vm: &mut Vm, value: Value) -> Option<Option<FileId>> {
+    let userdata = value.get::<Userdata>()?;
+    if userdata.block.get().address != 0 {
+        return borrow(vm, userdata);
+    }
+    userdata.payload.downcast_ref::<Handle>().map(|handle| handle.id.get())
+}
+
+/// As [`id_of`], for a userdata that C code has made or taken over.
+#[inline(never)]
+fn borrow(vm: &mut Vm, userdata: Gc<Userdata>) -> Option<Option<FileId>> {
+    let is_file = userdata.metatable.get()? == vm.language.library.files.metatable?;
+    let shared = foreign::layer(vm).filter(|_| is_file)?.stream_in(userdata)?;
+    Some(shared.map(|shared| {
+        channel_as_is(vm, FileId::BORROWED).file.share(shared);
+        FileId::BORROWED
+    }))
+}
+
+/// Takes a file from the engine without closing it.
+#[cfg(unix)]
+pub fn give_up(vm: &mut Vm, id: FileId) {
+    vm.language.library.files.open[id.0] = None;
 }
 
 pub fn close(vm: &mut Vm, handle: Gc<Userdata>, id: FileId) -> Result<Option<ExitStatus>, HostError> {
     if let Some(handle) = handle.payload.downcast_ref::<Handle>() {
-        handle.0.set(None);
+        handle.id.set(None);
     }
     remove(vm, id)
 }

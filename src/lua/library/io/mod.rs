@@ -1,10 +1,11 @@
 //! The `io` library.
 
-mod file;
-mod files;
+pub mod file;
+pub mod files;
 mod read;
 
-pub use files::{Files, flush_all, flush_output, write_standard};
+pub use file::SharedFile;
+pub use files::{Files, end_printed_line, flush_all, flush_output, write_standard};
 pub use read::{prompt_for_line, read_whole};
 
 use file::Buffering;
@@ -12,7 +13,9 @@ use files::{Direction, FileId, channel};
 
 use super::arguments::Arguments;
 use super::buffer::Buffer;
-use super::{Functions, Outcome, new_library, new_string};
+use super::steps::{return_all, return_nothing};
+use super::{Functions, Native, Outcome, add_functions, foreign, new_library, new_string, registered_table};
+use crate::abi::{CallMode, Count};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::host::{ExitStatus, HostError, OpenMode, Pipe, SeekFrom, Stream};
 use crate::lua::lang::error::Error;
@@ -52,14 +55,14 @@ const METHODS: &Functions = &[
 const METAMETHODS: &Functions = &[("file.__gc", dispose), ("file.__tostring", describe)];
 
 pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    let (io, methods, metatable) =
-        (new_library(vm, FUNCTIONS)?, new_library(vm, METHODS)?, new_library(vm, METAMETHODS)?);
+    let (io, methods) = (new_library(vm, FUNCTIONS)?, new_library(vm, METHODS)?);
+    let metatable = registered_table(vm, TYPE_NAME)?;
+    add_functions(vm, metatable, METAMETHODS)?;
     let name = vm.heap.intern(TYPE_NAME.as_bytes());
     let dispose = metatable.named(vm, "__gc");
     metatable.set_named(vm, "__close", dispose)?;
     metatable.set_named(vm, "__index", methods)?;
     metatable.set_named(vm, "__name", name)?;
-    vm.language.registry.set_named(vm, TYPE_NAME, metatable)?;
     vm.language.library.files.metatable = Some(metatable);
     for (name, stream) in [("stdin", Stream::STDIN), ("stdout", Stream::STDOUT), ("stderr", Stream::STDERR)] {
         let handle = files::new_handle(vm, FileId::of(stream));
@@ -70,7 +73,7 @@ pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
 }
 
 /// Returns nil, a message and the error's number.
-pub(super) fn give_host_error(vm: &mut Vm, error: &HostError, path: Option<&[u8]>) -> NativeResult {
+pub fn give_host_error(vm: &mut Vm, error: &HostError, path: Option<&[u8]>) -> NativeResult {
     vm.spend(SYSTEM_CALL_UNITS);
     let prefix = path.map(|path| [path, b": "].concat()).unwrap_or_default();
     let message = vm.heap.join(&[&prefix, error.message().as_bytes()])?;
@@ -99,12 +102,12 @@ pub(super) fn give_exit_status(vm: &mut Vm, status: ExitStatus) -> NativeResult 
 
 /// The first argument, which may be a closed file.
 #[inline]
-fn check_file(vm: &Vm) -> Result<Option<FileId>, Error> {
-    files::id_of(vm.argument(0)).ok_or_else(|| vm.wrong_type(0, TYPE_NAME))
+fn check_file(vm: &mut Vm) -> Result<Option<FileId>, Error> {
+    files::id_of(vm, vm.argument(0)).ok_or_else(|| vm.wrong_type(0, TYPE_NAME))
 }
 
 #[inline]
-fn check_open(vm: &Vm) -> Result<FileId, Error> {
+fn check_open(vm: &mut Vm) -> Result<FileId, Error> {
     check_file(vm)?.ok_or_else(|| Error::library("attempt to use a closed file"))
 }
 
@@ -114,11 +117,11 @@ fn default_handle(vm: &Vm, direction: Direction) -> Value {
 }
 
 #[inline]
-fn default_file(vm: &Vm, direction: Direction) -> Result<(Value, FileId), Error> {
+fn default_file(vm: &mut Vm, direction: Direction) -> Result<(Value, FileId), Error> {
     let handle = default_handle(vm, direction);
     let closed =
         || Error::library(format!("default {} file is closed", ["input", "output"][direction as usize]));
-    Ok((handle, files::id_of(handle).flatten().ok_or_else(closed)?))
+    Ok((handle, files::id_of(vm, handle).flatten().ok_or_else(closed)?))
 }
 
 fn choose_default(vm: &mut Vm, direction: Direction) -> NativeResult {
@@ -188,26 +191,52 @@ fn close_default(vm: &mut Vm) -> NativeResult {
 }
 
 fn close(vm: &mut Vm) -> NativeResult {
-    close_file(vm, vm.argument(0), check_open(vm)?)
+    let id = check_open(vm)?;
+    close_file(vm, vm.argument(0), id, return_all)
 }
 
-fn close_file(vm: &mut Vm, handle: Value, id: FileId) -> NativeResult {
-    if id.is_standard() {
-        return vm.give_failure(b"cannot close standard file");
+/// Goes on with the results as the frame's only values.
+fn close_file(vm: &mut Vm, handle: Value, id: FileId, then: Native) -> NativeResult {
+    let userdata = handle.get().expect("a file is a userdata");
+    vm.resize_frame(0);
+    if let Some(foreign) = foreign::layer(vm).filter(|_| id == FileId::BORROWED) {
+        let closer = foreign.take_closer(vm, userdata);
+        vm.push(closer);
+        vm.push(handle);
+        return Ok(Outcome::Call {
+            arguments: 1,
+            results: Count::OPEN,
+            mode: CallMode::PLAIN.unyielding(),
+            then,
+        });
     }
-    // A command may write as it ends.
-    flush_output(vm);
-    match files::close(vm, handle.get().expect("a file is a userdata"), id) {
+    if id.is_standard() {
+        refuse_to_close(vm)?;
+    } else {
+        // A command may write as it ends.
+        flush_output(vm);
+        let result = files::close(vm, userdata, id);
+        give_closing(vm, result)?;
+    }
+    then(vm)
+}
+
+pub fn refuse_to_close(vm: &mut Vm) -> NativeResult {
+    vm.give_failure(b"cannot close standard file")
+}
+
+pub fn give_closing(vm: &mut Vm, result: Result<Option<ExitStatus>, HostError>) -> NativeResult {
+    match result {
         Ok(Some(status)) => give_exit_status(vm, status),
         result => give_success(vm, result.map(drop), None),
     }
 }
 
 fn dispose(vm: &mut Vm) -> NativeResult {
-    if let Some(id) = check_file(vm)? {
-        close_file(vm, vm.argument(0), id)?;
+    match check_file(vm)? {
+        Some(id) => close_file(vm, vm.argument(0), id, return_nothing),
+        None => return_nothing(vm),
     }
-    Ok(Outcome::Return(0))
 }
 
 fn describe(vm: &mut Vm) -> NativeResult {
@@ -221,7 +250,7 @@ fn describe(vm: &mut Vm) -> NativeResult {
 }
 
 fn type_of(vm: &mut Vm) -> NativeResult {
-    match files::id_of(vm.check_any(0)?) {
+    match files::id_of(vm, vm.check_any(0)?) {
         Some(Some(_)) => vm.give_bytes(b"file"),
         Some(None) => vm.give_bytes(b"closed file"),
         None => vm.give(Value::NIL),

@@ -1,6 +1,6 @@
 //! Reading by formats, and the iterators of `lines`.
 
-use super::file::{BUFFER_BYTES, Channel};
+use super::file::{BUFFER_BYTES, Channel, Want};
 use super::files::{FileId, channel};
 use super::{files, give_host_error};
 use crate::heap::{OutOfMemory, Tag, Value};
@@ -9,6 +9,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::{NativeResult, Vm, work};
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::buffer::Buffer;
+use crate::lua::library::steps::return_nothing;
 use crate::lua::library::{Outcome, interrupt};
 use crate::lua::text::number::{self, Number};
 
@@ -60,8 +61,9 @@ fn next_piece(vm: &mut Vm, id: FileId) -> Result<Channel<'_>, Error> {
 fn read_bytes(vm: &mut Vm, id: FileId, out: &mut Buffer, mut limit: u64) -> Result<(), Failure> {
     while limit > 0 {
         let mut channel = next_piece(vm, id)?;
-        let bytes = channel.peek()?;
-        let count = bytes.len().min(limit.min(BUFFER_BYTES as u64) as usize);
+        let wanted = limit.min(BUFFER_BYTES as u64) as usize;
+        let bytes = channel.peek(Want::Bytes(wanted))?;
+        let count = bytes.len().min(wanted);
         if count == 0 {
             break;
         }
@@ -77,7 +79,7 @@ fn read_bytes(vm: &mut Vm, id: FileId, out: &mut Buffer, mut limit: u64) -> Resu
 fn read_line(vm: &mut Vm, id: FileId, out: &mut Buffer, keeps_break: bool) -> Result<bool, Failure> {
     loop {
         let mut channel = next_piece(vm, id)?;
-        let bytes = channel.peek()?;
+        let bytes = channel.peek(Want::Line)?;
         if let Some(end) = memchr::memchr(b'\n', bytes) {
             out.append(&bytes[..end + usize::from(keeps_break)])?;
             channel.consume(end + 1);
@@ -94,7 +96,7 @@ fn read_line(vm: &mut Vm, id: FileId, out: &mut Buffer, keeps_break: bool) -> Re
 }
 
 fn skip_blanks(vm: &mut Vm, id: FileId) -> Result<(), Failure> {
-    while matches!(next_piece(vm, id)?.peek()?, [b' ' | b'\t'..=b'\r', ..]) {
+    while matches!(next_piece(vm, id)?.peek(Want::Look)?, [b' ' | b'\t'..=b'\r', ..]) {
         channel(vm, id).consume(1);
     }
     Ok(())
@@ -109,7 +111,9 @@ struct Numeral<'a, 'b> {
 
 impl Numeral<'_, '_> {
     fn take(&mut self, accepts: impl Fn(&u8) -> bool) -> Result<bool, HostError> {
-        let Some(&byte) = self.channel.peek()?.first().filter(|byte| accepts(byte)) else { return Ok(false) };
+        let Some(&byte) = self.channel.peek(Want::Look)?.first().filter(|byte| accepts(byte)) else {
+            return Ok(false);
+        };
         self.is_too_long = self.text.len() == MAX_NUMERAL_BYTES;
         if !self.is_too_long {
             self.text.push(byte);
@@ -172,7 +176,7 @@ fn check_format(vm: &mut Vm, index: usize) -> Result<Format, Error> {
 fn read_value(vm: &mut Vm, id: FileId, format: Format) -> Result<Value, Failure> {
     let mut out = Buffer::new(vm);
     let is_found = match format {
-        Format::Bytes(0) => !next_piece(vm, id)?.peek()?.is_empty(),
+        Format::Bytes(0) => !next_piece(vm, id)?.peek(Want::Look)?.is_empty(),
         Format::Bytes(count) => read_bytes(vm, id, &mut out, count).map(|()| !out.0.is_empty())?,
         Format::Line { keeps_break } => read_line(vm, id, &mut out, keeps_break)?,
         Format::All => read_bytes(vm, id, &mut out, u64::MAX).map(|()| true)?,
@@ -228,12 +232,12 @@ pub fn new_iterator(vm: &mut Vm, closes_at_end: bool) -> Result<Value, Error> {
 fn step(vm: &mut Vm) -> NativeResult {
     let closes_at_end = vm.captured(0).is_truthy();
     let handle = vm.captured(1);
-    let id = files::id_of(handle).flatten().ok_or_else(|| Error::library("file is already closed"))?;
+    let id = files::id_of(vm, handle).flatten().ok_or_else(|| Error::library("file is already closed"))?;
     vm.resize_frame(0);
     vm.running_function().captures()[1..].iter().for_each(|value| vm.push(value.get()));
     match push_values(vm, id, 1) {
         Ok(count) if !vm.at(vm.top() - count).is_nil() => Ok(Outcome::Return(count)),
-        Ok(_) if closes_at_end => super::close_file(vm, handle, id).map(|_| Outcome::Return(0)),
+        Ok(_) if closes_at_end => super::close_file(vm, handle, id, return_nothing),
         Ok(_) => Ok(Outcome::Return(0)),
         Err(Failure::Host(error)) => interrupt::check(vm).and(Err(Error::library(error.message()))),
         Err(Failure::Guest(error)) => Err(error),

@@ -69,7 +69,7 @@ fn exit(vm: &mut Vm) -> NativeResult {
     vm.push(Value::int(code));
     Ok(Outcome::Inspect(usize::MAX, |vm| {
         let main: Coroutine = vm.language.registry.item(MAIN_COROUTINE).get().unwrap_or(vm.running());
-        let pending = vm.with_thread(main, protect::take_values_to_close);
+        let pending = protect::take_values_to_close(vm, main, 0);
         pending.into_iter().for_each(|value| vm.push(value));
         protect::close_all(vm, Catcher::Exit, None)
     }))

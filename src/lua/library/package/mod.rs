@@ -1,18 +1,18 @@
-//! `require` and the `package` library. Modules written in C can be found, but not loaded.
+//! `require` and the `package` library.
 
 mod path;
 mod require;
 
 use super::arguments::Arguments;
+use super::foreign::{self, LoadError};
 use super::steps::get_then;
-use super::{Functions, LOADED, Native, chunks, new_library, new_string};
+use super::{Functions, LOADED, Native, chunks, new_library, new_string, registered_table};
 use crate::heap::{OutOfMemory, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::object::table::Table;
 
 const PRELOAD: &str = "_PRELOAD";
-const NO_C_MODULES: &[u8] = b"C modules are not supported: Trufa loads only modules written in Lua";
 
 const FUNCTIONS: &Functions = &[("package.loadlib", loadlib), ("package.searchpath", searchpath)];
 
@@ -26,9 +26,7 @@ const SEARCHERS: &Functions = &[
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let package = new_library(vm, FUNCTIONS)?;
-    let preload = Table::new(vm);
-    let registry = vm.language.registry;
-    registry.set_named(vm, PRELOAD, preload)?;
+    let preload = registered_table(vm, PRELOAD)?;
     let has_files = vm.language.library.permissions.files;
     let searchers: Vec<Value> = SEARCHERS[..if has_files { SEARCHERS.len() } else { 1 }]
         .iter()
@@ -39,7 +37,7 @@ pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let fields = [
         ("config", new_string(vm, path::CONFIG)?),
         ("cpath", new_string(vm, &c_path)?),
-        ("loaded", registry.named(vm, LOADED)),
+        ("loaded", registered_table(vm, LOADED)?.into()),
         ("path", new_string(vm, &lua_path)?),
         ("preload", preload.into()),
         ("searchers", Table::list(vm, &searchers)?.into()),
@@ -51,9 +49,14 @@ pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
 }
 
 fn loadlib(vm: &mut Vm) -> NativeResult {
-    vm.check_string(0)?;
-    vm.check_string(1)?;
-    let (message, stage) = (new_string(vm, NO_C_MODULES)?, new_string(vm, b"absent")?);
+    let (path, symbol) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
+    let (message, stage): (_, &[u8]) = match foreign::load(vm, path, symbol) {
+        Ok(function) => return vm.give(function),
+        Err(LoadError::Refused(reason)) => (reason.into(), b"absent"),
+        Err(LoadError::Library(message)) => (message, b"open"),
+        Err(LoadError::Symbol(message)) => (message, b"init"),
+    };
+    let (message, stage) = (new_string(vm, &message)?, new_string(vm, stage)?);
     vm.give_all([Value::NIL, message, stage])
 }
 
@@ -90,12 +93,13 @@ fn search_preloaded(vm: &mut Vm) -> NativeResult {
     })
 }
 
-/// Searches the path in the frame's second slot, and gives the file's loader.
+/// Searches the path in the frame's second slot, and gives the file's loader. `load` gives none for a file
+/// that lacks the module.
 fn search_files(
     vm: &mut Vm,
     field: &str,
     module: &[u8],
-    load: fn(&mut Vm, &[u8]) -> chunks::Loaded,
+    load: &dyn Fn(&mut Vm, &[u8]) -> Result<Option<Value>, Vec<u8>>,
 ) -> NativeResult {
     if !operators::is_text(vm.argument(1)) {
         return Err(Error::library(format!("'package.{field}' must be a string")));
@@ -109,26 +113,45 @@ fn search_files(
     let failure = |why: Vec<u8>| {
         Error::library([b"error loading module '", name, b"' from file '", &file, b"':\n\t", &why].concat())
     };
-    let loader = load(vm, &file).map_err(failure)?;
+    let Some(loader) = load(vm, &file).map_err(failure)? else {
+        return vm.give_bytes(&[b"no module '", name, b"' in file '", &file, b"'"].concat());
+    };
     let file = new_string(vm, &file)?;
-    vm.give_all([loader.into(), file])
+    vm.give_all([loader, file])
 }
 
 fn search_lua(vm: &mut Vm) -> NativeResult {
     let name = vm.check_bytes(0)?;
-    search_files(vm, "path", name, |vm, file| chunks::load_file(vm, Some(file)))
+    search_files(vm, "path", name, &|vm, file| Ok(Some(chunks::load_file(vm, Some(file))?.into())))
 }
 
 fn search_c(vm: &mut Vm) -> NativeResult {
     let name = vm.check_bytes(0)?;
-    search_files(vm, "cpath", name, |_, _| Err(NO_C_MODULES.into()))
+    search_files(vm, "cpath", name, &|vm, file| {
+        load_opener(vm, file, name).map(Some).map_err(LoadError::into_message)
+    })
 }
 
 /// One C library may hold a module's submodules.
 fn search_c_root(vm: &mut Vm) -> NativeResult {
     let name = vm.check_bytes(0)?;
-    match memchr::memchr(b'.', name) {
-        Some(dot) => search_files(vm, "cpath", &name[..dot], |_, _| Err(NO_C_MODULES.into())),
-        None => super::steps::return_nothing(vm),
+    let Some(dot) = memchr::memchr(b'.', name) else { return super::steps::return_nothing(vm) };
+    search_files(vm, "cpath", &name[..dot], &|vm, file| match load_opener(vm, file, name) {
+        Err(LoadError::Symbol(_)) => Ok(None),
+        loaded => loaded.map(Some).map_err(LoadError::into_message),
+    })
+}
+
+/// The function that opens a C module. For `a.b-c` that is `luaopen_a_b`, or else `luaopen_c`.
+fn load_opener(vm: &mut Vm, file: &[u8], module: &[u8]) -> Result<Value, LoadError> {
+    let mut load = |name: &[u8]| {
+        let mut symbol = b"luaopen_".to_vec();
+        symbol.extend(name.iter().map(|&byte| if byte == b'.' { b'_' } else { byte }));
+        foreign::load(vm, file, &symbol)
+    };
+    let Some(hyphen) = memchr::memchr(b'-', module) else { return load(module) };
+    match load(&module[..hyphen]) {
+        Err(LoadError::Symbol(_)) => load(&module[hyphen + 1..]),
+        loaded => loaded,
     }
 }

@@ -19,9 +19,10 @@ const USER_ROCKS: &[u8] = b"/.luarocks/share/lua/5.4";
 /// that they change only a search that would have failed.
 const OLDER_FOLDERS: [&str; 3] = ["/usr/share/lua/5.3", "/usr/share/lua/5.2", "/usr/share/lua/5.1"];
 
-/// Searched only so that a C module gets a better message than "not found".
+/// Likewise for C modules.
 const C_PATH: &[u8] = b"/usr/local/lib/lua/5.4/?.so;/usr/lib/x86_64-linux-gnu/lua/5.4/?.so;\
-    /usr/lib/aarch64-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;./?.so";
+    /usr/lib/aarch64-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so";
+const USER_C_ROCKS: &[u8] = b"/.luarocks/lib/lua/5.4/?.so";
 
 fn variable(vm: &mut Vm, name: &str) -> Option<Vec<u8>> {
     let is_ignored = vm.language.registry.named(vm, NO_ENVIRONMENT).is_truthy();
@@ -38,7 +39,8 @@ pub fn for_lua(vm: &mut Vm) -> Vec<u8> {
 }
 
 pub fn for_c(vm: &mut Vm) -> Vec<u8> {
-    from_environment(vm, "LUA_CPATH", C_PATH)
+    let user_rocks = variable(vm, "HOME").map(|home| [b";", &*home, USER_C_ROCKS].concat());
+    from_environment(vm, "LUA_CPATH", &[C_PATH, &user_rocks.unwrap_or_default()].concat())
 }
 
 /// The variable's value, in which the first `;;` stands for the default.

@@ -8,6 +8,8 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::{call, get_then, set_then};
 use crate::lua::object::table::Table;
 
+const NO_FILES: &[u8] = b"\n\tno Lua file or C module is searched for in a sandbox";
+
 const NAME: usize = 0;
 const LOADED: usize = 1;
 const SEARCHERS: usize = 2;
@@ -45,7 +47,8 @@ fn ask_next(vm: &mut Vm) -> NativeResult {
     let searcher = vm.check_table(SEARCHERS)?.item(asked);
     if searcher.is_nil() {
         let (name, tried) = (vm.check_bytes(NAME)?, vm.check_bytes(TRIED)?);
-        return Err(Error::library([b"module '", name, b"' not found:", tried].concat()));
+        let reason = if vm.language.library.permissions.files { b"" } else { NO_FILES };
+        return Err(Error::library([b"module '", name, b"' not found:", tried, reason].concat()));
     }
     vm.keep(ASKED, Value::int(asked));
     Ok(call(vm, [searcher, vm.argument(NAME)], 2, take_answer))

@@ -50,7 +50,7 @@ impl Parser<'_, '_> {
     /// Generates a part's code, and forgets its tree, which began at `start`.
     pub(super) fn hand_over(&mut self, part: Part, start: Extent) -> Parsed<()> {
         std::mem::swap(&mut self.ast.resolution, &mut self.scopes.resolution);
-        let outcome = self.output.add(part, &self.ast, &self.lexer.symbols, self.meter);
+        let outcome = self.output.add(part, self.ast, &self.lexer.symbols, self.meter);
         std::mem::swap(&mut self.ast.resolution, &mut self.scopes.resolution);
         let before = self.ast.metered_bytes();
         self.ast.truncate(start);

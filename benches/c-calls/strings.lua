@@ -1,0 +1,2 @@
+-- Pushing and reading short strings.
+print(require("boundary").strings(15000000))
