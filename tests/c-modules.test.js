@@ -127,7 +127,7 @@ describe("a tool gives Lua's results:", () => {
   });
 
   test("ldoc", has("ldoc"), async () => {
-    assert.match(await compare(["/usr/bin/ldoc", "--module", "/usr/share/lua/5.1/pl/stringx.lua"], 0), /startswith/);
+    assert.match(await compare(["/usr/bin/ldoc", "--dump", "/usr/share/lua/5.1/pl/stringx.lua"], 0), /startswith/);
   });
 
   test("luarocks, once it is set up", has("luarocks"), async () => {

@@ -29,6 +29,8 @@ fn luarocks_config() -> Command {
 fn configure() -> io::Result<()> {
     let program = std::env::current_exe()?;
     let (folder, name) = program.parent().zip(program.file_name()).ok_or(io::ErrorKind::NotFound)?;
+    // Older versions do not make the folder of their settings.
+    std::fs::create_dir_all(std::env::home_dir().ok_or(io::ErrorKind::NotFound)?.join(".luarocks"))?;
     // Since version 3.10 the last setting is enough. The name comes first, as a wrong one would fail the others.
     let settings = [
         ("lua_interpreter", name),

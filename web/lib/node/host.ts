@@ -102,6 +102,26 @@ export class NodeHost implements Host {
     return this.#files.get(stream)?.isTerminal() ?? false;
   }
 
+  editLine(prompt: Uint8Array): string | boolean | undefined {
+    return this.#lineEditor()?.edit(text(prompt));
+  }
+
+  addHistory(statement: Uint8Array): void {
+    this.#editor?.addHistory(text(statement));
+  }
+
+  setCompletions(names: string): void {
+    const editor = this.#lineEditor();
+    if (editor) editor.names = names;
+  }
+
+  /** It edits only where a person is typing. */
+  #lineEditor(): LineEditor | undefined {
+    const [input, output] = [this.#file(0), this.#file(1)];
+    const canEdit = input.isTerminal() && output.isTerminal() && process.env.TERM !== "dumb";
+    return (this.#editor ??= canEdit ? new LineEditor(input, output) : undefined);
+  }
+
   catchInterrupt(catches: boolean): void {
     catchInterrupt(catches);
   }

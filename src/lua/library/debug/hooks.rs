@@ -9,7 +9,7 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::{Coroutine, Outcome, collector, foreign};
 use crate::lua::object::table::Table;
 use crate::lua::syntax::{Count, Instruction};
-use crate::vm::{Moment, Thread};
+use crate::vm::{CoroutineStatus, Moment, Thread};
 
 /// The registry's table of hook functions by coroutine, as in Lua 5.4.
 const HOOKS: &str = "_HOOKKEY";
@@ -90,10 +90,14 @@ pub fn gethook(vm: &mut Vm) -> NativeResult {
     let coroutine = subject(vm).0;
     let (mask, count) = settings(vm, coroutine);
     let hook = match mask {
-        0 => return vm.give(Value::NIL),
+        // A coroutine that has returned has lost its observation, but keeps its hook.
+        0 if coroutine.status() != CoroutineStatus::Finished => Value::NIL,
         _ if mask & FOREIGN != 0 => vm.heap.intern(b"external hook").into(),
         _ => hook_table(vm)?.get(coroutine.into()),
     };
+    if hook.is_nil() {
+        return vm.give(Value::NIL);
+    }
     let letters: Vec<u8> =
         LETTERS.iter().filter(|(_, event)| mask & event != 0).map(|(letter, _)| *letter).collect();
     let letters = vm.heap.intern(&letters);

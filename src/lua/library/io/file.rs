@@ -73,6 +73,10 @@ impl File {
 
     /// Has a C stream serve from now on. Its output must have been flushed. Gives what had been read ahead.
     pub fn share(&mut self, shared: Box<dyn SharedFile>) -> &[u8] {
+        if let Some(buffering @ (Buffering::None | Buffering::Line)) = self.buffering {
+            // The stream works without it.
+            let _ = shared.set_buffering(buffering);
+        }
         self.shared = Some(shared);
         &self.input[std::mem::take(&mut self.unread)]
     }

@@ -49,7 +49,12 @@ impl HookSetting {
 }
 
 /// What `lua_gethook` gives for a hook of `debug.sethook`. Setting it brings that hook back.
-extern "C" fn hook_in_lua(_: State, _: *mut Record) {}
+/// A function may have several addresses, and a static holds one.
+static HOOK_IN_LUA: Hook = {
+    #[inline(never)]
+    extern "C" fn do_nothing(_: State, _: *mut Record) {}
+    do_nothing
+};
 
 impl Shared {
     #[inline(always)]
@@ -92,7 +97,7 @@ impl State {
         match events {
             0 => (None, 0, setting.count.load(Relaxed)),
             _ if events & FOREIGN != 0 => (setting.function(), mask, setting.count.load(Relaxed)),
-            _ => (Some(hook_in_lua), mask, count as c_int),
+            _ => (Some(HOOK_IN_LUA), mask, count as c_int),
         }
     }
 }
@@ -112,7 +117,7 @@ pub(super) fn start_new(vm: &mut Vm) {
         let events: u32 =
             (0..).zip(EVENTS).filter(|(bit, _)| mask & 1 << bit != 0).map(|(_, event)| event).sum();
         let count = if events & COUNT != 0 { setting.count.load(Relaxed).max(0) as u32 } else { 0 };
-        let is_foreign = events != 0 && setting.function.load(Relaxed) != hook_in_lua as Hook as usize;
+        let is_foreign = events != 0 && setting.function.load(Relaxed) != HOOK_IN_LUA as usize;
         hooks::observe(vm, state.coroutine(), events | if is_foreign { FOREIGN } else { 0 }, count);
     }
 }
