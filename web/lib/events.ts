@@ -61,6 +61,33 @@ export interface ProgressEvent extends Base<"progress"> {
   work: number;
 }
 
+/** Where time has gone: into guest code of one tier, a library function, the collector or the compiler. */
+export type Tier = "interpreted" | "compiled" | "library" | "collector" | "compiler";
+
+/** A function in a profile. Its split copies and compiled loops count as the function itself. */
+export interface SampledFunction {
+  name: string;
+  /** The `id` of its target. A library function has none, and no source. */
+  id?: number;
+  source?: Position;
+}
+
+export interface SampledStack {
+  /** Outermost first: the index of a function, and the line that it was at, which is 0 in a library function. */
+  frames: [number, number][];
+  tier: Tier;
+  /** The time that its samples stand for. */
+  time: number;
+}
+
+export interface Samples {
+  functions: SampledFunction[];
+  stacks: SampledStack[];
+}
+
+/** The samples since the last such event. Its target is one of their functions. */
+export interface SamplesEvent extends Base<"samples">, Samples {}
+
 /** A node of a target's tree, and how far it has specialized. */
 export interface NodeState {
   node: string;
@@ -206,6 +233,7 @@ export interface PolymorphismEvent extends Base<"polymorphic" | "megamorphic"> {
 export type EngineEvent =
   | FirstRunEvent
   | ProgressEvent
+  | SamplesEvent
   | NodesEvent
   | QueueEvent
   | DoneEvent
