@@ -49,6 +49,11 @@ pub(crate) trait Executable: Send {
     /// An `extern "C" fn(vm: *mut u8, frame: u32, argc: u32) -> i32`, as an integer.
     fn entry(&self) -> usize;
 
+    /// The address of its first byte.
+    fn start(&self) -> usize {
+        self.entry()
+    }
+
     /// The size of the code in bytes.
     fn size(&self) -> usize;
 

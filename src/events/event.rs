@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{NodeInfo, Position, Size, TargetInfo};
+use super::{NodeInfo, Position, Samples, Size, TargetInfo};
 use crate::base::Cost;
 use crate::inlining::Refusal;
 use crate::inlining::graph::{Acceptance, Shape};
@@ -107,6 +107,8 @@ pub enum EventKind {
     Listing(Listing),
     /// The target's totals, when it is freed or the engine ends.
     Summary(Summary),
+    /// What the profiler has seen since its last event. The target is one of those functions.
+    Samples(Samples),
 }
 
 /// A class of events that someone may want.
@@ -141,6 +143,8 @@ pub enum Topic {
     Listing,
     /// `Summary`.
     Summary,
+    /// `Samples`, which come only while the profiler is on.
+    Samples,
 }
 
 impl EventKind {
@@ -181,6 +185,7 @@ impl EventKind {
             Self::Exit(_) => ("exit", Topic::Exit),
             Self::Listing(..) => ("listing", Topic::Listing),
             Self::Summary(_) => ("summary", Topic::Summary),
+            Self::Samples(_) => ("samples", Topic::Samples),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The report that `explain` writes at exit, for a guest programmer who asks why a program is slow.
 //!
-//! Memory is bounded: it follows a fixed number of functions, with a fixed number of notes of each kind.
+//! It follows a fixed number of functions, with a fixed number of notes of each kind.
 
 use std::fmt::Write;
 
+use rustc_hash::FxHashMap;
+
 use super::text::{PREFIX, printable};
-use super::{Cause, Event, EventKind, TargetInfo, Topic};
+use super::{Cause, Event, EventKind, TargetInfo, Tier, Topic};
 use crate::inlining::{Refusal, ranking};
 use crate::options::Options;
 
@@ -14,6 +16,8 @@ const MAX_FUNCTIONS: usize = 256;
 /// The report is meant to be read whole.
 const MAX_REPORTED: usize = 20;
 const MAX_NOTES: usize = 6;
+/// These exits are how compiled code is meant to work, and no change to the program is called for.
+const ROUTINE_EXITS: [&str; 4] = ["loop end", "poll", "reentry", "yield"];
 
 pub(super) struct Explanation {
     functions: Vec<Function>,
@@ -21,6 +25,9 @@ pub(super) struct Explanation {
     is_jit_on: bool,
     /// The calls and iterations from which a function that was never compiled is worth a word.
     hot_work: u32,
+    /// The profiler's samples by the id of the function or loop, and by tier.
+    samples: FxHashMap<u32, u32>,
+    tiers: [u32; Tier::ALL.len()],
 }
 
 struct Function {
@@ -90,7 +97,8 @@ impl Report<'_> {
 }
 
 impl Explanation {
-    pub const TOPICS: [Topic; 7] = [
+    pub const TOPICS: [Topic; 8] = [
+        Topic::Samples,
         Topic::Compilation,
         Topic::Queue,
         Topic::Timing,
@@ -102,10 +110,24 @@ impl Explanation {
 
     pub fn new(options: &Options) -> Self {
         let (is_jit_on, hot_work) = (options.jit, options.compilation_threshold.max(1));
-        Self { functions: Vec::new(), has_forgotten: false, is_jit_on, hot_work }
+        Self {
+            functions: Vec::new(),
+            has_forgotten: false,
+            is_jit_on,
+            hot_work,
+            samples: Default::default(),
+            tiers: Default::default(),
+        }
     }
 
     pub fn observe(&mut self, Event { target, kind, .. }: &Event) {
+        if let EventKind::Samples(samples) = kind {
+            for stack in &samples.stacks {
+                *self.samples.entry(stack.unit).or_default() += stack.count();
+                self.tiers[stack.tier as usize] += stack.count();
+            }
+            return;
+        }
         let known = self.functions.iter().position(|function| function.target.id == target.id);
         let is_hot = match kind {
             EventKind::Summary(summary) => summary.counters.work >= self.hot_work,
@@ -119,9 +141,20 @@ impl Explanation {
         }
     }
 
+    fn samples_of(&self, function: &Function) -> u32 {
+        self.samples.get(&function.target.id).copied().unwrap_or(0)
+    }
+
+    /// By time, and among those that the profiler has not told apart, by their signs of trouble.
+    fn importance(&self, function: &Function) -> f64 {
+        const INTEREST_PER_SAMPLE: f64 = 1e6;
+        f64::from(self.samples_of(function)) * INTEREST_PER_SAMPLE + function.interest()
+    }
+
     fn admit(&mut self, target: &TargetInfo) -> usize {
         if self.functions.len() == MAX_FUNCTIONS
-            && let Some(dullest) = ranking(self.functions.iter().map(Function::interest)).last()
+            && let Some(dullest) =
+                ranking(self.functions.iter().map(|function| self.importance(function))).last()
         {
             self.functions.remove(dullest);
             self.has_forgotten = true;
@@ -143,15 +176,36 @@ impl Explanation {
 
     pub fn write(self, lines: &mut Vec<String>) {
         let mut report = Report(lines);
+        self.write_functions(&mut report);
+        let mut shares = String::new();
+        for (tier, samples) in Tier::ALL.into_iter().zip(self.tiers).filter(|&(_, samples)| samples > 0) {
+            let _ = write!(shares, " {} {}%,", tier.name(), self.percent(samples));
+        }
+        if !shares.is_empty() {
+            report.say(format!("Time:{shares} which --profile divides by function and line."));
+        }
+    }
+
+    fn percent(&self, samples: u32) -> u64 {
+        let all = u64::from(self.tiers.iter().sum::<u32>());
+        ((u64::from(samples) * 100 + all / 2) / all).max(1)
+    }
+
+    fn write_functions(&self, report: &mut Report) {
         if !self.is_jit_on {
             report.say("The compiler is off, so everything was interpreted.".to_owned());
         }
         if self.functions.is_empty() {
             return report.say("No function or loop ran often enough to be worth compiling.".to_owned());
         }
-        report.say("Hot functions and loops, the most troubled first:".to_owned());
-        for at in ranking(self.functions.iter().map(Function::interest)).take(MAX_REPORTED) {
-            self.functions[at].write(&mut report);
+        report.say("Hot functions and loops, those with the most time first:".to_owned());
+        for at in ranking(self.functions.iter().map(|function| self.importance(function))).take(MAX_REPORTED)
+        {
+            self.functions[at].write(report);
+            let samples = self.samples_of(&self.functions[at]);
+            if samples > 0 {
+                report.say(format!("  time: {}% of the run", self.percent(samples)));
+            }
         }
         if self.functions.len() > MAX_REPORTED {
             let (bound, count) =
@@ -194,7 +248,7 @@ impl Function {
                 "the {} at {} met too many kinds of values, and takes the slow, general path",
                 node.name, node.position
             )),
-            EventKind::Exit(exit) if !exit.invalidates => {
+            EventKind::Exit(exit) if !exit.invalidates && !ROUTINE_EXITS.contains(&&*exit.reason) => {
                 self.exits.add(format!("{} at {}", exit.reason, exit.position))
             }
             _ => {}

@@ -11,7 +11,7 @@ use serde_core::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::ser::Formatter;
 
 use super::event::stop_reason;
-use super::{Cause, Counters, Event, EventKind, Frame, NodeInfo, Position, Size, TargetInfo};
+use super::{Cause, Counters, Event, EventKind, Frame, NodeInfo, Position, SampledStack, Size, TargetInfo};
 
 /// The first line of an events file. The version rises when a field changes its meaning or goes away.
 pub const JSON_HEADER: &str = r#"{"format":"trufa-events","version":1}"#;
@@ -184,7 +184,30 @@ impl Object {
                 .count("nodes", it.nodes)
                 .counters(&it.counters)
                 .flag("disabled", it.is_disabled),
+            EventKind::Samples(it) => self.list("functions", &it.functions, Self::sampled_function).list(
+                "stacks",
+                &it.stacks,
+                Self::sampled_stack,
+            ),
         }
+    }
+
+    fn sampled_function(&mut self, function: &TargetInfo) -> &mut Self {
+        self.text("name", &function.name);
+        if function.id == 0 {
+            self
+        } else {
+            self.count("id", function.id).position("source", &function.position)
+        }
+    }
+
+    fn sampled_stack(&mut self, stack: &SampledStack) -> &mut Self {
+        let pair = |&(function, line): &(u32, u32)| {
+            Member::List(vec![Member::Number(function.into()), Member::Number(line.into())])
+        };
+        self.add("frames", Member::List(stack.frames.iter().map(pair).collect()))
+            .text("tier", &stack.tier.name())
+            .time("time", stack.time)
     }
 
     fn cause(&mut self, cause: &Cause) -> &mut Self {

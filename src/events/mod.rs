@@ -8,10 +8,12 @@ mod explain;
 mod inliners;
 mod json;
 mod log;
+mod samples;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod time_profile;
 
 pub use event::{
     Cause, Compilation, Counters, Event, EventKind, Exit, FailedGuard, Frame, GraphVerdict, GreedySite,
@@ -20,5 +22,8 @@ pub use event::{
 pub use json::JSON_HEADER;
 pub use log::Listener;
 pub(crate) use log::Log;
+pub(crate) use samples::SAMPLE_PERIOD;
+pub use samples::{SampledStack, Samples, Tier};
+pub use time_profile::{FunctionTime, TimeProfile};
 
 pub use crate::inlining::{NodeInfo, Position, Size, TargetInfo};

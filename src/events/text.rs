@@ -166,7 +166,8 @@ pub(super) fn write(event: &Event, lines: &mut Vec<String>) {
         | EventKind::Progress(_)
         | EventKind::Nodes(_)
         | EventKind::Exit(_)
-        | EventKind::Summary(_) => return,
+        | EventKind::Summary(_)
+        | EventKind::Samples(_) => return,
     }
     lines.push(line.0);
     lines.extend(body.lines().map(|text| format!("{PREFIX}  {}", printable(&text.replace('\t', "    ")))));

@@ -20,8 +20,8 @@ use super::switching::Switched;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::vm::{
-    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, State, Switch,
-    Target, Thread, Transfer, Vm,
+    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, Spot, State,
+    Switch, Target, Thread, Transfer, Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -149,7 +149,8 @@ impl<L: Language> Vm<L> {
         self.enter(entry, frame.base(), frame.varargs as usize, frame.link);
         let next = self.leave_code(depth, frame.link);
         let has_failed = self.jit.codes[id].failures != failures_before;
-        self.review_loop_run(id, self.spent().saturating_sub(spent_before), has_failed);
+        let turns = self.heap.budget.in_parts(self.spent().saturating_sub(spent_before));
+        self.review_loop_run(id, turns, has_failed);
         next
     }
 
@@ -372,8 +373,14 @@ extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) 
 /// Polls in place, with the live values spilled below `top`. Says whether the code must leave.
 extern "C" fn poll<L: Language>(vm: &mut Vm<L>, top: u32, code: CodeId) -> i32 {
     vm.stacks.thread.top = top as usize / Value::SIZE as usize;
+    let mut spot = Spot::Top;
+    // Code from before the profiler was started does not tell these.
+    if vm.is_profiling() && !vm.jit.codes[code].is_stale() {
+        vm.count_turns(vm.registers.turn_parts);
+        spot = Spot::After(vm.registers.polling_node);
+    }
     vm.report_progress(vm.jit.codes[code].target);
-    let polled = vm.poll();
+    let polled = vm.poll_at(spot);
     vm.consider_reentry(code);
     (polled.needs_interpreter || polled.changed_fields || vm.jit.codes[code].is_stale()).into()
 }

@@ -9,7 +9,7 @@ use crate::abi::{After, Count, Link, MAX_NESTING};
 use crate::heap::Gc;
 use crate::vm::{
     Activity, Beneath, Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult,
-    Outcome, State, Switch, Target, Transfer, Vm, cost_of,
+    Outcome, Spot, State, Switch, Target, Transfer, Vm, cost_of,
 };
 
 /// What an error handler may add once the limit is reached.
@@ -227,6 +227,9 @@ impl<L: Language> Vm<L> {
 
     #[inline(never)]
     fn suspend_native(&mut self, result: NativeResult<L>) -> Transfer<L> {
+        if self.heap.budget.is_spent() {
+            self.sample(Spot::Top);
+        }
         if let Some(stop) = self.due_stop() {
             return stop;
         }

@@ -4,7 +4,7 @@
 use crate::base::next_random;
 use crate::heap::{Collection, Slice};
 use crate::options::Stress;
-use crate::vm::{Alarm, CodeId, Language, Limit, Transfer, Vm};
+use crate::vm::{Alarm, CodeId, Language, Limit, Spot, Transfer, Vm};
 
 /// About a tenth of a millisecond of a tight loop, and long enough for a poll's cost to vanish.
 const BUDGET: i32 = 20_000;
@@ -23,8 +23,13 @@ pub(super) struct Polled {
 
 impl<L: Language> Vm<L> {
     /// Everything below the stack's top must be live, and nothing above it.
-    #[inline(never)]
     pub(super) fn poll(&mut self) -> Polled {
+        self.poll_at(Spot::Top)
+    }
+
+    #[inline(never)]
+    pub(super) fn poll_at(&mut self, spot: Spot<L>) -> Polled {
+        self.sample(spot);
         let removed_bytes = std::mem::take(&mut self.registers.removed_bytes);
         self.heap.advance_clock(removed_bytes as usize / REMOVED_BYTES_DIVISOR);
         let is_stressed =
@@ -39,7 +44,7 @@ impl<L: Language> Vm<L> {
                 let most = (collected.work as f64 * STRESS_BUDGET_PER_WORK) as u64 + 1;
                 1 + (next_random(&mut self.pacing.random) % most).min(i32::MAX as u64 - 1) as i32
             }
-            _ => BUDGET,
+            _ => self.profiling_budget().unwrap_or(BUDGET),
         };
         let alarm = self.alarm();
         let must_observe = self.count_unobserved_work();

@@ -119,6 +119,7 @@ impl<L: Language> Vm<L> {
         let outer = self.control.boundary.replace(Boundary { coroutine, depth, beneath });
         let may_overdraw = self.heap.allow_overdraft(false);
         self.registers.host_stack -= REENTRY_BYTES;
+        self.note_boundary(true);
         self.control.reentries += 1;
         self.stacks.thread.start_waiting(link);
 
@@ -129,6 +130,7 @@ impl<L: Language> Vm<L> {
 
         self.stacks.thread.end_wait(link);
         self.control.reentries -= 1;
+        self.note_boundary(false);
         self.registers.host_stack += REENTRY_BYTES;
         self.heap.allow_overdraft(may_overdraw);
         self.control.boundary = outer;

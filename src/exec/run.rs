@@ -182,6 +182,7 @@ impl<L: Language> Vm<L> {
         let (outer, is_bounded) =
             (self.stacks.running.filter(|_| !self.runs.active.is_empty()), !bounds.is_empty());
         let (room, may_overdraw) = (self.registers.host_stack, self.heap.allow_overdraft(false));
+        self.note_boundary(true);
         self.runs.active.push((run, outer));
         if is_bounded {
             self.runs.bounds.push(bounds);
@@ -200,6 +201,7 @@ impl<L: Language> Vm<L> {
         }
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Running));
         self.runs.active.pop();
+        self.note_boundary(false);
         if outer.is_none() && !matches!(progress, Progress::Paused) {
             self.jit.share = None;
         }

@@ -18,7 +18,8 @@ impl<L: Language> Vm<L> {
         heap.register::<Target<L>>();
         heap.register::<Coroutine<L>>();
         let language = start(&mut heap);
-        Box::new(Vm {
+        let is_profiled = options.profile || options.profile_file.is_some() || options.explain;
+        let mut vm = Box::new(Vm {
             registers: Registers { host_stack: STACK_BUDGET, ..Registers::default() },
             heap,
             exit_values: [0; MAX_EXIT_VALUES],
@@ -33,6 +34,10 @@ impl<L: Language> Vm<L> {
             reporter: Reporter::new(&options),
             stats: Stats::default(),
             options,
-        })
+        });
+        if is_profiled {
+            vm.start_profile();
+        }
+        vm
     }
 }

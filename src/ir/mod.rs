@@ -14,7 +14,7 @@ mod verify;
 pub(crate) use cfg::Cfg;
 pub(crate) use graph::{BlockId, End, Graph, HostId, Inst, StateId, Val};
 pub(crate) use lower::{Context, ExitPlan, ExitTable, Lowered, Source, lower};
-pub(crate) use op::{Access, HostFunction, Op, Type, Width};
+pub(crate) use op::{Access, HostFunction, Op, Type, Weight, Width};
 pub(crate) use passes::optimize;
 pub(crate) use print::{listing, print};
 pub(crate) use state::{ExitReason, FrameState, Place, Resume, VirtualObject};

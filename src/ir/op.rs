@@ -130,7 +130,18 @@ pub enum Op {
         waiting: StateId,
     },
     /// `()`: spends budget, and on expiry collects in place or leaves through the state.
-    Poll(StateId),
+    Poll(StateId, Option<Weight>),
+}
+
+/// What a poll stands for while the profiler is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weight {
+    /// What it spends, in parts of a unit: about the nanoseconds since the last one.
+    pub parts: u8,
+    /// Whether it ends a loop's turn.
+    pub is_turn: bool,
+    /// The node that it follows.
+    pub node: u32,
 }
 
 impl Op {
@@ -165,7 +176,9 @@ impl Op {
 
     pub fn state_mut(&mut self) -> Option<&mut StateId> {
         match self {
-            Op::Guard { exit: state, .. } | Op::Call { waiting: state, .. } | Op::Poll(state) => Some(state),
+            Op::Guard { exit: state, .. } | Op::Call { waiting: state, .. } | Op::Poll(state, _) => {
+                Some(state)
+            }
             _ => None,
         }
     }

@@ -85,7 +85,7 @@ impl Printer<'_> {
             Op::Guard { expected, .. } => if expected { "guard" } else { "guard not" }.into(),
             Op::Helper { entry, .. } => format!("helper {}", self.graph[entry].name),
             Op::Call { function, .. } => format!("call slot {function}"),
-            Op::Poll(_) => "poll".into(),
+            Op::Poll(..) => "poll".into(),
             op => lowercase(op),
         };
         let args = self.list(&inst.args);

@@ -129,7 +129,7 @@ impl Verifier<'_> {
             Op::ItemBarrier => args == [Ptr, I32, I64],
             Op::SetSlot(_) => args == [I32, I32, I64],
             Op::Helper { .. } => args.chunks(2).all(|pair| pair == [I32, I64]),
-            Op::CallHost(_) | Op::HelperTag | Op::Allocate(_) | Op::Charge(_) | Op::Poll(_) => true,
+            Op::CallHost(_) | Op::HelperTag | Op::Allocate(_) | Op::Charge(_) | Op::Poll(..) => true,
         }
     }
 }

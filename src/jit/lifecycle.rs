@@ -260,6 +260,9 @@ impl<L: Language> Vm<L> {
         target.latest.set(Latest { nodes: size.nodes, inlined_calls, dispatched_calls, code_size });
         self.stats.compiled += 1;
         let polymorphism = std::mem::take(&mut code.polymorphism);
+        if self.options.perf_map {
+            self.add_to_perf_map(id);
+        }
         for listing in listings {
             self.report(Topic::Listing, target, |_| EventKind::Listing(listing));
         }

@@ -5,6 +5,7 @@ mod exits;
 mod inline;
 mod lifecycle;
 mod loops;
+mod perf_map;
 mod recorder;
 mod resuming;
 mod slicing;

@@ -306,6 +306,12 @@ options! {
     print_ir: bool = false;
     /// Report at exit, in plain words, what was compiled and what got in the way.
     explain: bool = false;
+    /// Sample where the time goes, and log a table at exit.
+    profile: bool = false;
+    /// Sample where the time goes, and write the stacks to this file, folded for a flame graph.
+    profile_file: Option<String> = None;
+    /// Write the names of compiled code to `/tmp/perf-PID.map`, for Linux's `perf`.
+    perf_map: bool = false;
     /// Report the engine's totals at exit.
     stats: bool = false;
     /// Write every event to this file, as JSON lines.

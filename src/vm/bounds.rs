@@ -58,6 +58,7 @@ impl<L: Language> Vm<L> {
     /// budget does not measure.
     #[inline]
     pub fn check_bounds(&mut self) {
+        self.sample_after_host();
         if !self.runs.bounds.is_empty() && self.alarm().is_some() {
             self.heap.budget.exhaust();
         }

@@ -171,6 +171,12 @@ impl<L: Language> Codes<L> {
         id
     }
 
+    /// Those that are installed or queued.
+    pub fn live(&self) -> Vec<CodeId> {
+        let is_live = |&id: &CodeId| self.all[id as usize].as_ref().is_some_and(|code| !code.is_stale());
+        (0..self.all.len() as CodeId).filter(is_live).collect()
+    }
+
     pub fn has_dependents(&self, object: Ref) -> bool {
         self.dependents.contains_key(&object)
     }

@@ -15,6 +15,7 @@ mod native;
 mod node;
 mod pacing;
 mod profile;
+mod profiler;
 mod program;
 mod report;
 mod runs;
@@ -38,6 +39,7 @@ pub use node::{
 pub(crate) use node::{DirectCall, LoopRange, Tree};
 pub(crate) use pacing::{Pacing, cost_of};
 pub use profile::{Profile, Readiness, Speculation};
+pub(crate) use profiler::{Profiler, Spot};
 pub use program::Program;
 pub(crate) use report::{Reporter, node_states};
 pub use runs::{Failure, Progress, Run};

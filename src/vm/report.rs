@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Language, Program, State, Stats, Target, Timing, Vm};
-use crate::events::{EventKind, Listener, Log, NodeState, Summary, TargetInfo, Topic};
+use super::{Language, Profiler, Program, State, Stats, Target, Timing, Vm};
+use crate::events::{EventKind, Listener, Log, NodeState, Summary, TargetInfo, TimeProfile, Topic};
 use crate::heap::{Gc, Survivors};
 use crate::host::{OpenMode, Stream};
 use crate::inlining::{CallGraph, TreeNode};
@@ -18,7 +18,9 @@ pub(crate) struct Reporter<L: Language> {
     pub log: Log,
     pub has_shown_refusal: bool,
     pub timing: Timing,
+    pub profiler: Option<Box<Profiler>>,
     file: Option<Stream>,
+    profile_file: Option<Stream>,
     /// Weak: the targets whose summaries are still to come.
     targets: Vec<Gc<Target<L>>>,
     summaries: Vec<(TargetInfo, EventKind)>,
@@ -32,7 +34,9 @@ impl<L: Language> Reporter<L> {
             log: Log::new(options),
             has_shown_refusal: false,
             timing: Timing::default(),
+            profiler: None,
             file: None,
+            profile_file: None,
             targets: Vec::new(),
             summaries: Vec::new(),
             progress: None,
@@ -93,15 +97,19 @@ impl<L: Language> Vm<L> {
         self.reporter.log.set_listener(listener);
     }
 
-    /// Creates the file that the `events` option names, if it names one. The error is a message.
+    /// Creates the files that the options `events` and `profile-file` name. The error is a message.
     pub fn open_events_file(&mut self) -> Result<(), String> {
-        let Some(path) = &self.options.events else { return Ok(()) };
-        let mode = OpenMode::parse(b"w").expect("the mode is valid");
-        self.reporter.file = Some(
-            self.host
-                .open(path.as_bytes(), mode)
-                .map_err(|error| format!("cannot write events to {path}: {error}"))?,
-        );
+        let mut create = |path: &Option<String>, content: &str| {
+            let Some(path) = path else { return Ok(None) };
+            let mode = OpenMode::parse(b"w").expect("the mode is valid");
+            let file = self.host.open(path.as_bytes(), mode);
+            file.map(Some).map_err(|error| format!("cannot write {content} to {path}: {error}"))
+        };
+        self.reporter.profile_file = create(&self.options.profile_file, "the profile")?;
+        self.reporter.file = create(&self.options.events, "events")?;
+        if self.reporter.file.is_none() {
+            return Ok(());
+        }
         self.reporter.log.start_json();
         self.flush_log();
         Ok(())
@@ -109,6 +117,7 @@ impl<L: Language> Vm<L> {
 
     /// Writes the reports that are due at the end, and closes the events file.
     pub fn finish(&mut self) {
+        let profile = self.take_profile();
         let targets = std::mem::take(&mut self.reporter.targets);
         self.reporter.summarize(targets);
         self.report_summaries();
@@ -117,6 +126,9 @@ impl<L: Language> Vm<L> {
         if let Some(Err(error)) = self.reporter.file.take().map(|file| self.host.close(file)) {
             self.host.log(&format!("[trufa] cannot write events: {error}"));
         }
+        if let Some(profile) = profile {
+            self.write_profile(&profile);
+        }
         if self.options.stats {
             let Stats { compiled, entered, exits, invalidated, failed, collections } = self.stats;
             self.host.log(&format!(
@@ -124,6 +136,18 @@ impl<L: Language> Vm<L> {
                  |Invalidated {invalidated} |Failed {failed} |Collections {collections}"
             ));
             self.host.log(&format!("[trufa] time {}", self.reporter.timing.describe()));
+        }
+    }
+
+    fn write_profile(&mut self, profile: &TimeProfile) {
+        if self.options.profile {
+            profile.to_string().lines().for_each(|line| self.host.log(&format!("[trufa] {line}")));
+        }
+        if let Some(file) = self.reporter.profile_file.take() {
+            let written = self.host.write(file, profile.folded().as_bytes());
+            if let Err(error) = self.host.close(file).and(written) {
+                self.host.log(&format!("[trufa] cannot write the profile: {error}"));
+            }
         }
     }
 

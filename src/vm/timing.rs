@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Language, Vm};
+use crate::events::Tier;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Activity {
@@ -16,6 +17,18 @@ pub(crate) enum Activity {
     Collector,
     /// Recording, and any compiling that the program waits for.
     Compiler,
+}
+
+impl Activity {
+    /// The profiler tells the others by the stack.
+    #[inline(always)]
+    fn sampled_tier(self) -> Option<Tier> {
+        match self {
+            Activity::Collector => Some(Tier::Collector),
+            Activity::Compiler => Some(Tier::Compiler),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -56,7 +69,14 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(crate) fn timed<T>(&mut self, activity: Activity, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = if self.options.stats { Some(self.turn_to(activity)) } else { None };
+        let tier = activity.sampled_tier();
+        if tier.is_some() {
+            self.advance_profile(None);
+        }
         let result = body(self);
+        if tier.is_some() {
+            self.advance_profile(tier);
+        }
         if let Some(outer) = outer {
             self.turn_to(outer);
         }

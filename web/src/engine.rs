@@ -87,6 +87,18 @@ impl Engine {
         self.with(|context| context.compile_for(duration(milliseconds)));
     }
 
+    #[wasm_bindgen(js_name = startProfile)]
+    pub fn start_profile(&self) {
+        self.with(|context| context.start_profile());
+    }
+
+    /// The table and then the folded stacks, with a null between them.
+    #[wasm_bindgen(js_name = stopProfile)]
+    pub fn stop_profile(&self) -> Option<String> {
+        let profile = self.with(|context| context.stop_profile())?;
+        Some(format!("{profile}\0{}", profile.folded()))
+    }
+
     pub fn finish(&self) {
         self.engine.borrow_mut().finish();
     }

@@ -83,6 +83,10 @@ impl Executable for Code {
         self.memory.as_ptr() as usize + self.entry
     }
 
+    fn start(&self) -> usize {
+        self.memory.as_ptr() as usize
+    }
+
     fn size(&self) -> usize {
         self.memory.len()
     }

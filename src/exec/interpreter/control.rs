@@ -5,7 +5,8 @@ use crate::abi::{After, Count, Link};
 use crate::exec::switching::Switched;
 use crate::heap::{Collection, Gc, Heap, Value};
 use crate::vm::{
-    Frame, Function, Language, Node, Outcome, Slot, Slow, SlowPath, Target, Thread, Transfer, Vm, Wrapper,
+    Frame, Function, Language, Node, Outcome, Slot, Slow, SlowPath, Spot, Target, Thread, Transfer, Vm,
+    Wrapper,
 };
 
 /// # Safety
@@ -29,6 +30,14 @@ fn can_start<L: Language>(thread: &Thread<L>, heap: &Heap, target: Gc<Target<L>>
     !target.profile.count_call()
         && base + target.slots as usize <= thread.stack.len()
         && !heap.budget.is_spent()
+}
+
+/// The poll that follows would not see the function that has used the budget up.
+#[cold]
+#[inline(never)]
+fn leave_spent<L: Language>(vm: &mut Vm<L>, target: Gc<Target<L>>, node: &Node<L>) -> Flow {
+    vm.sample(Spot::Returned(target, target.index_of(node)));
+    Flow::Leave
 }
 
 impl<L: Language> Interpreter<'_, L> {
@@ -167,7 +176,11 @@ impl<L: Language> Interpreter<'_, L> {
         thread.top = position + count;
         if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
             self.vm.control.returned = position;
-            return Flow::Leave;
+            return if self.vm.heap.budget.is_spent() {
+                leave_spent(self.vm, self.target, node)
+            } else {
+                Flow::Leave
+            };
         }
         let caller = top_frame(thread);
         self.node = caller.node.wrapping_add(1);
@@ -185,7 +198,7 @@ impl<L: Language> Interpreter<'_, L> {
         let countdown = node.data.get().wrapping_sub(1);
         node.data.set(countdown);
         self.node = self.node.wrapping_byte_offset(node.jump as isize);
-        if countdown as i32 | self.vm.heap.budget.left() >= 0 {
+        if countdown as i32 | self.vm.heap.budget.margin() >= 0 {
             return Flow::Stay;
         }
         self.top_frame().node = self.node;

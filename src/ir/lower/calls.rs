@@ -4,7 +4,7 @@ use super::{Lowering, Stack};
 use crate::abi::{CodeCells, Layout, MAX_NESTING, Status};
 use crate::base::{Binary, Compare};
 use crate::heap::Value;
-use crate::ir::{Access, End, FrameState, Graph, Op, Resume, StateId, Type, Val};
+use crate::ir::{Access, End, FrameState, Graph, Op, Resume, StateId, Type, Val, Weight};
 
 /// Larger code spends several units of the budget at a time.
 const INSTRUCTIONS_PER_UNIT: u32 = 2048;
@@ -22,9 +22,10 @@ impl Lowering<'_> {
     }
 
     /// Gives what is left of the budget.
-    fn spend(&mut self) -> Val {
+    fn spend(&mut self, weight: Option<Weight>) -> Val {
+        let amount = weight.map_or(1 + self.size / INSTRUCTIONS_PER_UNIT, |weight| weight.parts.into());
         let budget = self.load_engine(Type::I32, Layout::BUDGET);
-        let left = self.add(budget, -1 - (self.size / INSTRUCTIONS_PER_UNIT) as i32);
+        let left = self.add(budget, -(amount as i32));
         self.store_engine(Layout::BUDGET, left);
         left
     }
@@ -45,7 +46,7 @@ impl Lowering<'_> {
         if let Some(parameters) = self.context.parameters {
             margins.extend((parameters > 0).then(|| self.add(Graph::ARGC, -(parameters as i32))));
             let must_spend = self.may_recur || self.size > MAX_FREE_INSTRUCTIONS;
-            margins.extend(must_spend.then(|| self.spend()));
+            margins.extend(must_spend.then(|| self.spend(None)));
             if self.slots > parameters as i32 || self.context.is_vararg {
                 let mut end = self.add(Graph::FRAME, (self.slots + 1) * Value::SIZE);
                 if self.context.is_vararg {
@@ -153,11 +154,17 @@ impl Lowering<'_> {
         self.compare(Compare::Lt, either, 0)
     }
 
-    pub(super) fn lower_poll(&mut self, state: StateId) {
-        let left = self.spend();
+    pub(super) fn lower_poll(&mut self, state: StateId, weight: Option<Weight>) {
+        let left = self.spend(weight);
         let (is_spent, slow) = (self.compare(Compare::Lt, left, 0), self.cold_block());
         self.divert(is_spent, true, slow);
         let done = std::mem::replace(&mut self.block, slow);
+        if let Some(Weight { parts, is_turn, node }) = weight {
+            let (node, parts) =
+                (self.graph.i32(node as i32), self.graph.i32(if is_turn { parts.into() } else { 0 }));
+            self.store_engine(Layout::POLLING_NODE, node);
+            self.store_engine(Layout::TURN_PARTS, parts);
+        }
         let end = self.spill(state, None);
         let (top, code) = (
             self.add(self.graph[state].values[FrameState::FRAME], end * Value::SIZE),

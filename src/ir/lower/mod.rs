@@ -186,7 +186,7 @@ impl Lowering<'_> {
             Op::Helper { entry, pointer, effects } => self.lower_helper(value, entry, pointer, effects),
             Op::HelperTag => self.become_load(value, Graph::VM, Access::engine(Layout::HELPER_TAG)),
             Op::Call { function, waiting } => self.lower_call(value, function, waiting),
-            Op::Poll(state) => self.lower_poll(state),
+            Op::Poll(state, weight) => self.lower_poll(state, weight),
             _ => self.graph[self.block].insts.push(value),
         }
     }

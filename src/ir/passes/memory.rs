@@ -123,7 +123,7 @@ impl Memory {
                 self.known.retain(|known| known.access.class == AliasClass::IMMUTABLE);
                 self.unwatched.clear();
             }
-            Op::Poll(_) => self.unwatched.clear(),
+            Op::Poll(..) => self.unwatched.clear(),
             Op::Helper { effects, .. } if effects.writes != 0 => {
                 self.known.retain(|known| !effects.writes(known.access.class))
             }

@@ -340,7 +340,7 @@ impl Simplifier<'_> {
             }
             Op::Allocate(_) => self.memory.unwatched.push(value),
             op if op.is_pure() => self.number(value, value),
-            Op::Call { .. } | Op::Poll(_) | Op::Helper { .. } => {
+            Op::Call { .. } | Op::Poll(..) | Op::Helper { .. } => {
                 self.memory.clobber(op);
                 self.unseen_stores.clear();
                 self.weak_guards.clear();

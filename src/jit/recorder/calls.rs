@@ -348,8 +348,9 @@ impl<L: Language> Recorder<'_, L> {
         self.path.pop();
         self.activation = caller;
         if !is_tail_call {
-            for Return { block, values } in self.returns.split_off(earlier_returns) {
+            for Return { block, values, time } in self.returns.split_off(earlier_returns) {
                 (self.block, self.locals) = (block, waiting.clone());
+                self.locals.time += time;
                 self.receive(call, values);
             }
         }

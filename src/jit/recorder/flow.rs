@@ -286,6 +286,9 @@ impl<L: Language> Recorder<'_, L> {
 
     pub(super) fn go_to(&mut self, node: u32, is_continuation: bool) {
         let point = self.trim_for(node, is_continuation);
+        if !is_continuation {
+            self.poll_for_profiler(node);
+        }
         let locals = Locals { slots: std::mem::take(&mut self.locals.slots), ..self.locals };
         self.outgoing.push((point, Edge { block: self.block, locals }));
     }

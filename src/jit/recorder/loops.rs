@@ -196,19 +196,4 @@ impl<L: Language> Recorder<'_, L> {
             self.emit(Op::Guard { expected: true, exit }, Type::Void, &[stays]);
         }
     }
-
-    pub(super) fn record_back_edge(&mut self, header: u32) {
-        self.trim_for(header, false);
-        if self.activation.only.is_none_or(|own| own.contains(header)) {
-            let state = self.state(
-                ExitReason::Poll,
-                header,
-                Resume::Node,
-                &self.locals.slots.clone(),
-                self.locals.top,
-            );
-            self.emit(Op::Poll(state), Type::Void, &[]);
-        }
-        self.go_to(header, false);
-    }
 }

@@ -10,6 +10,7 @@ mod effects;
 mod flow;
 mod loops;
 mod machine;
+mod polls;
 mod returns;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -101,11 +102,13 @@ struct Locals {
     /// Whether the current node has taken the open values.
     is_taken: bool,
     effects: effects::NodeEffects,
+    /// For the profiler: the estimated time of what has been recorded since the last poll.
+    time: u32,
 }
 
 impl Locals {
     fn new(slots: Vec<Boxed>) -> Locals {
-        Locals { slots, top: Top::Closed, is_taken: false, effects: Default::default() }
+        Locals { slots, top: Top::Closed, is_taken: false, effects: Default::default(), time: 0 }
     }
 }
 
@@ -319,6 +322,9 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     fn emit(&mut self, op: Op, ty: Type, args: &[Val]) -> Val {
+        if self.request.vm.is_profiling() {
+            self.locals.time += polls::estimated_time(op);
+        }
         self.graph.emit(self.block, op, ty, args)
     }
 

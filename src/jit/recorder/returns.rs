@@ -19,6 +19,8 @@ pub(super) struct Values {
 pub(super) struct Return {
     pub block: BlockId,
     pub values: Values,
+    /// What the callee has left for its caller's next poll to spend.
+    pub time: u32,
 }
 
 impl<L: Language> Recorder<'_, L> {
@@ -107,7 +109,7 @@ impl<L: Language> Recorder<'_, L> {
 
     pub(super) fn return_values(&mut self, values: Values) {
         if self.activation.parent.is_some() {
-            return self.returns.push(Return { block: self.block, values });
+            return self.returns.push(Return { block: self.block, values, time: self.locals.time });
         }
         self.clear_moved_function();
         let Some((_, count)) = values.in_memory else { return self.leave_with(&values) };

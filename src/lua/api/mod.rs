@@ -36,6 +36,7 @@ mod serde;
 
 mod callback;
 mod limits;
+mod profile;
 
 mod builder;
 mod future;

@@ -75,7 +75,7 @@ pub use crate::lua::object::numbers::Element;
 pub use crate::vm::{Bounds, CoroutineStatus};
 use slab::Slab;
 
-use crate::events::Listener;
+use crate::events::{Listener, TimeProfile};
 use crate::heap::{Trace, Tracer, Value};
 use crate::host::Host;
 use crate::lua::lang::extension::{EmbedderSlot, Slot};
@@ -208,6 +208,16 @@ impl Engine {
 }
 
 impl Context<'_> {
+    /// Starts the profiler, unless it is on.
+    pub fn start_profile(&mut self) {
+        self.0.start_profile();
+    }
+
+    /// Stops the profiler, and gives what it has found. `None` if it was not on.
+    pub fn stop_profile(&mut self) -> Option<TimeProfile> {
+        self.0.stop_profile()
+    }
+
     /// `lua_gc` with `LUA_GCCOUNT`, in bytes. Garbage that has not been collected counts.
     pub fn memory_used(&self) -> usize {
         self.0.heap.bytes_in_use()

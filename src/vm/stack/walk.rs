@@ -10,7 +10,7 @@ use super::{Coroutine, Frame, Thread};
 use crate::abi::After;
 use crate::base::Position;
 use crate::heap::{Gc, StackMaps};
-use crate::vm::{Function, Language, Target, Vm};
+use crate::vm::{CodeId, Function, Language, Target, Vm};
 
 /// One call that is under way. It is valid until the next collection.
 pub struct Activation<L: Language> {
@@ -20,9 +20,15 @@ pub struct Activation<L: Language> {
     is_tail_call: bool,
     is_interrupted: bool,
     frame_index: Option<usize>,
+    code: Option<CodeId>,
 }
 
 impl<L: Language> Activation<L> {
+    /// The compiled code that runs it, if any does.
+    pub(crate) fn code(&self) -> Option<CodeId> {
+        self.code
+    }
+
     /// What it runs.
     pub fn target(&self) -> &Gc<Target<L>> {
         &self.target
@@ -126,6 +132,7 @@ impl<L: Language> Activations<'_, L> {
             is_tail_call: frame.is_tail_call(),
             is_interrupted: frame.after == After::Again,
             frame_index: Some(self.frames_left - 1),
+            code: None,
         };
         self.frames_left -= 1;
         self.slots_left = lowest - 1;
@@ -143,6 +150,7 @@ impl<L: Language> Activations<'_, L> {
             is_tail_call: frame.mapped.is_tail_call,
             is_interrupted: false,
             frame_index: None,
+            code: StackMaps::decode(self.thread().stack[self.slots_left].tag()).map(|(code, _)| code),
         };
         let found = Found {
             activation,

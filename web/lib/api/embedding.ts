@@ -22,7 +22,7 @@ export class Embedding implements Bridge {
   isReporting = false;
 
   constructor(instance: Instance, platform: Platform, options: LuaOptions, settings: [string, string][]) {
-    const { files, environment, modules, stdout, onEvent } = options;
+    const { files, environment, modules, stdout, stderr, onEvent } = options;
     const libs = options.libs && [...options.libs, ...(modules ? ["package"] : [])];
     this.instance = instance;
     this.options = { ...options };
@@ -30,7 +30,8 @@ export class Embedding implements Bridge {
     const reachesOut = libs?.some((name) => name === "io" || name === "os");
     const system = this.files ?? (reachesOut ? platform.system?.() : undefined);
     const output = this.#reporting(stdout?.bind(options) ?? platform.output("stdout"));
-    const host = embeddedHost(output, this.#reporting(platform.output("stderr")), system, environment);
+    const errors = this.#reporting(stderr?.bind(options) ?? platform.output("stderr"));
+    const host = embeddedHost(output, errors, system, environment);
     const listener = onEvent && this.#reporting(onEvent.bind(options));
     try {
       this.engine = new instance.Engine(host, settings, libs, Boolean(files), Boolean(files ?? environment), listener);

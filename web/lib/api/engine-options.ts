@@ -122,6 +122,12 @@ export interface EngineOptions {
   printIr?: boolean;
   /** Report at exit, in plain words, what was compiled and what got in the way. */
   explain?: boolean;
+  /** Sample where the time goes, and log a table at exit. */
+  profile?: boolean;
+  /** Sample where the time goes, and write the stacks to this file, folded for a flame graph. */
+  profileFile?: string;
+  /** Write the names of compiled code to `/tmp/perf-PID.map`, for Linux's `perf`. */
+  perfMap?: boolean;
   /** Report the engine's totals at exit. */
   stats?: boolean;
   /** Write every event to this file, as JSON lines. */

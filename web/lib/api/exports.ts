@@ -17,5 +17,6 @@ export type {
   LuaValue,
   ReadOptions,
   RunOptions,
+  TimeProfile,
   WriteOptions,
 } from "./types.js";

@@ -12,7 +12,7 @@ import { Handle } from "./markers.js";
 import { CALL_OPTIONS, checkOptions, LOAD_OPTIONS, READ_OPTIONS, RUN_OPTIONS, WRITE_OPTIONS } from "./options.js";
 import { checkText, isBytes, pushValues } from "./to-lua.js";
 import type { Callee, LoadOptions, Lua, LuaBuffer, LuaFunction, NumericArray } from "./types.js";
-import type { ReadOptions, RunOptions, WriteOptions } from "./types.js";
+import type { ReadOptions, RunOptions, TimeProfile, WriteOptions } from "./types.js";
 
 /** A finalizer that never ends must not keep `close` from returning. */
 const FINALIZER_MILLISECONDS = 1000;
@@ -105,6 +105,17 @@ export class EmbeddedLua implements Lua {
   get memoryUsed(): number {
     const bridge = this.#bridge;
     return bridge.isClosed ? 0 : bridge.enter(() => bridge.engine.memoryUsed());
+  }
+
+  startProfile(): void {
+    const bridge = this.#bridge;
+    bridge.enter(() => bridge.engine.startProfile());
+  }
+
+  stopProfile(): TimeProfile | undefined {
+    const bridge = this.#bridge;
+    const [table, folded] = bridge.enter(() => bridge.engine.stopProfile())?.split("\0") ?? [];
+    return table === undefined || folded === undefined ? undefined : { table, folded };
   }
 
   close(): void {

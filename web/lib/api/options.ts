@@ -34,6 +34,7 @@ export const ENGINE_OPTIONS: Needs<LuaOptions> = {
   environment: recordOf("strings", (value) => isText(value) || value === undefined),
   awaitPromises: SWITCH,
   stdout: FUNCTION,
+  stderr: FUNCTION,
   onEvent: FUNCTION,
 };
 

@@ -35,6 +35,8 @@ export interface LuaOptions {
   awaitPromises?: boolean;
   /** Receives what scripts print. By default it goes to the standard output, or the console. */
   stdout?(bytes: Uint8Array): void;
+  /** Receives warnings, and what scripts write to `io.stderr`. By default it goes to the standard error, or the console. */
+  stderr?(bytes: Uint8Array): void;
   /** Receives the objects that `--events` writes. */
   onEvent?(event: EngineEvent): void;
 }
@@ -94,8 +96,20 @@ export interface Lua extends Disposable {
   readonly signal: AbortSignal;
   /** In bytes, garbage that has not been collected included. */
   readonly memoryUsed: number;
+  /** Starts to sample where the time goes. `onEvent` gets the samples as they come. */
+  startProfile(): void;
+  /** Gives what the profiler has found, or `undefined` if it was not on. */
+  stopProfile(): TimeProfile | undefined;
   /** Stops the runs, calls the finalizers and frees the engine. */
   close(): void;
+}
+
+/** Where the time has gone. */
+export interface TimeProfile {
+  /** By function and by line, as `--profile` prints it. */
+  readonly table: string;
+  /** A line `outer;inner COUNT` for each stack, for a flame graph. A count is half a millisecond. */
+  readonly folded: string;
 }
 
 /** Keeps a Lua value alive until it is released, or JavaScript collects it. */

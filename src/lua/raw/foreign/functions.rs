@@ -126,7 +126,9 @@ pub(super) const CALL: Native = |vm| {
 fn call(vm: &mut Vm) -> NativeResult {
     let function = address_in(vm.running_function());
     // SAFETY: the function was pushed as a `lua_CFunction`.
-    run(vm, |shim, state, catcher| unsafe { (shim.call)(state, function, catcher) })
+    let result = run(vm, |shim, state, catcher| unsafe { (shim.call)(state, function, catcher) });
+    vm.sample_after_host();
+    result
 }
 
 /// For a foreign function.

@@ -1,0 +1,51 @@
+//! Where compiled code polls: at each back edge and, for the profiler, after every few nanoseconds of work.
+
+use super::{Recorder, Top};
+use crate::base::{Binary, Effects, Unary};
+use crate::ir::{ExitReason, Op, Resume, Type, Weight};
+use crate::vm::Language;
+
+/// Times are estimated in eighths of a nanosecond. A nanosecond spends one part of a unit of the budget.
+const TIME_PER_PART: u32 = 8;
+/// A poll takes about a fiftieth of this.
+const TIME_PER_POLL: u32 = 16 * TIME_PER_PART;
+
+/// Most of what is recorded is optimized away, so the estimates for single instructions are low.
+pub(super) fn estimated_time(op: Op) -> u32 {
+    match op {
+        Op::Guard { .. } | Op::Load(_) | Op::Store(_) | Op::Barrier | Op::ItemBarrier => 1,
+        Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) => TIME_PER_PART,
+        Op::Call { .. } => 4 * TIME_PER_PART,
+        Op::Allocate(_) => 8 * TIME_PER_PART,
+        Op::Helper { effects: Effects { writes: 0, .. }, .. } => TIME_PER_POLL / 2,
+        Op::Helper { .. } => TIME_PER_POLL * 2,
+        _ => 0,
+    }
+}
+
+impl<L: Language> Recorder<'_, L> {
+    pub(super) fn record_back_edge(&mut self, header: u32) {
+        self.trim_for(header, false);
+        self.poll_before(header, true);
+        self.go_to(header, false);
+    }
+
+    /// The slots must have been trimmed for the node.
+    pub(super) fn poll_for_profiler(&mut self, next: u32) {
+        if self.locals.time >= TIME_PER_POLL && matches!(self.locals.top, Top::Closed) {
+            self.poll_before(next, false);
+        }
+    }
+
+    fn poll_before(&mut self, next: u32, is_turn: bool) {
+        if self.activation.only.is_some_and(|own| !own.contains(next)) {
+            return;
+        }
+        let parts = (std::mem::take(&mut self.locals.time) / TIME_PER_PART).clamp(1, u8::MAX.into()) as u8;
+        let weight =
+            self.request.vm.is_profiling().then_some(Weight { parts, is_turn, node: self.cursor.point.node });
+        let slots = self.locals.slots.clone();
+        let state = self.state(ExitReason::Poll, next, Resume::Node, &slots, self.locals.top);
+        self.emit(Op::Poll(state, weight), Type::Void, &[]);
+    }
+}
