@@ -17,7 +17,7 @@ pub(super) fn estimated_time(op: Op) -> u32 {
         Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) => TIME_PER_PART,
         Op::Call { .. } => 4 * TIME_PER_PART,
         Op::Allocate(_) => 8 * TIME_PER_PART,
-        Op::Helper { effects: Effects { writes: 0, .. }, .. } => TIME_PER_POLL / 2,
+        Op::Helper { effects: Effects { writes: 0, .. }, .. } => TIME_PER_POLL,
         Op::Helper { .. } => TIME_PER_POLL * 2,
         _ => 0,
     }
