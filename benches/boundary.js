@@ -92,3 +92,28 @@ for (const [name, run] of Object.entries(CASES)) {
   const [trufa = 0, wasmoon = 0] = best;
   console.log(`| ${name} | ${trufa.toFixed(0)} | ${wasmoon.toFixed(0)} | ${(wasmoon / trufa).toFixed(1)}× |`);
 }
+
+const ITEMS = 100_000;
+const PASSES = 500;
+const SCALE = "local items, passes = ... for _ = 1, passes do for i = 1, #items do items[i] = items[i] * 0.5 + 1 end end";
+
+/**
+ * The nanoseconds that compiled Lua takes to read and write one item.
+ * @param {(lua: import("trufa").Lua) => unknown} makeItems
+ */
+async function timeItem(makeItems) {
+  const lua = await createLua();
+  const [scale, items] = [lua.load(SCALE), makeItems(lua)];
+  let best = Infinity;
+  for (let round = 0; round < ROUNDS; round++) {
+    const start = performance.now();
+    scale(items, PASSES);
+    best = Math.min(best, ((performance.now() - start) * 1e6) / (ITEMS * PASSES));
+  }
+  lua.close();
+  return best;
+}
+
+const inTable = await timeItem((lua) => lua.runSync(`local t = {} for i = 1, ${ITEMS} do t[i] = 0.0 end return t`, { live: true })[0]);
+const inBuffer = await timeItem((lua) => lua.buffer(Float64Array, ITEMS));
+console.log(`\nAn item takes ${inBuffer.toFixed(2)} ns in a buffer, and ${inTable.toFixed(2)} ns in a table.`);
