@@ -9,7 +9,7 @@ import { capture, Failure, main, positiveInteger, quote } from "./lib/process.js
 import { buildCommand, choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
 
 const USAGE = `usage: npm run suite -- FOLDER [NAME...] [OPTION...] [-- ENGINE-FLAG...]
-  FOLDER             testes/ of Lua 5.4.8
+  FOLDER             testes/ of Lua 5.4.8, or of 5.5.0 with -- --lua=5.5
   NAME               run only these files, such as gc or strings
   --host HOST        ${HOSTS_AND_CHECKED.join(", ")} (default: all but checked)
   --mode MODE        ${Object.keys(MODES).join(", ")} (default: default and compile)

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { root } from "../scripts/lib/paths.js";
 
 const CORE = "base options host heap inlining events abi ir backend compiler vm builder jit exec lua".split(" ");
-const LUA = "text syntax object lang library raw api command".split(" ");
+const LUA = "dialect text syntax object lang library raw api command".split(" ");
 
 /** Bans that the order alone does not give. */
 const FORBIDDEN = {

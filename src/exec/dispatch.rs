@@ -66,9 +66,9 @@ impl<L: Language> Vm<L> {
                 Transfer::Request(Outcome::Halt(_)) | Transfer::Wait | Transfer::Stop(..) => {
                     return Stop::Blocked(next);
                 }
-                Transfer::Request(Outcome::Switch(Switch { to: None, .. }) | Outcome::Fail)
-                    if self.has_boundary_here() =>
-                {
+                Transfer::Request(
+                    Outcome::Switch(Switch { to: None, .. }) | Outcome::Fail | Outcome::Finish,
+                ) if self.has_boundary_here() => {
                     return Stop::Blocked(next);
                 }
                 Transfer::Request(Outcome::Switch(switch)) => {
@@ -316,10 +316,7 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(super) fn deliver(&mut self, first: usize) -> Transfer<L> {
         let Some(frame) = self.stacks.thread.frames.last_mut() else {
-            let ended = self.running();
-            let first = self.return_to_resumer(self.top() - first, CoroutineStatus::Finished);
-            ended.drop_stack();
-            return Transfer::Returned(first);
+            return self.finish_coroutine(self.top() - first);
         };
         let (results, after, then) = (frame.results, frame.after, frame.then);
         if then.is_none() && after == After::Next {
@@ -363,9 +360,18 @@ impl<L: Language> Vm<L> {
         Transfer::Call(self.top() - 2, None, Link::NONE)
     }
 
+    /// Its results are this many values on top.
+    fn finish_coroutine(&mut self, count: usize) -> Transfer<L> {
+        let ended = self.running();
+        let first = self.return_to_resumer(count, CoroutineStatus::Finished);
+        ended.drop_stack();
+        Transfer::Returned(first)
+    }
+
     fn serve(&mut self, request: Outcome<L>) -> Transfer<L> {
         let served = match request {
             Outcome::Fail => Ok(Transfer::Returned(self.return_to_resumer(1, CoroutineStatus::Failed))),
+            Outcome::Finish => Ok(self.finish_coroutine(0)),
             Outcome::Poll(then) => self.wait(Link::NONE, Count::exactly(0), then).map(|()| {
                 let next = self.poll_and_judge(Some(self.top()));
                 next.or_else(|| self.start_pending_call()).unwrap_or(Transfer::Returned(self.top()))

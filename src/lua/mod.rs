@@ -1,6 +1,8 @@
-//! Lua 5.4. It uses only what a language in another crate could use, and knows no back end.
+//! Lua 5.4 and 5.5. It uses only what a language in another crate could use, and knows no back end.
 
 // Each of these uses only those before it, as docs/architecture.md describes.
+mod dialect;
+
 mod text;
 
 mod syntax;

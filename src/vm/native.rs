@@ -50,6 +50,8 @@ pub enum Outcome<L: Language> {
     Await(Native<L>),
     /// End the whole run with this code. No guest handler runs.
     Halt(i32),
+    /// End the coroutine as if its function had returned nothing. It must have a resumer.
+    Finish,
 }
 
 /// A resume or a yield whose continuation only returns the values that come back, unless the coroutine that it

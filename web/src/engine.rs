@@ -40,6 +40,7 @@ impl Engine {
         libraries: Option<Vec<String>>,
         has_files: bool,
         has_system: bool,
+        dialect: Option<String>,
         on_event: Option<Function>,
     ) -> Result<Engine, String> {
         console_error_panic_hook::set_once();
@@ -55,6 +56,7 @@ impl Engine {
             permissions = permissions.with_system();
         }
         let mut engine = raw::Engine::new(Box::new(JsHost::new(host)), options);
+        engine.set_dialect(dialect.map_or(Ok(raw::Dialect::default()), |name| raw::Dialect::named(&name))?);
         engine.open(permissions)?;
         if let Some(on_event) = on_event {
             let serializer = serde_wasm_bindgen::Serializer::json_compatible;

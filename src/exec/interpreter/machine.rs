@@ -200,6 +200,8 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
             let flow = self.fetch_varargs(node, first, count);
             self.end(flow)
         }
+        fn vararg_count(&mut self) -> i64 { self.vm.frame().varargs().len() as i64 }
+        fn vararg(&mut self, index: i64) -> Value { self.vm.at(self.vm.frame().varargs().start + index as usize) }
         fn interpret(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self> {
             let flow = self.slow_path(node, slow);
             self.end(flow)

@@ -359,6 +359,11 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
             self.record_varargs(first, count);
             self.next()
         }
+        fn vararg_count(&mut self) -> Val { self.count_varargs() }
+        fn vararg(&mut self, index: Val) -> Held {
+            let value = self.load_vararg(index);
+            self.keep(value)
+        }
         fn interpret(&mut self, _: &Node<L>, _: SlowPath<L>) -> Step<L, Self> {
             self.exit(ExitReason::SlowPath);
             Ok(())

@@ -169,6 +169,42 @@ impl<L: Language> Recorder<'_, L> {
         self.locals.slots.extend(above);
     }
 
+    pub(super) fn count_varargs(&mut self) -> Val {
+        match self.activation.varargs {
+            Varargs::Known(count) => self.graph.i64(count as i64),
+            Varargs::InMemory(count) => self.emit(Op::Unary(Unary::Widen), Type::I64, &[count]),
+        }
+    }
+
+    pub(super) fn load_vararg(&mut self, index: Val) -> Boxed {
+        match self.activation.varargs {
+            Varargs::Known(count) => self.select_vararg(index, count),
+            Varargs::InMemory(count) => {
+                let index = self.emit(Op::Unary(Unary::Narrow), Type::I32, &[index]);
+                let from_end = self.emit(Op::Binary(Binary::Sub), Type::I32, &[count, index]);
+                let bytes = self.in_bytes(from_end);
+                let above = self.emit(Op::Binary(Binary::Sub), Type::I32, &[self.frame, bytes]);
+                let frame = std::mem::replace(&mut self.frame, above);
+                let value = self.load_slot(-1);
+                self.frame = frame;
+                value
+            }
+        }
+    }
+
+    /// An inlined function's further arguments are in no memory that could be indexed.
+    fn select_vararg(&mut self, index: Val, count: usize) -> Boxed {
+        let mut chosen = self.nil();
+        for offset in 0..count {
+            let (value, offset) =
+                (self.locals.slots[self.activation.base - 1 - count + offset], self.graph.i64(offset as i64));
+            let is_it = self.emit(Op::Compare(Compare::Eq), Type::I32, &[index, offset]);
+            let tag = self.emit(Op::Select, Type::I32, &[is_it, value.tag, chosen.tag]);
+            chosen = Boxed::new(tag, self.emit(Op::Select, Type::I64, &[is_it, value.bits, chosen.bits]));
+        }
+        chosen
+    }
+
     pub(super) fn resolve_count(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
         if count != Count::OPEN {
             return count.fixed();

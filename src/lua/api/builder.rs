@@ -9,7 +9,7 @@ use crate::events::{Event, Listener};
 use crate::host::{Host, default_host};
 #[cfg(unix)]
 use crate::lua::raw::foreign::Shim;
-use crate::lua::raw::{Contained, Engine, Permissions};
+use crate::lua::raw::{Contained, Dialect, Engine, Permissions};
 use crate::options::Options;
 
 /// A library that an engine may have beside the basic functions.
@@ -56,6 +56,7 @@ impl Library {
 #[derive(Default)]
 #[must_use]
 pub struct Builder {
+    dialect: Dialect,
     libraries: Option<Vec<Library>>,
     is_sandboxed: bool,
     options: Options,
@@ -114,6 +115,17 @@ impl Builder {
         Builder { timeout: Some(timeout), ..self }
     }
 
+    /// The version of Lua. By default it is 5.4.
+    ///
+    /// ```
+    /// let lua = trufa::Lua::builder().dialect(trufa::Dialect::Lua55).build()?;
+    /// assert_eq!(lua.load("(function(...all) return all.n end)('a', 'b')").eval::<i64>()?, 2);
+    /// # Ok::<(), trufa::Error>(())
+    /// ```
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Builder { dialect, ..self }
+    }
+
     /// Receives each event of the JIT. It cannot use the engine, and its panics are ignored.
     pub fn on_event(self, callback: impl FnMut(&Event) + MaybeSend + 'static) -> Self {
         let mut callback = Contained::new(Hosted::new(callback));
@@ -148,6 +160,7 @@ impl Builder {
         }
         let host = self.host.unwrap_or_else(default_host);
         let mut engine = Engine::new(host, self.options);
+        engine.set_dialect(self.dialect);
         #[cfg(unix)]
         if let Some(shim) = self.shim {
             engine.allow_c_modules(shim);

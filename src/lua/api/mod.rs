@@ -55,7 +55,7 @@ mod scope;
 
 #[cfg(feature = "serde")]
 pub use self::serde::Serde;
-pub use super::raw::{Element, Frame};
+pub use super::raw::{Dialect, Element, Frame};
 pub use borrowed::{UserDataRef, UserDataRefMut};
 pub use buffer::Buffer;
 pub use builder::{Builder, Library};

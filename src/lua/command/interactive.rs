@@ -1,8 +1,8 @@
 //! Reading chunks at a prompt. The host may have a line editor for it.
 
-use super::{completion, push_global};
+use super::{completion, push_global, report};
 use crate::host::{EditedLine, Stream};
-use crate::lua::raw::{Context, OutOfMemory};
+use crate::lua::raw::{Context, Dialect, OutOfMemory};
 
 const CHUNK_NAME: &[u8] = b"=stdin";
 
@@ -41,12 +41,17 @@ fn read_line(context: &mut Context, global: &str, default: &[u8]) -> Result<Edit
 /// Asks for more lines while a statement is unfinished. `None` if the user gives it up.
 fn complete(context: &mut Context, source: &mut Vec<u8>) -> Result<Option<Loaded>, OutOfMemory> {
     // As in Lua 5.2, `=` stands for `return`.
-    if let Some(rest) = source.strip_prefix(b"=") {
+    let is_original = context.dialect() == Dialect::Lua54;
+    if let Some(rest) = source.strip_prefix(b"=").filter(|_| is_original) {
         *source = [b"return ", rest].concat();
     }
     let expression = context.load_buffer(&[b"return ", &**source, b";"].concat(), CHUNK_NAME);
     if expression.is_ok() {
         return Ok(Some(expression));
+    }
+    let first_word = source.trim_ascii_start().split(u8::is_ascii_whitespace).next();
+    if first_word == Some(b"local") && !is_original {
+        report(context, b"", b"warning: locals do not survive across lines in interactive mode");
     }
     loop {
         let loaded = context.load_buffer(source, CHUNK_NAME);

@@ -2,12 +2,13 @@
 
 use super::CommandHost;
 use super::limits::Limits;
+use crate::lua::raw::Dialect;
 use crate::options::Options;
 
 const USAGE: &str = "\
 usage: trufa [options] [script [args]]
 
-Runs a Lua 5.4 script, and compiles the parts of it that get hot.
+Runs a Lua script, and compiles the parts of it that get hot.
 
 Options, as in lua:
   -e stat    run the statement
@@ -21,6 +22,9 @@ Options, as in lua:
   -          run the standard input
   --help     show this text
   --version  show the version
+
+Language:
+  --lua=VERSION  5.4 (the default) or 5.5
 
 Limits:
   --timeout=SECONDS    stop the script after this long, with exit code 124
@@ -38,7 +42,9 @@ Engine options:
         Only interpret.
 ";
 
-pub const VERSION: &str = concat!("Trufa ", env!("CARGO_PKG_VERSION"), " (Lua 5.4)\n");
+pub fn version(dialect: Dialect) -> String {
+    format!("Trufa {} ({dialect})\n", env!("CARGO_PKG_VERSION"))
+}
 
 /// One of the things that a run does in turn.
 #[derive(Clone)]
@@ -59,6 +65,7 @@ pub enum Action {
 
 #[derive(Default)]
 pub struct Invocation {
+    pub dialect: Dialect,
     pub options: Options,
     pub limits: Limits,
     pub host: Option<CommandHost>,
@@ -90,7 +97,7 @@ impl Invocation {
                 b"-" => break Some((index, None)),
                 b"--" => break rest.next().map(|(index, path)| (index, Some(path.into()))),
                 b"--help" => return Err(Refusal::Answer(USAGE.to_owned() + &Options::help())),
-                b"--version" => return Err(Refusal::Answer(VERSION.into())),
+                b"--version" => return Err(Refusal::Answer(version(invocation.dialect))),
                 b"-i" => is_interactive = true,
                 b"-v" => invocation.shows_version = true,
                 b"-E" => invocation.ignores_environment = true,
@@ -101,6 +108,12 @@ impl Invocation {
                 }
                 _ if let Some(name) = word.strip_prefix(b"--host=") => {
                     invocation.host = Some(CommandHost::named(name)?);
+                }
+                b"--lua" => {
+                    invocation.dialect = dialect_named(rest.next().map(|(_, word)| word).unwrap_or_default())?
+                }
+                _ if let Some(name) = word.strip_prefix(b"--lua=") => {
+                    invocation.dialect = dialect_named(name)?
                 }
                 [b'-', b'-', ..] => {
                     let mut next_word = || rest.next().map(|(_, word)| String::from_utf8_lossy(word).into());
@@ -144,6 +157,10 @@ impl Invocation {
         }
         Ok(invocation)
     }
+}
+
+fn dialect_named(name: &[u8]) -> Result<Dialect, Refusal> {
+    Dialect::named(&String::from_utf8_lossy(name)).map_err(Refusal::Error)
 }
 
 /// `global=module`, or a module whose name up to any `-` is the global's.

@@ -8,11 +8,11 @@ mod limits;
 mod session;
 
 pub use host::CommandHost;
-use invocation::{Action, Invocation, Refusal, VERSION};
+use invocation::{Action, Invocation, Refusal, version};
 use session::Session;
 
 use crate::host::{Host, Stream};
-use crate::lua::raw::{Bounds, Context, Engine, FailureKind, OutOfMemory, Permissions};
+use crate::lua::raw::{Bounds, Context, Dialect, Engine, FailureKind, OutOfMemory, Permissions};
 
 const PREFIX: &[u8] = b"trufa: ";
 const FAILED: i32 = 1;
@@ -42,9 +42,10 @@ pub fn run_command_with(
         }
     };
     if !invocation.ignores_environment && !invocation.limits.is_sandboxed {
-        invocation.actions.splice(0..0, initial_action(&mut *host));
+        invocation.actions.splice(0..0, initial_action(&mut *host, invocation.dialect));
     }
     let mut engine = Engine::new(host, invocation.options.clone());
+    engine.set_dialect(invocation.dialect);
     prepare(&mut engine);
     let code = run(&mut engine, invocation, &arguments).unwrap_or_else(|message| {
         report(&mut engine.context(), PREFIX, message.as_bytes());
@@ -55,8 +56,8 @@ pub fn run_command_with(
 }
 
 /// What `LUA_INIT` asks for.
-fn initial_action(host: &mut dyn Host) -> Option<Action> {
-    ["LUA_INIT_5_4", "LUA_INIT"].into_iter().find_map(|name| {
+fn initial_action(host: &mut dyn Host, dialect: Dialect) -> Option<Action> {
+    [&dialect.variable("LUA_INIT"), "LUA_INIT"].into_iter().find_map(|name| {
         let text = host.environment(name.as_bytes())?;
         Some(match text.strip_prefix(b"@") {
             Some(path) => Action::RunFile(Some(path.into())),
@@ -75,7 +76,7 @@ fn run(engine: &mut Engine, invocation: Invocation, words: &[Vec<u8>]) -> Result
     let context = &mut engine.context();
     define_arg(context, words, invocation.script).map_err(no_memory)?;
     if invocation.shows_version {
-        context.write_output(VERSION.as_bytes());
+        context.write_output(version(invocation.dialect).as_bytes());
     }
     context.set_memory_limit(limits.memory.unwrap_or(usize::MAX));
     let deadline = limits.timeout.map(|timeout| context.host().now().saturating_add(timeout));

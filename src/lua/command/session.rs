@@ -120,6 +120,10 @@ impl Session {
 
 fn fail(context: &mut Context, message: &[u8]) -> Step {
     report(context, PREFIX, message);
+    if let Some(dialect) = context.dialect_that_allows(message) {
+        let advice = format!("this is the syntax of {dialect}: run it with --lua={}", dialect.name());
+        report(context, PREFIX, advice.as_bytes());
+    }
     Step::Exit(FAILED)
 }
 

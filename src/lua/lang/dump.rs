@@ -6,11 +6,24 @@
 use smallvec::SmallVec;
 
 use super::load::Body;
+use crate::lua::dialect::Dialect;
 use crate::lua::syntax;
 use crate::lua::syntax::{Excerpt, Folded, Form};
 
-/// Lua 5.4's, for a little-endian machine. Each part has Lua's complaint about a wrong one.
-const LUA_HEADER: [(&[u8], &str); 9] = [
+/// The parts of Lua's own header on a little-endian machine, each with Lua's complaint about a wrong one.
+type Header = [(&'static [u8], &'static str)];
+
+/// Where a header has its version, which tells the dump's dialect.
+const VERSION_AT: usize = 4;
+
+fn header_of(dialect: Dialect) -> &'static Header {
+    match dialect {
+        Dialect::Lua54 => HEADER_5_4,
+        Dialect::Lua55 => HEADER_5_5,
+    }
+}
+
+const HEADER_5_4: &Header = &[
     (b"\x1bLua", "not a binary chunk"),
     (&[0x54], "version mismatch"),
     (&[0], "format mismatch"),
@@ -21,7 +34,23 @@ const LUA_HEADER: [(&[u8], &str); 9] = [
     (&0x5678_i64.to_le_bytes(), "integer format mismatch"),
     (&370.5_f64.to_le_bytes(), "float format mismatch"),
 ];
-/// Lua reads this as a size that overflows, so it refuses our dumps too.
+const HEADER_5_5: &Header = &[
+    (b"\x1bLua", "not a binary chunk"),
+    (&[0x55], "version mismatch"),
+    (&[0], "format mismatch"),
+    (b"\x19\x93\r\n\x1a\n", CORRUPT),
+    (&[4], "int size mismatch"),
+    (&(-0x5678_i32).to_le_bytes(), "int format mismatch"),
+    (&[4], "instruction size mismatch"),
+    (&0x1234_5678_i32.to_le_bytes(), "instruction format mismatch"),
+    (&[8], "Lua integer size mismatch"),
+    (&(-0x5678_i64).to_le_bytes(), "Lua integer format mismatch"),
+    (&[8], "Lua number size mismatch"),
+    (&(-370.5_f64).to_le_bytes(), "Lua number format mismatch"),
+    // Lua 5.5 writes its sizes otherwise, and takes this to overflow.
+    (&[0xff; 8], FOREIGN),
+];
+/// Lua 5.4 reads this as a size that overflows, so it refuses our dumps too.
 const MARK: &[u8] = b"Trufa dump";
 const VERSION: u8 = 1;
 const CHECKSUM: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
@@ -69,7 +98,8 @@ pub fn write(body: &Body, strip: bool) -> Vec<u8> {
     }
     out.string(bare.as_deref().unwrap_or(text));
 
-    let mut dump = Writer(LUA_HEADER.map(|(bytes, _)| bytes).concat());
+    let mut dump =
+        Writer(header_of(prototype.dialect).iter().flat_map(|(bytes, _)| bytes.iter().copied()).collect());
     dump.0.extend_from_slice(MARK);
     dump.0.push(VERSION);
     dump.number(CHECKSUM.checksum(&out.0));
@@ -80,7 +110,9 @@ pub fn write(body: &Body, strip: bool) -> Vec<u8> {
 /// The error is the reason for `bad binary format (…)`. As in Lua, bytes after the dump are ignored.
 pub fn read(bytes: &[u8]) -> Result<Dump<'_>, &'static str> {
     let mut reader = Reader(bytes);
-    for (expected, complaint) in LUA_HEADER.into_iter().chain([(MARK, FOREIGN)]) {
+    let is_named = |&dialect: &Dialect| bytes.get(VERSION_AT..=VERSION_AT) == Some(header_of(dialect)[1].0);
+    let dialect = Dialect::ALL.into_iter().find(is_named).unwrap_or_default();
+    for &(expected, complaint) in header_of(dialect).iter().chain(&[(MARK, FOREIGN)]) {
         if reader.take(expected.len()).ok_or(TRUNCATED)? != expected {
             return Err(complaint);
         }
@@ -94,7 +126,7 @@ pub fn read(bytes: &[u8]) -> Result<Dump<'_>, &'static str> {
     if CHECKSUM.checksum(contents) != checksum {
         return Err(CORRUPT);
     }
-    Reader(contents).contents().ok_or(CORRUPT)
+    Reader(contents).contents(dialect).ok_or(CORRUPT)
 }
 
 struct Writer(Vec<u8>);
@@ -159,7 +191,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn contents(mut self) -> Option<Dump<'a>> {
+    fn contents(mut self, dialect: Dialect) -> Option<Dump<'a>> {
         let is_stripped = self.byte()? != 0;
         let form = *FORMS.get(usize::from(self.byte()?))?;
         let first_line = self.number()?;
@@ -177,8 +209,17 @@ impl<'a> Reader<'a> {
         // The front end takes line 0 for none, and counts on from here in 32 bits.
         let has_sound_lines = (first_line == 0) == (form == Form::Main)
             && (first_line.max(1)..=syntax::MAX_SOURCE_BYTES as u32).contains(&line);
-        let excerpt =
-            Excerpt { form, text, line, first_line, upvalues, constants, is_stripped, burns_fuel: false };
+        let excerpt = Excerpt {
+            dialect,
+            form,
+            text,
+            line,
+            first_line,
+            upvalues,
+            constants,
+            is_stripped,
+            burns_fuel: false,
+        };
         (has_sound_lines && self.0.is_empty()).then_some(Dump { chunk_name, excerpt })
     }
 }

@@ -3,6 +3,7 @@
 use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Lua, Vm, levels, names};
 use crate::heap::{OutOfMemory, Str, Value};
+use crate::lua::dialect::Change;
 pub use crate::lua::text::OUT_OF_MEMORY;
 
 pub const IN_HANDLER: &[u8] = b"error in error handling";
@@ -90,7 +91,9 @@ pub(super) fn into_value(vm: &mut Vm, error: Error) -> Value {
         Kind::Argument(index, problem) => (bad_argument(vm, index, &problem), 1),
     };
     let position = match vm.thread().frames().last().and_then(names::instruction_of) {
-        Some((prototype, _)) if level == 0 && prototype.is_stripped => "?:-1: ".into(),
+        Some((prototype, _)) if level == 0 && prototype.is_stripped => {
+            if vm.language.has(Change::NewWording) { "?:?: " } else { "?:-1: " }.into()
+        }
         _ => levels::position(vm, level),
     };
     match vm.heap.join(&[position.as_bytes(), &message]) {
@@ -109,8 +112,13 @@ fn bad_argument(vm: &mut Vm, index: usize, problem: &[u8]) -> Vec<u8> {
         .map(|name| name.name)
         .or_else(|| names::global_name(vm, level.activation.function()?.into()));
     let name = name.unwrap_or_else(|| "?".into());
+    let extra = level.extra_arguments(vm, vm.running());
+    if index < extra {
+        return [format!("bad extra argument #{} to '", index + 1).as_bytes(), &name, b"' (", problem, b")"]
+            .concat();
+    }
     // C code may name an argument by a negative index.
-    match index.cast_signed() + 1 - isize::from(is_method) {
+    match (index - extra).cast_signed() + 1 - isize::from(is_method) {
         0 if is_method => [b"calling '", &*name, b"' on bad self (", problem, b")"].concat(),
         number => [format!("bad argument #{number} to '").as_bytes(), &name, b"' (", problem, b")"].concat(),
     }

@@ -1,8 +1,11 @@
 //! The call stack as a guest sees it. Level 0 is the running function, 1 is its caller, and so on.
 
 use super::names::{self, Name};
+use super::operators::MAX_CALL_CHAIN;
+use super::state::Event;
 use super::{Lua, Vm, work};
-use crate::heap::{Gc, Str, Value};
+use crate::heap::{Gc, Str, Value, Variable};
+use crate::lua::dialect::Change;
 use crate::lua::syntax::Prototype;
 use crate::vm::{Activation, Coroutine, Target};
 
@@ -65,6 +68,27 @@ impl Level {
 
     pub fn is_stripped(&self) -> bool {
         instruction_of(&self.activation).is_some_and(|(prototype, _)| prototype.is_stripped)
+    }
+
+    /// How many arguments a chain of `__call` has put before the call's own, in a dialect that counts them.
+    /// No frame keeps that, so this counts the leading arguments that form such a chain.
+    pub fn extra_arguments(&self, vm: &mut Vm, coroutine: Gc<Coroutine<Lua>>) -> usize {
+        let Some(index) =
+            self.activation.frame_index().filter(|_| vm.language.has(Change::CountedCallChains))
+        else {
+            return 0;
+        };
+        let values: Vec<Value> = vm.with_thread(coroutine, |thread| {
+            let frame = &thread.frames()[index];
+            let end =
+                frame.body().map_or(usize::MAX, |body| frame.base() + usize::from(body.prototype.parameters));
+            let positions = (frame.base() - 1..end.min(thread.values().len())).chain(frame.varargs());
+            positions.take(1 + MAX_CALL_CHAIN).map(|position| thread.values()[position]).collect()
+        });
+        let content = |slot: Value| slot.get::<Variable>().map_or(slot, |cell| cell.value.get());
+        let is_link =
+            |pair: &&[Value]| vm.language.metamethod(content(pair[1]), Event::Call) == content(pair[0]);
+        values.windows(2).take_while(is_link).count()
     }
 
     /// What its caller calls it.

@@ -107,7 +107,7 @@ pub struct Compiled<'a> {
 /// Compiles source text to a function whose `_ENV` is `environment`. The error is the message.
 pub fn load(vm: &mut Vm, source: Text, name: &[u8], environment: Value) -> Result<Function, Vec<u8>> {
     let shown_name = &shown_name(name);
-    let chunk = &compile(vm, &mut Excerpt::of_main(source.bytes()), shown_name)?;
+    let chunk = &compile(vm, &mut Excerpt::of_main(source.bytes(), vm.language.dialect), shown_name)?;
     Compiled { chunk, source, name, shown_name }.instantiate(vm, environment)
 }
 
@@ -117,7 +117,10 @@ pub fn compile(vm: &mut Vm, excerpt: &mut Excerpt, shown_name: &str) -> Result<C
     let max_bytes = vm.heap.limit().max(MIN_FRONT_END_BYTES);
     vm.spend(work::for_slots(excerpt.text.len()));
     let mut may_go_on = |steps, bytes| work::proceed(vm, steps).is_ok() && bytes <= max_bytes;
-    syntax::compile(excerpt, shown_name, &mut may_go_on).map_err(|error| error.message)
+    syntax::compile(excerpt, shown_name, &mut may_go_on).map_err(|error| {
+        vm.language.newer_syntax = error.allowed_in.map(|dialect| (error.message.clone(), dialect));
+        error.message
+    })
 }
 
 impl Compiled<'_> {

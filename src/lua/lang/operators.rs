@@ -11,6 +11,7 @@ use super::state::{Event, TABLE, Type, USERDATA};
 use super::{Function, HelperContext, Lua, Vm, names, work};
 use crate::base::bytes::append_bytes;
 use crate::heap::{Gc, Object, OutOfMemory, Str, Tag, Value, Variable};
+use crate::lua::dialect::{Change, Dialect};
 use crate::lua::object::table::{Origin, Table};
 use crate::lua::object::userdata::Userdata;
 use crate::lua::syntax::Arithmetic;
@@ -72,11 +73,11 @@ pub fn to_number(cx: &HelperContext, value: Value) -> Option<Value> {
 
 /// Appends a string or a number, and says whether the value is one.
 #[inline]
-pub fn write_text(out: &mut Vec<u8>, value: Value) -> bool {
+pub fn write_text(out: &mut Vec<u8>, value: Value, dialect: Dialect) -> bool {
     match (value.get::<Str>(), value.as_int(), value.as_float()) {
         (Some(string), ..) => append_bytes(out, string.bytes()),
         (_, Some(int), _) => number::write_int(out, int),
-        (.., Some(float)) => number::write_float(out, float),
+        (.., Some(float)) => number::write_float(out, float, dialect),
         _ => return false,
     }
     true
@@ -117,11 +118,11 @@ pub fn join(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<Str>, OutOfMe
 #[inline(never)]
 fn join_through_buffer(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<Str>, OutOfMemory> {
     let (heap, lua) = cx.parts_mut();
-    let buffer = &mut lua.buffer;
+    let (buffer, dialect) = (&mut lua.buffer, lua.dialect);
     buffer.clear();
     if pieces.iter().all(|piece| piece.tag() != Tag::LONG_STRING) {
         for &piece in pieces {
-            write_text(buffer, piece);
+            write_text(buffer, piece, dialect);
         }
         return heap.string(buffer);
     }
@@ -129,7 +130,7 @@ fn join_through_buffer(cx: &mut HelperContext, pieces: &[Value]) -> Result<Gc<St
     let mut ends = SmallVec::<[usize; 8]>::new();
     for &piece in pieces {
         if !Str::is_in(piece) {
-            write_text(buffer, piece);
+            write_text(buffer, piece, dialect);
         }
         ends.push(buffer.len());
     }
@@ -270,7 +271,8 @@ pub fn less(lua: &Lua, a: Value, b: Value, or_equal: bool) -> Result<(Answer, bo
     let plain = raw_less(a, b, or_equal).map(|truth| Answer::Value(Value::bool(truth)));
     let direct =
         plain.or_else(|| by_metamethod(lua, if or_equal { Event::LessEqual } else { Event::Less }, a, b));
-    let swapped = || by_metamethod(lua, Event::Less, b, a).filter(|_| or_equal).map(|call| (call, true));
+    let may_swap = || or_equal && !lua.has(Change::NoLessEqualByLess);
+    let swapped = || by_metamethod(lua, Event::Less, b, a).filter(|_| may_swap()).map(|call| (call, true));
     direct.map(|answer| (answer, false)).or_else(swapped).ok_or_else(|| {
         let (a, b) = (type_name(lua, a), type_name(lua, b));
         let [first, second, third]: [&[u8]; 3] =
@@ -304,6 +306,9 @@ pub fn assign(vm: &mut Vm, object: Value, key: Value, value: Value, origin: Orig
     Ok(Answer::Value(Value::NIL))
 }
 
+/// In a dialect that has a limit.
+pub const MAX_CALL_CHAIN: usize = 15;
+
 /// Puts `__call` handlers under the value at a stack position, until a function is there.
 pub fn insert_call_handler(vm: &mut Vm, at: usize) -> Result<(), Error> {
     let mut handlers = Vec::new();
@@ -315,6 +320,9 @@ pub fn insert_call_handler(vm: &mut Vm, at: usize) -> Result<(), Error> {
             return Err(Error::runtime(
                 [b"attempt to call a ", kind, b" value", &names::describe_callee(vm)].concat(),
             ));
+        }
+        if handlers.len() == MAX_CALL_CHAIN && vm.language.has(Change::CountedCallChains) {
+            return Err(Error::runtime("'__call' chain too long"));
         }
         if !vm.reserve(handlers.len() + 1) {
             return Err(Error::runtime("stack overflow"));

@@ -12,6 +12,7 @@ use super::{Function, Node, Vm, error, nodes, operators};
 use crate::events::FailedGuard;
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Survivors, Tag, Trace, Tracer, Value, Variable};
 use crate::host::Host;
+use crate::lua::dialect::{Change, Dialect};
 use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
 pub use crate::lua::object::{TABLE, USERDATA};
@@ -116,6 +117,9 @@ impl crate::heap::Object for Scratch {
 }
 
 pub struct Lua {
+    pub dialect: Dialect,
+    /// The message of the latest source text that was refused for a form of a later dialect, and that dialect.
+    pub newer_syntax: Option<(Vec<u8>, Dialect)>,
     pub globals: Table,
     pub registry: Table,
     pub tables: Tables,
@@ -137,6 +141,8 @@ pub struct Lua {
     /// That no table has gained a `__mode` after compiled code made it a metatable.
     pub no_late_mode: Gc<Assumption>,
     pub review: Review,
+    /// The function that unpacks a table of further arguments.
+    pub unpacker: Value,
     /// An array is packed only if it grows beyond this.
     pub min_packed_length: usize,
     pub scratch: Gc<Scratch>,
@@ -166,6 +172,7 @@ impl Lua {
             _ => MIN_PACKED_LENGTH_UNDER_STRESS,
         };
         let mut vm = Vm::new(host, options, |heap| Lua::new(heap, min_packed_length));
+        vm.language.unpacker = vm.new_native("(unpacker)", nodes::unpacker, &[]).into();
         LibraryState::initialize(&mut vm);
         vm
     }
@@ -179,6 +186,9 @@ impl Lua {
         let type_names = Directory(std::array::from_fn(|tag| heap.intern(type_name(tag))));
         let characters = Directory(std::array::from_fn(|byte| heap.intern(&[byte as u8])));
         Lua {
+            dialect: Dialect::default(),
+            newer_syntax: None,
+            unpacker: Value::NIL,
             globals: tables.empty(heap),
             registry: tables.empty(heap),
             tables,
@@ -205,6 +215,12 @@ impl Lua {
             library: LibraryState::default(),
             embedder: EmbedderState::default(),
         }
+    }
+
+    /// Whether its dialect has the change.
+    #[inline]
+    pub(in crate::lua) fn has(&self, change: Change) -> bool {
+        self.dialect.has(change)
     }
 
     pub fn burns_fuel(&self) -> bool {
@@ -273,6 +289,7 @@ impl Trace for Lua {
         let strings = self.events.iter().chain(&self.type_names.0).chain(&self.characters.0);
         strings.for_each(|&string| tracer.object(string));
         self.type_metatables.iter().for_each(|&metatable| tracer.optional(metatable));
+        tracer.value(self.unpacker);
         self.tables.trace(tracer);
         self.library.trace(tracer);
         self.embedder.trace(tracer);

@@ -4,11 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::arguments::{Arguments, Span, readable_bytes};
 use super::steps::get;
+use super::steps::return_all;
 use super::{Functions, Outcome, add_functions, chunks, collector, metatable, protect, text, warnings};
 use crate::abi::{CallMode, Count};
 use crate::attempt;
 use crate::base::{Binary, Compare, Effects};
 use crate::heap::{OutOfMemory, Str, Tag, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::chain::{self, Reach};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::intrinsics::{
@@ -51,7 +53,7 @@ const FUNCTIONS: &Functions = &[
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let globals = vm.language.globals;
-    let version = vm.heap.intern(b"Lua 5.4");
+    let version = vm.heap.intern(vm.language.dialect.to_string().as_bytes());
     add_functions(vm, globals, FUNCTIONS)?;
     globals.set_named(vm, "next", the_next(vm))?;
     globals.set_named(vm, "_VERSION", version)?;
@@ -177,13 +179,22 @@ fn give_pair<M: Machine<Lua>>(m: &mut M, node: &Node, key: M::Value, value: M::V
 fn pairs(vm: &mut Vm) -> NativeResult {
     let value = vm.check_any(0)?;
     let method = vm.language.metamethod(value, Event::Pairs);
+    let count = if vm.language.has(Change::ClosingPairs) { 4 } else { 3 };
+    vm.resize_frame(0);
     if method.is_nil() {
-        return vm.give_all([the_next(vm), value, Value::NIL]);
+        vm.push(the_next(vm));
+        vm.push(value);
+        vm.resize_frame(count);
+        return return_all(vm);
     }
     vm.push(method);
     vm.push(value);
-    let then = |_: &mut Vm| Ok(Outcome::Return(3));
-    Ok(Outcome::Call { arguments: 1, results: Count::exactly(3), mode: CallMode::PLAIN, then })
+    Ok(Outcome::Call {
+        arguments: 1,
+        results: Count::exactly(count),
+        mode: CallMode::PLAIN,
+        then: return_all,
+    })
 }
 
 #[inline(always)]
@@ -192,6 +203,10 @@ pub fn inline_pairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Value) ->
         Helper::define("__pairs", Effects::READS, |cx: &mut HelperContext, [table]| {
             cx.language().metamethod(table, Event::Pairs)
         });
+    // A last nil shows only where the results are counted.
+    if node.c.count() == Count::OPEN && lua(m).has(Change::ClosingPairs) {
+        return Err(Miss);
+    }
     let table = m.expect(table, TABLE)?;
     let pointer = m.as_pointer(table);
     attempt!(m, node, COMMON, {

@@ -6,6 +6,7 @@ use super::arguments::Arguments;
 use super::new_string;
 use crate::base::bytes::append_bytes;
 use crate::heap::{Kind, Object, OutOfMemory, Str, Value};
+use crate::lua::dialect::Dialect;
 use crate::lua::lang::{HelperContext, NativeResult, Vm, operators};
 
 /// A larger allocation is not worth keeping for the next string.
@@ -16,7 +17,7 @@ const MAX_UNCOUNTED_BYTES: usize = 4 << 10;
 pub const MAX_NUMBER_BYTES: usize = 512;
 
 /// Whoever writes to the bytes directly calls [`Buffer::reserve`] first.
-pub struct Buffer(pub Vec<u8>, usize);
+pub struct Buffer(pub Vec<u8>, usize, Dialect);
 
 /// A buffer's bytes while its function waits for guest code.
 pub struct Parked {
@@ -46,7 +47,7 @@ impl Buffer {
     /// A buffer that goes on from these bytes.
     #[inline]
     pub fn of(cx: &HelperContext, bytes: Vec<u8>) -> Buffer {
-        Buffer(bytes, cx.heap().limit().min(Str::MAX_LENGTH))
+        Buffer(bytes, cx.heap().limit().min(Str::MAX_LENGTH), cx.language().dialect)
     }
 
     /// The length of the longest string that the engine could hold.
@@ -85,7 +86,9 @@ impl Buffer {
     pub fn append_text(&mut self, value: Value) -> Result<bool, OutOfMemory> {
         match value.get::<Str>() {
             Some(string) => self.append(string.bytes()).map(|()| true),
-            None => self.reserve(MAX_NUMBER_BYTES).map(|()| operators::write_text(&mut self.0, value)),
+            None => {
+                self.reserve(MAX_NUMBER_BYTES).map(|()| operators::write_text(&mut self.0, value, self.2))
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use super::{Outcome, default_environment, io};
 use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
 use crate::host::{OpenMode, Stream};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::load::Text;
 use crate::lua::lang::{Function, NativeResult, Vm, dump_cache, levels, load, operators};
@@ -125,8 +126,18 @@ fn environment_at(vm: &Vm, index: usize) -> Value {
     vm.arguments().get(index).copied().unwrap_or(default_environment(vm))
 }
 
+/// Lua 5.5 keeps the mode `B` for its C API.
+fn optional_mode<'a>(vm: &mut Vm, index: usize) -> Result<Option<&'a [u8]>, Error> {
+    match vm.optional_bytes(index)? {
+        Some(mode) if mode.contains(&b'B') && vm.language.has(Change::OtherCApi) => {
+            Err(Error::argument(index, "invalid mode"))
+        }
+        mode => Ok(mode),
+    }
+}
+
 pub(super) fn load(vm: &mut Vm) -> NativeResult {
-    let mode = vm.optional_bytes(2)?;
+    let mode = optional_mode(vm, 2)?;
     let name = vm.optional_bytes(1)?;
     let environment = environment_at(vm, 3);
     if operators::is_text(vm.argument(0)) {
@@ -169,7 +180,7 @@ fn take_piece(vm: &mut Vm) -> NativeResult {
 }
 
 pub(super) fn loadfile(vm: &mut Vm) -> NativeResult {
-    let (path, mode) = (vm.optional_bytes(0)?, vm.optional_bytes(1)?);
+    let (path, mode) = (vm.optional_bytes(0)?, optional_mode(vm, 1)?);
     let loaded = load_file_in(vm, path, mode.unwrap_or(ANY_MODE), environment_at(vm, 2));
     give_loaded(vm, loaded)
 }

@@ -6,6 +6,7 @@ use super::steps::call;
 use super::{Coroutine, Native, Outcome, warnings};
 use crate::abi::Count;
 use crate::heap::{Collection, Str, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{Function, NativeResult, Vm, names};
 use crate::lua::object::table::{Table, TableData};
@@ -21,6 +22,9 @@ const BYTES_PER_REFERENCE: u64 = 16;
 /// Up to this size a full collection costs little more than the allocation between two young ones.
 const SMALL_HEAP_BYTES: usize = 4 << 20;
 
+const PARAMETERS: [(&str, usize); 6] =
+    [("minormul", 0), ("majorminor", 1), ("minormajor", 2), ("pause", 3), ("stepmul", 4), ("stepsize", 5)];
+
 pub struct State {
     /// Runs the finalizers that are due.
     pub finalizer: Option<Function>,
@@ -30,6 +34,8 @@ pub struct State {
     pause: i64,
     step_multiplier: i64,
     major_multiplier: i64,
+    /// What `param` reads and writes, in the order of `PARAMETERS`.
+    parameters: [i64; PARAMETERS.len()],
     /// The bytes that steps have stood for since the last full collection that one made.
     stepped: u64,
 }
@@ -43,6 +49,7 @@ impl Default for State {
             pause: 200,
             step_multiplier: 100,
             major_multiplier: 100,
+            parameters: [20, 50, 68, 250, 200, 9600],
             stepped: 0,
         }
     }
@@ -131,12 +138,21 @@ pub fn collectgarbage(vm: &mut Vm) -> NativeResult {
         ("stop", |vm| set_running(vm, false)),
         ("restart", |vm| set_running(vm, true)),
         ("isrunning", |vm| vm.give(Value::bool(vm.heap.is_automatic()))),
+    ];
+    const OLD_SETTINGS: &[(&str, Native)] = &[
         ("setpause", |vm| set_parameter(vm, |state| &mut state.pause)),
         ("setstepmul", |vm| set_parameter(vm, |state| &mut state.step_multiplier)),
         ("incremental", incremental),
         ("generational", generational),
     ];
-    let option = vm.check_option(0, Some("collect"), OPTIONS)?;
+    const NEW_SETTINGS: &[(&str, Native)] = &[
+        ("param", parameter),
+        ("incremental", |vm| give_former_mode(vm, false)),
+        ("generational", |vm| give_former_mode(vm, true)),
+    ];
+    let settings = if vm.language.has(Change::CollectorParameters) { NEW_SETTINGS } else { OLD_SETTINGS };
+    let option =
+        vm.check_option(0, Some("collect"), OPTIONS).or_else(|_| vm.check_option(0, None, settings))?;
     if is_finalizing(vm) {
         return vm.give(Value::NIL);
     }
@@ -164,7 +180,8 @@ fn collect(vm: &mut Vm) -> NativeResult {
 }
 
 fn step(vm: &mut Vm) -> NativeResult {
-    let kilobytes = vm.optional_int(1, 0)?.max(0) as u64;
+    let size = vm.optional_int(1, 0)?.max(0) as u64;
+    let kilobytes = if vm.language.has(Change::CollectorParameters) { size.div_ceil(1024) } else { size };
     if kilobytes == 0 && state(vm).is_generational && vm.heap.collection_under_way().is_none() {
         return collect_young(vm);
     }
@@ -213,8 +230,7 @@ fn incremental(vm: &mut Vm) -> NativeResult {
     if step_multiplier != 0 {
         state(vm).step_multiplier = as_stored(step_multiplier);
     }
-    let former = set_mode(vm, false);
-    vm.give_bytes(former)
+    give_former_mode(vm, false)
 }
 
 fn generational(vm: &mut Vm) -> NativeResult {
@@ -223,8 +239,37 @@ fn generational(vm: &mut Vm) -> NativeResult {
     if major_multiplier != 0 {
         state(vm).major_multiplier = as_stored(major_multiplier);
     }
-    let former = set_mode(vm, true);
+    give_former_mode(vm, true)
+}
+
+fn give_former_mode(vm: &mut Vm, is_generational: bool) -> NativeResult {
+    let former = set_mode(vm, is_generational);
     vm.give_bytes(former)
+}
+
+/// Lua 5.5 keeps five significant bits of a parameter's 128ths, which scripts can see.
+fn as_rounded(percentage: i32) -> i64 {
+    const LARGEST: u64 = 0x1f << 14;
+    let parts = (percentage as u64 * 128).div_ceil(100).min(LARGEST);
+    let dropped = (u64::BITS - parts.leading_zeros()).saturating_sub(5);
+    ((parts >> dropped << dropped) * 100 / 128) as i64
+}
+
+fn parameter(vm: &mut Vm) -> NativeResult {
+    let (index, value) = (vm.check_option(1, None, &PARAMETERS)?, vm.optional_int(2, -1)? as i32);
+    let state = state(vm);
+    let previous = state.parameters[index];
+    if value >= 0 {
+        state.parameters[index] = as_rounded(value);
+        let [_, _, major_multiplier, pause, step_multiplier, _] = state.parameters;
+        // A multiplier of 0 stands for no limit.
+        let or_largest = |multiplier| if multiplier == 0 { as_rounded(i32::MAX) } else { multiplier };
+        state.pause = pause;
+        state.step_multiplier = or_largest(step_multiplier) / 2;
+        state.major_multiplier = or_largest(major_multiplier);
+        set_pace(vm);
+    }
+    vm.give(Value::int(previous))
 }
 
 /// Gives the name of the former mode.

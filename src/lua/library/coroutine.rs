@@ -8,6 +8,7 @@ use super::protect::Catcher;
 use super::steps::return_all;
 use super::{Coroutine, Functions, Native, Outcome, debug, new_library, protect};
 use crate::heap::{OutOfMemory, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::{Error, is_out_of_memory};
 use crate::lua::lang::levels::Origin;
 use crate::lua::lang::{Lua, NativeResult, Vm};
@@ -193,12 +194,34 @@ pub fn status(vm: &mut Vm) -> NativeResult {
 }
 
 fn close(vm: &mut Vm) -> NativeResult {
-    let coroutine = check_coroutine(vm)?;
-    if matches!(coroutine.status(), Running | Normal) {
-        return Err(Error::library(format!("cannot close a {} coroutine", status_name(coroutine))));
+    let may_close_itself = vm.language.has(Change::SelfClosingCoroutines);
+    let coroutine = if may_close_itself && vm.count() == 0 { vm.running() } else { check_coroutine(vm)? };
+    match coroutine.status() {
+        Running if may_close_itself && coroutine.has_resumer() => {
+            Ok(Outcome::Inspect(usize::MAX, close_itself))
+        }
+        Running if may_close_itself => Err(Error::library("cannot close main thread")),
+        Running | Normal => {
+            Err(Error::library(format!("cannot close a {} coroutine", status_name(coroutine))))
+        }
+        _ => {
+            vm.resize_frame(1);
+            close_then(vm, coroutine, |vm| match vm.count() - 1 {
+                // A variable's metamethod has closed it once more, so it has given no verdict.
+                0 => give_verdict(vm, None),
+                1 if check_coroutine(vm)?.status() == Failed => give_verdict(vm, Some(vm.argument(1))),
+                count => Ok(Outcome::Return(count)),
+            })
+        }
     }
-    vm.resize_frame(1);
-    close_then(vm, coroutine, |vm| Ok(Outcome::Return(vm.count() - 1)))
+}
+
+fn close_itself(vm: &mut Vm) -> NativeResult {
+    let pending = protect::take_values_to_close(vm, vm.running(), 0);
+    vm.resize_frame(0);
+    vm.push(Catcher::Itself.guard());
+    pending.into_iter().for_each(|value| vm.push(value));
+    protect::close_all(vm, Catcher::Itself, None)
 }
 
 /// Ends a coroutine, and pushes `true`, or `false` and an error. Its variables are closed within

@@ -4,6 +4,7 @@ use super::io::SharedFile;
 use super::{Coroutine, Native};
 use crate::heap::{Gc, Value};
 use crate::host::Stream;
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{Function, Lua, Vm};
 use crate::lua::object::userdata::Userdata;
@@ -89,5 +90,10 @@ pub fn load(vm: &mut Vm, path: &[u8], symbol: &[u8]) -> Result<Value, LoadError>
         unix => { "C modules are not supported by this engine: its host has not allowed them" }
         _ => { "C modules are not supported on this system" }
     };
+    if vm.language.has(Change::OtherCApi) {
+        return Err(LoadError::Refused(
+            "C modules are not supported under Lua 5.5: Trufa has the C API of Lua 5.4",
+        ));
+    }
     layer(vm).ok_or(LoadError::Refused(REFUSAL))?.load(vm, path, symbol)
 }

@@ -5,11 +5,12 @@ use std::f64::consts::PI;
 use super::arguments::Arguments;
 use super::intrinsics::Intrinsic;
 use super::steps::call;
-use super::{Functions, new_library};
+use super::{Functions, add_functions, new_library};
 use crate::attempt;
 use crate::base::math::{exp, pow};
 use crate::base::{Binary, Compare, Effects, Unary};
 use crate::heap::{OutOfMemory, Tag, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::Step;
 use crate::lua::lang::nodes::intrinsics::{
@@ -46,9 +47,13 @@ const FUNCTIONS: &Functions = &[
     ("math.tointeger", tointeger),
     ("math.type", type_of),
     ("math.ult", |vm| vm.give(Value::bool((vm.check_int(0)? as u64) < vm.check_int(1)? as u64))),
-    ("math.cosh", |vm| apply(vm, f64::cosh)),
     ("math.frexp", frexp),
     ("math.ldexp", ldexp),
+];
+
+/// What a standard build of Lua 5.4 keeps for older programs.
+const LEFTOVERS: &Functions = &[
+    ("math.cosh", |vm| apply(vm, f64::cosh)),
     ("math.log10", |vm| apply(vm, f64::log10)),
     ("math.pow", |vm| vm.give(Value::float(pow(vm.check_float(0)?, vm.check_float(1)?)))),
     ("math.sinh", |vm| apply(vm, f64::sinh)),
@@ -57,8 +62,12 @@ const FUNCTIONS: &Functions = &[
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
     let math = new_library(vm, FUNCTIONS)?;
+    if !vm.language.has(Change::NoLeftovers) {
+        add_functions(vm, math, LEFTOVERS)?;
+        let atan = math.named(vm, "atan");
+        math.set_named(vm, "atan2", atan)?;
+    }
     let fields = [
-        ("atan2", math.named(vm, "atan")),
         ("huge", Value::float(f64::INFINITY)),
         ("maxinteger", Value::int(i64::MAX)),
         ("mininteger", Value::int(i64::MIN)),

@@ -8,6 +8,7 @@ use super::steps::call;
 use super::{Coroutine, Native, Outcome, chunks, collector, coroutine, foreign};
 use crate::abi::{After, CallMode, Count};
 use crate::heap::{Tag, Value, Variable};
+use crate::lua::dialect::Change;
 use crate::lua::lang::nodes::{Entry, Op, Step};
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{Function, Lua, NativeResult, Node, Vm, names};
@@ -30,16 +31,18 @@ pub enum Catcher {
     Coroutine,
     /// Closes the main coroutine's variables, and keeps the exit code.
     Exit,
+    /// Closes the running coroutine's variables, and then ends it.
+    Itself,
 }
 
 impl Catcher {
-    const ALL: [Catcher; 6] =
-        [Self::Pcall, Self::Xpcall, Self::Reader, Self::Finalizer, Self::Coroutine, Self::Exit];
+    const ALL: [Catcher; 7] =
+        [Self::Pcall, Self::Xpcall, Self::Reader, Self::Finalizer, Self::Coroutine, Self::Exit, Self::Itself];
 
     /// The frame's size without values to close.
     fn slots(self) -> usize {
         KEPT + match self {
-            Self::Pcall | Self::Finalizer | Self::Coroutine => 0,
+            Self::Pcall | Self::Finalizer | Self::Coroutine | Self::Itself => 0,
             Self::Xpcall | Self::Exit => 1,
             Self::Reader => chunks::READER_SLOTS,
         }
@@ -78,6 +81,10 @@ impl Catcher {
             Self::Finalizer => collector::finalizer_failed(vm, error.unwrap_or_default()),
             Self::Coroutine => coroutine::give_verdict(vm, error),
             Self::Exit => collector::shut_down(vm, vm.kept_int(KEPT) as i32),
+            Self::Itself => Ok(error.map_or(Outcome::Finish, |error| {
+                vm.push(error);
+                Outcome::Fail
+            })),
         }
     }
 }
@@ -163,17 +170,31 @@ fn nearest_protected(vm: &Vm) -> Option<(usize, usize)> {
 /// again and calls the handler again, until the nesting limit ends that.
 pub(super) fn unwind(vm: &mut Vm) -> NativeResult {
     let skips_handler = std::mem::take(&mut vm.language.skips_handler);
-    let Some((_, base)) = nearest_protected(vm) else { return Ok(Outcome::Fail) };
+    let Some((_, base)) = nearest_protected(vm) else {
+        let error = take_error(vm);
+        vm.push(error);
+        return Ok(Outcome::Fail);
+    };
     if Guard::of(vm.at(base + GUARD)).catcher == Catcher::Xpcall && !skips_handler {
         return Ok(call(vm, [vm.at(base + KEPT), vm.argument(0)], 1, catch));
     }
     catch(vm)
 }
 
+/// Pops an error that any handler is done with.
+fn take_error(vm: &mut Vm) -> Value {
+    match vm.pop() {
+        error if error.is_nil() && vm.language.has(Change::NoNilErrors) => {
+            vm.heap.intern(b"<no error object>").into()
+        }
+        error => error,
+    }
+}
+
 /// Drops frames, and goes on as the protected one. The error is on top.
 fn catch(vm: &mut Vm) -> NativeResult {
     let (index, base) = nearest_protected(vm).expect("the unwinder has found a protected frame");
-    let error = vm.pop();
+    let error = take_error(vm);
     vm.language.error_origin = None;
     let guard = Guard::of(vm.at(base + GUARD));
     let pending = take_values_to_close(vm, vm.running(), index + 1);
@@ -188,11 +209,12 @@ pub fn close_all(vm: &mut Vm, catcher: Catcher, error: Option<Value>) -> NativeR
     let Some(pending) = vm.count().checked_sub(catcher.slots() + 1) else { return catcher.finish(vm, error) };
     vm.keep(GUARD, Guard { catcher, has_failed: error.is_some(), pending });
     let value = vm.pop();
+    let arguments = if error.is_none() && vm.language.has(Change::BareClose) { 1 } else { 2 };
     let error = error.unwrap_or_default();
-    for pushed in [error, vm.language.metamethod(value, Event::Close), value, error] {
+    for &pushed in &[error, vm.language.metamethod(value, Event::Close), value, error][..2 + arguments] {
         vm.push(pushed);
     }
-    catcher.call(2, Count::exactly(0), |vm| {
+    catcher.call(arguments, Count::exactly(0), |vm| {
         let error = vm.pop();
         let guard = Guard::of(vm.argument(GUARD));
         close_all(vm, guard.catcher, guard.has_failed.then_some(error))
@@ -205,14 +227,24 @@ pub fn visible(slot: Value) -> Value {
     if matches!(value.tag(), Tag::NIL | Tag::MISSING | Tag::INTERNAL) { Value::NIL } else { value }
 }
 
-/// The stack positions of the to-be-closed variables in the frames from `first` up, innermost first.
-fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item = usize> {
-    let frames = thread.frames()[first..].iter().rev();
-    let places = frames.filter_map(|frame| Some((frame.base(), names::instruction_of(frame)?)));
-    places.filter(|(_, (prototype, _))| prototype.has_closing_local).flat_map(|(base, (prototype, at))| {
-        let closing = prototype.locals_at(at).filter(|local| local.closes);
-        closing.map(move |local| base + usize::from(local.slot))
-    })
+/// The stack positions of what the frames from `first` up have yet to close, outermost first.
+fn closing_positions(thread: &Thread<Lua>, first: usize) -> Vec<usize> {
+    let mut positions = Vec::new();
+    for frame in thread.frames()[first..].iter().rev() {
+        if frame.is_protected() {
+            // It may be in the midst of closing what an error has left to it.
+            let guard = Guard::of(thread.values()[frame.base() + GUARD]);
+            let lowest = frame.base() + guard.catcher.slots();
+            positions.extend((lowest..lowest + guard.pending).rev());
+        } else if let Some((prototype, at)) =
+            names::instruction_of(frame).filter(|place| place.0.has_closing_local)
+        {
+            let closing = prototype.locals_at(at).filter(|local| local.closes);
+            positions.extend(closing.map(|local| frame.base() + usize::from(local.slot)));
+        }
+    }
+    positions.reverse();
+    positions
 }
 
 /// The values that a coroutine's frames from `first` up have yet to close, outermost first. The frames stay, but
@@ -220,8 +252,7 @@ fn closing_positions(thread: &Thread<Lua>, first: usize) -> impl Iterator<Item =
 pub fn take_values_to_close(vm: &mut Vm, coroutine: Coroutine, first: usize) -> Vec<Value> {
     let foreign = foreign::layer(vm);
     vm.with_thread(coroutine, |thread| {
-        let mut positions: Vec<_> = closing_positions(thread, first).collect();
-        positions.reverse();
+        let mut positions = closing_positions(thread, first);
         if let Some(foreign) = foreign {
             let lowest = if first == 0 { 0 } else { thread.frames()[first].base() };
             positions.extend(foreign.take_marked(coroutine, lowest));

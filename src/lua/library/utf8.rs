@@ -4,6 +4,7 @@ use super::arguments::{Arguments, absolute};
 use super::buffer::Buffer;
 use super::{Functions, Outcome, new_library};
 use crate::heap::{OutOfMemory, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{NativeResult, Vm, work};
 use crate::lua::object::table::Table;
@@ -105,7 +106,15 @@ fn offset(vm: &mut Vm) -> NativeResult {
         1.. => (from..=bytes.len()).filter(is_start).nth(skipped),
         _ => (0..from).rev().filter(is_start).nth(skipped),
     };
-    vm.give(found.map_or(Value::NIL, |at| Value::int(at as i64 + 1)))
+    let Some(start) = found.filter(|_| vm.language.has(Change::CharacterEnds)) else {
+        return vm.give(found.map_or(Value::NIL, |at| Value::int(at as i64 + 1)));
+    };
+    if continues_at(bytes, start) {
+        return Err(Error::library("initial position is a continuation byte"));
+    }
+    let is_wide = bytes.get(start).is_some_and(|byte| !byte.is_ascii());
+    let rest = (start + 1..).take_while(|&at| is_wide && continues_at(bytes, at)).count();
+    vm.give_all([start, start + rest].map(|at| Value::int(at as i64 + 1)))
 }
 
 fn codes(vm: &mut Vm) -> NativeResult {

@@ -1,6 +1,7 @@
 //! What a host learns of a run that failed.
 
 use crate::heap::{Str, Value};
+use crate::lua::dialect::Dialect;
 use crate::lua::lang::error::OUT_OF_MEMORY;
 use crate::lua::lang::levels::{self, Frame};
 use crate::lua::lang::load::shown_name;
@@ -46,6 +47,8 @@ pub(super) struct Report {
     /// What the error's `__tostring` gave.
     text: Option<String>,
     frames: Vec<Frame>,
+    /// How a float is shown.
+    dialect: Dialect,
 }
 
 impl Failure {
@@ -71,9 +74,9 @@ impl Failure {
         Failure::new(reason, Report::default(), Vec::new())
     }
 
-    fn of_error(error: Value, Report { text, frames }: Report) -> Failure {
+    fn of_error(error: Value, Report { text, frames, dialect }: Report) -> Failure {
         let mut bytes = Vec::new();
-        let message = match operators::write_text(&mut bytes, error) {
+        let message = match operators::write_text(&mut bytes, error, dialect) {
             true => String::from_utf8_lossy(&bytes).into(),
             false => {
                 text.unwrap_or_else(|| format!("(error object is a {} value)", Type::of(error.tag()).name()))
@@ -105,7 +108,7 @@ pub(super) fn record(vm: &mut Vm) -> NativeResult {
         let run = vm.current_run().map_or(0, Run::number) as usize;
         let reports = &mut vm.language.embedder.reports;
         reports.resize_with(reports.len().max(run + 1), || None);
-        reports[run] = Some(Report { text, frames });
+        reports[run] = Some(Report { text, frames, dialect: vm.language.dialect });
         vm.give(vm.argument(0))
     }
     let error = vm.argument(0);

@@ -67,7 +67,7 @@ fn write(vm: &mut Vm) -> NativeResult {
     let setter = accessor(vm.running_function().captures(), vm.argument(1)).ok_or_else(|| {
         let owner = type_name(&vm.language, vm.argument(0));
         let mut key = Vec::new();
-        if !operators::write_text(&mut key, vm.argument(1)) {
+        if !operators::write_text(&mut key, vm.argument(1), vm.language.dialect) {
             key = type_name(&vm.language, vm.argument(1)).to_vec();
         }
         Error::library([owner, b" has no writable field '", &key, b"'"].concat())

@@ -68,6 +68,7 @@ pub use tables::{StoreError, TableForm};
 pub use values::Item;
 
 pub use crate::heap::OutOfMemory;
+pub use crate::lua::dialect::Dialect;
 pub use crate::lua::lang::levels::Frame;
 pub use crate::lua::lang::state::Type;
 pub use crate::lua::library::Permissions;
@@ -160,6 +161,15 @@ impl Engine {
         Engine(vm)
     }
 
+    /// Chooses the version of Lua. By default it is 5.4.
+    ///
+    /// # Panics
+    /// If the engine has been opened.
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        assert!(!self.0.language.embedder.was_opened, "the dialect is chosen before the engine is opened");
+        self.0.language.dialect = dialect;
+    }
+
     /// Has [`Engine::open`] ignore `LUA_PATH` and its kin, as the registry's `LUA_NOENV` does.
     pub fn ignore_environment(&mut self) -> Result<(), OutOfMemory> {
         let registry = self.0.language.registry;
@@ -208,6 +218,17 @@ impl Engine {
 }
 
 impl Context<'_> {
+    /// The engine's version of Lua.
+    pub fn dialect(&self) -> Dialect {
+        self.0.language.dialect
+    }
+
+    /// If this message tells of the latest syntax error, and a later dialect has the form that was refused: that one.
+    pub fn dialect_that_allows(&self, message: &[u8]) -> Option<Dialect> {
+        let (refusal, dialect) = self.0.language.newer_syntax.as_ref()?;
+        memchr::memmem::find(message, refusal).map(|_| *dialect)
+    }
+
     /// Starts the profiler, unless it is on.
     pub fn start_profile(&mut self) {
         self.0.start_profile();

@@ -128,7 +128,7 @@ fn add_traceback(vm: &mut Vm) -> NativeResult {
 fn give_with_traceback(vm: &mut Vm) -> NativeResult {
     let error = vm.argument(0);
     let mut message = Vec::new();
-    if !operators::write_text(&mut message, error) {
+    if !operators::write_text(&mut message, error, vm.language.dialect) {
         message = format!("(error object is a {} value)", Type::of(error.tag()).name()).into();
     }
     let text = debug::traceback_from(vm, vm.running(), 1, Some(&message))?;

@@ -109,7 +109,7 @@ impl Context<'_> {
             return Some(string.bytes().into());
         }
         let mut digits = Vec::new();
-        let is_number = operators::write_text(&mut digits, value);
+        let is_number = operators::write_text(&mut digits, value, self.0.language.dialect);
         is_number.then_some(digits.into())
     }
 

@@ -69,6 +69,14 @@ pub enum Attribute {
     Close,
     /// A compile-time constant, which takes no slot.
     Folded(Literal),
+    /// The name of the further arguments. They get a real table if it is used other than to read from it.
+    Varargs {
+        is_table: bool,
+    },
+    /// It only declares a name, and takes no slot.
+    Global {
+        is_read_only: bool,
+    },
 }
 
 /// Variables that are declared together.
@@ -206,19 +214,58 @@ pub struct Arm {
 #[derive(Clone, Copy)]
 pub enum Statement {
     Call(ExpressionId),
-    Assign { targets: List<ExpressionId>, values: List<ExpressionId>, line: u32 },
-    Local { variables: Declarations, values: List<ExpressionId>, line: u32 },
-    LocalFunction { variable: Declaration, function: ExpressionId, is_recursive: bool },
+    Assign {
+        targets: List<ExpressionId>,
+        values: List<ExpressionId>,
+        line: u32,
+    },
+    /// As `Assign`, to globals that must be nil so far.
+    Define {
+        targets: List<ExpressionId>,
+        values: List<ExpressionId>,
+        line: u32,
+    },
+    Local {
+        variables: Declarations,
+        values: List<ExpressionId>,
+        line: u32,
+    },
+    LocalFunction {
+        variable: Declaration,
+        function: ExpressionId,
+        is_recursive: bool,
+    },
     Do(Block),
-    If { arms: List<Arm>, otherwise: Option<Block> },
-    While { condition: ExpressionId, body: Block, end_line: u32 },
-    Repeat { body: Block, condition: ExpressionId },
+    If {
+        arms: List<Arm>,
+        otherwise: Option<Block>,
+    },
+    While {
+        condition: ExpressionId,
+        body: Block,
+        end_line: u32,
+    },
+    Repeat {
+        body: Block,
+        condition: ExpressionId,
+    },
     NumericFor(Loop),
     GenericFor(Loop),
-    Goto { goto: GotoId, line: u32 },
-    Label { label: LabelId, line: u32 },
-    Break { line: u32 },
-    Return { values: List<ExpressionId>, line: u32 },
+    Goto {
+        goto: GotoId,
+        line: u32,
+    },
+    Label {
+        label: LabelId,
+        line: u32,
+    },
+    Break {
+        line: u32,
+    },
+    Return {
+        values: List<ExpressionId>,
+        line: u32,
+    },
 }
 
 pub const NUMERIC_FOR_STATE: u8 = 3;
@@ -241,6 +288,8 @@ pub struct Function {
     pub last_line: u32,
     pub parameters: Declarations,
     pub is_vararg: bool,
+    /// The variable after the parameters that stands for the further arguments.
+    pub vararg_table: Option<Declaration>,
     pub upvalues: Vec<(Declaration, Capture)>,
     /// Its `last_line` is that of the implicit `return`.
     pub body: Block,

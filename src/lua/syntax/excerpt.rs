@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::SyntaxError;
 use super::lexer::Lexer;
 use super::token::Token;
+use crate::lua::dialect::Dialect;
 
 /// What a function's text is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -45,6 +46,7 @@ pub struct Origin {
 
 /// A function's text, and what its free names mean.
 pub struct Excerpt<'a> {
+    pub dialect: Dialect,
     pub form: Form,
     pub text: &'a [u8],
     /// The line on which the text starts.
@@ -60,8 +62,9 @@ pub struct Excerpt<'a> {
 }
 
 impl Excerpt<'_> {
-    pub fn of_main(text: &[u8]) -> Excerpt<'_> {
+    pub fn of_main(text: &[u8], dialect: Dialect) -> Excerpt<'_> {
         Excerpt {
+            dialect,
             form: Form::Main,
             text,
             line: 1,

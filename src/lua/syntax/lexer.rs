@@ -337,7 +337,12 @@ impl<'a> Lexer<'a> {
     /// An error on the current line.
     #[cold]
     pub fn error(&self, message: &str) -> SyntaxError {
-        SyntaxError { message: format!("{}:{}: {message}", self.chunk_name, self.line).into_bytes() }
+        self.error_on_line(message, self.line)
+    }
+
+    #[cold]
+    pub fn error_on_line(&self, message: &str, line: u32) -> SyntaxError {
+        SyntaxError::new(format!("{}:{line}: {message}", self.chunk_name))
     }
 
     #[cold]

@@ -24,6 +24,7 @@ mod token;
 pub use excerpt::{Excerpt, Folded, Form, without_comments};
 pub use prototype::*;
 
+use crate::lua::dialect::Dialect;
 use meter::Meter;
 use parser::Pace;
 
@@ -33,14 +34,20 @@ pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 /// Why a source text was refused.
 #[derive(Debug, PartialEq)]
 pub struct SyntaxError {
-    /// Complete, and worded as by Lua 5.4. It quotes the source, so it need not be UTF-8.
+    /// Complete, and worded as by Lua. It quotes the source, so it need not be UTF-8.
     pub message: Vec<u8>,
+    /// A later dialect that has the form which was refused.
+    pub allowed_in: Option<Dialect>,
 }
 
 impl SyntaxError {
+    fn new(message: impl Into<Vec<u8>>) -> SyntaxError {
+        SyntaxError { message: message.into(), allowed_in: None }
+    }
+
     #[cold]
     fn exhausted() -> SyntaxError {
-        SyntaxError { message: crate::lua::text::OUT_OF_MEMORY.to_vec() }
+        SyntaxError::new(crate::lua::text::OUT_OF_MEMORY)
     }
 }
 
@@ -55,7 +62,7 @@ pub fn compile(
 ) -> Result<Chunk, SyntaxError> {
     let source = excerpt.text;
     if source.len() > MAX_SOURCE_BYTES {
-        return Err(SyntaxError { message: format!("{chunk_name}: chunk is too large").into_bytes() });
+        return Err(SyntaxError::new(format!("{chunk_name}: chunk is too large")));
     }
     if let Some(chunk) = parser::parse(excerpt, chunk_name, Pace::Eager, &mut Meter::new(may_go_on))? {
         return Ok(chunk);

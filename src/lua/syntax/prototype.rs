@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use super::excerpt::Origin;
 use super::instructions::Instructions;
+use crate::lua::dialect::Dialect;
 
 /// A slot of the frame.
 pub type Register = u8;
@@ -63,6 +64,9 @@ pub struct Prototype {
     pub last_line: u32,
     pub parameters: u8,
     pub is_vararg: bool,
+    /// Whether its further arguments are put in a table when it starts.
+    pub has_vararg_table: bool,
+    pub dialect: Dialect,
     /// Slots that the instructions name.
     pub frame_size: u8,
     pub instructions: Instructions,
@@ -155,6 +159,11 @@ pub struct Local {
     pub captured: Option<VariableId>,
     /// The index of the local in the slot beneath.
     pub outer: Option<u32>,
+}
+
+impl Local {
+    /// The name of a loop's slot that its dialect's own interpreter does without.
+    pub const UNLISTED: &str = "(unlisted)";
 }
 
 #[derive(Debug)]
@@ -463,6 +472,21 @@ pub enum Instruction {
     Varargs {
         first: Register,
         count: Count,
+    },
+    /// Reads the further arguments as if they were in their table.
+    GetVararg {
+        result: Register,
+        key: Register,
+    },
+    /// As `Varargs`, from their table, which is in `first`.
+    UnpackVarargs {
+        first: Register,
+        count: Count,
+    },
+    /// Fails unless `value`, which has been read from the global of this name, is nil.
+    CheckUndefined {
+        value: Register,
+        name: StringId,
     },
 
     /// Takes this much of the engine's fuel. If code burns any, one starts each function and ends each loop's body.

@@ -7,6 +7,7 @@ use super::ast::{
 };
 use super::prototype::{Capture, VariableId};
 use super::symbols::{Symbol, Symbols};
+use crate::lua::dialect::{Change, Dialect};
 
 /// Lua's limits for one function.
 const MAX_LOCALS: usize = 200;
@@ -36,10 +37,11 @@ pub enum Violation {
     StrayBreak {
         line: u32,
     },
+    Undeclared(Symbol),
 }
 
 impl Violation {
-    pub fn message(&self, symbols: &Symbols) -> String {
+    pub fn message(&self, symbols: &Symbols, dialect: Dialect) -> String {
         match *self {
             Violation::Limit { what, limit, line: 0 } => {
                 format!("too many {what} (limit is {limit}) in main function")
@@ -55,9 +57,11 @@ impl Violation {
             }
             Violation::JumpIntoScope { label, line, variable } => {
                 let (label, variable) = (symbols.name(label), symbols.name(variable));
-                format!("<goto {label}> at line {line} jumps into the scope of local '{variable}'")
+                let kind = if dialect.has(Change::GlobalDeclarations) { "" } else { "local " };
+                format!("<goto {label}> at line {line} jumps into the scope of {kind}'{variable}'")
             }
             Violation::StrayBreak { line } => format!("break outside loop at line {line}"),
+            Violation::Undeclared(name) => format!("variable '{}' not declared", symbols.name(name)),
         }
     }
 }
@@ -74,6 +78,8 @@ pub struct Scopes {
     /// Code has been generated for the variables before this one.
     committed: Declaration,
     has_late_capture: bool,
+    /// Whether a declaration of globals is in scope, so that no name is global by default.
+    has_declared_globals: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -91,6 +97,8 @@ struct FunctionScope {
     active: Vec<(Declaration, Option<Binding>)>,
     /// Declared, and not yet in scope.
     upcoming: Vec<Declaration>,
+    /// How many of both count toward the limit.
+    counted: usize,
     slots: u8,
     free: FreeVariables,
     blocks: Vec<BlockScope>,
@@ -113,6 +121,8 @@ pub struct FreeVariables {
 
 struct BlockScope {
     active: usize,
+    counted: usize,
+    has_declared_globals: bool,
     slots: u8,
     first_goto: GotoId,
     labels: Vec<Symbol>,
@@ -199,6 +209,8 @@ impl Scopes {
         let in_loop = is_loop || self.in_loop();
         self.function.blocks.push(BlockScope {
             active: self.function.active.len(),
+            counted: self.function.counted,
+            has_declared_globals: self.has_declared_globals,
             slots: self.function.slots,
             first_goto: self.next_goto(),
             labels: Vec::new(),
@@ -212,12 +224,14 @@ impl Scopes {
             self.bindings[self.resolution.variables[variable as usize].name.index()] = shadowed;
         }
         self.function.slots = block.slots;
+        self.function.counted = block.counted;
+        self.has_declared_globals = block.has_declared_globals;
         for label in block.labels {
             self.function.labels.remove(&label);
         }
     }
 
-    fn in_loop(&self) -> bool {
+    pub fn in_loop(&self) -> bool {
         self.function.blocks.last().is_some_and(|block| block.in_loop)
     }
 
@@ -227,9 +241,10 @@ impl Scopes {
 
     /// Adds a variable that comes into scope with a later `activate`.
     pub fn declare(&mut self, name: Symbol) -> Result<Declaration, Violation> {
-        if self.function.active.len() + self.function.upcoming.len() == MAX_LOCALS {
-            let line = self.function.line;
-            return Err(Violation::Limit { what: "local variables", limit: MAX_LOCALS, line });
+        self.function.counted += usize::from(name != Symbol::UNLISTED);
+        let slots = usize::from(self.function.slots) + self.function.upcoming.len();
+        if self.function.counted > MAX_LOCALS || slots == usize::from(u8::MAX) {
+            return Err(self.excess("local variables", MAX_LOCALS));
         }
         let declaration = self.next_variable();
         self.resolution.variables.push(Variable {
@@ -240,6 +255,35 @@ impl Scopes {
         });
         self.function.upcoming.push(declaration);
         Ok(declaration)
+    }
+
+    /// For the innermost function.
+    pub fn excess(&self, what: &'static str, limit: usize) -> Violation {
+        Violation::Limit { what, limit, line: self.function.line }
+    }
+
+    /// It is in scope at once. [`Symbol::ALL_GLOBALS`] stands for every name that has no declaration of its own.
+    pub fn declare_global(&mut self, name: Symbol, is_read_only: bool) {
+        let variable = self.next_variable();
+        let attribute = Attribute::Global { is_read_only };
+        self.resolution.variables.push(Variable {
+            name,
+            attribute,
+            slot: self.function.slots,
+            captured: None,
+        });
+        let shadowed = bind(&mut self.bindings, name, Binding { variable, depth: self.outer.len() });
+        self.function.active.push((variable, shadowed));
+        self.has_declared_globals = true;
+    }
+
+    /// If the expression names a function's further arguments, gives them a real table.
+    pub fn require_table(&mut self, expression: Kind) {
+        if let Kind::Local(variable) | Kind::Upvalue { variable, .. } = expression
+            && let Attribute::Varargs { is_table } = &mut self.variable(variable).attribute
+        {
+            *is_table = true;
+        }
     }
 
     fn next_variable(&self) -> Declaration {
@@ -267,18 +311,29 @@ impl Scopes {
         *self.bindings.get(name.index())?
     }
 
+    pub fn is_global(&self, name: Symbol) -> bool {
+        self.binding(name).is_none_or(|binding| {
+            matches!(self.resolution.variables[binding.variable as usize].attribute, Attribute::Global { .. })
+        })
+    }
+
     pub fn is_read_only(&self, name: Symbol) -> bool {
-        self.binding(name).is_some_and(|binding| {
-            self.resolution.variables[binding.variable as usize].attribute != Attribute::Plain
+        self.binding(name).or_else(|| self.binding(Symbol::ALL_GLOBALS)).is_some_and(|binding| {
+            let attribute = self.resolution.variables[binding.variable as usize].attribute;
+            !matches!(attribute, Attribute::Plain | Attribute::Global { is_read_only: false })
         })
     }
 
     /// What a use of `name` means here, unless it is a global.
     #[inline]
     pub fn resolve(&mut self, name: Symbol) -> Result<Option<Kind>, Violation> {
-        let Some(binding) = self.binding(name) else { return Ok(None) };
+        let Some(binding) = self.binding(name) else {
+            let is_global = !self.has_declared_globals || self.binding(Symbol::ALL_GLOBALS).is_some();
+            return if is_global { Ok(None) } else { Err(Violation::Undeclared(name)) };
+        };
         let variable = binding.variable;
         Ok(Some(match self.resolution.variables[variable as usize].attribute {
+            Attribute::Global { .. } => return Ok(None),
             Attribute::Folded(literal) => {
                 self.note_constant(binding);
                 Kind::Literal(literal)

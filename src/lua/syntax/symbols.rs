@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::prototype::Local;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol(u32);
 
@@ -14,6 +16,11 @@ impl Symbol {
     pub const FOR_STATE: Symbol = Symbol(2);
     pub const INTEGER_INDEX: Symbol = Symbol(3);
     pub const UNKNOWN: Symbol = Symbol(4);
+    pub const GLOBAL: Symbol = Symbol(5);
+    pub const ALL_GLOBALS: Symbol = Symbol(6);
+    pub const VARARG_TABLE: Symbol = Symbol(7);
+    pub const COUNT: Symbol = Symbol(8);
+    pub const UNLISTED: Symbol = Symbol(9);
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -24,7 +31,18 @@ impl Symbol {
 const BYTES_PER_SYMBOL: usize = 96;
 
 /// In the order of the constants of `Symbol`.
-const PREDEFINED: [&str; 5] = ["_ENV", "self", "(for state)", "integer index", "?"];
+const PREDEFINED: [&str; 10] = [
+    "_ENV",
+    "self",
+    "(for state)",
+    "integer index",
+    "?",
+    "global",
+    "*",
+    "(vararg table)",
+    "n",
+    Local::UNLISTED,
+];
 
 pub struct Symbols {
     texts: Vec<Rc<[u8]>>,

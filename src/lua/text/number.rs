@@ -4,6 +4,7 @@ use lexical_parse_float::FromLexical;
 
 use super::decimal;
 use crate::base::bytes::append_bytes;
+use crate::lua::dialect::{Change, Dialect};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -13,6 +14,8 @@ pub enum Number {
 
 /// The significant digits that `tostring` shows.
 const FLOAT_DIGITS: usize = 14;
+/// Where a float must read back: the digits that are tried first, and those that always do.
+const EXACT_DIGITS: [usize; 2] = [15, 17];
 
 /// Reads a numeral with optional sign and surrounding space.
 ///
@@ -45,8 +48,8 @@ pub fn write_int(out: &mut Vec<u8>, value: i64) {
     append_bytes(out, itoa::Buffer::new().format(value).as_bytes());
 }
 
-/// Appends `%.14g`, and `.0` if that would read back as an integer.
-pub fn write_float(out: &mut Vec<u8>, value: f64) {
+/// Appends `%g` with the dialect's digits, and `.0` if that would read back as an integer.
+pub fn write_float(out: &mut Vec<u8>, value: f64, dialect: Dialect) {
     if value.is_sign_negative() {
         out.push(b'-');
     }
@@ -58,12 +61,25 @@ pub fn write_float(out: &mut Vec<u8>, value: f64) {
     if magnitude < 1e14 && magnitude as i64 as f64 == magnitude {
         write_int(out, magnitude as i64);
     } else {
-        decimal::write_general(out, magnitude, FLOAT_DIGITS, false);
+        if dialect.has(Change::ExactFloats) {
+            write_exactly(out, magnitude);
+        } else {
+            decimal::write_general(out, magnitude, FLOAT_DIGITS, false);
+        }
         if !out[start..].iter().all(u8::is_ascii_digit) {
             return;
         }
     }
     out.extend_from_slice(b".0");
+}
+
+fn write_exactly(out: &mut Vec<u8>, magnitude: f64) {
+    let ([usual, enough], start) = (EXACT_DIGITS, out.len());
+    decimal::write_general(out, magnitude, usual, false);
+    if f64::from_lexical(&out[start..]).ok() != Some(magnitude) {
+        out.truncate(start);
+        decimal::write_general(out, magnitude, enough, false);
+    }
 }
 
 /// Unlike `trim_ascii`, this follows C in counting the vertical tab as space.
@@ -233,7 +249,7 @@ mod tests {
             (f64::NAN.copysign(-1.0), "-nan"),
         ] {
             let mut out = Vec::new();
-            write_float(&mut out, value);
+            write_float(&mut out, value, Dialect::Lua54);
             assert_eq!(String::from_utf8_lossy(&out), expected);
         }
     }

@@ -3,6 +3,7 @@
 //! A [`Reader`] yields [`Item`]s, each of which writes or reads itself along with its alignment.
 
 use crate::base::bytes::append_bytes;
+use crate::lua::dialect::{Change, Dialect};
 
 use super::number;
 
@@ -11,8 +12,12 @@ const MAX_INT_SIZE: usize = 16;
 /// What `!` means without a number.
 const NATIVE_ALIGNMENT: usize = 8;
 
-/// Lua counts sizes in a C `int`.
-const MAX_SIZE: usize = i32::MAX as usize;
+/// No string is longer, so an item's size counts for this much at most, unless it is only measured.
+const MAX_REAL_SIZE: u64 = i32::MAX as u64;
+
+fn max_size(dialect: Dialect) -> u64 {
+    if dialect.has(Change::WideSizes) { i64::MAX as u64 } else { i32::MAX as u64 }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
@@ -23,6 +28,7 @@ pub enum Error {
     AlignmentNotPowerOfTwo,
     VariableLength,
     TooLarge,
+    TooLong,
     SignedOverflow,
     UnsignedOverflow,
     StringTooLong,
@@ -73,6 +79,7 @@ impl Error {
             Self::AlignmentNotPowerOfTwo => "format asks for alignment not power of 2",
             Self::VariableLength => "variable-length format",
             Self::TooLarge => "format result too large",
+            Self::TooLong => "result too long",
             Self::SignedOverflow => "integer overflow",
             Self::UnsignedOverflow => "unsigned overflow",
             Self::StringTooLong => "string longer than given size",
@@ -117,11 +124,14 @@ pub struct Reader<'a> {
     rest: &'a [u8],
     big_endian: bool,
     max_alignment: usize,
+    dialect: Dialect,
+    /// By how much the latest size has exceeded `MAX_REAL_SIZE`.
+    excess: u64,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(format: &'a [u8]) -> Self {
-        Self { rest: format, big_endian: false, max_alignment: 1 }
+    pub fn new(format: &'a [u8], dialect: Dialect) -> Self {
+        Self { rest: format, big_endian: false, max_alignment: 1, dialect, excess: 0 }
     }
 
     /// A zero byte ends the format, as it does in C.
@@ -136,12 +146,13 @@ impl<'a> Reader<'a> {
         let mut size = None;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.rest
             && let tens = size.unwrap_or(0)
-            && tens <= (MAX_SIZE - 9) / 10
+            && tens <= (max_size(self.dialect) - 9) / 10
         {
-            size = Some(tens * 10 + usize::from(digit - b'0'));
+            size = Some(tens * 10 + u64::from(digit - b'0'));
             self.rest = rest;
         }
-        size
+        self.excess = size?.saturating_sub(MAX_REAL_SIZE);
+        Some((size? - self.excess) as usize)
     }
 
     fn int_size(&mut self, default: usize) -> Result<usize, Error> {
@@ -186,7 +197,13 @@ impl<'a> Reader<'a> {
         if !alignment.is_power_of_two() {
             return Err(Error::AlignmentNotPowerOfTwo);
         }
-        Ok(Item { kind, size, alignment, big_endian: self.big_endian })
+        Ok(Item {
+            kind,
+            size,
+            excess: std::mem::take(&mut self.excess),
+            alignment,
+            big_endian: self.big_endian,
+        })
     }
 
     /// Reads the option after an `X`, for its size alone.
@@ -213,6 +230,7 @@ impl Iterator for Reader<'_> {
 pub struct Item {
     pub kind: Kind,
     size: usize,
+    excess: u64,
     alignment: usize,
     big_endian: bool,
 }
@@ -226,11 +244,20 @@ impl Item {
     }
 
     /// The size of a format for `string.packsize`, if it is `total` before this item.
-    pub fn add_size(&self, total: usize) -> Result<usize, Error> {
+    pub fn add_size(&self, total: u64, dialect: Dialect) -> Result<u64, Error> {
         if matches!(self.kind, Kind::String(Framing::Counted | Framing::ZeroTerminated)) {
             return Err(Error::VariableLength);
         }
-        total.checked_add(self.fixed_size(total)).filter(|&total| total <= MAX_SIZE).ok_or(Error::TooLarge)
+        // The padding depends only on the lowest bits.
+        let total = total + self.fixed_size(total as usize) as u64 + self.excess;
+        if total <= max_size(dialect) { Ok(total) } else { Err(Error::TooLarge) }
+    }
+
+    /// Fails if the result would be longer than an integer can say, with the item at `offset`.
+    #[inline]
+    pub fn check_length(&self, offset: usize) -> Result<(), Error> {
+        let length = self.excess + self.size as u64 + offset as u64;
+        if length <= i64::MAX as u64 { Ok(()) } else { Err(Error::TooLong) }
     }
 
     pub fn write_padding(&self, out: &mut Vec<u8>) {
@@ -353,7 +380,7 @@ mod tests {
 
     fn pack(format: &str, value: Value) -> Result<Vec<u8>, Error> {
         let mut out = Vec::new();
-        for item in Reader::new(format.as_bytes()) {
+        for item in Reader::new(format.as_bytes(), Dialect::Lua54) {
             match (item?, value) {
                 (item @ Item { kind: Kind::Padding, .. }, _) => item.write_padding(&mut out),
                 (item, Value::Int(value)) => item.write_int(&mut out, value)?,
@@ -366,14 +393,16 @@ mod tests {
 
     fn unpack<'a>(format: &str, data: &'a [u8]) -> Result<(Option<Value<'a>>, usize), Error> {
         let (mut value, mut offset) = (None, 0);
-        for item in Reader::new(format.as_bytes()) {
+        for item in Reader::new(format.as_bytes(), Dialect::Lua54) {
             value = item?.read(data, &mut offset)?.or(value);
         }
         Ok((value, offset))
     }
 
     fn packed_size(format: &[u8]) -> Result<usize, Error> {
-        Reader::new(format).try_fold(0, |total, item| item?.add_size(total))
+        let total = Reader::new(format, Dialect::Lua54)
+            .try_fold(0, |total, item| item?.add_size(total, Dialect::Lua54));
+        total.map(|total| total as usize)
     }
 
     #[test]

@@ -221,6 +221,10 @@ pub trait Machine<L: Language>: Sized + Sealed {
     fn finish(&mut self, node: &Node<L>, first: Slot, results: Count) -> Step<L, Self>;
     /// Copies the function's further arguments to a slot and up, and goes on at the next node.
     fn varargs(&mut self, node: &Node<L>, first: Slot, count: Count) -> Step<L, Self>;
+    /// How many further arguments the function has.
+    fn vararg_count(&mut self) -> Self::Int;
+    /// One of them, counted from 0. A guard must have shown that it exists.
+    fn vararg(&mut self, index: Self::Int) -> Self::Value;
     /// Runs a slow path. Compiled code leaves for it, and stays valid.
     fn interpret(&mut self, node: &Node<L>, slow: SlowPath<L>) -> Step<L, Self>;
     /// Runs a slow path that changes the node's state. Compiled code leaves for it, and is invalidated.

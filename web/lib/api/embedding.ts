@@ -34,7 +34,8 @@ export class Embedding implements Bridge {
     const host = embeddedHost(output, errors, system, environment);
     const listener = onEvent && this.#reporting(onEvent.bind(options));
     try {
-      this.engine = new instance.Engine(host, settings, libs, Boolean(files), Boolean(files ?? environment), listener);
+      const hasSystem = Boolean(files ?? environment);
+      this.engine = new instance.Engine(host, settings, libs, Boolean(files), hasSystem, options.lua, listener);
     } catch (error) {
       throw typeof error === "string" ? new TypeError(error) : error;
     }

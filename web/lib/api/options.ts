@@ -22,6 +22,7 @@ function recordOf(what: string, accepts: (value: unknown) => boolean): Need {
 
 export const ENGINE_OPTIONS: Needs<LuaOptions> = {
   wasm: ["a URL object, bytes or a WebAssembly.Module", isObject],
+  lua: ['"5.4" or "5.5"', isText],
   isolated: SWITCH,
   jit: SWITCH,
   engine: OBJECT,

@@ -9,6 +9,8 @@ import type { Handle } from "./markers.js";
 export interface LuaOptions {
   /** The engine as a `URL`, bytes or a `WebAssembly.Module`, if it is not to be loaded from beside the package's files. */
   wasm?: object;
+  /** The version of Lua. By default it is 5.4. */
+  lua?: "5.4" | "5.5";
   /** Gives the engine a Wasm instance of its own, so that nothing it does can harm another. */
   isolated?: boolean;
   /** Whether hot code is compiled. Where the host forbids that, the engine interprets by itself. */

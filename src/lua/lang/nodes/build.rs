@@ -4,6 +4,7 @@ use super::arithmetic::Form;
 use super::{Op, arithmetic_op, less_op};
 use crate::abi::Count;
 use crate::heap::Value;
+use crate::lua::dialect::Change;
 use crate::lua::lang::Lua;
 use crate::lua::lang::load::Body;
 use crate::lua::syntax;
@@ -162,8 +163,14 @@ fn node_for(body: &Body, instruction: &Instruction) -> NodeSpec<Lua> {
         }
         I::Return { first, count: results } => new(Op::Return).a(slot(first)).b(count(results)),
         I::Varargs { first, count: values } => new(Op::Varargs).a(slot(first)).b(count(values)),
+        I::GetVararg { result, key } => new(Op::GetVararg).a(slot(result)).b(slot(key)),
+        I::UnpackVarargs { first, count: values } => new(Op::UnpackVarargs).a(slot(first)).b(count(values)),
+        I::CheckUndefined { value, name } => new(Op::CheckUndefined).a(slot(value)).data(name.into()),
         I::Burn { steps } => new(Op::Burn).data(steps.into()),
         I::MarkClose { slot: local } => new(Op::MarkClose).a(slot(local)),
-        I::Close { slot: local, above_open } => new(Op::Close).a(slot(local)).b(u16::from(above_open)),
+        I::Close { slot: local, above_open } => {
+            let arguments: u16 = if body.prototype.dialect.has(Change::BareClose) { 1 } else { 2 };
+            new(Op::Close).a(slot(local)).b(u16::from(above_open)).c(arguments)
+        }
     }
 }

@@ -112,11 +112,6 @@ pub fn finish<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     m.finish(node, node.a.slot(), node.b.count())
 }
 
-#[inline(always)]
-pub fn varargs<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    m.varargs(node, node.a.slot(), node.b.count())
-}
-
 /// Nil and false need no closing.
 #[inline(always)]
 fn skip_nothing<M: Machine<Lua>>(m: &mut M, value: M::Value) -> Step<M> {
@@ -147,7 +142,8 @@ pub fn mark_close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     })
 }
 
-/// The node's `b` says whether open values are pending, which the call must go above.
+/// The node's `b` says whether open values are pending, which the call must go above. Its `c` counts
+/// the metamethod's arguments.
 #[inline(always)]
 pub fn close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     let value = m.get(node.a.slot());
@@ -164,7 +160,7 @@ pub fn close<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
                     m.guard(is_something)?;
                     let method = expect_metamethod(m, value, Event::Close)?;
                     m.set(node.a.slot(), nil);
-                    metamethod::invoke(m, node, &[method, value, nil], 0)
+                    metamethod::invoke(m, node, &[method, value, nil][..=node.c.number()], 0)
                 })
             });
         }
@@ -181,5 +177,6 @@ fn close_slowly(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         return Ok(Slow::Next);
     }
     let at = if node.b.number() == 0 { vm.position_of(node.scratch()) } else { vm.top() };
-    Ok(call_slowly(vm, node, at, &[vm.language.metamethod(value, Event::Close), value, Value::NIL], 0))
+    let call = [vm.language.metamethod(value, Event::Close), value, Value::NIL];
+    Ok(call_slowly(vm, node, at, &call[..=node.c.number()], 0))
 }

@@ -140,7 +140,7 @@ fn describe(value: Value) -> String {
     let table = Table::of(value);
     let text = || {
         let mut text = Vec::new();
-        operators::write_text(&mut text, value);
+        operators::write_text(&mut text, value, Default::default());
         let ellipsis = if text.len() > MAX_BYTES { "…" } else { "" };
         format!("{}{ellipsis}", String::from_utf8_lossy(&text[..text.len().min(MAX_BYTES)]))
     };

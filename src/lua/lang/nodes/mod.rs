@@ -20,6 +20,7 @@ mod misses;
 mod numbers;
 mod packed;
 mod stepping;
+mod varargs;
 mod variables;
 
 pub use build::build;
@@ -28,6 +29,7 @@ pub use constructor::Review;
 pub use lookup::Watch;
 pub use misses::explain_miss;
 pub use stepping::stepping;
+pub use varargs::unpacker;
 
 use arithmetic::Form::{self, *};
 use arithmetic::{FLOAT, FLOAT_INT, INT, INT_FLOAT};
@@ -177,7 +179,10 @@ lua_nodes! {
     Call "Call" CALLS => calls::call;
     TailCall "TailCall" CALLS => calls::tail_call;
     Return "Return" [] => calls::finish;
-    Varargs "Varargs" [] => calls::varargs;
+    Varargs "Varargs" [] => varargs::all;
+    GetVararg "GetVararg" [varargs::ITEM, varargs::COUNT] => varargs::get;
+    UnpackVarargs "Varargs" [] => varargs::unpack;
+    CheckUndefined "CheckUndefined" [] => variables::check_undefined;
     Close "Close" [calls::NOTHING, calls::OBJECT] => calls::close;
 }
 

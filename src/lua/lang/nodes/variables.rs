@@ -10,7 +10,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::load::Body;
 use crate::lua::lang::{Lua, Node, Vm, operators};
 use crate::lua::syntax::Capture;
-use crate::vm::{Field, Function, Machine, Slot, Slow, Target};
+use crate::vm::{Arm, Field, Function, Machine, Slot, Slow, Target};
 
 pub const CONTENT: Field<Value> = Field::of_object(offset_of!(Variable, value), AliasClass::CELL);
 
@@ -154,4 +154,20 @@ fn early_closure(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let function = vm.new_function(child, &cells.collect::<Vec<_>>());
     vm.set_slot(node.a.slot(), function.into());
     Ok(Slow::Next)
+}
+
+/// The node's data is the number of the global's name among its chunk's strings.
+#[inline(always)]
+pub fn check_undefined<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
+    attempt!(m, {
+        let value = m.get(node.a.slot());
+        m.expect(value, Tag::NIL)?;
+        m.next()
+    });
+    m.slowly(node, |vm, node| {
+        vm.enable(node, Arm::SLOW);
+        let chunk = vm.frame().body().expect("a node is in a Lua function").chunk;
+        let name = chunk.strings[node.data() as usize];
+        Err(Error::runtime([b"global '", name.bytes(), b"' already defined"].concat()))
+    })
 }

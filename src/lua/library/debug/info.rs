@@ -2,6 +2,7 @@
 
 use super::{find_level, hooks, subject, with_frame};
 use crate::heap::{Gc, OutOfMemory, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::levels::Level;
 use crate::lua::lang::{Function, Lua, NativeResult, Vm, work};
@@ -29,7 +30,12 @@ fn describe_level(vm: &mut Vm, has_frames: bool) -> NativeResult {
     let function = level.activation.function();
     // A closure that compiled code has done without is made only if the guest asks for it.
     let is_unmade = function.is_none() && !has_frames;
-    if is_unmade && vm.optional_bytes(first + 1)?.is_none_or(|options| options.contains(&b'f')) {
+    let hides_arguments =
+        !has_frames && level.activation.frame_index().is_none() && vm.language.has(Change::CountedCallChains);
+    let mut asks_for = |option| {
+        Ok::<_, Error>(vm.optional_bytes(first + 1)?.is_none_or(|options| options.contains(&option)))
+    };
+    if is_unmade && asks_for(b'f')? || hides_arguments && asks_for(b't')? {
         return with_frame(vm, number, |vm| describe_level(vm, true));
     }
     describe(vm, *level.activation.target(), function, Some(level))
@@ -71,6 +77,10 @@ fn describe(
                 ("namewhat", new_string(vm, name.as_ref().map_or("", |name| name.kind).as_bytes())?),
             ],
             b'r' => &[("ftransfer", transfers[0]), ("ntransfer", transfers[1])],
+            b't' if vm.language.has(Change::CountedCallChains) => {
+                let extra = level.map_or(0, |level| level.extra_arguments(vm, coroutine));
+                &[("istailcall", Value::bool(is_tail_call)), ("extraargs", Value::int(extra as i64))]
+            }
             b't' => &[("istailcall", Value::bool(is_tail_call))],
             b'L' => &[("activelines", active_lines(vm, &target)?)],
             b'f' => &[("func", function.map_or(Value::NIL, Value::from))],

@@ -9,7 +9,7 @@ use crate::lua::library::arguments::Arguments;
 use crate::lua::library::protect::visible;
 use crate::lua::library::{Coroutine, new_string};
 use crate::lua::object::table::Table;
-use crate::lua::syntax::Instruction;
+use crate::lua::syntax::{self, Instruction, Prototype};
 use crate::vm::{Frame, Thread};
 
 const TEMPORARY: &str = "(temporary)";
@@ -21,14 +21,15 @@ type Local<'a> = (&'a str, usize);
 /// Negative numbers count the further arguments.
 fn locate(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'_>> {
     let frame = &thread.frames()[index];
-    let slot = zero_based(number);
-    if number < 0 {
-        return frame
-            .varargs()
-            .nth(zero_based(number.saturating_neg()))
-            .map(|position| ("(vararg)", position));
-    }
     let place = names::instruction_of(frame);
+    if number < 0 {
+        let position = frame.varargs().nth(zero_based(number.saturating_neg()))?;
+        return place
+            .is_none_or(|(prototype, _)| !prototype.has_vararg_table)
+            .then_some(("(vararg)", position));
+    }
+    let slot =
+        place.map_or(zero_based(number), |(prototype, at)| slot_listed_as(prototype, at, zero_based(number)));
     let declared = place
         .and_then(|(prototype, at)| prototype.locals_at(at).find(|local| usize::from(local.slot) == slot));
     if let Some(local) = declared {
@@ -46,6 +47,16 @@ fn locate(thread: &Thread<Lua>, index: usize, number: i64) -> Option<Local<'_>> 
     (frame.base()..end)
         .nth(slot)
         .map(|position| (if place.is_some() { TEMPORARY } else { NATIVE_SLOT }, position))
+}
+
+/// The slot with this index among those that a guest knows of.
+fn slot_listed_as(prototype: &Prototype, at: u32, index: usize) -> usize {
+    let unlisted: Vec<_> =
+        prototype.locals_at(at).filter(|local| &*local.name == syntax::Local::UNLISTED).collect();
+    unlisted
+        .iter()
+        .rev()
+        .fold(index, |slot, local| slot.saturating_add((usize::from(local.slot) <= slot).into()))
 }
 
 /// Whether a constructor has yet to fill fields of the table at this stack position.

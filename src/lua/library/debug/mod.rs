@@ -12,8 +12,9 @@ pub use traceback::traceback_from;
 
 use super::arguments::Arguments;
 use super::metatable::check_metatable;
-use super::{Coroutine, Functions, Native, Outcome, foreign, new_library};
+use super::{Coroutine, Functions, Native, Outcome, add_functions, foreign, new_library};
 use crate::heap::{Gc, OutOfMemory, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::levels::{self, Level};
 use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::object::table::Table;
@@ -34,7 +35,6 @@ const FUNCTIONS: &Functions = &[
     ("debug.getregistry", |vm| vm.give(vm.language.registry)),
     ("debug.getupvalue", upvalues::getupvalue),
     ("debug.getuservalue", getuservalue),
-    ("debug.setcstacklimit", |vm| vm.check_int(0).and_then(|_| vm.give(Value::int(NESTING_LIMIT)))),
     ("debug.sethook", hooks::sethook),
     ("debug.setlocal", locals::setlocal),
     ("debug.setmetatable", setmetatable),
@@ -45,8 +45,15 @@ const FUNCTIONS: &Functions = &[
     ("debug.upvaluejoin", upvalues::upvaluejoin),
 ];
 
+const LEFTOVERS: &Functions =
+    &[("debug.setcstacklimit", |vm| vm.check_int(0).and_then(|_| vm.give(Value::int(NESTING_LIMIT))))];
+
 pub(super) fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    new_library(vm, FUNCTIONS)
+    let debug = new_library(vm, FUNCTIONS)?;
+    if !vm.language.has(Change::NoLeftovers) {
+        add_functions(vm, debug, LEFTOVERS)?;
+    }
+    Ok(debug)
 }
 
 /// The coroutine that a function's optional first argument names, and the next argument's index.

@@ -2,6 +2,7 @@
 
 use super::subject;
 use crate::heap::{Gc, OutOfMemory, Str};
+use crate::lua::dialect::Change;
 use crate::lua::lang::levels::{Level, levels};
 use crate::lua::lang::{NativeResult, Vm, names, operators};
 use crate::lua::library::Coroutine;
@@ -56,7 +57,9 @@ fn write_level(vm: &mut Vm, out: &mut Buffer, level: &Level) -> Result<(), OutOf
     let place = level.place().or(level.is_stripped().then(|| "?: ".into()));
     // No module can hold a closure that was never made.
     let global_name = activation.function().and_then(|function| names::global_name(vm, function.into()));
-    let name = match (global_name, level.called_as(), activation.target().signature()) {
+    let called_as = level.called_as();
+    let global_name = global_name.filter(|_| called_as.is_none() || !vm.language.has(Change::NewWording));
+    let name = match (global_name, called_as, activation.target().signature()) {
         (Some(name), ..) => [b"function '", &*name, b"'"].concat(),
         (_, Some(name), _) => [name.kind.as_bytes(), b" '", &name.name, b"'"].concat(),
         (.., Some(signature)) if signature.line == 0 => "main chunk".into(),

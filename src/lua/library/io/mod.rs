@@ -18,6 +18,7 @@ use super::{Functions, Native, Outcome, add_functions, foreign, new_library, new
 use crate::abi::{CallMode, Count};
 use crate::heap::{OutOfMemory, Str, Value};
 use crate::host::{ExitStatus, HostError, OpenMode, Pipe, SeekFrom, Stream};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{NativeResult, Vm, operators, work};
 use crate::lua::object::table::Table;
@@ -308,30 +309,44 @@ fn setvbuf(vm: &mut Vm) -> NativeResult {
 
 /// Writes the arguments from `first` up.
 fn write(vm: &mut Vm, handle: Value, id: FileId, first: usize) -> NativeResult {
+    let mut written = 0;
     for index in first..vm.count() {
         let value = vm.argument(index);
         work::proceed_with(vm, value)?;
         let result = match value.get::<Str>() {
-            Some(string) => channel(vm, id).write(string.bytes()),
+            Some(string) => channel(vm, id).write(string.bytes()).map(|()| string.bytes().len()),
             None => write_number(vm, id, index)?,
         };
-        if let Err(error) = result {
-            return give_host_error(vm, &error, None);
+        match result {
+            Ok(count) => written += count as i64,
+            Err(error) => return give_write_error(vm, &error, written),
         }
     }
     vm.give(handle)
 }
 
-fn write_number(vm: &mut Vm, id: FileId, index: usize) -> Result<Result<(), HostError>, Error> {
+fn give_write_error(vm: &mut Vm, error: &HostError, written: i64) -> NativeResult {
+    let outcome = give_host_error(vm, error, None)?;
+    if !vm.language.has(Change::CountedWrites) {
+        return Ok(outcome);
+    }
+    vm.push(Value::int(written));
+    Ok(Outcome::Return(4))
+}
+
+/// Gives the number of bytes.
+fn write_number(vm: &mut Vm, id: FileId, index: usize) -> Result<Result<usize, HostError>, Error> {
     let value = vm.argument(index);
     let mut text = Buffer::new(vm);
     match (value.as_int(), value.as_float()) {
         (Some(int), _) => number::write_int(&mut text.0, int),
-        (_, Some(float)) => number::write_float(&mut text.0, float),
+        (_, Some(float)) => number::write_float(&mut text.0, float, vm.language.dialect),
         _ => return Err(vm.wrong_type(index, "string")),
     }
     // Unlike `tostring`, Lua 5.4 does not mark a float that looks like an integer here.
-    let result = channel(vm, id).write(text.0.strip_suffix(b".0").unwrap_or(&text.0));
+    let bytes =
+        text.0.strip_suffix(b".0").filter(|_| !vm.language.has(Change::CountedWrites)).unwrap_or(&text.0);
+    let result = channel(vm, id).write(bytes).map(|()| bytes.len());
     text.release(vm);
     Ok(result)
 }

@@ -10,19 +10,23 @@ use crate::lua::library::io::SYSTEM_CALL_UNITS;
 /// `package.config`.
 pub const CONFIG: &[u8] = b"/\n;\n?\n!\n-\n";
 
-/// Where Lua's own build, LuaRocks and Debian install modules, and then the current folder.
-const LUA_FOLDERS: [&str; 4] =
-    ["/usr/local/share/lua/5.4", "/usr/local/lib/lua/5.4", "/usr/share/lua/5.4", "."];
+/// Where Lua's own build, LuaRocks and Debian install modules, and then the current folder. `@` is the version.
+const LUA_FOLDERS: [&str; 4] = ["/usr/local/share/lua/@", "/usr/local/lib/lua/@", "/usr/share/lua/@", "."];
 /// Where `luarocks --local` installs them, within the home folder.
-const USER_ROCKS: &[u8] = b"/.luarocks/share/lua/5.4";
-/// Debian ships many libraries for older versions only, though they run on 5.4. These come last, so
+const USER_ROCKS: &str = "/.luarocks/share/lua/@";
+/// Debian ships many libraries for older versions only, though they run on later ones. These come last, so
 /// that they change only a search that would have failed.
-const OLDER_FOLDERS: [&str; 3] = ["/usr/share/lua/5.3", "/usr/share/lua/5.2", "/usr/share/lua/5.1"];
+const OLDER_FOLDER: &str = "/usr/share/lua/@";
+const VERSIONS: [&str; 4] = ["5.4", "5.3", "5.2", "5.1"];
 
 /// Likewise for C modules.
-const C_PATH: &[u8] = b"/usr/local/lib/lua/5.4/?.so;/usr/lib/x86_64-linux-gnu/lua/5.4/?.so;\
-    /usr/lib/aarch64-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so";
-const USER_C_ROCKS: &[u8] = b"/.luarocks/lib/lua/5.4/?.so";
+const C_PATH: &str = "/usr/local/lib/lua/@/?.so;/usr/lib/x86_64-linux-gnu/lua/@/?.so;\
+    /usr/lib/aarch64-linux-gnu/lua/@/?.so;/usr/lib/lua/@/?.so;/usr/local/lib/lua/@/loadall.so;./?.so";
+const USER_C_ROCKS: &str = "/.luarocks/lib/lua/@/?.so";
+
+fn with_version(template: &str, version: &str) -> Vec<u8> {
+    template.as_bytes().split(|&byte| byte == b'@').collect::<Vec<_>>().join(version.as_bytes())
+}
 
 fn variable(vm: &mut Vm, name: &str) -> Option<Vec<u8>> {
     let is_ignored = vm.language.registry.named(vm, NO_ENVIRONMENT).is_truthy();
@@ -30,22 +34,31 @@ fn variable(vm: &mut Vm, name: &str) -> Option<Vec<u8>> {
 }
 
 pub fn for_lua(vm: &mut Vm) -> Vec<u8> {
-    let user_rocks = variable(vm, "HOME").map(|home| [&home, USER_ROCKS].concat());
-    let folders = LUA_FOLDERS.iter().map(|folder| folder.as_bytes()).chain(user_rocks.as_deref());
-    let folders = folders.chain(OLDER_FOLDERS.iter().map(|folder| folder.as_bytes()));
+    let version = vm.language.dialect.name();
+    let mut folders = Vec::from(LUA_FOLDERS.map(|folder| with_version(folder, version)));
+    folders.extend(variable(vm, "HOME").map(|home| [home, with_version(USER_ROCKS, version)].concat()));
+    folders.extend(
+        VERSIONS.iter().filter(|&&older| older < version).map(|older| with_version(OLDER_FOLDER, older)),
+    );
     let templates: Vec<_> =
-        folders.map(|folder| [folder, b"/?.lua;", folder, b"/?/init.lua"].concat()).collect();
+        folders.iter().map(|folder| [folder, &b"/?.lua;"[..], folder, b"/?/init.lua"].concat()).collect();
     from_environment(vm, "LUA_PATH", &templates.join(&b';'))
 }
 
 pub fn for_c(vm: &mut Vm) -> Vec<u8> {
-    let user_rocks = variable(vm, "HOME").map(|home| [b";", &*home, USER_C_ROCKS].concat());
-    from_environment(vm, "LUA_CPATH", &[C_PATH, &user_rocks.unwrap_or_default()].concat())
+    let version = vm.language.dialect.name();
+    let user_rocks =
+        variable(vm, "HOME").map(|home| [b";", &*home, &with_version(USER_C_ROCKS, version)].concat());
+    from_environment(
+        vm,
+        "LUA_CPATH",
+        &[with_version(C_PATH, version), user_rocks.unwrap_or_default()].concat(),
+    )
 }
 
 /// The variable's value, in which the first `;;` stands for the default.
 fn from_environment(vm: &mut Vm, name: &str, default: &[u8]) -> Vec<u8> {
-    let Some(path) = variable(vm, &format!("{name}_5_4")).or_else(|| variable(vm, name)) else {
+    let Some(path) = variable(vm, &vm.language.dialect.variable(name)).or_else(|| variable(vm, name)) else {
         return default.into();
     };
     let Some(at) = memchr::memmem::find(&path, b";;") else { return path };

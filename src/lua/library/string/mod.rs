@@ -17,12 +17,13 @@ use super::{Functions, Outcome, new_library, new_string};
 use crate::attempt;
 use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Gc, OutOfMemory, Str, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::intrinsics::{
     COMMON, FILLS_SCRATCH, OTHER, Results, by_helper, directory_entry, give, give_int,
 };
 use crate::lua::lang::nodes::{Step, index, lua};
-use crate::lua::lang::{HelperContext, Lua, NativeResult, Node, Vm, dump, operators, work};
+use crate::lua::lang::{Function, HelperContext, Lua, NativeResult, Node, Vm, dump, operators, work};
 use crate::lua::object::table::Table;
 use crate::vm::{Field, Helper, Machine, Miss};
 
@@ -156,6 +157,11 @@ fn give_character<M: Machine<Lua>>(m: &mut M, node: &Node, byte: M::Int) -> Step
 }
 
 fn dump(vm: &mut Vm) -> NativeResult {
+    let is_lua_function =
+        vm.argument(0).get().is_some_and(|function: Function| function.target.body().is_some());
+    if !is_lua_function && vm.language.has(Change::NewWording) {
+        return Err(Error::argument(0, "Lua function expected"));
+    }
     let function = vm.check_function(0)?;
     let body = function.target.body().ok_or_else(|| Error::library("unable to dump given function"))?;
     let strip = vm.argument(1).is_truthy();
@@ -208,6 +214,9 @@ fn repeated(cx: &mut HelperContext, text: &[u8], count: i64, separator: &[u8]) -
         return Ok(cx.language().empty_string);
     }
     if count > (Str::MAX_LENGTH / period) as i64 {
+        if cx.language().has(Change::WideSizes) && count.checked_mul(period as i64).is_some() {
+            return Err(OutOfMemory.into());
+        }
         return Err(Error::library("resulting string too large"));
     }
     let length = period * count as usize - separator.len();

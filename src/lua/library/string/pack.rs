@@ -41,9 +41,10 @@ fn packed(cx: &mut HelperContext, arguments: Span) -> Result<Value, Error> {
     let format = arguments.string(cx, 0)?.bytes();
     let mut out = Buffer::new(cx);
     let mut index = 1;
-    for item in Reader::new(format) {
+    for item in Reader::new(format, cx.language().dialect) {
         work::proceed(cx, 1)?;
         let item = item.map_err(|error| blame(error, index))?;
+        item.check_length(out.0.len()).map_err(|error| blame(error, index - 1))?;
         let size = item.fixed_size(out.0.len());
         out.reserve(size)?;
         cx.spend(work::for_bytes(size));
@@ -68,10 +69,10 @@ fn packed(cx: &mut HelperContext, arguments: Span) -> Result<Value, Error> {
 }
 
 pub fn packsize(vm: &mut Vm) -> NativeResult {
-    let mut size = 0;
-    for item in Reader::new(vm.check_bytes(0)?) {
+    let (mut size, dialect) = (0, vm.language.dialect);
+    for item in Reader::new(vm.check_bytes(0)?, dialect) {
         work::proceed(vm, 1)?;
-        size = item.and_then(|item| item.add_size(size)).map_err(|error| blame(error, 0))?;
+        size = item.and_then(|item| item.add_size(size, dialect)).map_err(|error| blame(error, 0))?;
     }
     vm.give(Value::int(size as i64))
 }
@@ -106,7 +107,7 @@ fn put_items<O: Output>(
     if offset > data.len() {
         return Err(Error::argument(2, "initial position out of string"));
     }
-    for item in Reader::new(format) {
+    for item in Reader::new(format, out.context().language().dialect) {
         work::proceed(out.context(), 1)?;
         let value = match item.and_then(|item| item.read(data, &mut offset)) {
             Ok(None) => continue,

@@ -12,9 +12,10 @@ use access::{Needs, check_list, is_raw, pop_length, table_without, with_length};
 use super::arguments::{Arguments, VALUES_PER_UNIT, int_or};
 use super::buffer::Buffer;
 use super::steps::get;
-use super::{Functions, Outcome, new_library};
+use super::{Functions, Outcome, add_functions, new_library};
 use crate::base::Effects;
 use crate::heap::{OutOfMemory, Str, Value};
+use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::nodes::intrinsics::{FILLS_SCRATCH, Output, Results};
 use crate::lua::lang::state::{Event, Type};
@@ -33,7 +34,26 @@ const FUNCTIONS: &Functions = &[
 ];
 
 pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
-    new_library(vm, FUNCTIONS)
+    let table = new_library(vm, FUNCTIONS)?;
+    if vm.language.has(Change::TableCreate) {
+        add_functions(vm, table, &[("table.create", create)])?;
+    }
+    Ok(table)
+}
+
+fn create(vm: &mut Vm) -> NativeResult {
+    const MAX_ENTRIES: i64 = 1 << 30;
+    let (items, others) = (vm.check_int(0)?, vm.optional_int(1, 0)?);
+    if let Some(index) = [items, others].iter().position(|size| !(0..=i32::MAX.into()).contains(size)) {
+        return Err(Error::argument(index, "out of range"));
+    }
+    if others > MAX_ENTRIES {
+        return Err(Error::runtime("table overflow"));
+    }
+    let table = Table::new(vm);
+    table.grow_array(&mut vm.heap, items as usize)?;
+    table.reserve_entries(&mut vm.heap, others as usize)?;
+    vm.give(table)
 }
 
 fn pack(vm: &mut Vm) -> NativeResult {

@@ -326,6 +326,12 @@ impl Table {
         }
     }
 
+    /// Makes room in an empty table. A few entries are likely to be fields, which need no hash part.
+    pub fn reserve_entries(self, heap: &mut Heap, count: usize) -> Result<(), OutOfMemory> {
+        const LIKELY_FIELDS: usize = 32;
+        if count <= LIKELY_FIELDS { Ok(()) } else { self.replace_hash(heap, std::iter::empty(), count) }
+    }
+
     /// Puts entries ahead of those in the hash part, and leaves room for `more`. Nil values are left out.
     pub(super) fn prepend_hashed(
         self,

@@ -187,7 +187,7 @@ impl State {
 
     /// Appends what `%f` stands for in `lua_pushfstring`.
     pub fn write_number(out: &mut Vec<u8>, value: f64) {
-        number::write_float(out, value);
+        number::write_float(out, value, Default::default());
     }
 
     /// Likewise for `%U`.

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::builder::{Emitted, NEXT_LINE};
 use super::operands::{Deferred, Place};
-use crate::lua::syntax::ast::{Declaration, ExpressionId, Kind};
+use crate::lua::syntax::ast::{Declaration, ExpressionId, Kind, Literal};
 use crate::lua::syntax::prototype::{Instruction, Register};
 
 #[derive(Clone, Copy)]
@@ -48,6 +48,28 @@ impl Generator<'_, '_> {
             self.store(destination, Deferred { expression, place: Place::Slot(slot) }, slot, line)?;
         }
         self.code.release(base);
+        Ok(())
+    }
+
+    /// Gives globals their first values.
+    #[inline(never)]
+    pub(super) fn definition(
+        &mut self,
+        targets: &[ExpressionId],
+        values: &[ExpressionId],
+        line: u32,
+    ) -> Emitted {
+        self.push_exactly(values, targets.len() as u8, line)?;
+        for &target in targets.iter().rev() {
+            let Kind::Index { key, .. } = self.ast[target].kind else { unreachable!("a global is a field") };
+            let Some(Literal::String(name)) = self.ast.literal(key) else {
+                unreachable!("its key is its name")
+            };
+            let (name, old) = (self.string(name), self.push(target)?);
+            self.code.consume(Instruction::CheckUndefined { value: old, name }, line, old);
+            let (destination, slot) = (self.destination(target)?, old - 1);
+            self.store(destination, Deferred { expression: target, place: Place::Slot(slot) }, slot, line)?;
+        }
         Ok(())
     }
 

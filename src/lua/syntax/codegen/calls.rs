@@ -3,6 +3,7 @@
 use super::Generator;
 use super::builder::{Emitted, NEXT_LINE};
 use super::operands::{Deferred, Place};
+use crate::lua::dialect::Change;
 use crate::lua::syntax::ast::{ExpressionId, Kind, Literal};
 use crate::lua::syntax::prototype::{Constant, Count, Instruction, NameKind, Register};
 use crate::lua::syntax::symbols::Symbol;
@@ -26,6 +27,12 @@ impl Generator<'_, '_> {
         }
         let arguments = self.push_all(&self.ast.lists[arguments], base + 1)?;
         match method {
+            Some(name)
+                if self.out.dialect.has(Change::NewWording)
+                    && !(self.is_short(name) && self.is_early(name)) =>
+            {
+                self.name_slot(base, NameKind::Field, name)
+            }
             Some(name) => self.name_slot(base, NameKind::Method, name),
             None => self.describe(base, callee.expression),
         }
@@ -73,7 +80,7 @@ impl Generator<'_, '_> {
             let callee = self.defer(callee)?;
             self.call(id, callee, first, Some(count))?;
         } else {
-            self.code.emit(Instruction::Varargs { first, count }, self.ast[id].line);
+            self.varargs(count, self.ast[id].line)?;
         }
         self.offset = self.ast[id].offset;
         self.code.ensure(1)?;

@@ -26,6 +26,10 @@ impl Generator<'_, '_> {
                 self.table(&self.ast.fields[fields], first_line, last_line)?;
                 self.deliver(id, result)
             }
+            Kind::Varargs if self.vararg_table.is_some() => {
+                self.varargs(Count::Fixed(1), self.ast[id].line)?;
+                self.deliver(id, result)
+            }
             _ => {
                 self.leaf(id, result);
                 Ok(())
@@ -88,8 +92,11 @@ impl Generator<'_, '_> {
     fn link(&mut self, id: ExpressionId, left: Deferred, base: Register, result: Register) -> Emitted {
         self.step()?;
         match self.ast[id].kind {
-            Kind::Index { key, .. } => {
+            Kind::Index { table, key } => {
                 let key = self.defer(key)?;
+                if self.is_bare_varargs(table) {
+                    return self.get_vararg(key, result, base, self.ast[id].line);
+                }
                 self.get_entry(left, key, result, base, self.ast[id].line)
             }
             Kind::Arithmetic { operator, right, line, .. } => {

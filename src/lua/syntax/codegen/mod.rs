@@ -12,26 +12,32 @@ mod loops;
 mod operands;
 mod statements;
 mod tables;
+mod varargs;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
 use self::builder::{Builder, Emitted, OutOfRoom, Target};
-use super::ast::{Ast, Block, ExpressionId, Function, FunctionId, List, Literal, Statement};
+use super::ast::{Ast, Block, Declaration, ExpressionId, Function, FunctionId, List, Literal, Statement};
 use super::excerpt::Form;
 use super::meter::{Exhausted, Meter};
 use super::prototype::{Chunk, Constant, Keys, MAX_SHORT_STRING, Prototype, StringId, Unaligned, Upvalue};
 use super::symbols::{Symbol, Symbols};
+use crate::lua::dialect::{Change, Dialect};
 
 /// What an instruction's node will take, with its note.
 const BYTES_PER_NODE: usize = 48;
 /// What a function's call target will take, without its nodes.
 const BYTES_PER_TARGET: usize = 512;
 
+/// Lua 5.5's instruction for methods reaches only this many of a function's constants.
+const MAX_EARLY_STRINGS: usize = 256;
+
 /// What has been generated so far. The parser hands over each part of the tree that is complete.
 #[derive(Default)]
 pub struct Output {
+    pub dialect: Dialect,
     pub is_stripped: bool,
     pub burns_fuel: bool,
     strings: Vec<Rc<[u8]>>,
@@ -98,6 +104,8 @@ impl Output {
             out: self,
             code: &mut code,
             breaks: Vec::new(),
+            vararg_table: None,
+            early_strings: Vec::new(),
             offset: 0,
             meter,
             metered_bytes,
@@ -154,6 +162,10 @@ struct Generator<'a, 'm> {
     code: &'a mut Builder,
     /// Where `break` goes, for each enclosing loop.
     breaks: Vec<Exit>,
+    /// The variable that holds the further arguments, if they have a real table.
+    vararg_table: Option<Declaration>,
+    /// The function's first distinct strings, where messages depend on that.
+    early_strings: Vec<Symbol>,
     /// Where in the source to report running out of slots.
     offset: u32,
     meter: &'a mut Meter<'m>,
@@ -186,6 +198,9 @@ impl Generator<'_, '_> {
     fn function(&mut self, function: &Function) -> Emitted<Prototype> {
         self.code.reserve(function.parameters.count)?;
         self.start_locals(function.parameters);
+        if let Some(variable) = function.vararg_table {
+            self.start_vararg_table(variable)?;
+        }
         let burn = self.code.burn_on_entry();
         self.statements(function.body)?;
         self.return_values(&[], function.body.last_line)?;
@@ -203,6 +218,8 @@ impl Generator<'_, '_> {
             last_line: function.last_line,
             parameters: function.parameters.count,
             is_vararg: function.is_vararg,
+            has_vararg_table: self.vararg_table.is_some(),
+            dialect: self.out.dialect,
             upvalues: upvalues.collect(),
             origin: function.origin.clone(),
             is_stripped: self.out.is_stripped,
@@ -226,11 +243,21 @@ impl Generator<'_, '_> {
     }
 
     fn string(&mut self, symbol: Symbol) -> StringId {
+        if self.out.dialect.has(Change::NewWording)
+            && self.early_strings.len() < MAX_EARLY_STRINGS
+            && !self.is_early(symbol)
+        {
+            self.early_strings.push(symbol);
+        }
         *self.out.string_ids[symbol.index()].get_or_insert_with(|| {
             self.meter.add(self.symbols[symbol].len());
             self.out.strings.push(self.symbols[symbol].clone());
             self.out.strings.len() as StringId - 1
         })
+    }
+
+    fn is_early(&self, symbol: Symbol) -> bool {
+        self.early_strings.contains(&symbol)
     }
 
     fn is_short(&self, symbol: Symbol) -> bool {

@@ -4,6 +4,7 @@ use super::assignments::Destination;
 use super::builder::{Emitted, NEXT_LINE};
 use super::operands::Place;
 use super::{Exit, Generator};
+use crate::lua::dialect::Change;
 use crate::lua::syntax::ast::{
     Arm, Attribute, Block, Declaration, Declarations, ExpressionId, GotoId, LabelId, Statement,
 };
@@ -28,6 +29,9 @@ impl Generator<'_, '_> {
             Statement::Call(call) => self.push_multiple(call, Count::Fixed(0))?,
             Statement::Assign { targets, values, line } => {
                 self.assignment(&lists[targets], &lists[values], line)?
+            }
+            Statement::Define { targets, values, line } => {
+                self.definition(&lists[targets], &lists[values], line)?
             }
             Statement::Local { variables, values, line } => {
                 self.push_exactly(&lists[values], variables.count, line)?;
@@ -132,7 +136,11 @@ impl Generator<'_, '_> {
     #[inline(never)]
     fn plain_exit(&mut self, arm: &Arm) -> Option<Exit> {
         let exit = match self.ast.statements[arm.body.statements] {
-            [Statement::Break { .. }] => self.break_exit(),
+            [Statement::Break { line }]
+                if line == self.ast[arm.condition].line || !self.out.dialect.has(Change::PlainConditions) =>
+            {
+                self.break_exit()
+            }
             // Line hooks see a `goto` that has a line of its own.
             [Statement::Goto { goto, line }] if line == self.ast[arm.condition].line => self.goto_exit(goto),
             _ => return None,

@@ -207,13 +207,16 @@ impl Parser<'_, '_> {
 
     #[inline(never)]
     pub(super) fn variable(&mut self, name: Symbol) -> Parsed<ExpressionId> {
-        match self.scopes.resolve(name).map_err(|violation| self.violated(&violation))? {
-            Some(kind) => Ok(self.add(kind)),
-            None => {
-                let environment = self.variable(Symbol::ENV)?;
-                Ok(self.add_field(environment, name))
-            }
+        let Some(kind) = self.resolve(name)? else { return self.global(name) };
+        if !matches!((kind, self.current.token), (Kind::Local(_), Token::Char(b'.' | b'['))) {
+            self.scopes.require_table(kind);
         }
+        Ok(self.add(kind))
+    }
+
+    #[inline]
+    pub(super) fn resolve(&mut self, name: Symbol) -> Parsed<Option<Kind>> {
+        self.scopes.resolve(name).map_err(|violation| self.violated(&violation))
     }
 
     fn add_string(&mut self, symbol: Symbol) -> ExpressionId {
@@ -287,7 +290,7 @@ impl Parser<'_, '_> {
         let token = self.current.token;
         let key = match token {
             Token::Char(b'[') => self.bracketed()?,
-            Token::Name(name) if self.next_is(b'=')? => {
+            Token::Name(name) if self.peek()? == Token::Char(b'=') => {
                 self.advance()?;
                 self.add_string(name)
             }

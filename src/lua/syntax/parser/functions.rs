@@ -1,10 +1,11 @@
 //! Function bodies, the statements that declare functions, and the names that functions get.
 
 use super::{Parsed, Parser};
+use crate::lua::dialect::Change;
 use crate::lua::syntax::SyntaxError;
 use crate::lua::syntax::ast::{
-    Attribute, Block, Declaration, Declarations, ExpressionId, Extent, Function, FunctionId, Kind, Literal,
-    Statement,
+    Attribute, Block, Declaration, Declarations, ExpressionId, Extent, Function, FunctionId, Kind, List,
+    Literal, Statement,
 };
 use crate::lua::syntax::codegen::Part;
 use crate::lua::syntax::excerpt::{Excerpt, Folded, Form, Origin};
@@ -67,9 +68,11 @@ impl Parser<'_, '_> {
             self.declare(Symbol::SELF)?;
         }
         let mut more = !self.at(b')');
+        let mut has_table = false;
         while more {
             if self.accept(Token::Dots)? {
                 self.scopes.allow_varargs();
+                has_table = self.vararg_table()?;
                 break;
             }
             let Token::Name(name) = self.current.token else {
@@ -82,7 +85,23 @@ impl Parser<'_, '_> {
         self.expect(b')')?;
         let parameters = self.scopes.upcoming();
         self.scopes.activate(parameters.count);
-        Ok(parameters)
+        Ok(Declarations { count: parameters.count - u8::from(has_table), ..parameters })
+    }
+
+    /// Declares the variable that stands for the further arguments, if the dialect has one.
+    fn vararg_table(&mut self) -> Parsed<bool> {
+        let is_named = matches!(self.current.token, Token::Name(_));
+        if !self.dialect.has(Change::VarargTables) {
+            return if is_named {
+                Err(self.too_new(self.missing(b')'.into()), Change::VarargTables))
+            } else {
+                Ok(false)
+            };
+        }
+        let name = if is_named { self.name()? } else { Symbol::VARARG_TABLE };
+        let variable = self.declare(name)?;
+        self.scopes.variable(variable).attribute = Attribute::Varargs { is_table: false };
+        Ok(true)
     }
 
     #[inline(never)]
@@ -104,7 +123,10 @@ impl Parser<'_, '_> {
         }
         let constants = constants.into_iter().filter_map(|variable| self.folded(variable)).collect();
         let origin = Origin { form: text.form, span: text.start..text.end, line: text.line, constants };
-        let function = Function { first_line, last_line, parameters, is_vararg, upvalues, body, origin };
+        let has_table = is_vararg && text.form != Form::Main && self.dialect.has(Change::VarargTables);
+        let vararg_table = has_table.then_some(parameters.iter().end);
+        let function =
+            Function { first_line, last_line, parameters, is_vararg, vararg_table, upvalues, body, origin };
         self.hand_over(Part::Function(&function), text.extent)?;
         Ok(self.output.latest_function())
     }
@@ -126,8 +148,7 @@ impl Parser<'_, '_> {
     #[inline(never)]
     pub(super) fn function_statement(&mut self, line: u32) -> Parsed<()> {
         let first = self.name()?;
-        let variable = self.variable(first)?;
-        let mut target = variable;
+        let mut target = self.variable(first)?;
         let mut full_name = self.lexer.symbols[first].to_vec();
         let mut is_method = false;
         while !is_method && let Token::Char(separator @ (b'.' | b':')) = self.current.token {
@@ -138,10 +159,11 @@ impl Parser<'_, '_> {
             full_name.push(separator);
             full_name.extend_from_slice(&self.lexer.symbols[name]);
         }
-        let function = self.function(is_method, line)?;
-        if target == variable {
-            self.check_writable(first)?;
+        if self.dialect.has(Change::NewWording) {
+            self.check_target(target, Token::Name(first))?;
         }
+        let function = self.function(is_method, line)?;
+        self.check_target(target, Token::Name(first))?;
         let full_name = self.lexer.symbols.intern(&full_name);
         self.name_function(function, full_name);
         let (targets, values) = (self.ast.lists.add([target]), self.ast.lists.add([function]));
@@ -174,7 +196,13 @@ impl Parser<'_, '_> {
         }
     }
 
-    pub(super) fn name_function_by_target(&mut self, value: ExpressionId, target: ExpressionId) {
+    pub(super) fn name_functions(&mut self, targets: List<ExpressionId>, values: List<ExpressionId>) {
+        for index in 0..self.ast.lists[targets].len().min(self.ast.lists[values].len()) {
+            self.name_function_by_target(self.ast.lists[values][index], self.ast.lists[targets][index]);
+        }
+    }
+
+    fn name_function_by_target(&mut self, value: ExpressionId, target: ExpressionId) {
         match self.ast[target].kind {
             Kind::Local(variable) | Kind::Upvalue { variable, .. } => {
                 let name = self.scopes.variable(variable).name;

@@ -5,9 +5,11 @@
 //! the text is compiled once more without guessing.
 
 use super::{Parsed, Parser};
+use crate::lua::dialect::Change;
 use crate::lua::syntax::SyntaxError;
 use crate::lua::syntax::ast::{Block, Extent};
 use crate::lua::syntax::codegen::{Failure, Part};
+use crate::lua::syntax::scopes::Violation;
 use crate::lua::syntax::token::Keyword;
 
 /// A batch's tree takes a megabyte or two. Hardly any handwritten main function is as long.
@@ -49,20 +51,26 @@ impl Parser<'_, '_> {
 
     /// Generates a part's code, and forgets its tree, which began at `start`.
     pub(super) fn hand_over(&mut self, part: Part, start: Extent) -> Parsed<()> {
+        let line = if let Part::Function(function) = part { function.first_line } else { 0 };
         std::mem::swap(&mut self.ast.resolution, &mut self.scopes.resolution);
         let outcome = self.output.add(part, self.ast, &self.lexer.symbols, self.meter);
         std::mem::swap(&mut self.ast.resolution, &mut self.scopes.resolution);
         let before = self.ast.metered_bytes();
         self.ast.truncate(start);
         self.meter.release(before - self.ast.metered_bytes());
-        outcome.map_err(|failure| self.refusal(failure))
+        outcome.map_err(|failure| self.refusal(failure, line))
     }
 
+    /// `line` is where the function starts.
     #[cold]
     #[inline(never)]
-    fn refusal(&self, failure: Failure) -> Box<SyntaxError> {
+    fn refusal(&self, failure: Failure, line: u32) -> Box<SyntaxError> {
         Box::new(match failure {
             Failure::Exhausted => SyntaxError::exhausted(),
+            Failure::TooManySlots(offset) if self.dialect.has(Change::NewWording) => {
+                let excess = Violation::Limit { what: "registers", limit: u8::MAX.into(), line };
+                self.lexer.error_at_offset(&excess.message(&self.lexer.symbols, self.dialect), offset)
+            }
             Failure::TooManySlots(offset) => {
                 self.lexer.error_at_offset("function or expression needs too many registers", offset)
             }

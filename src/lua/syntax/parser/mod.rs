@@ -5,6 +5,7 @@
 
 mod expressions;
 mod functions;
+mod globals;
 mod handover;
 mod statements;
 mod workspace;
@@ -16,13 +17,14 @@ use self::workspace::Workspace;
 use super::SyntaxError;
 use super::ast::{Ast, Declaration, Expression, ExpressionId, Kind, Literal};
 use super::codegen::Output;
-use super::excerpt::{Excerpt, Folded};
+use super::excerpt::{Excerpt, Folded, Form};
 use super::lexer::Lexer;
 use super::meter::{Exhausted, Meter};
 use super::prototype::Chunk;
 use super::scopes::{Scopes, Violation};
 use super::symbols::{Symbol, Symbols};
 use super::token::{Lexeme, Token};
+use crate::lua::dialect::{Change, Dialect};
 
 /// Lua's limit on nested statements and expressions.
 const MAX_DEPTH: u32 = 200;
@@ -42,15 +44,27 @@ pub fn parse(
 ) -> Result<Option<Chunk>, SyntaxError> {
     let mut workspace = Workspace::take();
     let Workspace { symbols, scopes, ast, output } = &mut *workspace;
+    output.dialect = excerpt.dialect;
     output.is_stripped = excerpt.is_stripped;
     output.burns_fuel = excerpt.burns_fuel;
     let mut lexer = Lexer::with_symbols(excerpt.text, chunk_name, symbols.take().unwrap_or_default());
     start_scopes(scopes, excerpt, &mut lexer.symbols);
     lexer.line = excerpt.line;
     let current = lexer.next_lexeme()?;
-    let last_line = excerpt.line;
-    let mut parser =
-        Parser { lexer, current, ahead: None, last_line, depth: 0, scopes, ast, output, pace, meter };
+    let (last_line, dialect) = (excerpt.line, excerpt.dialect);
+    let mut parser = Parser {
+        dialect,
+        lexer,
+        current,
+        ahead: None,
+        last_line,
+        depth: 0,
+        scopes,
+        ast,
+        output,
+        pace,
+        meter,
+    };
     parser.outermost_function(excerpt).map_err(|error| *error)?;
     if parser.scopes.has_late_capture() {
         return Ok(None);
@@ -75,9 +89,14 @@ fn start_scopes(scopes: &mut Scopes, excerpt: &Excerpt, symbols: &mut Symbols) {
         (symbols.intern(name.as_bytes()), literal)
     });
     scopes.start(&upvalues, &constants.collect::<Vec<_>>(), excerpt.first_line);
+    if excerpt.form != Form::Main {
+        // The declarations around the function are gone, and it has been checked against them.
+        scopes.declare_global(Symbol::ALL_GLOBALS, false);
+    }
 }
 
 struct Parser<'a, 'm> {
+    dialect: Dialect,
     lexer: Lexer<'a>,
     current: Lexeme,
     ahead: Option<Lexeme>,
@@ -107,10 +126,10 @@ impl Parser<'_, '_> {
     }
 
     #[inline(never)]
-    fn next_is(&mut self, byte: u8) -> Parsed<bool> {
+    fn peek(&mut self) -> Parsed<Token> {
         let ahead = self.ahead.insert(self.current);
         self.lexer.read(ahead)?;
-        Ok(ahead.token == Token::Char(byte))
+        Ok(ahead.token)
     }
 
     fn at(&self, token: impl Into<Token>) -> bool {
@@ -182,6 +201,21 @@ impl Parser<'_, '_> {
         Box::new(self.lexer.error_near(message, &self.current))
     }
 
+    /// An error for a form that a later dialect has.
+    #[cold]
+    fn too_new(&self, mut error: Box<SyntaxError>, change: Change) -> Box<SyntaxError> {
+        error.allowed_in = Some(change.first_in());
+        error
+    }
+
+    /// An error in what has just been read, which quotes no token.
+    #[cold]
+    #[inline(never)]
+    fn semantic_error(&self, message: &str) -> Box<SyntaxError> {
+        let line = if self.dialect.has(Change::NewWording) { self.last_line } else { self.line() };
+        Box::new(self.lexer.error_on_line(message, line))
+    }
+
     #[cold]
     #[inline(never)]
     fn missing(&self, token: Token) -> Box<SyntaxError> {
@@ -191,10 +225,10 @@ impl Parser<'_, '_> {
     #[cold]
     #[inline(never)]
     fn violated(&self, violation: &Violation) -> Box<SyntaxError> {
-        let message = violation.message(&self.lexer.symbols);
+        let message = violation.message(&self.lexer.symbols, self.dialect);
         match violation {
             Violation::Limit { .. } => self.error(&message),
-            _ => Box::new(self.lexer.error(&message)),
+            _ => self.semantic_error(&message),
         }
     }
 }
@@ -203,5 +237,5 @@ impl Parser<'_, '_> {
 #[cold]
 #[inline(never)]
 fn too_deep() -> Box<SyntaxError> {
-    Box::new(SyntaxError { message: b"C stack overflow".to_vec() })
+    Box::new(SyntaxError::new("C stack overflow"))
 }

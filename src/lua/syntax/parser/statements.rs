@@ -1,11 +1,17 @@
 //! Blocks and statements. Each statement's parser appends to the innermost unfinished block.
 
+use super::globals::continues_declaration;
 use super::{Parsed, Parser};
+use crate::lua::dialect::Change;
+use crate::lua::syntax::SyntaxError;
 use crate::lua::syntax::ast::{
     Arm, Attribute, Block, ExpressionId, Kind, List, Literal, Loop, NUMERIC_FOR_STATE, Statement,
 };
 use crate::lua::syntax::symbols::Symbol;
 use crate::lua::syntax::token::{Keyword, Token};
+
+/// A `return` holds fewer values than this.
+const MAX_RETURNS: usize = 255;
 
 impl Parser<'_, '_> {
     pub(super) fn at_block_end(&self) -> bool {
@@ -51,6 +57,12 @@ impl Parser<'_, '_> {
         let rest: fn(&mut Self, u32) -> Parsed<()> = match self.current.token {
             Token::Char(b';') => return self.advance(),
             Token::DoubleColon => return self.labels(),
+            Token::Name(Symbol::GLOBAL) => return self.global_or_expression(),
+            Token::Keyword(Keyword::Break)
+                if self.dialect.has(Change::NewWording) && !self.scopes.in_loop() =>
+            {
+                return Err(self.error("break outside loop"));
+            }
             Token::Keyword(Keyword::Break) => Self::break_statement,
             Token::Keyword(Keyword::Do) => Self::do_statement,
             Token::Keyword(Keyword::For) => Self::for_statement,
@@ -79,7 +91,9 @@ impl Parser<'_, '_> {
         loop {
             let condition = self.expression()?;
             self.expect(Keyword::Then)?;
-            self.settle(condition);
+            if !self.dialect.has(Change::PlainConditions) {
+                self.settle(condition);
+            }
             let body = self.block(false)?;
             self.ast.arms.push(Arm { condition, body });
             if !self.accept(Keyword::Elseif)? {
@@ -133,17 +147,24 @@ impl Parser<'_, '_> {
         if !is_numeric && !self.at(b',') && !self.at(Keyword::In) {
             return Err(self.error("'=' or 'in' expected"));
         }
-        for _ in 0..NUMERIC_FOR_STATE {
-            self.declare(Symbol::FOR_STATE)?;
+        // The state's slot for the control value is the one that Lua 5.5 does without.
+        let control = if is_numeric { 0 } else { NUMERIC_FOR_STATE - 1 };
+        for slot in 0..NUMERIC_FOR_STATE {
+            let is_unlisted = slot == control && self.dialect.has(Change::ShortLoopState);
+            self.declare(if is_unlisted { Symbol::UNLISTED } else { Symbol::FOR_STATE })?;
+        }
+        if !is_numeric {
+            let closing = self.declare(Symbol::FOR_STATE)?;
+            self.scopes.variable(closing).attribute = Attribute::Close;
+        }
+        let first = self.declare(first)?;
+        if self.dialect.has(Change::ReadOnlyLoopVariables) {
+            self.scopes.variable(first).attribute = Attribute::Const;
         }
         if is_numeric {
-            self.declare(first)?;
             self.advance()?;
             return Ok(true);
         }
-        let closing = self.declare(Symbol::FOR_STATE)?;
-        self.scopes.variable(closing).attribute = Attribute::Close;
-        self.declare(first)?;
         while self.accept(b',')? {
             let name = self.name()?;
             self.declare(name)?;
@@ -197,6 +218,9 @@ impl Parser<'_, '_> {
     fn return_statement(&mut self, _: u32) -> Parsed<()> {
         let is_bare = self.at_block_end() || self.at(b';');
         let values = if is_bare { self.ast.lists.add([]) } else { self.expression_list()? };
+        if self.dialect.has(Change::NewWording) && self.ast.lists[values].len() == MAX_RETURNS {
+            return Err(self.violated(&self.scopes.excess("returns", MAX_RETURNS)));
+        }
         let line = self.last_line;
         self.accept(b';')?;
         self.push(Statement::Return { values, line })
@@ -230,13 +254,17 @@ impl Parser<'_, '_> {
 
     #[inline(never)]
     fn local_names(&mut self) -> Parsed<()> {
+        if self.at(b'<') && !self.dialect.has(Change::LeadingAttributes) {
+            return Err(self.too_new(self.error("<name> expected"), Change::LeadingAttributes));
+        }
+        let default = self.attribute()?.unwrap_or(Attribute::Plain);
         let mut has_close = false;
         loop {
             let name = self.name()?;
             let variable = self.declare(name)?;
-            let attribute = self.attribute()?;
+            let attribute = self.attribute()?.unwrap_or(default);
             if attribute == Attribute::Close && std::mem::replace(&mut has_close, true) {
-                return Err(self.lexer.error("multiple to-be-closed variables in local list").into());
+                return Err(self.semantic_error("multiple to-be-closed variables in local list"));
             }
             self.scopes.variable(variable).attribute = attribute;
             if !self.accept(b',')? {
@@ -245,40 +273,40 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn attribute(&mut self) -> Parsed<Attribute> {
+    pub(super) fn attribute(&mut self) -> Parsed<Option<Attribute>> {
         if !self.accept(b'<')? {
-            return Ok(Attribute::Plain);
+            return Ok(None);
         }
         let name = self.name()?;
         self.expect(b'>')?;
         match self.lexer.symbols.name(name).as_str() {
-            "const" => Ok(Attribute::Const),
-            "close" => Ok(Attribute::Close),
-            other => Err(self.lexer.error(&format!("unknown attribute '{other}'")).into()),
+            "const" => Ok(Some(Attribute::Const)),
+            "close" => Ok(Some(Attribute::Close)),
+            other => Err(self.semantic_error(&format!("unknown attribute '{other}'"))),
         }
     }
 
     #[inline(never)]
-    fn call_or_assignment(&mut self) -> Parsed<()> {
-        let mut first_token = self.current.token;
+    pub(super) fn call_or_assignment(&mut self) -> Parsed<()> {
+        let mut first = self.current.token;
         let mut target = self.suffixed()?;
         if !self.at(b'=') && !self.at(b',') {
             let is_call = self.ast.is_multiple(target) && matches!(self.ast[target].kind, Kind::Call { .. });
             return if is_call {
                 self.push(Statement::Call(target))
             } else {
-                Err(self.error("syntax error"))
+                Err(self.no_statement(target, first))
             };
         }
         let mark = self.ast.lists.start();
         let depth = self.depth;
         loop {
-            self.check_target(target, &first_token)?;
+            self.check_target(target, first)?;
             self.ast.lists.push(target);
             if !self.accept(b',')? {
                 break;
             }
-            first_token = self.current.token;
+            first = self.current.token;
             target = self.suffixed()?;
             // Lua counts a level for each target, which also bounds the search for conflicts.
             self.descend()?;
@@ -287,16 +315,36 @@ impl Parser<'_, '_> {
         self.expect(b'=')?;
         let values = self.expression_list()?;
         self.depth = depth;
-        for index in 0..self.ast.lists[targets].len().min(self.ast.lists[values].len()) {
-            self.name_function_by_target(self.ast.lists[values][index], self.ast.lists[targets][index]);
-        }
+        self.name_functions(targets, values);
         self.push(Statement::Assign { targets, values, line: self.last_line })
     }
 
-    fn check_target(&self, target: ExpressionId, first_token: &Token) -> Parsed<()> {
-        match (&self.ast[target].kind, first_token) {
-            (Kind::Index { .. }, _) if !self.ast[target].parenthesized => Ok(()),
-            (Kind::Local(_) | Kind::Upvalue { .. } | Kind::Literal(_), &Token::Name(name)) => {
+    #[cold]
+    fn no_statement(&self, expression: ExpressionId, first: Token) -> Box<SyntaxError> {
+        let error = self.error("syntax error");
+        let is_word_global =
+            first == Token::Name(Symbol::GLOBAL) && self.is_global_named(expression, Symbol::GLOBAL);
+        match is_word_global && continues_declaration(self.current.token) {
+            true => self.too_new(error, Change::GlobalDeclarations),
+            false => error,
+        }
+    }
+
+    /// For an expression that starts with this name: whether that is a global, and all of it.
+    fn is_global_named(&self, expression: ExpressionId, name: Symbol) -> bool {
+        let Kind::Index { table, key } = self.ast[expression].kind else { return false };
+        let is_variable = !matches!(self.ast[table].kind, Kind::Index { .. } | Kind::Call { .. });
+        is_variable && self.scopes.is_global(name) && self.ast.literal(key) == Some(Literal::String(name))
+    }
+
+    pub(super) fn check_target(&mut self, target: ExpressionId, first: Token) -> Parsed<()> {
+        match (self.ast[target].kind, first) {
+            (_, Token::Name(name)) if self.is_global_named(target, name) => self.check_writable(name),
+            (Kind::Index { table, .. }, _) if !self.ast[target].parenthesized => {
+                self.scopes.require_table(self.ast[table].kind);
+                Ok(())
+            }
+            (Kind::Local(_) | Kind::Upvalue { .. } | Kind::Literal(_), Token::Name(name)) => {
                 self.check_writable(name)
             }
             _ => Err(self.error("syntax error")),
@@ -304,11 +352,11 @@ impl Parser<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn check_writable(&self, name: Symbol) -> Parsed<()> {
+    fn check_writable(&self, name: Symbol) -> Parsed<()> {
         if !self.scopes.is_read_only(name) {
             return Ok(());
         }
         let name = self.lexer.symbols.name(name);
-        Err(self.lexer.error(&format!("attempt to assign to const variable '{name}'")).into())
+        Err(self.semantic_error(&format!("attempt to assign to const variable '{name}'")))
     }
 }

@@ -7,7 +7,11 @@ const SMALL_STACK: usize = 300 * 1024;
 
 /// Compiles, checks and drops the chunk, and returns any message.
 fn on_small_stack(source: String) -> Option<String> {
-    let work = move || match compile(&Excerpt::of_main(source.as_bytes()), "test", &mut |_, _| true) {
+    let work = move || match compile(
+        &Excerpt::of_main(source.as_bytes(), Default::default()),
+        "test",
+        &mut |_, _| true,
+    ) {
         Ok(chunk) => {
             checker::check(&chunk);
             None

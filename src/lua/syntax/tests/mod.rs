@@ -10,7 +10,7 @@ mod numbers;
 use super::{Chunk, Excerpt, compile};
 
 fn compiled(source: &str) -> Chunk {
-    match compile(&Excerpt::of_main(source.as_bytes()), "test", &mut |_, _| true) {
+    match compile(&Excerpt::of_main(source.as_bytes(), Default::default()), "test", &mut |_, _| true) {
         Ok(chunk) => {
             checker::check(&chunk);
             chunk
@@ -20,7 +20,7 @@ fn compiled(source: &str) -> Chunk {
 }
 
 fn refusal(source: &str) -> String {
-    let error = compile(&Excerpt::of_main(source.as_bytes()), "test", &mut |_, _| true)
+    let error = compile(&Excerpt::of_main(source.as_bytes(), Default::default()), "test", &mut |_, _| true)
         .err()
         .unwrap_or_else(|| panic!("accepted: {source}"));
     String::from_utf8_lossy(&error.message).into_owned()
