@@ -26,7 +26,7 @@ const tiersOf = (lane) => lane.locator(".span").evaluateAll((spans) => spans.map
 example("A redefined method", "before\t113400000\nafter\t32400000\n", async (playground) => {
   const cards = await playground.cards();
   assert.match(cards[0], /^total \| \d+ nodes, \d+ with inlining \| [\d,]+ bytes of code$/);
-  assert.ok(cards.some((card) => /^Shape:area:23new \| \d+ nodes · freq [\d.]+ · score [\d.]+ \| ✓ inlined/.test(card)), cards.join("\n"));
+  assert.ok(cards.some((card) => /^Shape:area:23new \| line 12 .* \| \d+ nodes · freq [\d.]+ · score [\d.]+ \| ✓ inlined/.test(card)), cards.join("\n"));
   assert.match(await playground.tree.textContent(), /Since #1: line 23 replaced Shape\.area, invalidating total/);
   assert.deepEqual((await tiersOf(playground.lane("total"))).filter((tier) => tier === "compiled"), ["compiled", "compiled"]);
   assert.match(await playground.timeline.getByRole("img").getAttribute("aria-label"), /^Throughput, peaking at [1-9]/);
@@ -53,7 +53,7 @@ example("A site goes megamorphic", "1 kinds\t800\n3 kinds\t398\n8 kinds\t900\n",
   assert.match((await playground.notes())["legs = legs + zoo[i % kinds + 1].legs"], /^megamorphic getfield/);
   const costs = [];
   for (const number of [1, 2, 3]) {
-    await playground.page.getByRole("combobox", { name: "When" }).selectOption({ label: `at compilation #${number}` });
+    await playground.pick("When", `at compilation #${number}`);
     costs.push(await playground.panel.locator(".node", { hasText: "GetField" }).locator(".cost").textContent());
   }
   assert.deepEqual(costs, ["monomorphic", "polymorphic", "megamorphic"]);
@@ -66,7 +66,7 @@ example("Splitting", "5050\t25.0\n", async (playground) => {
   await playground.tab("Nodes");
   const classes = [];
   for (const label of ["add, line 1", "add <split>, line 1"]) {
-    await playground.page.getByRole("combobox", { name: "Function" }).selectOption({ label });
+    await playground.pick("Function", label);
     classes.push(await playground.panel.locator(".node", { hasText: "Add" }).textContent());
   }
   assert.deepEqual(classes, ["AddIntFloatpolymorphic", "AddFloatmonomorphic"]);
@@ -76,7 +76,7 @@ example("Recursion", "3524578\n", async (playground) => {
   const cards = await playground.cards();
   assert.ok(cards.every((card) => card.startsWith("fib")));
   assert.equal(cards.filter((card) => card.includes("✓ inlined")).length, 6);
-  assert.equal(cards.filter((card) => /refused \|.*number of recursions > 2/.test(card)).length, 8);
+  assert.equal(cards.filter((card) => /refused \|.*✗ it is inlined into itself enough \| Raise “Recursion limit”$/.test(card)).length, 8);
 });
 
 example("An allocation removed", "79500021\n", async (playground) => {

@@ -66,7 +66,7 @@ example("Objects and shapes", "102000000\n", async (playground) => {
   await playground.tab("Inlining tree");
   assert.equal((await playground.cards()).filter((card) => /^(plus|point):.*✓ inlined/.test(card)).length, 4);
   await playground.tab("Nodes");
-  await playground.page.getByRole("combobox", { name: "Function" }).selectOption({ label: "plus, line 5" });
+  await playground.pick("Function", "plus, line 5");
   const costs = await playground.panel.locator(".node", { hasText: "GetField" }).locator(".cost").allTextContents();
   assert.deepEqual(costs, Array(4).fill("monomorphic"));
 });
@@ -144,7 +144,7 @@ miniTest("Mini has the listings, the profile, the settings and Compare", async (
   await playground.button("Compare").click();
   await playground.panel.getByText("Both printed the same.").waitFor();
   const [on, off] = await playground.panel.locator(".side").all();
-  assert.match((await playground.cards(on))[1], /^small:1refused \|.* > 5$/);
+  assert.match((await playground.cards(on))[1], /^small:1refused \|.* 5 nodes \| Raise “Node budget of a caller”$/);
   assert.match(await off.textContent(), /^JIT off[\d.]+ m?s0 compilations/);
 });
 

@@ -129,11 +129,9 @@ test("settings reach the engine, and start at its defaults", async (playground) 
   await playground.button("Settings").click();
   await page.getByLabel("Node budget of a caller").fill("5");
   await page.keyboard.press("Tab");
-  await page.getByLabel("Calls before compiling", { exact: true }).fill("-1");
-  await page.keyboard.press("Tab");
   assert.equal(await page.locator("#settings-count").textContent(), "1");
   await playground.run(HOT);
-  assert.match((await playground.cards())[1], /^small:1refused \|.* > 5$/);
+  assert.match((await playground.cards())[1], /^small:1refused \|.* 5 nodes \| Raise “Node budget of a caller”$/);
 });
 
 test("Compare sets two inliners' trees side by side", async (playground) => {

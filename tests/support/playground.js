@@ -11,6 +11,8 @@ import { launchChromium } from "../../scripts/lib/browser.js";
 
 export const SERVE = [...commandFor("trufa", "node"), "--playground"];
 
+const VIEWPORT = { width: 1440, height: 900 };
+
 export const linkTo = (draft, version = 1) => `#v${version}.${zlib.deflateSync(JSON.stringify(draft)).toString("base64url")}`;
 
 /** Starts a command that prints the page's address. `stop` ends it with its children. */
@@ -50,7 +52,7 @@ export class Playground {
   }
 
   static async open(browser, url, options = {}) {
-    const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+    const context = await browser.newContext({ viewport: VIEWPORT, ...options });
     context.setDefaultTimeout(45_000);
     const playground = new Playground(await context.newPage(), url);
     await playground.visit(url);
@@ -135,11 +137,32 @@ export class Playground {
     return { language: await this.language.inputValue(), source: lines.join("\n"), settings: Object.fromEntries(settings) };
   }
 
-  async chooseCompilation(start) {
-    const list = this.page.getByRole("combobox", { name: "Compilation", exact: true });
-    const label = (await list.locator("option").allTextContents()).find((text) => text.startsWith(`${start},`));
-    assert.ok(label, `there is no compilation ${start}`);
-    await list.selectOption({ label });
+  /** A menu that can be searched. */
+  picker(name) {
+    return this.page.getByRole("combobox", { name, exact: true });
+  }
+
+  /** Opens such a menu, and gives its options. */
+  async search(name, text = "") {
+    await this.picker(name).click();
+    await this.page.getByRole("searchbox").fill(text);
+    return this.page.getByRole("listbox", { name, exact: true }).getByRole("option");
+  }
+
+  /** Chooses the first option whose label starts so. */
+  async pick(name, start) {
+    const options = await this.search(name, start);
+    const index = (await options.allTextContents()).findIndex((text) => text.startsWith(start));
+    assert.ok(index >= 0, `${name} has no ${start}`);
+    await options.nth(index).click();
+  }
+
+  chooseCompilation(start) {
+    return this.pick("Compilation", `${start},`);
+  }
+
+  async clickLine(text) {
+    await this.editor.locator(".cm-line", { hasText: text }).click();
   }
 
   async write(source) {
@@ -168,6 +191,16 @@ export class Playground {
     await this.editor.dispatchEvent("drop", { dataTransfer });
   }
 
+  /** Drops a file too long to send, made of `start`, `count` copies of `middle`, and `end`. */
+  async dropRepetitive(name, { start, middle, count, end = "" }) {
+    const dataTransfer = await this.page.evaluateHandle((it) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([it.start, ...Array(it.count).fill(new Blob([it.middle])), it.end], it.name));
+      return transfer;
+    }, { name, start, middle, count, end });
+    await this.editor.dispatchEvent("drop", { dataTransfer });
+  }
+
   /** The tree's cards, each as its lines joined by ` | `. */
   cards(within = this.tree) {
     return within.locator(".card").evaluateAll((cards) => cards.map((card) => [...card.children].map((it) => it.textContent).join(" | ")));
@@ -179,9 +212,25 @@ export class Playground {
     return Object.fromEntries(entries);
   }
 
+  /** The profile's table, as an object of cells for each function, in its order. */
+  profileRows() {
+    return this.panel.getByRole("table").evaluate((table) => {
+      const [titles, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));
+      return Object.fromEntries(rows.map((cells) => [cells[0], Object.fromEntries(cells.map((cell, index) => [titles[index], cell]))]));
+    });
+  }
+
   async currentLine() {
     return (await this.editor.locator(".cm-activeLine").textContent()).trim();
   }
+}
+
+/** Whether some of an element can be seen: it is in the window, and not scrolled out of its pane or covered. */
+export function isInSight(locator) {
+  return locator.evaluate((element) => {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(left + Math.min(width / 2, 20), top + Math.min(height / 2, 20)));
+  });
 }
 
 /**
@@ -202,6 +251,7 @@ export function playgroundTests({ reloads = true } = {}) {
     test(name, async () => {
       if (playground && reloads) {
         await playground.page.evaluate(() => localStorage.clear());
+        await playground.page.setViewportSize(VIEWPORT);
         await playground.visit(server.url);
       }
       playground ??= await Playground.open(browser, server.url);

@@ -3,6 +3,7 @@
 import type { Example, Language } from "./languages/language.ts";
 import type { Draft } from "./state/draft.ts";
 import type { Library, Refusal, SaveState } from "./state/library.ts";
+import { differences, type Settings, type Value, valueOf } from "./state/settings.ts";
 import type { OwnProgram } from "./state/storage.ts";
 import type { Heading, MenuGroup } from "./views/program-menus.ts";
 
@@ -42,6 +43,20 @@ export function linkTemplate(draft: Draft): Template {
 export function blankTemplate(language: Language): Template {
   const draft = { language: language.id, source: "", settings: {} };
   return { name: "New program", editedName: "Untitled", status: "It is saved as you type.", draft };
+}
+
+/** What opening this template does to the settings in force, if anything. */
+export function settingsNews({ name, draft }: Template, before: Settings): string | undefined {
+  const changes = differences(before, draft.settings).map((control) => {
+    const [now, then] = [valueOf(control, draft.settings), valueOf(control, before)];
+    return `${control.label} is ${wordFor(now)}, not ${wordFor(then)}`;
+  });
+  return changes.length > 0 ? `“${name}” has its own settings: ${changes.join("; ")}.` : undefined;
+}
+
+function wordFor(value: Value): string {
+  if (typeof value === "boolean") return value ? "on" : "off";
+  return String(value);
 }
 
 export function menuGroups(library: Library, languages: Language[]): MenuGroup[] {

@@ -1,8 +1,9 @@
 // Runs, comparisons and files: one at a time, each shown as it goes.
 
 import type { Outcome, Program } from "./languages/language.ts";
-import { compare, type Comparison, type Trial } from "./model/comparison.ts";
+import { compare, newComparison, type Trial } from "./model/comparison.ts";
 import { Recording } from "./model/recording.ts";
+import { Source } from "./model/sources.ts";
 import { formatCount, formatTime, plural } from "./model/wording.ts";
 import type { Results } from "./results.ts";
 import type { Settings } from "./state/settings.ts";
@@ -30,41 +31,41 @@ export class Jobs {
   /** Stops what is going on, empties the views, and gets ready for a program in this language. */
   clear(language: string): Promise<void> {
     return this.#start("", async () => {
-      this.#results.reset(false);
+      this.#results.reset();
       this.#worker.prepare(language);
       return "";
     });
   }
 
-  run(program: Program): Promise<void> {
+  /** `subject` names the function that the views open on. */
+  run(program: Program, subject: string | undefined): Promise<void> {
     const results = this.#results;
     return this.#start("Running…", async (signal) => {
       clearNotice();
-      results.linkEditor(program.fileName);
       results.inspector.leave("comparison");
-      results.reset(true);
-      const outcome = await this.#worker.perform({ kind: "run", program, wantsListings: true }, (batch) => results.receive(batch), signal);
+      results.reset({ origin: "run", program: new Source(program.fileName, program.source), subject });
+      const job = { kind: "run", program, extras: { listings: true, profile: true } } as const;
+      const outcome = await this.#worker.perform(job, (batch) => results.receive(batch), signal);
       if (outcome.kind === "failed") results.fail(outcome.message, outcome.line);
       results.finish();
       return `${ENDINGS[outcome.kind]} ${formatTime(outcome.time)} · ${this.#tally()}`;
     });
   }
 
-  compare(program: Program): Promise<void> {
+  compare(program: Program, subject: string | undefined): Promise<void> {
     const results = this.#results;
     return this.#start("Comparing…", async (signal) => {
-      const comparison: Comparison = { sides: results.comparison.variants.map((variant) => ({ variant })), rounds: 0, isLive: true };
+      const comparison = newComparison(results.comparison.variants, program.settings);
       clearNotice();
-      results.linkEditor(program.fileName);
-      results.reset(false);
+      results.reset({ origin: "comparison", program: new Source(program.fileName, program.source), subject });
       results.comparison.show(comparison);
       results.inspector.open("comparison");
-      // The other views show the first trial, which has no listings since they take time to write.
+      // The other views show the first trial.
       let isFirst = true;
       const attempt = async (settings: Settings) => {
         const shows = isFirst;
         isFirst = false;
-        const trial = await this.#try({ ...program, settings: { ...program.settings, ...settings } }, shows, signal);
+        const trial = await this.#try({ ...program, settings }, shows, signal);
         if (shows && trial.outcome.kind === "failed") results.fail(trial.outcome.message, trial.outcome.line);
         return trial;
       };
@@ -75,30 +76,28 @@ export class Jobs {
     });
   }
 
-  /** `editorFile` is the name of the dropped file that the editor holds, if it holds one. */
-  read(file: File, editorFile: string | undefined): Promise<void> {
+  read(file: File): Promise<void> {
     const results = this.#results;
     return this.#start(`Reading ${file.name}…`, async (signal) => {
       // A file that is no events file leaves the views as they were.
       let hasEvents = false;
       const receive = (batch: Batch) => {
         if (!hasEvents && batch.events.length === 0) return;
-        if (!hasEvents) {
-          results.linkEditor(editorFile);
-          results.reset(true);
-        }
+        if (!hasEvents) results.reset({ origin: "file" });
         hasEvents = true;
         results.receive(batch);
       };
       clearNotice();
       const outcome = await this.#worker.perform({ kind: "read", file }, receive, signal);
-      results.finish();
-      const { mainFile, compilations } = results.recording;
-      const source = compilations[0]?.lane.target.source.file ?? mainFile;
       if (outcome.kind === "failed") notify(outcome.message);
-      else if (!hasEvents) notify(`${file.name} holds no events.`);
-      else if (editorFile === undefined) notify(`Showing ${file.name}. Drop ${source} here too, to link the views to its lines.`, "news");
-      return hasEvents ? `Read ${file.name} · ${this.#tally()}` : "";
+      else if (outcome.kind === "finished" && !hasEvents) notify(`${file.name} holds no events.`);
+      if (!hasEvents) return "";
+      const cutShort = whyPartial(outcome, results.recording);
+      results.finish(cutShort);
+      const { mainFile, functions } = results.recording;
+      const hasSource = functions.files.some((name) => results.sources.of(name));
+      if (outcome.kind !== "failed" && !hasSource) notify(`Showing ${file.name}. Drop ${mainFile} here too, to link the views to its lines.`, "news");
+      return `Read ${cutShort ? "part of " : ""}${file.name} · ${this.#tally()}`;
     });
   }
 
@@ -110,13 +109,17 @@ export class Jobs {
       if (shows) this.#results.receive(batch);
       else for (const event of batch.events) recording.add(event);
     };
-    const outcome: Outcome = await this.#worker.perform({ kind: "run", program, wantsListings: false }, receive, signal);
+    const job = { kind: "run", program, extras: { listings: false, profile: false } } as const;
+    const outcome = await this.#worker.perform(job, receive, signal);
     return { recording, output, outcome };
   }
 
   #tally(): string {
-    const { recording, droppedEvents } = this.#results;
-    return plural(recording.eventCount, "event") + (droppedEvents > 0 ? `, and ${formatCount(droppedEvents)} later ones left out` : "");
+    const { eventCount, droppedEvents, unlistedExits } = this.#results.recording;
+    const parts = [plural(eventCount, "event")];
+    if (unlistedExits > 0) parts.push(`${formatCount(unlistedExits)} more routine exits only counted`);
+    if (droppedEvents > 0) parts.push(`${formatCount(droppedEvents)} later ones left out`);
+    return parts.join(", and ");
   }
 
   /** Stops the job before, and waits for it. `work` gives the status to show afterwards. */
@@ -135,6 +138,12 @@ export class Jobs {
     });
     return this.#latest;
   }
+}
+
+function whyPartial({ kind }: Outcome, { endsWithTotals }: Recording): string | undefined {
+  if (kind === "stopped") return "Reading was stopped before the end of the file.";
+  if (kind === "failed") return "The file is damaged, or its run was killed in the middle of a line.";
+  return endsWithTotals ? undefined : "The file ends before the final totals, so its run was killed or is still going.";
 }
 
 function showStatus(text: string, isBusy: boolean): void {

@@ -1,52 +1,49 @@
 // Connects the page's controls to the workbench, the jobs and their results.
 
+import { chosenFiles, droppedFiles, type FoundFile } from "./files.ts";
 import { Jobs } from "./jobs.ts";
 import { LANGUAGES } from "./languages/index.ts";
+import { openFiles } from "./opener.ts";
 import { Results } from "./results.ts";
 import { byId } from "./views/dom.ts";
 import { clearNotice, notify } from "./views/notice.ts";
+import { makeSplitter } from "./views/splitter.ts";
 import { Workbench } from "./workbench.ts";
 
-const workbench = new Workbench(LANGUAGES, {
-  onReplace(example) {
-    results.inspector.open(example?.tab ?? "tree");
-    void jobs.clear(workbench.program.language);
-  },
-  onCursor: () => results.inspector.markLine(workbench.editor.cursorLine, true),
+const workbench = new Workbench(LANGUAGES, (example) => {
+  results.inspector.open(example?.tab ?? "tree");
+  void jobs.clear(workbench.language.id);
 });
-const results = new Results(workbench.editor, () => jobs.compare(workbench.program));
+const results = new Results({ editor: workbench.editor, highlightingOf: (path) => workbench.languageOf(path)?.highlighting }, () => launch("compare"));
 const jobs = new Jobs(results);
 
-/** Source goes to the editor. Any other file should hold events. */
-async function open(files: File[]): Promise<void> {
-  const [source, events] = [files.find((file) => workbench.isSource(file)), files.find((file) => !workbench.isSource(file))];
-  if (source) {
-    clearNotice();
-    await workbench.loadSource(source);
-    results.linkEditor(source.name);
-    if ([...results.recording.lanes.values()].some(({ target }) => results.isInEditor(target.source.file))) results.pacer.now();
-    else void jobs.clear(workbench.program.language);
-  }
-  if (events) await jobs.read(events, workbench.droppedName);
+function launch(job: "run" | "compare"): void {
+  const program = workbench.takeProgram();
+  if (program) void jobs[job](program, workbench.example?.subject);
 }
 
 const complain = (error: Error) => notify(error.message);
-const chooser = byId<HTMLInputElement>("file");
+const open = (found: FoundFile[]) => openFiles(found, workbench, results, jobs);
 
-byId("run").addEventListener("click", () => jobs.run(workbench.program));
+byId("run").addEventListener("click", () => launch("run"));
 byId("stop").addEventListener("click", () => jobs.stop());
-byId("compare").addEventListener("click", () => jobs.compare(workbench.program));
+byId("compare").addEventListener("click", () => launch("compare"));
 byId("share").addEventListener("click", () => workbench.share().catch(complain));
-byId("open").addEventListener("click", () => chooser.click());
-chooser.addEventListener("change", () => {
-  open([...(chooser.files ?? [])]).catch(complain);
-  chooser.value = "";
-});
+for (const bar of document.querySelectorAll<HTMLElement>(".splitter")) makeSplitter(bar);
+
+for (const kind of ["file", "folder"]) {
+  const chooser = byId<HTMLInputElement>(kind);
+  byId(`open-${kind}`).addEventListener("click", () => chooser.click());
+  chooser.addEventListener("change", () => {
+    open(chosenFiles(chooser)).catch(complain);
+    chooser.value = "";
+  });
+}
 
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  void jobs.run(workbench.program);
+  launch("run");
 });
 
 // These capture, since the editor would otherwise paste a dropped file's text.
@@ -56,7 +53,7 @@ for (const type of ["dragover", "dragleave", "drop"] as const) {
     event.preventDefault();
     event.stopPropagation();
     document.body.classList.toggle("dropping", type === "dragover");
-    if (type === "drop") open([...event.dataTransfer.files]).catch(complain);
+    if (type === "drop") droppedFiles(event.dataTransfer).then(open).catch(complain);
   };
   addEventListener(type, onDrag, true);
 }

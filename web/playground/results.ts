@@ -1,14 +1,12 @@
-// The views of one recording, and what is selected in them.
+// One recording with its sources and its selection, and the views of them.
 
-import type { Position } from "../lib/events.ts";
 import type { LineNote } from "./model/line-notes.ts";
 import { Recording } from "./model/recording.ts";
-import { mostTelling } from "./model/tree-diff.ts";
-import type { Compilation, Moment } from "./model/types.ts";
-import { baseName, sourceOf } from "./model/wording.ts";
+import { type Choice, Selection } from "./model/selection.ts";
+import { type Source, Sources } from "./model/sources.ts";
+import { plural } from "./model/wording.ts";
 import { ComparisonView } from "./views/comparison.ts";
 import { byId } from "./views/dom.ts";
-import type { Editor } from "./views/editor.ts";
 import { Inlining } from "./views/inlining.ts";
 import { Inspector } from "./views/inspector.ts";
 import { Listing } from "./views/listing.ts";
@@ -16,121 +14,139 @@ import { Nodes } from "./views/nodes.ts";
 import { notify } from "./views/notice.ts";
 import { Output } from "./views/output.ts";
 import { Pacer } from "./views/pacer.ts";
-import { Profile } from "./views/profile.ts";
-import type { Actions, Scene } from "./views/scene.ts";
+import { ProfileView } from "./views/profile/index.ts";
+import type { Origin, Scene } from "./views/scene.ts";
+import { SourcePane, type SourcePaneOptions } from "./views/source-pane.ts";
 import { Timeline } from "./views/timeline/index.ts";
 import type { Batch } from "./worker/protocol.ts";
+
+/** What is about to be recorded. */
+export interface Start {
+  origin: Origin;
+  /** What the page runs, unless the events come from a file. */
+  program?: Source;
+  /** The name of the function to open on. */
+  subject?: string;
+}
 
 export class Results {
   readonly comparison: ComparisonView;
   readonly inspector: Inspector;
   readonly pacer = new Pacer(() => this.#draw());
+  readonly sources = new Sources();
   recording = new Recording();
-  droppedEvents = 0;
 
-  readonly #editor: Editor;
+  readonly #pane: SourcePane;
   readonly #timeline: Timeline;
   readonly #output = new Output(byId("output"));
-  /** The name by which events know the editor's text, if they do. */
-  #editorFile: string | undefined;
+  #selection = new Selection(this.recording);
+  #revision = 0;
+  #origin: Origin = "run";
   #isLive = false;
+  /** Why the events ended early, if they did. */
+  #cutShort: string | undefined;
   #error: LineNote[] = [];
-  #compilation: Compilation | undefined;
-  #moment: Moment | undefined;
 
-  constructor(editor: Editor, onCompare: () => void) {
-    const actions: Actions = {
-      reveal: (position) => this.#reveal(position),
-      selectMoment: (moment) => {
-        [this.#moment, this.#compilation] = [moment, moment.compilation ?? this.#compilation];
-        this.pacer.now();
-        this.#reveal(sourceOf(moment));
-      },
-      selectCompilation: (compilation) => {
-        this.#compilation = compilation;
-        this.pacer.now();
-      },
-    };
-    this.#editor = editor;
-    this.#timeline = new Timeline(byId("timeline"), actions);
-    this.comparison = new ComparisonView(actions, onCompare);
-    this.inspector = new Inspector(byId("inspector"), actions, [
-      { id: "tree", label: "Inlining tree", view: new Inlining(actions), showsCompilation: true },
-      { id: "nodes", label: "Nodes", view: new Nodes(actions) },
-      { id: "ir", label: "IR", view: new Listing(actions, { recorded: "Recorded", optimized: "Optimized" }), showsCompilation: true },
-      { id: "code", label: "Wasm", view: new Listing(actions, { code: "Wasm" }), showsCompilation: true },
-      { id: "profile", label: "Profile", view: new Profile(actions) },
+  constructor(editing: Omit<SourcePaneOptions, "choose">, onCompare: () => void) {
+    const choose = (choice: Choice) => this.#choose(choice);
+    this.#pane = new SourcePane({ ...editing, choose });
+    this.#timeline = new Timeline(byId("timeline"), choose);
+    this.comparison = new ComparisonView(choose, onCompare);
+    this.inspector = new Inspector(byId("inspector"), choose, [
+      { id: "tree", label: "Inlining tree", view: new Inlining(choose), showsCompilation: true },
+      { id: "nodes", label: "Nodes", view: new Nodes(choose) },
+      { id: "ir", label: "IR", view: new Listing(choose, { recorded: "Recorded", optimized: "Optimized" }), showsCompilation: true },
+      { id: "code", label: "Wasm", view: new Listing(choose, { code: "Wasm" }), showsCompilation: true },
+      { id: "profile", label: "Profile", view: new ProfileView(choose) },
       { id: "comparison", label: "Comparison", view: this.comparison },
     ]);
   }
 
-  reset(isLive: boolean): void {
-    [this.recording, this.droppedEvents, this.#isLive] = [new Recording(), 0, isLive];
-    [this.#error, this.#compilation, this.#moment] = [[], undefined, undefined];
+  /** Empties the views, for events that are about to come if there is a `start`. */
+  reset(start?: Start): void {
+    this.recording = new Recording();
+    this.#selection = new Selection(this.recording, start?.subject);
+    this.#origin = start?.origin ?? "run";
+    this.#isLive = start !== undefined;
+    this.#cutShort = undefined;
+    this.#error = [];
+    this.sources.begin(start?.program);
     this.#output.clear();
     this.comparison.show(undefined);
-    this.inspector.markLine(undefined, false);
     this.pacer.now();
   }
 
-  /** Says that the editor holds this file, or none that events could name. */
-  linkEditor(file: string | undefined): void {
-    this.#editorFile = file;
-    this.#editor.setBaseline();
-  }
-
-  receive({ events, droppedEvents, output, skipsOutput }: Batch): void {
+  receive({ events, droppedEvents, unlistedExits, output, skipsOutput }: Batch): void {
     for (const event of events) this.recording.add(event);
-    this.droppedEvents = droppedEvents;
+    this.recording.droppedEvents += droppedEvents;
+    this.recording.countUnlistedExits(unlistedExits);
     this.#output.append(output, skipsOutput);
     this.pacer.soon();
   }
 
   fail(message: string, line: number | undefined): void {
+    const file = this.sources.programFile;
     this.#output.fail(message);
-    if (line === undefined) return;
-    this.#error = [{ line, kind: "error", text: message.replace(/^[^:\s]*:\d+: /, "").slice(0, 200) }];
-    this.#editor.reveal(line);
+    if (line === undefined || file === undefined) return;
+    this.#error = [{ line, kind: "error", text: message.replace(/^([^:\s]*:\d+: )+/, "").slice(0, 200) }];
+    this.#pane.reveal({ file, line });
   }
 
-  finish(): void {
+  /** `cutShort` says why the events end before the run did. */
+  finish(cutShort?: string): void {
     this.#isLive = false;
+    this.#cutShort = cutShort;
+    this.sources.link(this.recording.functions);
+    this.#revision++;
     this.pacer.now();
+    if (this.#origin === "file") this.#revealSelected();
   }
 
-  isInEditor(file: string): boolean {
-    return baseName(file) === this.#editorFile;
+  /** The program's editor stays in sight if it holds the one that was added. */
+  addSources(sources: Source[]): void {
+    this.sources.add(sources);
+    this.sources.link(this.recording.functions);
+    this.pacer.now();
+    this.#pane.showProgram();
+    const { guest } = this.#selection.current;
+    const selectedSource = guest && this.sources.of(guest.source.file);
+    if (sources.some((source) => source === selectedSource)) this.#revealSelected();
   }
 
-  #reveal({ file, line }: Position): void {
-    if (!this.isInEditor(file)) return notify(`That is line ${line} of ${file}. Drop that file on the page to see it here.`, "news");
-    this.#editor.reveal(line);
-    this.inspector.markLine(line, false);
+  #choose(choice: Choice): void {
+    this.#selection.choose(choice);
+    this.#revision++;
+    this.pacer.now();
+    if (choice.kind === "line" || this.#revealSelected() || choice.kind !== "detail") return;
+    notify(`That is line ${choice.position.line} of ${choice.position.file}. Drop that file on the page to see it here.`, "news");
+  }
+
+  /** Says whether the page has the source. */
+  #revealSelected(): boolean {
+    const { position, guest } = this.#selection.current;
+    const place = position ?? guest?.source;
+    return place !== undefined && this.#pane.reveal(place);
+  }
+
+  get #shortfall(): string | undefined {
+    const { droppedEvents } = this.recording;
+    if (this.#cutShort !== undefined || droppedEvents === 0) return this.#cutShort;
+    return `${plural(droppedEvents, "event")} came past the limit, so the lanes and the counts stop early. The profile’s times are whole.`;
   }
 
   #draw(): void {
-    const { recording } = this;
-    const compilation = this.#compilation ?? mostTelling(recording.compilations);
     const scene: Scene = {
-      recording,
+      recording: this.recording,
+      origin: this.#origin,
       isLive: this.#isLive,
-      compilation,
-      isChosen: this.#compilation !== undefined,
-      moment: this.#moment ?? firstTelling(recording.notable, compilation),
-      textOf: ({ file, line }) => (this.isInEditor(file) ? this.#editor.textOf(line) : undefined),
+      shortfall: this.#shortfall,
+      sources: this.sources,
+      selected: this.#selection.current,
+      revision: this.#revision,
     };
     this.#output.update();
     this.#timeline.update(scene);
     this.inspector.update(scene);
-    this.#editor.showNotes([...this.#error, ...recording.notes.list((file) => this.isInEditor(file))]);
+    this.#pane.update(scene, this.#error);
   }
-}
-
-/** A failed guard or an invalidation, or else a split, or else the compilation that is shown. */
-function firstTelling(moments: Moment[], compilation: Compilation | undefined): Moment | undefined {
-  return (
-    moments.find((moment) => moment.event.event === "opt invalidated" || moment.exit) ??
-    moments.find(({ event }) => event.event === "split") ??
-    moments.find((moment) => moment.compilation === compilation)
-  );
 }

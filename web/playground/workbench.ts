@@ -1,7 +1,8 @@
 // The program being worked on: its language, text and settings, and how it is opened, kept and shared.
 
-import { blankTemplate, examplesOf, exampleTemplate, headingOf, linkTemplate, menuGroups, REFUSALS, type Template } from "./catalog.ts";
+import { blankTemplate, examplesOf, exampleTemplate, headingOf, linkTemplate, menuGroups, REFUSALS, settingsNews, type Template } from "./catalog.ts";
 import type { Example, Language, Program } from "./languages/language.ts";
+import type { Source } from "./model/sources.ts";
 import { type Draft, isSameDraft } from "./state/draft.ts";
 import { Library } from "./state/library.ts";
 import { decodeLink, encodeLink } from "./state/link.ts";
@@ -10,23 +11,20 @@ import { catchUpAfterReload, forgetOpen, recallOpen, rememberOpen, showLink } fr
 import { askName, confirmDeletion } from "./views/dialog.ts";
 import { byId, phrase, redraw } from "./views/dom.ts";
 import { Editor, type Snapshot } from "./views/editor.ts";
+import { InputBox } from "./views/input.ts";
 import { notify } from "./views/notice.ts";
 import { ProgramMenus } from "./views/program-menus.ts";
 import { SettingsForm } from "./views/settings.ts";
 
-interface Listeners {
-  /** Another program has taken the editor's place. */
-  onReplace(example: Example | undefined): void;
-  onCursor(): void;
-}
+/** Another program has taken the editor's place. */
+type OnReplace = (example: Example | undefined) => void;
 
 export class Workbench {
   readonly editor: Editor;
-  /** The name of the dropped file that the editor holds, if it holds one. */
-  droppedName: string | undefined;
 
   readonly #languages: [Language, ...Language[]];
-  readonly #listeners: Listeners;
+  readonly #onReplace: OnReplace;
+  readonly #input = new InputBox();
   readonly #form = new SettingsForm(byId("settings"), byId("settings-count"), () => this.#keep());
   readonly #menus: ProgramMenus;
   readonly #library: Library;
@@ -36,19 +34,19 @@ export class Workbench {
   /** What is open while none of the user's programs is. */
   #template: Template;
 
-  constructor(languages: [Language, ...Language[]], listeners: Listeners) {
+  constructor(languages: [Language, ...Language[]], onReplace: OnReplace) {
     this.#languages = languages;
-    this.#listeners = listeners;
+    this.#onReplace = onReplace;
     this.#language = languages[0];
     this.#template = blankTemplate(languages[0]);
     this.#library = new Library(new ProgramStorage(languages.map(({ id }) => id)), {
       onCopy: (original, copy) => notify(`“${original.name}” was changed in another tab, so this tab's version is now “${copy.name}”.`, "news"),
       onRefusal: (refusal) => notify(REFUSALS[refusal]),
     });
-    this.editor = new Editor(byId("editor"), { onEdit: () => this.#keep(), onCursor: listeners.onCursor });
+    this.editor = new Editor(byId("editor"), { onEdit: () => this.#keep() });
     this.#menus = new ProgramMenus(languages, {
       onLanguage: (language) => this.#changeLanguage(language),
-      onChoose: (key) => this.#choose(this.#find(key) ?? this.#fallback()),
+      onChoose: (key) => this.#switchTo(this.#find(key) ?? this.#fallback()),
       onNew: () => this.#startBlank(),
       onRename: () => void this.#rename(),
       onDelete: () => void this.#delete(),
@@ -59,8 +57,21 @@ export class Workbench {
     addEventListener("beforeunload", (event) => this.#warnIfUnsaved(event));
   }
 
-  get program(): Program {
-    return { ...this.#draft, fileName: this.#language.fileName };
+  get language(): Language {
+    return this.#language;
+  }
+
+  /** The example whose text the editor holds, if there is one. */
+  get example(): Example | undefined {
+    const { text } = this.editor;
+    return this.#language.examples.find(({ source }) => source === text);
+  }
+
+  /** The program to run. While a setting is invalid there is none, and the form shows which. */
+  takeProgram(): Program | undefined {
+    if (!this.#form.check()) return undefined;
+    this.editor.setBaseline();
+    return { ...this.#draft, fileName: this.#language.fileName, input: this.#input.text };
   }
 
   /** Opens what this tab had open, or else the link in the address, or else the fallback. Runs nothing. */
@@ -78,18 +89,17 @@ export class Workbench {
     }
   }
 
-  isSource(file: File): boolean {
-    return this.#languageOf(file) !== undefined;
+  /** A file is source if it has a language. */
+  languageOf(path: string): Language | undefined {
+    return this.#languages.find(({ fileName }) => path.endsWith(fileName.slice(fileName.lastIndexOf("."))));
   }
 
   /** The file becomes one of the user's programs, unless it is one already. It takes the settings in force. */
-  async loadSource(file: File): Promise<void> {
-    const source = await file.text();
-    const draft = { ...this.#draft, language: (this.#languageOf(file) ?? this.#language).id, source };
-    const known = this.#library.list().find((program) => program.name.startsWith(file.name) && isSameDraft(program.draft, draft));
+  loadSource({ path, text }: Source): void {
+    const draft = { ...this.#draft, language: (this.languageOf(path) ?? this.#language).id, source: text };
+    const known = this.#library.list().find((program) => program.name.startsWith(path) && isSameDraft(program.draft, draft));
     this.#load(known ?? { ...blankTemplate(this.#language), draft });
-    if (!known) this.#library.add(file.name, draft);
-    this.droppedName = file.name;
+    if (!known) this.#library.add(path, draft);
     this.#remember();
     this.#show();
   }
@@ -106,16 +116,6 @@ export class Workbench {
 
   get #draft(): Draft {
     return { language: this.#language.id, source: this.editor.text, settings: this.#form.settings };
-  }
-
-  /** The example whose text the editor holds, if there is one. */
-  get #example(): Example | undefined {
-    const { text } = this.editor;
-    return this.#language.examples.find(({ source }) => source === text);
-  }
-
-  #languageOf({ name }: File): Language | undefined {
-    return this.#languages.find(({ fileName }) => name.endsWith(fileName.slice(fileName.lastIndexOf("."))));
   }
 
   #find(key: string | undefined): OwnProgram | Template | undefined {
@@ -136,15 +136,14 @@ export class Workbench {
 
   /** The user's own text stays, since it may have been pasted before its language was chosen. */
   #changeLanguage(language: Language): void {
-    if (this.#example) return this.#choose(exampleTemplate(language, language.examples[0]));
+    if (this.example) return this.#switchTo(exampleTemplate(language, language.examples[0]));
     this.#setLanguage(language);
-    this.droppedName = undefined;
     this.#keep();
-    this.#listeners.onReplace(undefined);
+    this.#onReplace(undefined);
   }
 
   #startBlank(): void {
-    this.#choose(blankTemplate(this.#language));
+    this.#switchTo(blankTemplate(this.#language));
     this.editor.focus();
   }
 
@@ -165,6 +164,13 @@ export class Workbench {
     else notify(`“${program.name}” was not deleted, since another tab has just changed it.`);
   }
 
+  /** As the user's choice. An example brings its own settings, which is easy to miss. */
+  #switchTo(chosen: OwnProgram | Template): void {
+    const news = "revision" in chosen ? undefined : settingsNews(chosen, this.#form.settings);
+    this.#choose(chosen);
+    if (news) notify(news, "news");
+  }
+
   #choose(chosen: OwnProgram | Template): void {
     this.#replace(chosen);
     this.#remember();
@@ -173,7 +179,7 @@ export class Workbench {
   #replace(chosen: OwnProgram | Template): void {
     this.#load(chosen);
     this.#show();
-    this.#listeners.onReplace(this.#example);
+    this.#onReplace(this.example);
   }
 
   /** Puts a program in the editor. It saves nothing: only an edit does. */
@@ -189,7 +195,6 @@ export class Workbench {
     this.editor.load(draft.source, isOwn ? this.#snapshots.get(chosen.key) : undefined);
     this.#setLanguage(language);
     this.#form.settings = draft.settings;
-    this.droppedName = undefined;
   }
 
   /** Saves at once, so that nothing is left to do when the page closes. */
@@ -221,8 +226,9 @@ export class Workbench {
     const { current } = this.#library;
     const heading = current ? headingOf(current, this.#library.stateOf(current)) : this.#template;
     this.#menus.show(this.#language, menuGroups(this.#library, this.#languages), heading);
-    const { name, command } = this.#language;
-    const lesson = this.#example?.lesson ?? `Your own ${name}. A function is compiled once it is hot, so call it a few thousand times. You can also drop a file from \`${command} --events=FILE\` on this page.`;
+    const { name, command, inputPattern } = this.#language;
+    this.#input.follow(this.editor.text, inputPattern);
+    const lesson = this.example?.lesson ?? `Your own ${name}. A function is compiled once it is hot, so call it a few thousand times. You can also drop a file from \`${command} --events=FILE\` on this page.`;
     redraw(byId("lesson"), phrase(lesson.split("`").map((part, index) => (index % 2 === 1 ? { code: part } : part))));
   }
 }

@@ -11,6 +11,8 @@ export interface Example {
   lesson: string;
   source: string;
   settings?: Settings;
+  /** The name of the function that the lesson is about, which the views open on. */
+  subject: string;
   /** The tab that shows the lesson best, if that is not the inlining tree. */
   tab?: "nodes" | "ir";
 }
@@ -24,6 +26,8 @@ export interface Language {
   /** The name under which the editor's text runs. Dropped files with its extension are source. */
   fileName: string;
   highlighting: Extension;
+  /** What a program that reads standard input has in its text, if the language can read. */
+  inputPattern?: RegExp;
   examples: [Example, ...Example[]];
 }
 
@@ -32,6 +36,14 @@ export interface Program {
   fileName: string;
   source: string;
   settings: Settings;
+  /** Its standard input. */
+  input: string;
+}
+
+/** What a run records besides its events. Both take time. */
+export interface Extras {
+  listings: boolean;
+  profile: boolean;
 }
 
 export interface Sinks {
@@ -47,7 +59,7 @@ export type Outcome = { time: number } & (
 /** The half that the Worker loads. */
 export interface Runner {
   /** Runs a program in a fresh engine. */
-  run(program: Program, wantsListings: boolean, sinks: Sinks, signal: AbortSignal): Promise<Outcome>;
+  run(program: Program, extras: Extras, sinks: Sinks, signal: AbortSignal): Promise<Outcome>;
   /** A short program that gets compiled. */
   warmUp: string;
   /** Whether a run never lets the Worker read its messages, so that only ending the Worker stops it. */
@@ -57,8 +69,11 @@ export interface Runner {
 /** A program that hoards memory gets an error, before the browser ends the whole tab. */
 export const MEMORY_LIMIT = 1 << 30;
 
-/** The line of an error that reads `file:line: message`, if it is in this file. */
+/**
+ * The line of an error that reads `file:line: message`, if it is in this file. An error that was passed on, as from a
+ * coroutine, has a place in front for each step, and the last is where it arose.
+ */
 export function lineNamedBy(message: string, fileName: string): number | undefined {
-  if (!message.startsWith(`${fileName}:`)) return undefined;
-  return Number.parseInt(message.slice(fileName.length + 1), 10) || undefined;
+  const places = [...message.matchAll(/([^:\s]+):(\d+): /gy)];
+  return Number(places.findLast(([, file]) => file === fileName)?.[2]) || undefined;
 }

@@ -1,7 +1,7 @@
 // The same program under two settings.
 
 import type { Outcome } from "../languages/language.ts";
-import type { Settings } from "../state/settings.ts";
+import { isSameInEffect, type Settings } from "../state/settings.ts";
 import type { Recording } from "./recording.ts";
 
 /** Each is laid over the page's settings. */
@@ -23,38 +23,76 @@ export interface Trial {
 
 export interface Side {
   variant: string;
-  /** Its fastest so far. */
+  settings: Settings;
+  /** Its first, or the one that failed. */
   trial?: Trial;
+  /** Of the trials that finished, in milliseconds. */
+  times: number[];
 }
 
 export interface Comparison {
   sides: Side[];
-  rounds: number;
   isLive: boolean;
 }
 
-const MAX_ROUNDS = 3;
-/** In milliseconds. No further round starts once the trials have taken this long. */
-const TIME_FOR_ROUNDS = 1500;
+export type Finding = { kind: "winner"; side: Side; ratio: number } | { kind: "same settings" | "too few" | "within noise" };
 
-/** Short trials are repeated, because the browser optimizes the engine itself as it runs. */
+/** With fewer rounds, only a wide gap is believed. */
+const ENOUGH_ROUNDS = 5;
+const MAX_ROUNDS = 9;
+/** In milliseconds. After this long, rounds go on only while there are too few to tell. */
+const TIME_FOR_ROUNDS = 1500;
+/** How far apart the two sides' ranges must lie, as a ratio, with enough rounds and with fewer. */
+const [MARGIN, WIDE_MARGIN] = [1.1, 2];
+/** In milliseconds. A browser's clock cannot tell smaller gaps. */
+const MIN_GAP = 1;
+
+export function newComparison(variants: string[], base: Settings): Comparison {
+  const sides = variants.map((variant) => ({ variant, settings: { ...base, ...VARIANTS[variant] }, times: [] }));
+  return { sides, isLive: true };
+}
+
+/** The sides take turns to go first, because the browser optimizes the engine itself as it runs. */
 export async function compare(
-  comparison: Comparison,
+  { sides }: Comparison,
   attempt: (settings: Settings) => Promise<Trial>,
   onChange: () => void,
   signal: AbortSignal,
 ): Promise<void> {
-  let spent = 0;
-  const goesOn = () => comparison.sides.every(({ trial }) => (trial?.outcome.kind ?? "finished") === "finished");
-  while (comparison.rounds < MAX_ROUNDS && spent < TIME_FOR_ROUNDS && goesOn()) {
-    for (const side of comparison.sides) {
+  for (let round = 0; needsRound(sides, round); round++) {
+    for (const side of round % 2 === 0 ? sides : sides.toReversed()) {
       if (signal.aborted) return;
-      const trial = await attempt(VARIANTS[side.variant] ?? {});
-      spent += trial.outcome.time;
-      const isBetter = trial.outcome.kind === "finished" && trial.outcome.time < (side.trial?.outcome.time ?? 0);
-      if (!side.trial || isBetter) side.trial = trial;
+      const trial = await attempt(side.settings);
+      if (trial.outcome.kind === "finished") side.times.push(trial.outcome.time);
+      if (!side.trial || trial.outcome.kind === "failed") side.trial = trial;
       onChange();
     }
-    if (!signal.aborted) comparison.rounds++;
   }
+}
+
+function needsRound(sides: Side[], done: number): boolean {
+  if (done >= MAX_ROUNDS || sides.some(({ times }) => times.length < done)) return false;
+  const spent = sides.flatMap(({ times }) => times).reduce((sum, time) => sum + time, 0);
+  return spent < TIME_FOR_ROUNDS || (done < ENOUGH_ROUNDS && findingOf(sides).kind !== "winner");
+}
+
+export function median(times: number[]): number {
+  const sorted = times.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
+}
+
+/** A side wins only if its slow runs clearly beat the other's fastest. */
+export function findingOf(sides: Side[]): Finding {
+  const [fast, slow] = sides.toSorted((a, b) => median(a.times) - median(b.times));
+  const rounds = Math.min(...sides.map(({ times }) => times.length));
+  if (!fast || !slow || rounds < 2) return { kind: "too few" };
+  if (isSameInEffect(fast.settings, slow.settings)) return { kind: "same settings" };
+  const hasEnough = rounds >= ENOUGH_ROUNDS;
+  // Among enough runs, one that the machine held up is forgiven.
+  const slowestOfFast = fast.times.toSorted((a, b) => b - a)[hasEnough ? 1 : 0] ?? 0;
+  const fastestOfSlow = Math.min(...slow.times);
+  const isClear = fastestOfSlow >= slowestOfFast * (hasEnough ? MARGIN : WIDE_MARGIN) && fastestOfSlow - slowestOfFast >= MIN_GAP;
+  const ratio = median(slow.times) / median(fast.times);
+  return isClear && Number.isFinite(ratio) ? { kind: "winner", side: fast, ratio } : { kind: "within noise" };
 }

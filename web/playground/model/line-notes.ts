@@ -33,9 +33,8 @@ export class LineNotes {
     }
   }
 
-  /** The notes on the files that `isShown` picks. */
-  list(isShown: (file: string) => boolean): LineNote[] {
-    const lines = [...this.#files].flatMap(([file, it]) => (isShown(file) ? [...it] : []));
+  list(file: string): LineNote[] {
+    const lines = [...(this.#files.get(file) ?? [])];
     return lines.flatMap(([line, kinds]) =>
       [...kinds].flatMap(([kind, all]) => {
         // A node passes through polymorphic on its way.

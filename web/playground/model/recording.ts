@@ -2,14 +2,17 @@
 // time, apart from the functions that a compilation has inlined.
 
 import type * as Events from "../../lib/events.ts";
+import { isRoutineExit } from "./exits.ts";
+import { extend, Functions } from "./functions.ts";
 import { LineNotes } from "./line-notes.ts";
-import type { Call, Compilation, Lane, Moment, MomentEvent, Sample, Tier } from "./types.ts";
+import { Profile } from "./profile.ts";
+import type { Call, Compilation, Inliner, Lane, Moment, MomentEvent, Progress, Tier } from "./types.ts";
 
 /** Browsers round their clocks, so events are kept this far apart, in milliseconds, to keep their order. */
 const TICK = 1e-4;
-const FAILED_SPECULATIONS = new Set(["guard missed", "cold branch", "new callee", "value count"]);
 
 const chainKey = (lines: number[]) => lines.join(">");
+const siteKey = ({ level, site, callee }: Events.GreedySiteEvent | Events.InlineDecisionEvent) => `${level} ${site.file}:${site.line} ${callee.name}`;
 
 export class Recording {
   readonly lanes = new Map<number, Lane>();
@@ -17,16 +20,25 @@ export class Recording {
   readonly moments: Moment[] = [];
   /** The moments that are not routine. */
   readonly notable: Moment[] = [];
-  readonly samples: Sample[] = [];
+  readonly progress: Progress[] = [];
+  readonly functions = new Functions();
+  readonly profile = new Profile(this.functions);
   readonly notes = new LineNotes();
   /** The file of the first function that ran. */
   mainFile = "";
   eventCount = 0;
   /** Times count from the first event. */
   duration = 0;
+  /** Whether it ends with the totals, as a run does unless it is killed. */
+  endsWithTotals = false;
+  /** How many events came past the limit, apart from routine exits. */
+  droppedEvents = 0;
+  /** How many routine exits were counted and not kept. */
+  unlistedExits = 0;
 
+  #inliner: Inliner = "tree";
   #origin = 0;
-  /** Whether code was installed since the last sample. */
+  /** Whether code was installed since the last report of progress. */
   #hasInstalled = false;
   /** The calls that lead to the latest decision of the tree that is arriving. */
   #path: Call[] = [];
@@ -38,14 +50,25 @@ export class Recording {
     else this.duration = Math.max(this.duration + TICK, event.time - this.#origin);
     const lane = this.#laneOf(event.target);
     this.notes.add(event);
+    if (event.event !== "samples") this.endsWithTotals = event.event === "summary";
     switch (event.event) {
       case "progress":
-        return this.#sample(lane, event.work);
+        return this.#advance(event.work);
+      case "samples":
+        return this.profile.add(event);
       case "nodes":
+        for (const { source } of event.nodes) extend(lane.guest, source.line);
         return void (lane.nodes = event.nodes);
       case "summary":
         return void (lane.summary = event);
+      case "inlined":
+      case "remaining":
+        this.#inliner = "greedy";
+        return void lane.frequencies.set(siteKey(event), event.calls / Math.max(1, event.window));
+      case "not inlining":
+        return void (this.#inliner = "graph");
       case "inlining":
+        this.#inliner = "graph";
         return void this.#verdicts.set(chainKey(event.chain.map(({ source }) => source.line)), event.reason);
       case "inline start":
         return this.#begin(lane, event.size.nodes);
@@ -75,33 +98,42 @@ export class Recording {
     }
   }
 
+  /** `counts` are by target. */
+  countUnlistedExits(counts: Map<number, number>): void {
+    for (const [id, count] of counts) {
+      const lane = this.lanes.get(id);
+      if (lane) lane.exits += count;
+      this.unlistedExits += count;
+    }
+  }
+
   #laneOf(target: Events.Target): Lane {
     let lane = this.lanes.get(target.id);
     if (!lane) {
+      const guest = this.functions.ofTarget(target);
       const spans: Lane["spans"] = [{ tier: "interpreted", from: this.duration }];
-      lane = { target, spans, moments: [], compilations: [], hosts: new Set(), time: 0, exits: 0, invalidations: 0 };
+      lane = { target, guest, spans, moments: [], compilations: [], hosts: new Set(), frequencies: new Map(), exits: 0, invalidations: 0 };
       this.lanes.set(target.id, lane);
+      guest.lanes.push(lane);
+      extend(guest, target.source.line);
     }
     return lane;
   }
 
-  #sample(lane: Lane, work: number): void {
-    const last = this.samples.at(-1) ?? { time: 0, work: 0 };
-    // Without work, the time went to the compiler.
-    if (work > last.work) lane.time += this.duration - last.time;
-    this.samples.push({ time: this.duration, work, isTurningPoint: this.#hasInstalled });
+  #advance(work: number): void {
+    this.progress.push({ time: this.duration, work, isTurningPoint: this.#hasInstalled });
     this.#hasInstalled = false;
   }
 
   /** The engine reports progress just before it starts on a compilation or drops code. */
   #turningPoint(): number {
-    const sample = this.samples.at(-1);
-    if (sample) sample.isTurningPoint = true;
-    return sample?.time ?? this.duration;
+    const report = this.progress.at(-1);
+    if (report) report.isTurningPoint = true;
+    return report?.time ?? this.duration;
   }
 
   #mark(lane: Lane, event: MomentEvent): Moment {
-    const isRoutine = event.event === "exit" && !FAILED_SPECULATIONS.has(event.reason);
+    const isRoutine = isRoutineExit(event);
     const moment = { event, time: this.duration, isRoutine, lane, compilation: lane.compilations.at(-1) };
     lane.moments.push(moment);
     this.moments.push(moment);
@@ -114,6 +146,7 @@ export class Recording {
       lane,
       number: lane.compilations.length + 1,
       time: this.duration,
+      inliner: this.#inliner,
       ownNodes,
       totalNodes: ownNodes,
       calls: [],
@@ -132,7 +165,10 @@ export class Recording {
   #decide(compilation: Compilation | undefined, decision: Events.InlineDecisionEvent): void {
     if (!compilation) return;
     this.#path.length = Math.max(0, Math.min(this.#path.length, decision.level - 1));
-    const call: Call = { decision, reason: decision.reason, children: [] };
+    // The greedy inliner counts calls afresh in each round, so only its own events have the frequency right.
+    const measured = compilation.lane.frequencies.get(siteKey(decision));
+    const score = measured === undefined ? decision.score : measured / Math.max(1, decision.ownNodes);
+    const call: Call = { decision, reason: decision.reason, frequency: measured ?? decision.frequency, score, children: [] };
     (this.#path.at(-1)?.children ?? compilation.calls).push(call);
     this.#path.push(call);
     compilation.callCount++;

@@ -1,6 +1,6 @@
 // Work per second, from the engine's running total.
 
-import type { Sample } from "./types.ts";
+import type { Progress } from "./types.ts";
 
 /** In milliseconds. A browser's clock is too coarse to time anything shorter. */
 const MIN_INTERVAL = 0.15;
@@ -13,16 +13,16 @@ export interface Rate {
   perSecond: number;
 }
 
-/** Joins samples into steps. `widthOf` gives an interval's pixels. */
-export function rates(samples: Sample[], widthOf: (from: number, to: number) => number): Rate[] {
+/** Joins reports into steps. `widthOf` gives an interval's pixels. */
+export function rates(reports: Progress[], widthOf: (from: number, to: number) => number): Rate[] {
   const found: Rate[] = [];
-  let last: Sample = { time: 0, work: 0 };
-  for (const sample of samples) {
-    const elapsed = sample.time - last.time;
-    const least = sample.isTurningPoint || sample === samples.at(-1) ? MIN_PIXELS : STEP_PIXELS;
-    if (elapsed < MIN_INTERVAL || widthOf(last.time, sample.time) < least) continue;
-    found.push({ from: last.time, to: sample.time, perSecond: (Math.max(0, sample.work - last.work) / elapsed) * 1000 });
-    last = sample;
+  let last: Progress = { time: 0, work: 0 };
+  for (const report of reports) {
+    const elapsed = report.time - last.time;
+    const least = report.isTurningPoint || report === reports.at(-1) ? MIN_PIXELS : STEP_PIXELS;
+    if (elapsed < MIN_INTERVAL || widthOf(last.time, report.time) < least) continue;
+    found.push({ from: last.time, to: report.time, perSecond: (Math.max(0, report.work - last.work) / elapsed) * 1000 });
+    last = report;
   }
   return found;
 }

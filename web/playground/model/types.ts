@@ -12,9 +12,24 @@ export interface Span {
   compilation?: Compilation;
 }
 
+/** A function as the source has it. */
+export interface GuestFunction {
+  /** The same in every run of the program. */
+  key: string;
+  name: string;
+  source: Events.Position;
+  /** The last line that is known to be in it. */
+  lastLine: number;
+  /** Its own first, and then those of its copies and loops. */
+  lanes: Lane[];
+}
+
+export type Inliner = "tree" | "greedy" | "graph";
+
 /** A call target's life. */
 export interface Lane {
   target: Events.Target;
+  guest: GuestFunction;
   spans: Span[];
   moments: Moment[];
   compilations: Compilation[];
@@ -25,8 +40,8 @@ export interface Lane {
   /** The latest state of its nodes. */
   nodes?: Events.NodeState[];
   summary?: Events.SummaryEvent;
-  /** The time between samples that found it running. */
-  time: number;
+  /** What the greedy inliner measured for the calls in it, by `siteKey`. */
+  frequencies: Map<string, number>;
   exits: number;
   invalidations: number;
 }
@@ -35,6 +50,9 @@ export interface Call {
   decision: Events.InlineDecisionEvent;
   /** Why it was inlined or refused, if the inliner says. */
   reason?: string;
+  /** The frequency and the score that the inliner went by. */
+  frequency: number;
+  score: number;
   children: Call[];
 }
 
@@ -43,6 +61,7 @@ export interface Compilation {
   /** From 1, within its lane. */
   number: number;
   time: number;
+  inliner: Inliner;
   ownNodes: number;
   totalNodes: number;
   calls: Call[];
@@ -76,7 +95,8 @@ export interface Moment {
   exit?: Events.ExitEvent;
 }
 
-export interface Sample {
+/** The engine's total of work at one time. */
+export interface Progress {
   time: number;
   work: number;
   /** Whether a compilation starts or ends here, or code is dropped. */

@@ -6,6 +6,9 @@ import type { Moment } from "./types.ts";
 /** Text, with the names from the program set apart. */
 export type Phrase = (string | { code: string })[];
 
+/** A target or a function. */
+type Named = Pick<Target, "name" | "source">;
+
 const code = (text: string) => ({ code: text });
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -21,6 +24,10 @@ export function formatTime(milliseconds: number): string {
   return milliseconds < 999.5 ? `${formatReal(Math.round(milliseconds * 100) / 100)} ms` : `${formatReal(milliseconds / 1000)} s`;
 }
 
+export function formatShare(share: number): string {
+  return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
+}
+
 export function plain(phrase: Phrase): string {
   return phrase.map((part) => (typeof part === "string" ? part : part.code)).join("");
 }
@@ -30,8 +37,15 @@ export function nameOf({ name, split }: Target): string {
 }
 
 /** The engine names a loop entry `name <loop@line>`, and a resume entry `name <resume@line>`. */
-export function isEntry({ name }: Target): boolean {
-  return /<(loop|resume)@\d+>$/.test(name);
+const ENTRY_NAME = /^(.*) <(?:loop|resume)@\d+>$/s;
+
+export function isEntry({ name }: Named): boolean {
+  return ENTRY_NAME.test(name);
+}
+
+/** The name of the function that an entry leads into. */
+export function entryOwner({ name }: Named): string | undefined {
+  return ENTRY_NAME.exec(name)?.[1];
 }
 
 export function placeOf({ file, line }: Position, mainFile: string): string {
@@ -42,8 +56,14 @@ export function baseName(file: string): string {
   return file.split(/[/\\]/).at(-1) ?? file;
 }
 
+/** Where a function is, with its whole path if it is not in the main file. */
+export function homeOf({ source: { file, line } }: Named, mainFile: string): string {
+  if (line === 0) return file;
+  return file === mainFile ? `line ${line}` : `${file}:${line}`;
+}
+
 /** What follows a function's name, to tell it from others of that name. Line 0 is a whole file's code. */
-export function suffixOf(target: Target, mainFile: string): string {
+export function suffixOf(target: Named, mainFile: string): string {
   const { file, line } = target.source;
   if (line === 0) return file === mainFile ? "" : `:${baseName(file)}`;
   return isEntry(target) ? "" : `:${line}`;

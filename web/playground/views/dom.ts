@@ -58,12 +58,26 @@ export function setOptions(select: HTMLSelectElement, options: [value: string, l
   select.value = chosen;
 }
 
-/** Scrolls one box, and not the page, until an element in it shows. */
+/** Whether an element's start shows in a box. */
+export function isInSight(box: Element, element: Element): boolean {
+  const [outer, inner] = [box.getBoundingClientRect(), element.getBoundingClientRect()];
+  const [x, y] = [inner.left + Math.min(inner.width / 2, 60), inner.top + Math.min(inner.height / 2, 30)];
+  const fillsBox = inner.top <= outer.top && inner.bottom >= outer.bottom;
+  return x >= outer.left && x <= outer.right && (fillsBox || (y >= outer.top && y <= outer.bottom));
+}
+
+/** Scrolls one box and those in it, and not the page, until an element shows. */
 export function scrollWithin(box: Element, element: Element | null): void {
   if (!element) return;
-  const [outer, inner] = [box.getBoundingClientRect(), element.getBoundingClientRect()];
-  if (inner.top >= outer.top && inner.bottom <= outer.bottom) return;
-  box.scrollTop += inner.top - outer.top - Math.max(0, (outer.height - inner.height) / 2);
+  for (let parent = element.parentElement; parent && box.contains(parent); parent = parent.parentElement) {
+    const [outer, inner] = [parent.getBoundingClientRect(), element.getBoundingClientRect()];
+    if (inner.top < outer.top || inner.bottom > outer.bottom) {
+      parent.scrollTop += inner.top - outer.top - Math.max(0, (outer.height - inner.height) / 2);
+    }
+    if (inner.left < outer.left || inner.right > outer.right) {
+      parent.scrollLeft += inner.left - outer.left - Math.max(0, (outer.width - inner.width) / 2);
+    }
+  }
 }
 
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity, End: Infinity };

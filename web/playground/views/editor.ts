@@ -6,7 +6,9 @@ import { type ChangeDesc, Compartment, EditorState, type Extension } from "@code
 import { drawSelection, EditorView, highlightActiveLine, highlightActiveLineGutter, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { LineNote } from "../model/line-notes.ts";
+import type { LineShare } from "../model/profile.ts";
 import { lineNotes, setNotes } from "./editor-notes.ts";
+import { lineShares, setShares } from "./editor-shares.ts";
 
 const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.keyword, class: "token-keyword" },
@@ -16,15 +18,28 @@ const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.standard(tags.variableName), class: "token-builtin" },
 ]);
 
-interface Listeners {
-  onEdit(): void;
-  onCursor(): void;
+/** Centres a revealed line if it is out of sight. CodeMirror would scroll the page too, away from the view that was clicked. */
+const centring = EditorView.scrollHandler.of((view, { head }, { y }) => {
+  if (y !== "center") return false;
+  const { top, bottom } = view.lineBlockAt(head);
+  const { scrollTop, clientHeight } = view.scrollDOM;
+  const isInSight = top >= scrollTop && bottom + view.documentPadding.top <= scrollTop + clientHeight;
+  if (!isInSight) view.scrollDOM.scrollTop = (top + bottom - clientHeight) / 2;
+  return true;
+});
+
+interface Options {
+  isReadOnly?: boolean;
+  onEdit?(): void;
 }
 
 /** A text with its cursor and its undo history. */
 export type Snapshot = EditorState;
 
 export class Editor {
+  /** The user has put the cursor on this line. */
+  onCursor: ((line: number) => void) | undefined;
+
   readonly #view: EditorView;
   readonly #extensions: Extension;
   readonly #highlighting = new Compartment();
@@ -33,10 +48,12 @@ export class Editor {
   #changes: ChangeDesc | undefined;
   #shownNotes = "";
 
-  constructor(parent: HTMLElement, listeners: Listeners) {
+  constructor(parent: HTMLElement, { isReadOnly = false, onEdit }: Options) {
     this.#extensions = [
+      lineShares,
       lineNotes,
       lineNumbers(),
+      EditorState.readOnly.of(isReadOnly),
       history(),
       drawSelection(),
       indentOnInput(),
@@ -48,14 +65,16 @@ export class Editor {
       // The page takes Mod-Enter. Tab is left alone, so that it moves the focus on.
       keymap.of([...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap]),
       EditorView.lineWrapping,
+      centring,
       EditorView.contentAttributes.of({ "aria-label": "Source" }),
-      EditorView.updateListener.of(({ docChanged, selectionSet, changes }) => {
+      EditorView.updateListener.of(({ docChanged, transactions, changes }) => {
         if (docChanged) this.#changes = this.#changes?.composeDesc(changes) ?? changes;
-        if (docChanged) listeners.onEdit();
-        if (selectionSet && this.#view.hasFocus) listeners.onCursor();
+        if (docChanged) onEdit?.();
+        if (transactions.some((it) => it.isUserEvent("select"))) this.onCursor?.(this.#cursorLine);
       }),
     ];
     this.#view = new EditorView({ parent, extensions: this.#extensions });
+    this.#view.scrollDOM.addEventListener("click", (event) => this.#clickMargin(event));
   }
 
   get text(): string {
@@ -82,32 +101,41 @@ export class Editor {
     this.#view.focus();
   }
 
+  /** The text as it was when it was loaded or last run. */
+  get baseline(): string {
+    return this.#baseline.toString();
+  }
+
   /** Takes the present text for the one that events refer to. */
   setBaseline(): void {
     [this.#baseline, this.#changes, this.#shownNotes] = [this.#view.state.doc, undefined, ""];
-    this.showNotes([]);
+    this.annotate([], []);
   }
 
-  textOf(line: number): string | undefined {
-    return line >= 1 && line <= this.#baseline.lines ? this.#baseline.line(line).text : undefined;
-  }
-
-  get cursorLine(): number {
-    const { head } = this.#view.state.selection.main;
-    return this.#baseline.lineAt(this.#changes?.invertedDesc.mapPos(head) ?? head).number;
-  }
-
-  showNotes(notes: LineNote[]): void {
-    const key = JSON.stringify(notes);
+  annotate(notes: LineNote[], shares: LineShare[]): void {
+    const key = JSON.stringify([notes, shares]);
     if (key === this.#shownNotes) return;
     this.#shownNotes = key;
-    this.#view.dispatch({ effects: setNotes.of(notes.map((note) => ({ ...note, at: this.#startOf(note.line) }))) });
+    const place = <T extends { line: number }>(it: T) => ({ ...it, at: this.#startOf(it.line) });
+    this.#view.dispatch({ effects: [setNotes.of(notes.map(place)), setShares.of(shares.map(place))] });
   }
 
   /** Moves the cursor, and leaves the focus where it is. */
   reveal(line: number): void {
     const anchor = this.#startOf(line);
-    this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "nearest", yMargin: 60 }) });
+    this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+  }
+
+  get #cursorLine(): number {
+    const { head } = this.#view.state.selection.main;
+    return this.#baseline.lineAt(this.#changes?.invertedDesc.mapPos(head) ?? head).number;
+  }
+
+  /** A click on a line's share or number is a click on the line. */
+  #clickMargin({ target, clientY }: MouseEvent): void {
+    if (!(target instanceof Element) || !target.closest(".cm-gutters")) return;
+    const { from } = this.#view.lineBlockAtHeight(clientY - this.#view.documentTop);
+    this.#view.dispatch({ selection: { anchor: from }, userEvent: "select" });
   }
 
   #startOf(line: number): number {

@@ -1,11 +1,8 @@
-// The tabs beneath the timeline, and the choice of compilation that several of them share.
+// The tabs beneath the timeline. Whichever is open has the selected line picked out, and is scrolled to the selection.
 
-import { formatTime, nameOf } from "../model/wording.ts";
-import { arrowKeys, h, scrollWithin, setOptions } from "./dom.ts";
-import type { Actions, Scene, View } from "./scene.ts";
-
-/** The list offers this many compilations on each side of the chosen one. */
-const NEIGHBOURS = 150;
+import { CompilationPicker } from "./compilation-picker.ts";
+import { arrowKeys, h, isInSight, scrollWithin } from "./dom.ts";
+import { type Choose, placeKey, type Scene, type View } from "./scene.ts";
 
 export interface Tab {
   id: string;
@@ -15,33 +12,20 @@ export interface Tab {
 }
 
 export class Inspector {
-  readonly #actions: Actions;
   readonly #tabs: (Tab & { button: HTMLElement })[];
   readonly #panel = h("div", { class: "tab-panel", id: "tab-panel", role: "tabpanel", tabindex: 0 });
-  readonly #select = h("select", { "aria-label": "Compilation", change: () => this.#step(0) });
-  readonly #picker = h(
-    "div",
-    { class: "picker" },
-    this.#select,
-    h(
-      "span",
-      { class: "steppers" },
-      h("button", { class: "quiet", "aria-label": "Previous compilation", click: () => this.#step(-1) }, "‹"),
-      h("button", { class: "quiet", "aria-label": "Next compilation", click: () => this.#step(1) }, "›"),
-    ),
-  );
+  readonly #picker: CompilationPicker;
   #current: Tab | undefined;
   #scene: Scene | undefined;
-  #line: number | undefined;
 
-  constructor(element: HTMLElement, actions: Actions, tabs: Tab[]) {
-    this.#actions = actions;
+  constructor(element: HTMLElement, choose: Choose, tabs: Tab[]) {
+    this.#picker = new CompilationPicker(choose);
     this.#tabs = tabs.map((tab) => {
       const attributes = { role: "tab", id: `tab-${tab.id}`, "aria-controls": "tab-panel", click: () => this.open(tab.id) };
       return { ...tab, button: h("button", attributes, tab.label) };
     });
     const list = h("div", { role: "tablist", "aria-label": "Views" }, this.#tabs.map(({ button }) => button));
-    element.append(h("header", {}, arrowKeys(list, (button) => button.click()), this.#picker), this.#panel);
+    element.append(h("header", {}, arrowKeys(list, (button) => button.click()), this.#picker.element), this.#panel);
     this.open(tabs[0]?.id ?? "");
     let width = 0;
     new ResizeObserver(() => {
@@ -57,8 +41,11 @@ export class Inspector {
       this.#current = tab;
       this.#panel.setAttribute("aria-labelledby", tab.button.id);
       this.#panel.replaceChildren(tab.view.element);
+      this.#panel.scrollTo(0, 0);
     }
-    if (this.#scene) this.update(this.#scene);
+    if (!this.#scene) return;
+    this.update(this.#scene);
+    this.#scrollToSelection();
   }
 
   /** Goes back to the first tab, if this one is open. */
@@ -67,32 +54,22 @@ export class Inspector {
   }
 
   update(scene: Scene): void {
-    const { compilation, recording } = (this.#scene = scene);
-    this.#picker.hidden = !compilation || !this.#current?.showsCompilation;
-    if (compilation) {
-      const index = recording.compilations.indexOf(compilation);
-      const first = Math.max(0, index - NEIGHBOURS);
-      const options = recording.compilations.slice(first, index + NEIGHBOURS).map(({ lane, number, time }, offset): [string, string] => [
-        String(first + offset),
-        `${nameOf(lane.target).slice(0, 80)} #${number}, at ${formatTime(time)}`,
-      ]);
-      setOptions(this.#select, options, String(index));
-    }
+    const isNewChoice = scene.revision !== this.#scene?.revision;
+    this.#scene = scene;
+    this.#picker.element.hidden = scene.recording.compilations.length === 0 || !this.#current?.showsCompilation;
+    this.#picker.update(scene);
     this.#current?.view.update(scene);
-    this.markLine(this.#line, false);
-  }
-
-  /** Picks out whatever comes from this line of the editor. */
-  markLine(line: number | undefined, scrolls: boolean): void {
-    this.#line = line;
-    for (const element of this.#panel.querySelectorAll<HTMLElement>("[data-line]")) {
-      element.classList.toggle("current", element.dataset.line === String(line));
+    const place = scene.selected.position && placeKey(scene.selected.position);
+    for (const element of this.#panel.querySelectorAll<HTMLElement>("[data-place]")) {
+      element.classList.toggle("current", element.dataset.place === place);
     }
-    if (scrolls) scrollWithin(this.#panel, this.#panel.querySelector(".current"));
+    if (isNewChoice) this.#scrollToSelection();
   }
 
-  #step(by: number): void {
-    const compilation = this.#scene?.recording.compilations[Number(this.#select.value) + by];
-    if (compilation) this.#actions.selectCompilation(compilation);
+  /** To the selected line, or else to the selected function. What the user has just clicked holds still. */
+  #scrollToSelection(): void {
+    const ofLine = [...this.#panel.querySelectorAll(".current")];
+    const candidates = ofLine.length > 0 ? ofLine : [...this.#panel.querySelectorAll("[data-selected]")];
+    if (!candidates.some((element) => isInSight(this.#panel, element))) scrollWithin(this.#panel, candidates[0] ?? null);
   }
 }

@@ -3,7 +3,7 @@
 import type { ListingEvent, Position } from "../../lib/events.ts";
 import { formatCount, placeOf, plural } from "../model/wording.ts";
 import { arrowKeys, type Child, h, hint, redraw } from "./dom.ts";
-import { type Actions, noCompilation, type Scene, type View } from "./scene.ts";
+import { type Choose, hostNote, noCompilation, placeKey, type Scene, type View } from "./scene.ts";
 
 const ROWS_AT_ONCE = 1500;
 const HUES = 6;
@@ -13,26 +13,31 @@ const MAX_PROLOGUE_ROWS = 8;
 const TOKENS = /( ;;.*| else .*)|\b(guard(?: not)?|exit|allocate|call|helper|poll|jump|branch|return|loop|block|if|end|br_if|br)\b|(?<![\w.])(-?\d[\w.]*)/g;
 
 export class Listing implements View {
-  readonly #actions: Actions;
+  readonly #choose: Choose;
   readonly #bar = h("div", { class: "bar" });
   readonly #rows = arrowKeys(h("div", { class: "rows" }));
   readonly element = h("div", { class: "listing" }, this.#bar, this.#rows);
   readonly #stages: Record<string, string>;
   #stage: string;
   #shown: ListingEvent | undefined;
+  /** The choice and the sources that the rows were drawn for. */
+  #drawnFor = "";
   #limit = ROWS_AT_ONCE;
   /** By line, in order of appearance. */
   #hues = new Map<number, number>();
 
   /** `stages` labels those on offer. The last is shown first. */
-  constructor(actions: Actions, stages: Record<string, string>) {
-    [this.#actions, this.#stages, this.#stage] = [actions, stages, Object.keys(stages).at(-1) ?? ""];
+  constructor(choose: Choose, stages: Record<string, string>) {
+    [this.#choose, this.#stages, this.#stage] = [choose, stages, Object.keys(stages).at(-1) ?? ""];
   }
 
   update(scene: Scene): void {
-    const listing = scene.compilation?.listings.get(this.#stage);
-    if (listing && listing === this.#shown) return;
-    [this.#shown, this.#limit, this.#bar.hidden] = [listing, ROWS_AT_ONCE, !listing];
+    const { compilation, guest } = scene.selected;
+    const listing = compilation?.listings.get(this.#stage);
+    const limit = Math.max(listing === this.#shown ? this.#limit : 0, rowsToReach(listing, scene.selected.position));
+    const drawnFor = `${scene.sources.revision} ${guest?.key} ${limit}`;
+    if (listing && listing === this.#shown && drawnFor === this.#drawnFor) return;
+    [this.#shown, this.#drawnFor, this.#limit, this.#bar.hidden] = [listing, drawnFor, limit, !listing];
     if (!listing) return redraw(this.#rows, hint(whyMissing(scene)));
     const rows = listing.text.trimEnd().split("\n");
     const switches = Object.entries(this.#stages).map(([stage, label]) => {
@@ -43,7 +48,8 @@ export class Listing implements View {
       return h("button", { "aria-pressed": stage === this.#stage, "data-key": stage, click }, label);
     });
     const links = listing.sources.length > 0 ? "Click a run of rows, or a line in the editor, to find the other." : "These rows name no source lines.";
-    redraw(this.#bar, switches.length > 1 && h("span", { class: "switch" }, switches), h("span", {}, `${plural(rows.length, "row")}. ${links}`));
+    const note = guest && compilation && guest !== compilation.lane.guest ? hostNote(guest, compilation) : links;
+    redraw(this.#bar, switches.length > 1 && h("span", { class: "switch" }, switches), h("span", {}, `${plural(rows.length, "row")}. ${note}`));
     this.#draw(listing, rows, scene);
   }
 
@@ -59,7 +65,7 @@ export class Listing implements View {
     redraw(
       this.#rows,
       runs.map(({ row, source }, index) => this.#run(rows.slice(row, runs[index + 1]?.row ?? end), row, source, scene)),
-      end < rows.length && h("button", { tabindex: -1, "data-key": "more", click: showMore }, `Show more of the other ${formatCount(rows.length - end)} rows`),
+      end < rows.length && h("button", { class: "more", tabindex: -1, "data-key": "more", click: showMore }, `Show more of the other ${formatCount(rows.length - end)} rows`),
     );
     this.#rows.querySelector("button")?.setAttribute("tabindex", "0");
   }
@@ -72,7 +78,7 @@ export class Listing implements View {
       const isFolded = first === 0 && rows.length > MAX_PROLOGUE_ROWS && this.#hues.size > 0;
       return isFolded ? h("details", { class: "prologue" }, h("summary", {}, `Prologue, ${plural(rows.length, "row")}`), run) : run;
     }
-    const text = scene.textOf(source);
+    const text = scene.sources.textOf(source);
     const label = h(
       "button",
       { tabindex: -1, "data-key": `row ${first}`, "aria-label": placeOf(source, scene.recording.mainFile) },
@@ -82,17 +88,26 @@ export class Listing implements View {
     const attributes = {
       class: "run linked",
       "data-hue": this.#hues.get(source.line),
-      "data-line": text === undefined ? undefined : source.line,
-      click: () => this.#actions.reveal(source),
+      "data-place": placeKey(source),
+      "data-selected": scene.recording.functions.at(source) === scene.selected.guest,
+      click: () => this.#choose({ kind: "detail", position: source }),
     };
     return h("div", attributes, label, code);
   }
 }
 
+/** How many rows to draw, so that the first of this line's is among them. */
+function rowsToReach(listing: ListingEvent | undefined, position: Position | undefined): number {
+  const first = position && listing?.sources.find(({ source }) => source?.file === position.file && source.line === position.line);
+  return ROWS_AT_ONCE * (1 + Math.floor((first?.row ?? 0) / ROWS_AT_ONCE));
+}
+
 function whyMissing(scene: Scene): string {
-  const { compilation } = scene;
+  const { compilation } = scene.selected;
+  if (scene.origin === "comparison") return "Compare writes no listings, which would disturb its times. Press Run to get them.";
   if (!compilation) return noCompilation(scene, "what the compiler made of it");
-  return compilation.done ? "This run has no listings. To get them in an events file, add --event-listings." : "This compilation gave no code.";
+  if (!compilation.done) return scene.isLive && !compilation.end ? "This compilation is under way." : "This compilation gave no code.";
+  return scene.origin === "file" ? "This run has no listings. To get them in an events file, add --event-listings." : "Its listings were left out.";
 }
 
 function highlight(text: string): Child[] {

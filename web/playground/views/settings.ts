@@ -1,6 +1,7 @@
 // The form of engine options.
 
-import { type Control, GROUPS, MAX_NUMBER, type Settings, type Value } from "../state/settings.ts";
+import { type Control, flagOf, GROUPS, MAX_NUMBER, type Settings, type Value, valueOf } from "../state/settings.ts";
+import { formatCount } from "../model/wording.ts";
 import { h } from "./dom.ts";
 
 interface Field {
@@ -11,13 +12,14 @@ interface Field {
 
 export class SettingsForm {
   readonly #fields: Field[] = [];
+  readonly #element: HTMLElement;
   readonly #counter: HTMLElement;
   readonly #onChange: () => void;
   #settings: Settings = {};
 
   /** `counter` shows how many options differ from their defaults. */
   constructor(element: HTMLElement, counter: HTMLElement, onChange: () => void) {
-    [this.#counter, this.#onChange] = [counter, onChange];
+    [this.#element, this.#counter, this.#onChange] = [element, counter, onChange];
     const groups = Object.entries(GROUPS).map(([title, controls]) =>
       h("fieldset", {}, h("legend", {}, title), controls.map((control) => this.#add(control))),
     );
@@ -26,7 +28,8 @@ export class SettingsForm {
       this.settings = {};
       if (wasChanged) onChange();
     };
-    element.append(...groups, h("footer", {}, "Changes apply from the next run.", h("button", { click: reset }, "Restore defaults")));
+    const close = h("button", { class: "quiet", "aria-label": "Close settings", click: () => element.hidePopover() }, "×");
+    element.append(h("header", {}, h("h2", {}, "Settings"), close), ...groups, h("footer", {}, "Changes apply from the next run.", h("button", { click: reset }, "Restore defaults")));
   }
 
   get settings(): Settings {
@@ -34,19 +37,27 @@ export class SettingsForm {
   }
 
   set settings(settings: Settings) {
-    for (const { control, input } of this.#fields) {
-      const value = settings[control.key] ?? control.initial;
-      if (typeof value === "boolean") (input as HTMLInputElement).checked = value;
-      else input.value = String(value);
-    }
+    for (const field of this.#fields) showValue(field, settings);
     this.#adopt(settings);
+  }
+
+  /** Says whether every field holds the value in force. If not, it opens the form on the first that does not. */
+  check(): boolean {
+    const invalid = this.#fields.find(({ input }) => !input.validity.valid);
+    if (!invalid) return true;
+    this.#element.togglePopover(true);
+    invalid.input.focus();
+    return false;
   }
 
   /** Leaves the fields' values alone, since the user may be typing in one. */
   #adopt(settings: Settings): void {
     this.#settings = settings;
-    for (const { control, row } of this.#fields) {
+    for (const field of this.#fields) {
+      const { control, row } = field;
       row.hidden = control.inliners?.includes(String(settings.inliningPolicy ?? "tree")) === false;
+      // A field that is out of sight could not be mended.
+      if (row.hidden) showValue(field, settings);
       row.classList.toggle("changed", control.key in settings);
     }
     const count = Object.keys(settings).length;
@@ -60,15 +71,16 @@ export class SettingsForm {
       ? h("select", {}, choices.map((choice) => h("option", {}, choice)))
       : h("input", typeof initial === "boolean" ? { type: "checkbox" } : number);
     input.name = key;
-    const flag = `--${key.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    const field = { control, input, row: h("label", { title: `${flag}, by default ${initial}` }, h("span", {}, label), input) };
+    const rule = `Nothing runs until this is a ${isReal ? "" : "whole "}number from 0 to ${formatCount(MAX_NUMBER)}.`;
+    const row = h("label", { title: `${flagOf(control)}, by default ${initial}` }, h("span", {}, label), input);
+    const field = { control, input, row };
+    if (typeof initial === "number") row.dataset.rule = rule;
     input.addEventListener("input", () => this.#take(field));
-    input.addEventListener("change", () => input.reportValidity());
     this.#fields.push(field);
     return field.row;
   }
 
-  /** Takes a value as it is typed, so that a reload loses none. While it is wrong, the last good one stays in force. */
+  /** Takes a value as it is typed, so that a reload loses none. A wrong one is not saved. */
   #take({ control, input }: Field): void {
     if (!input.validity.valid) return;
     let value: Value = input.value;
@@ -77,4 +89,10 @@ export class SettingsForm {
     this.#adopt(value === control.initial ? others : { ...others, [control.key]: value });
     this.#onChange();
   }
+}
+
+function showValue({ control, input }: Field, settings: Settings): void {
+  const value = valueOf(control, settings);
+  if (typeof value === "boolean") (input as HTMLInputElement).checked = value;
+  else input.value = String(value);
 }

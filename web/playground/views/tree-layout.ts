@@ -3,8 +3,7 @@
 import { type HierarchyNode, partition } from "d3-hierarchy";
 import { linkHorizontal } from "d3-shape";
 
-const CARD_HEIGHT = 62;
-const ROW = CARD_HEIGHT + 10;
+const ROW_GAP = 8;
 const [MIN_CARD_WIDTH, SCROLLED_CARD_WIDTH, MAX_CARD_WIDTH] = [186, 226, 250];
 const COLUMN_GAP = 26;
 const INDENT = 20;
@@ -26,14 +25,13 @@ export interface Placed<T> {
 export interface Layout<T> {
   /** In pre-order. */
   cards: Placed<T>[];
-  cardHeight: number;
   width: number;
   height: number;
 }
 
 type Point = [left: number, top: number];
 
-export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
+export function layOut<T>(root: HierarchyNode<T>, room: number, cardHeight: number): Layout<T> {
   const isIndented = room < MIN_COLUMNS_WIDTH;
   const fitting = isIndented ? room - root.height * INDENT : (room + COLUMN_GAP) / (root.height + 1) - COLUMN_GAP;
   // A tree that must scroll anyway need not be cramped.
@@ -41,12 +39,12 @@ export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
   const nodes: HierarchyNode<T>[] = [];
   root.eachBefore((node) => nodes.push(node));
   const rows = isIndented ? new Map(nodes.map((node, index) => [node, index])) : rowsInColumns(root);
-  const pointOf = (node: HierarchyNode<T>): Point => [node.depth * (isIndented ? INDENT : cardWidth + COLUMN_GAP), (rows.get(node) ?? 0) * ROW];
+  const pointOf = (node: HierarchyNode<T>): Point => [node.depth * (isIndented ? INDENT : cardWidth + COLUMN_GAP), (rows.get(node) ?? 0) * (cardHeight + ROW_GAP)];
 
   const isCentred = root.leaves().length <= MAX_CENTRED_LEAVES;
   const link = ([x0, y0]: Point, [x1, y1]: Point) => {
-    const [source, target]: [Point, Point] = [[x0 + cardWidth, y0 + CARD_HEIGHT / 2], [x1, y1 + CARD_HEIGHT / 2]];
-    if (isIndented) return elbow([x0 + INDENT / 2, y0 + CARD_HEIGHT], target);
+    const [source, target]: [Point, Point] = [[x0 + cardWidth, y0 + cardHeight / 2], [x1, y1 + cardHeight / 2]];
+    if (isIndented) return elbow([x0 + INDENT / 2, y0 + cardHeight], target);
     if (isCentred || y0 === y1) return linkHorizontal()({ source, target }) ?? undefined;
     return elbow([source[0] + COLUMN_GAP / 2, source[1]], target);
   };
@@ -56,8 +54,8 @@ export function layOut<T>(root: HierarchyNode<T>, room: number): Layout<T> {
     const width = isIndented ? cardWidth + (root.height - node.depth) * INDENT : cardWidth;
     return { data: node.data, depth: node.depth, left, top, width, link: node.parent ? link(pointOf(node.parent), [left, top]) : undefined };
   });
-  const [width, height] = [Math.max(...cards.map(({ left }) => left)) + cardWidth, Math.max(...cards.map(({ top }) => top)) + CARD_HEIGHT];
-  return { cards, cardHeight: CARD_HEIGHT, width, height };
+  const [width, height] = [Math.max(...cards.map(({ left }) => left)) + cardWidth, Math.max(...cards.map(({ top }) => top)) + cardHeight];
+  return { cards, width, height };
 }
 
 /** Down, and then right. Many curves from one card would be a tangle. */

@@ -41,16 +41,26 @@ const decision = event({
   reason: v.optional(text),
 });
 
+const greedySite = event({ callee: target, site: position, level: count, calls: count, window: count });
+const samples = event({
+  functions: v.array(v.object({ name: text, source: v.optional(position) })),
+  stacks: v.array(v.object({ frames: v.array(v.tuple([count, count])), tier: text, time: v.pipe(real, v.minValue(0)) })),
+});
+
 export const EVENT_SCHEMAS = new Map<unknown, v.GenericSchema>(
   Object.entries({
     "first run": event({}),
     progress: event({ work: count }),
+    samples,
     nodes: event({ nodes: v.array(node) }),
     "inline start": event({ size }),
     "inline success": decision,
     "inline failed": decision,
     "inline done": event({ size }),
     inlining: event({ chain: frames, reason: text }),
+    "not inlining": event({}),
+    inlined: greedySite,
+    remaining: greedySite,
     "opt queued": event({ size }),
     "opt done": event({
       size,

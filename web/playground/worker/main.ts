@@ -22,8 +22,8 @@ const warmUps = new Map<string, Promise<unknown>>();
 async function warmUp(language: string): Promise<void> {
   const runner = RUNNERS.get(language);
   if (!runner) return;
-  const program = { language, fileName: "warm-up", source: runner.warmUp, settings: {} };
-  const start = () => runner.run(program, true, { output() {}, event() {} }, new AbortController().signal);
+  const program = { language, fileName: "warm-up", source: runner.warmUp, settings: {}, input: "" };
+  const start = () => runner.run(program, { listings: true, profile: true }, { output() {}, event() {} }, new AbortController().signal);
   // If the engine cannot load, the first run says so.
   if (!warmUps.has(language)) warmUps.set(language, start().catch(() => {}));
   await warmUps.get(language);
@@ -35,7 +35,7 @@ async function perform(job: Job, outbox: Outbox, signal: AbortSignal): Promise<O
   if (!runner) throw new Error(`there is no engine for ${job.program.language}`);
   await warmUp(job.program.language);
   if (runner.holdsThread) reply({ holdsThread: true });
-  return runner.run(job.program, job.wantsListings, outbox, signal);
+  return runner.run(job.program, job.extras, outbox, signal);
 }
 
 addEventListener("message", async ({ data: request }: MessageEvent<Request>) => {

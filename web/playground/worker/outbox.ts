@@ -2,13 +2,23 @@
 
 import type { EngineEvent } from "../../lib/events.ts";
 import type { Sinks } from "../languages/language.ts";
+import { isRoutineExit } from "../model/exits.ts";
 import { type Batch, MAX_BATCH_EVENTS, MAX_OUTPUT } from "./protocol.ts";
 
 const INTERVAL = 50;
-/** In ordinary events. Listings and node trees count by their size. */
-const MAX_WEIGHT = 250_000;
-/** Room beyond that for the totals, which come last. */
-const SUMMARY_WEIGHT = 20_000;
+/**
+ * Each kind of event has room of its own, so that a flood of one costs the others nothing. It is in ordinary events:
+ * listings and node trees count by their size. The page sums samples as they come, so they need no limit.
+ */
+const ROOM = { samples: Infinity, totals: 50_000, routine: 120_000, others: 250_000 };
+
+function kindOf(event: EngineEvent): keyof typeof ROOM {
+  if (event.event === "samples") return "samples";
+  if (event.event === "summary") return "totals";
+  return isRoutineExit(event) ? "routine" : "others";
+}
+
+const emptyBatch = (): Batch => ({ events: [], droppedEvents: 0, unlistedExits: new Map(), output: "", skipsOutput: false });
 
 function weightOf(event: EngineEvent): number {
   if (event.event === "listing") return 1 + event.text.length / 500;
@@ -19,19 +29,23 @@ export class Outbox implements Sinks {
   readonly #send: (batch: Batch) => void;
   readonly #decoder = new TextDecoder();
   readonly #timer = setInterval(() => this.#flush(), INTERVAL);
-  #batch: Batch = { events: [], droppedEvents: 0, output: "", skipsOutput: false };
+  readonly #room = { ...ROOM };
+  #batch = emptyBatch();
   #isEmpty = true;
   #sentAt = performance.now();
-  #weight = 0;
 
   constructor(send: (batch: Batch) => void) {
     this.#send = send;
   }
 
   readonly event = (event: EngineEvent): void => {
-    if (this.#weight < MAX_WEIGHT + (event.event === "summary" ? SUMMARY_WEIGHT : 0)) {
-      this.#weight += weightOf(event);
-      this.#batch.events.push(event);
+    const kind = kindOf(event);
+    const { events, unlistedExits } = this.#batch;
+    if (this.#room[kind] > 0) {
+      this.#room[kind] -= weightOf(event);
+      events.push(event);
+    } else if (kind === "routine") {
+      unlistedExits.set(event.target.id, (unlistedExits.get(event.target.id) ?? 0) + 1);
     } else {
       this.#batch.droppedEvents++;
     }
@@ -64,7 +78,7 @@ export class Outbox implements Sinks {
   #flush(): void {
     if (this.#isEmpty) return;
     this.#send(this.#batch);
-    this.#batch = { events: [], droppedEvents: this.#batch.droppedEvents, output: "", skipsOutput: false };
+    this.#batch = emptyBatch();
     this.#isEmpty = true;
     this.#sentAt = performance.now();
   }

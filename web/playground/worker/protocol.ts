@@ -1,16 +1,18 @@
 // The messages between the page and its Worker.
 
 import type { EngineEvent } from "../../lib/events.ts";
-import type { Outcome, Program } from "../languages/language.ts";
+import type { Extras, Outcome, Program } from "../languages/language.ts";
 
-export type Job = { kind: "run"; program: Program; wantsListings: boolean } | { kind: "read"; file: File };
+export type Job = { kind: "run"; program: Program; extras: Extras } | { kind: "read"; file: File };
 
 export type Request = Job | { kind: "stop" } | { kind: "warm up"; language: string };
 
 export interface Batch {
   events: EngineEvent[];
-  /** How many events have been left out so far. */
+  /** How many events were left out since the last batch, apart from routine exits. */
   droppedEvents: number;
+  /** Likewise the routine exits, by their target's id. */
+  unlistedExits: Map<number, number>;
   output: string;
   /** Whether output between the last batch's and this one's was left out. */
   skipsOutput: boolean;

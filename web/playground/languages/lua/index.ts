@@ -16,6 +16,7 @@ export const lua: Language = {
   command: "trufa",
   fileName: "main.lua",
   highlighting: StreamLanguage.define(mode),
+  inputPattern: /\bio\.(read|lines|stdin|input)\b/,
   examples: [
     {
       id: "redefined-method",
@@ -24,6 +25,7 @@ export const lua: Language = {
         "`total` is compiled with `Shape:area` inlined, on the bet that nobody replaces that method. Line 23 does. " +
         "The code is thrown away and compiled again, for a call that has now met two methods.",
       source: redefinedMethod,
+      subject: "total",
     },
     {
       id: "type-change",
@@ -32,6 +34,7 @@ export const lua: Language = {
         "The `*` on line 2 has only met integers, so its code handles nothing else. The first float fails a guard: " +
         "the inlined frames are rebuilt for the interpreter, the node learns the new case, and the code is replaced.",
       source: typeChange,
+      subject: "sum",
     },
     {
       id: "megamorphic",
@@ -40,6 +43,7 @@ export const lua: Language = {
         "`.legs` on line 12 remembers each shape of table that it meets. One shape is a single check, and three are a " +
         "short chain. At eight it gives up and looks the key up. Watch the throughput step down.",
       source: megamorphic,
+      subject: "count_legs",
       tab: "nodes",
     },
     {
@@ -49,6 +53,7 @@ export const lua: Language = {
         "`add` gets integers from one caller and floats from another, which makes its `+` polymorphic. So `measure` " +
         "is given a private copy, a split, that only ever sees floats.",
       source: splitting,
+      subject: "measure",
     },
     {
       id: "recursion",
@@ -57,6 +62,7 @@ export const lua: Language = {
         "`fib` is inlined into itself until a limit says stop, and the calls at the leaves stay calls. This example " +
         "sets that limit to 2. Change it under Settings, or compare the inliners.",
       source: recursion,
+      subject: "fib",
       settings: { maxRecursiveInlining: 2 },
     },
     {
@@ -66,6 +72,7 @@ export const lua: Language = {
         "`distance` makes three tables, and none outlives it. Once `vector` and `plus` are inlined the compiler can " +
         "see that, and only arithmetic is left. Look for `allocate` in the recorded IR, then in the optimized.",
       source: allocation,
+      subject: "distance",
       tab: "ir",
     },
     {
@@ -75,6 +82,7 @@ export const lua: Language = {
         "The main function is called once, so it never gets hot. Its loop does: the loop is compiled on its own, and " +
         "entered in the middle of its work. It has a lane of its own.",
       source: loopEntry,
+      subject: "main",
     },
     {
       id: "spectral-norm",
@@ -83,6 +91,7 @@ export const lua: Language = {
         "A classic benchmark, written with small functions passed as values. Splitting and inlining flatten them " +
         "into plain loops. Press Compare to see what that is worth.",
       source: spectralNorm,
+      subject: "row_times",
     },
   ],
 };

@@ -1,4 +1,4 @@
-import { createLua, LuaError } from "trufa";
+import { createLua, type Lua, LuaError, type LuaFunction, type LuaTable } from "trufa";
 import { lineNamedBy, MEMORY_LIMIT, type Runner } from "../language.ts";
 
 const WARM_UP = `
@@ -10,16 +10,22 @@ local sum = 0
 for i = 1, 30000 do sum = sum + step(i) end
 print(sum + step(0.5))`;
 
-const run: Runner["run"] = async ({ fileName, source, settings }, wantsListings, sinks, signal) => {
+const INPUT_FILE = "stdin";
+
+const run: Runner["run"] = async ({ fileName, source, settings, input }, extras, sinks, signal) => {
   const { jit = true, ...options } = settings;
   const lua = await createLua({
     jit: jit === true,
     // This is a Worker, with no frames to keep short.
-    engine: { ...options, sliceAllowance: 0, eventListings: wantsListings },
+    engine: { ...options, sliceAllowance: 0, eventListings: extras.listings },
     memoryLimit: MEMORY_LIMIT,
+    files: { [INPUT_FILE]: input },
     stdout: sinks.output,
+    stderr: sinks.output,
     onEvent: sinks.event,
   });
+  connectStreams(lua);
+  if (extras.profile) lua.startProfile();
   const start = performance.now();
   try {
     await lua.run(source, { name: fileName, signal });
@@ -35,6 +41,14 @@ const run: Runner["run"] = async ({ fileName, source, settings }, wantsListings,
 };
 
 export const luaRunner: Runner = { run, warmUp: WARM_UP, holdsThread: false };
+
+/** It runs no Lua code, which would show in the views. */
+function connectStreams(lua: Lua): void {
+  const io = lua.get<LuaTable>("io", { live: true });
+  io.set("stdin", io.get<LuaFunction>("input")(INPUT_FILE));
+  // The page has no `-W` flag to turn warnings on with.
+  lua.callSync("warn", ["@on"]);
+}
 
 /** The message knows best: a syntax error has no frames, and `error` can blame a caller. */
 function lineOf({ message, frames }: LuaError, fileName: string): number | undefined {

@@ -18,6 +18,7 @@ export const mini: Language = {
         "The `*` on line 2 is compiled for `Int`: one multiplication and a check. 21! overflows 64 bits and fails " +
         "that check, so the node learns `Big`, and the code of `factorial` is replaced.",
       source: overflow,
+      subject: "factorial",
     },
     {
       id: "redefined-function",
@@ -26,6 +27,7 @@ export const mini: Language = {
         "`total` is compiled with `price` inlined, and never checks what that name stands for. Line 19 defines it " +
         "anew, so the code is thrown away and compiled again, for a call that has now met two functions.",
       source: redefinedFunction,
+      subject: "total",
     },
     {
       id: "shapes",
@@ -34,6 +36,7 @@ export const mini: Language = {
         "Every `point` has the same shape, so `.x` is one check and one load. With the calls inlined, no object " +
         "outlives `distance`, and none is made. Look for `allocate` in the recorded IR, then in the optimized.",
       source: shapes,
+      subject: "distance",
       tab: "ir",
     },
   ],

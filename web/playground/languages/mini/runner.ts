@@ -14,18 +14,20 @@ print(sum + step(0.5));`;
 
 class OutOfMemory extends Error {}
 
-const run: Runner["run"] = async ({ fileName, source, settings }, wantsListings, sinks, signal) => {
+const run: Runner["run"] = async ({ fileName, source, settings }, extras, sinks, signal) => {
   const { runCommand, memory } = await createEngine();
   if (signal.aborted) return { kind: "stopped", time: 0 };
   const decoder = new TextDecoder();
   let errors = "";
   const host = commandHost(source, sinks, (bytes) => (errors += decoder.decode(bytes, { stream: true })));
+  // The log holds the profile as a table, which the page draws from the events.
+  host.log = () => {};
   // The command has no limit of its own, but it reads the clock at every poll.
   host.now = () => {
     if (memory.buffer.byteLength > MEMORY_LIMIT) throw new OutOfMemory("not enough memory");
     return performance.now();
   };
-  const options = Object.entries({ ...settings, eventListings: wantsListings, events: "events.jsonl" });
+  const options = Object.entries({ ...settings, eventListings: extras.listings, profile: extras.profile, events: "events.jsonl" });
   const start = performance.now();
   try {
     const code = runCommand(host, ["mini", ...options.map(([name, value]) => `--${name}=${value}`), fileName]);

@@ -3,27 +3,29 @@
 import { scaleLog } from "d3-scale";
 import { area, line } from "d3-shape";
 import { rates } from "../../model/throughput.ts";
-import type { Sample } from "../../model/types.ts";
+import type { Progress } from "../../model/types.ts";
 import { formatCompact, formatTime } from "../../model/wording.ts";
 import { type Child, h, svg } from "../dom.ts";
 import type { Viewport } from "./viewport.ts";
 
-const HEIGHT = 72;
+/** Between the graph and the lanes. */
+const GAP = 6;
 /** Compiled code can be hundreds of times as fast, so the scale is logarithmic, over this range below the peak. */
 const RANGE = 500;
 const TICK_PIXELS = 90;
 
-export function throughputRow(samples: Sample[], viewport: Viewport): Child {
-  const steps = rates(samples, (from, to) => viewport.x(to) - viewport.x(from)).filter(
+export function throughputRow(reports: Progress[], viewport: Viewport, room: number): Child {
+  const height = Math.max(0, room - GAP);
+  const steps = rates(reports, (from, to) => viewport.x(to) - viewport.x(from)).filter(
     ({ from, to }) => viewport.x(to) > 0 && viewport.x(from) < viewport.width,
   );
   const peak = Math.max(0, ...steps.map(({ perSecond }) => perSecond));
-  const y = scaleLog([(peak || 1) / RANGE, peak || 1], [HEIGHT, 6]).clamp(true);
+  const y = scaleLog([(peak || 1) / RANGE, peak || 1], [height, 6]).clamp(true);
   const points = steps.flatMap(({ from, to, perSecond }) =>
     [from, to].map((time): [number, number] => [viewport.clampedX(time), y(perSecond)]),
   );
   const decade = 10 ** Math.floor(Math.log10(peak));
-  const ticks = peak > 0 ? [decade, decade / 10, decade / 100].filter((tick) => y(tick) < HEIGHT - 4) : [];
+  const ticks = peak > 0 ? [decade, decade / 10, decade / 100].filter((tick) => y(tick) < height - 4) : [];
   const description = `Throughput, peaking at ${formatCompact(peak)} loop iterations and calls a second`;
   return h(
     "div",
@@ -36,9 +38,9 @@ export function throughputRow(samples: Sample[], viewport: Viewport): Child {
     ),
     svg(
       "svg",
-      { width: viewport.width, height: HEIGHT, role: "img", "aria-label": description },
+      { width: viewport.width, height, role: "img", "aria-label": description },
       ticks.map((tick) => svg("line", { class: "grid", x2: viewport.width, y1: y(tick), y2: y(tick) })),
-      points.length > 0 && svg("path", { class: "area", d: area().y0(HEIGHT).y1((point) => point[1])(points) ?? "" }),
+      points.length > 0 && svg("path", { class: "area", d: area().y0(height).y1((point) => point[1])(points) ?? "" }),
       points.length > 0 && svg("path", { class: "curve", d: line()(points) ?? "" }),
       ticks.map((tick) => svg("text", { x: -5, y: y(tick) + 3.5 }, formatCompact(tick))),
     ),

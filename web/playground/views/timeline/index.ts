@@ -2,7 +2,7 @@
 
 import { timeScale } from "../../model/time-scale.ts";
 import { arrowKeys, h, hint, redraw, scrollWithin } from "../dom.ts";
-import type { Actions, Scene, View } from "../scene.ts";
+import type { Choose, Scene, View } from "../scene.ts";
 import { glyph } from "./glyphs.ts";
 import { axisRow, throughputRow } from "./graph.ts";
 import { laneRows } from "./lanes.ts";
@@ -14,7 +14,7 @@ const MAX_ZOOM = ZOOM_STEP ** 7;
 
 export class Timeline implements View {
   readonly element: HTMLElement;
-  readonly #actions: Actions;
+  readonly #choose: Choose;
   readonly #story: Story;
   readonly #redraw = () => this.#scene && this.update(this.#scene);
   readonly #stretch = h("input", { type: "checkbox", checked: true, change: this.#redraw });
@@ -22,7 +22,8 @@ export class Timeline implements View {
   readonly #pan = h("input", { type: "range", class: "pan", "aria-label": "Pan", max: 1, step: "any", input: this.#redraw });
   readonly #zoomOut = h("button", { class: "quiet", "aria-label": "Zoom out", click: () => this.#zoomBy(1 / ZOOM_STEP) }, "−");
   readonly #zoomIn = h("button", { class: "quiet", "aria-label": "Zoom in", click: () => this.#zoomBy(ZOOM_STEP) }, "+");
-  readonly #graph = h("div");
+  readonly #shortfall = h("p", { class: "shortfall", role: "status" });
+  readonly #graph = h("div", { class: "graph" });
   readonly #lanes = arrowKeys(h("div", { class: "lanes" }));
   readonly #axis = h("div");
   /** An empty track, by which to measure the others. */
@@ -30,8 +31,8 @@ export class Timeline implements View {
   #scene: Scene | undefined;
   #zoom = 1;
 
-  constructor(element: HTMLElement, actions: Actions) {
-    [this.element, this.#actions, this.#story] = [element, actions, new Story(actions)];
+  constructor(element: HTMLElement, choose: Choose) {
+    [this.element, this.#choose, this.#story] = [element, choose, new Story(choose)];
     const tools = h(
       "div",
       { class: "tools" },
@@ -41,23 +42,29 @@ export class Timeline implements View {
     );
     const ruler = h("div", { class: "lane ruler" }, h("div"), this.#ruler);
     element.querySelector("header")?.append(tools);
-    element.append(h("div", { class: "chart" }, ruler, this.#graph, this.#lanes, this.#axis, this.#pan, legend()), this.#story.element);
-    new ResizeObserver(() => requestAnimationFrame(this.#redraw)).observe(this.#ruler);
+    const chart = h("div", { class: "chart" }, ruler, this.#graph, this.#lanes, this.#axis, this.#pan, legend());
+    element.append(this.#shortfall, chart, this.#story.element);
+    const observer = new ResizeObserver(() => requestAnimationFrame(this.#redraw));
+    observer.observe(this.#ruler);
+    observer.observe(this.#graph);
   }
 
   update(scene: Scene): void {
     const { recording } = scene;
-    const isNewChoice = scene.moment !== this.#scene?.moment;
+    const isNewChoice = scene.revision !== this.#scene?.revision || scene.selected.moment !== this.#scene.selected.moment;
     if (recording !== this.#scene?.recording) this.#zoom = 1;
     this.#scene = scene;
     const scale = timeScale(recording, this.#stretch.checked);
     const view = () => new Viewport(scale, this.#ruler.clientWidth, this.#zoom, this.#pan.valueAsNumber);
-    if (isNewChoice && scene.moment && !view().shows(view().x(scene.moment.time))) this.#centre(scale(scene.moment.time));
+    if (isNewChoice && scene.selected.moment && !view().shows(view().x(scene.selected.moment.time))) this.#centre(scale(scene.selected.moment.time));
     const [viewport, showsRoutine, isEmpty] = [view(), this.#routine.checked, recording.eventCount === 0];
 
     const invitation = hint(scene.isLive ? "Starting…" : "Press Run, and each function gets a lane here: interpreted at first, compiled once it is hot.");
-    redraw(this.#graph, !isEmpty && throughputRow(recording.samples, viewport));
-    redraw(this.#lanes, isEmpty ? invitation : laneRows({ scene, actions: this.#actions, viewport, showsRoutine }));
+    this.#shortfall.hidden = !scene.shortfall;
+    redraw(this.#shortfall, scene.shortfall && [h("strong", {}, "Partial. "), scene.shortfall]);
+    this.#graph.hidden = isEmpty;
+    redraw(this.#graph, !isEmpty && throughputRow(recording.progress, viewport, this.#graph.clientHeight));
+    redraw(this.#lanes, isEmpty ? invitation : laneRows({ scene, choose: this.#choose, viewport, showsRoutine }));
     redraw(this.#axis, !isEmpty && axisRow(viewport));
     this.#lanes.querySelector("button")?.setAttribute("tabindex", "0");
     if (isNewChoice) scrollWithin(this.#lanes, this.#lanes.querySelector(".lane[data-selected]"));
@@ -70,7 +77,8 @@ export class Timeline implements View {
   /** Keeps the chosen moment in the middle. */
   #zoomBy(factor: number): void {
     if (!this.#scene || this.#scene.recording.eventCount === 0) return;
-    const { recording, moment } = this.#scene;
+    const { recording } = this.#scene;
+    const { moment } = this.#scene.selected;
     const middle = this.#pan.valueAsNumber * (1 - 1 / this.#zoom) + 0.5 / this.#zoom;
     this.#zoom = Math.max(1, Math.min(MAX_ZOOM, this.#zoom * factor));
     this.#centre(moment ? timeScale(recording, this.#stretch.checked)(moment.time) : middle);

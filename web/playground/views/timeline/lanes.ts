@@ -1,9 +1,9 @@
 // A lane per function. However long the run, a lane draws only what its pixels can tell apart.
 
 import type { Lane, Moment, Span } from "../../model/types.ts";
-import { describeMoment, formatCount, formatTime, isEntry, nameOf, placeOf, plain, plural, suffixOf } from "../../model/wording.ts";
+import { describeMoment, formatCount, formatTime, homeOf, isEntry, nameOf, plain, plural, suffixOf } from "../../model/wording.ts";
 import { type Child, h, hint } from "../dom.ts";
-import type { Actions, Scene } from "../scene.ts";
+import type { Choose, Scene } from "../scene.ts";
 import { glyph, kindOf, MARK_KINDS } from "./glyphs.ts";
 import type { Viewport } from "./viewport.ts";
 
@@ -15,20 +15,24 @@ const LETTER_PIXELS = 6.4;
 
 export interface LaneContext {
   scene: Scene;
-  actions: Actions;
+  choose: Choose;
   viewport: Viewport;
   showsRoutine: boolean;
 }
 
+const activity = (lane: Lane) => lane.invalidations * 100 + lane.spans.length;
+
 export function laneRows(context: LaneContext): Child {
-  const { recording, moment } = context.scene;
+  const { recording, selected } = context.scene;
   // A loop that was never compiled is part of its function's story.
-  const all = [...recording.lanes.values()].filter(({ target, compilations }) => compilations.length > 0 || !isEntry(target));
-  const interest = (lane: Lane) => (lane === moment?.lane ? Infinity : lane.invalidations * 100 + lane.spans.length);
-  const shown = all.length > MAX_LANES ? all.toSorted((a, b) => interest(b) - interest(a)).slice(0, MAX_LANES) : all;
+  const all = [...recording.lanes.values()].filter((lane) => lane.compilations.length > 0 || !isEntry(lane.target) || lane === selected.lane);
+  const isSelected = (lane: Lane) => Number(lane === selected.lane || lane === selected.moment?.lane);
+  const timeIn = ({ guest }: Lane) => recording.profile.ownTimeOf(guest);
+  const byInterest = (a: Lane, b: Lane) => isSelected(b) - isSelected(a) || timeIn(b) - timeIn(a) || activity(b) - activity(a);
+  const shown = all.length > MAX_LANES ? all.toSorted(byInterest).slice(0, MAX_LANES) : all;
   return [
     shown.toSorted(inSourceOrder).map((lane) => laneRow(lane, context)),
-    all.length > shown.length && hint(`${plural(all.length - shown.length, "quieter function")} not drawn. The list below has their events.`),
+    all.length > shown.length && hint(`${plural(all.length - shown.length, "quieter function")} not drawn. Select one in the profile, or by its line, to see its lane.`),
   ];
 }
 
@@ -40,28 +44,28 @@ function inSourceOrder(a: Lane, b: Lane): number {
 
 function laneRow(lane: Lane, context: LaneContext): Child {
   const { target } = lane;
-  const { scene, actions } = context;
+  const { scene, choose } = context;
   const label = h(
     "button",
     {
       class: "lane-name",
       tabindex: -1,
       "data-key": `lane ${target.id}`,
-      title: `${nameOf(target)}, ${placeOf(target.source, scene.recording.mainFile)}`,
-      click: () => actions.reveal(target.source),
+      title: `${nameOf(target)}, ${homeOf(target, scene.recording.mainFile)}`,
+      click: () => choose({ kind: "lane", lane }),
     },
     h("code", {}, nameOf(target)),
     h("small", {}, suffixOf(target, scene.recording.mainFile)),
   );
   return h(
     "div",
-    { class: "lane", role: "group", "aria-label": `Lane of ${nameOf(target)}`, "data-selected": lane === scene.moment?.lane },
+    { class: "lane", role: "group", "aria-label": `Lane of ${nameOf(target)}`, "data-selected": lane === scene.selected.lane },
     label,
     h("div", { class: "track" }, spans(lane, context), marks(lane, context)),
   );
 }
 
-function spans(lane: Lane, { scene, actions, viewport }: LaneContext): Child {
+function spans(lane: Lane, { scene, choose, viewport }: LaneContext): Child {
   const drawn: Child[] = [];
   let left = viewport.clampedX(lane.spans[0]?.from ?? 0);
   let earliest = viewport.timeAt(left + MIN_SPAN_PIXELS);
@@ -76,8 +80,8 @@ function spans(lane: Lane, { scene, actions, viewport }: LaneContext): Child {
       class: `span ${tier}`,
       style: `left:${left}px;width:${right - left}px`,
       title: `${describeSpan(span)}, for ${formatTime(to - span.from)}`,
-      "data-selected": tier === "compiled" && compilation === scene.compilation,
-      click: compilation && (() => actions.selectCompilation(compilation)),
+      "data-selected": tier === "compiled" && compilation === scene.selected.compilation,
+      click: () => choose(compilation?.lane === lane ? { kind: "compilation", compilation } : { kind: "lane", lane, host: compilation }),
     };
     drawn.push(h("div", attributes, label));
     [left, earliest] = [right, viewport.timeAt(right + MIN_SPAN_PIXELS)];
@@ -93,7 +97,7 @@ function describeSpan({ tier, compilation }: Span): string {
 const gravity = (moment: Moment) => MARK_KINDS.indexOf(kindOf(moment));
 
 /** Moments too close to tell apart share a mark, which stands for the gravest of them. */
-function marks(lane: Lane, { scene, actions, viewport, showsRoutine }: LaneContext): Child {
+function marks(lane: Lane, { scene, choose, viewport, showsRoutine }: LaneContext): Child {
   const clusters: { until: number; lead: Moment; count: number; isSelected: boolean }[] = [];
   const [start, end] = [viewport.timeAt(-1), viewport.timeAt(viewport.width + 1)];
   for (const moment of lane.moments) {
@@ -107,7 +111,7 @@ function marks(lane: Lane, { scene, actions, viewport, showsRoutine }: LaneConte
     const excess = moment.isRoutine && cluster.lead.isRoutine ? 0 : gravity(moment) - gravity(cluster.lead);
     if (excess > 0) [cluster.lead, cluster.count] = [moment, 0];
     if (excess >= 0) cluster.count++;
-    cluster.isSelected ||= moment === scene.moment;
+    cluster.isSelected ||= moment === scene.selected.moment;
   }
   return clusters.map(({ lead, count, isSelected }) => {
     const sentence = plain(describeMoment(lead, scene.recording.mainFile));
@@ -120,7 +124,7 @@ function marks(lane: Lane, { scene, actions, viewport, showsRoutine }: LaneConte
       "aria-label": title,
       "aria-current": isSelected,
       "data-key": `mark ${lead.time}`,
-      click: () => actions.selectMoment(lead),
+      click: () => choose({ kind: "moment", moment: lead }),
     };
     return h("button", attributes, glyph(kindOf(lead)), count > 1 && h("sup", {}, count > 9 ? "+" : String(count)));
   });

@@ -3,14 +3,14 @@
 import type { Moment } from "../../model/types.ts";
 import { describeMoment, formatCount, formatTime, placeOf, plural } from "../../model/wording.ts";
 import { arrowKeys, type Child, h, hint, phrase, redraw, scrollWithin } from "../dom.ts";
-import type { Actions, Scene } from "../scene.ts";
+import type { Choose, Scene } from "../scene.ts";
 import { glyph, kindOf } from "./glyphs.ts";
 
 const PAGE = 100;
 const MAX_FRAMES = 12;
 
 export class Story {
-  readonly #actions: Actions;
+  readonly #choose: Choose;
   readonly #list = arrowKeys(h("ol", { class: "moments", "aria-label": "What happened" }));
   readonly #pager = h("div", { class: "pager" });
   readonly #details = h("div", { class: "details", role: "group", "aria-label": "Details" });
@@ -18,19 +18,19 @@ export class Story {
   #page = 0;
   #chosen: Moment | undefined;
 
-  constructor(actions: Actions) {
-    this.#actions = actions;
+  constructor(choose: Choose) {
+    this.#choose = choose;
   }
 
   update(scene: Scene, showsRoutine: boolean): void {
     const moments = showsRoutine ? scene.recording.moments : scene.recording.notable;
-    const isNewChoice = scene.moment !== this.#chosen;
-    this.#chosen = scene.moment;
-    if (isNewChoice && scene.moment) this.#page = Math.floor(moments.indexOf(scene.moment) / PAGE);
+    const isNewChoice = scene.selected.moment !== this.#chosen;
+    this.#chosen = scene.selected.moment;
+    if (isNewChoice && scene.selected.moment) this.#page = Math.floor(moments.indexOf(scene.selected.moment) / PAGE);
     this.#page = Math.max(0, Math.min(this.#page, Math.ceil(moments.length / PAGE) - 1));
     const first = this.#page * PAGE;
     const page = moments.slice(first, first + PAGE);
-    const stop = page.find((moment) => moment === scene.moment) ?? page[0];
+    const stop = page.find((moment) => moment === scene.selected.moment) ?? page[0];
     redraw(this.#list, page.map((moment) => this.#item(moment, scene, moment === stop)));
 
     const turn = (label: string, step: number, disabled: boolean) => {
@@ -43,17 +43,17 @@ export class Story {
     };
     const range = `${formatCount(first + 1)}–${formatCount(first + page.length)} of ${formatCount(moments.length)}`;
     redraw(this.#pager, moments.length > PAGE && [turn("Earlier", -1, first === 0), range, turn("Later", 1, first + PAGE >= moments.length)]);
-    redraw(this.#details, scene.moment ? this.#describe(scene.moment, scene) : hint("Choose an event to see its details."));
+    redraw(this.#details, scene.selected.moment ? this.#describe(scene.selected.moment, scene) : hint("Choose an event to see its details."));
     this.element.hidden = moments.length === 0;
     if (isNewChoice) scrollWithin(this.#list, this.#list.querySelector("[aria-current=true]"));
   }
 
   #item(moment: Moment, scene: Scene, isTabStop: boolean): Child {
     const attributes = {
-      "aria-current": moment === scene.moment,
+      "aria-current": moment === scene.selected.moment,
       "data-key": String(moment.time),
       tabindex: isTabStop ? 0 : -1,
-      click: () => this.#actions.selectMoment(moment),
+      click: () => this.#choose({ kind: "moment", moment }),
     };
     const sentence = h("span", {}, phrase(describeMoment(moment, scene.recording.mainFile)));
     return h("li", {}, h("button", attributes, h("time", {}, formatTime(moment.time)), glyph(kindOf(moment)), sentence));
@@ -64,7 +64,7 @@ export class Story {
     const { mainFile } = scene.recording;
     if (exit) {
       const frames = exit.frames.slice(-MAX_FRAMES).map(({ function: name, source }, index) => {
-        const attributes = { class: "chip", "data-key": `frame ${index}`, click: () => this.#actions.reveal(source) };
+        const attributes = { class: "chip", "data-key": `frame ${index}`, click: () => this.#choose({ kind: "detail", position: source }) };
         return h("button", attributes, h("code", {}, name), ` ${placeOf(source, mainFile)}`);
       });
       const omitted = exit.frames.length > MAX_FRAMES && `${formatCount(exit.frames.length - MAX_FRAMES)} more, then`;
@@ -73,7 +73,7 @@ export class Story {
       rows.push(["Frames rebuilt", h("span", { class: "frames" }, omitted, frames)]);
     } else if ("cause" in event) {
       const { cause } = event;
-      const text = "source" in cause && cause.source && scene.textOf(cause.source)?.trim();
+      const text = "source" in cause && cause.source && scene.sources.textOf(cause.source)?.trim();
       rows.push(["Cause", cause.kind === "assumption broken" ? "a write to a supposed constant" : `${cause.kind}: ${event.reason}`]);
       rows.push(["Source", text && h("code", {}, text)]);
       rows.push(["Dropped", compilation && `compilation #${compilation.number}, ${formatTime(time - compilation.time)} old`]);
@@ -85,7 +85,7 @@ export class Story {
       rows.push(["Allocations", removed.length > 0 && `removed from ${removed.join(", ")}`]);
     } else if (event.event === "split") {
       rows.push(["Split", "This call now has a private copy of its callee, which specializes to this caller alone."]);
-      rows.push(["Source", h("code", {}, scene.textOf(event.site)?.trim() ?? placeOf(event.site, mainFile))]);
+      rows.push(["Source", h("code", {}, scene.sources.textOf(event.site)?.trim() ?? placeOf(event.site, mainFile))]);
     } else {
       rows.push(["Reason", event.event === "opt deferred" ? `the timed policy allows ${formatTime(event.limit)}` : event.reason]);
     }
