@@ -30,7 +30,7 @@ async function checkLinksBoth(playground) {
 
 test("a menu can be searched, and says how many it leaves out", async (playground) => {
   const functions = Array.from({ length: 700 }, (_, index) => `function f${index}(n) return n + 1 end for i = 1, 9000 do f${index}(i) end`);
-  await read(playground, await eventsOf({ "many.lua": functions.join("\n") }, ["--inlining-policy=off"]));
+  await read(playground, await eventsOf({ "many.lua": functions.join("\n") }, ["--threshold-growth=0", "--inlining-policy=off"]));
   for (const [tab, picker, label] of [["Inlining tree", "Compilation", /^f688 #1, /], ["Nodes", "Function", /^f688, line 689$/]]) {
     await playground.tab(tab);
     const options = await playground.search(picker);
@@ -59,6 +59,17 @@ test("a folder's sources are matched by path, and leave the user's programs alon
   await playground.clickLine("side * side");
   assert.match(await playground.picker("Compilation").textContent(), /^M\.area #1/);
   assert.deepEqual(await playground.ownPrograms(), []);
+});
+
+test("a folder can be dropped, before its run", async (playground) => {
+  const browser = await playground.page.context().newCDPSession(playground.page);
+  await withProject(PROJECT, async (folder) => {
+    const data = { items: [], files: [folder], dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"]) await browser.send("Input.dispatchDragEvent", { type, x: 300, y: 400, data });
+    await playground.notice.getByText("Opened 3 sources. Open an events file").waitFor();
+  });
+  await read(playground, await eventsOf(PROJECT, ["--event-listings"]));
+  await checkLinksBoth(playground);
 });
 
 test("sources of one name that are opened later link to the listing on show, each to its own file", async (playground) => {

@@ -2,7 +2,7 @@
 
 import type { StackFrame } from "../../model/profile.ts";
 import { formatShare, formatTime, homeOf } from "../../model/wording.ts";
-import { arrowKeys, type Child, h, redraw } from "../dom.ts";
+import { arrowKeys, type Child, h, isInSight, redraw, scrollWithin } from "../dom.ts";
 import type { Choose, Scene, View } from "../scene.ts";
 
 const ROW = 20;
@@ -21,7 +21,8 @@ export class FlameGraph implements View {
   readonly #choose: Choose;
   readonly #boxes = arrowKeys(h("div", { class: "flames", role: "group", "aria-label": "Flame graph" }));
   readonly #caption = h("p", { class: "caption" });
-  readonly element = h("div", { class: "flame-graph" }, this.#boxes, this.#caption);
+  readonly #scroller = h("div", { class: "flame-scroller" }, this.#boxes);
+  readonly element = h("div", { class: "flame-graph" }, this.#scroller, this.#caption);
   #scene: Scene | undefined;
   /** The frame that fills the width, if it is not the root. */
   #zoomed: StackFrame | undefined;
@@ -32,6 +33,7 @@ export class FlameGraph implements View {
   }
 
   update(scene: Scene): void {
+    const isNewChoice = scene.revision !== this.#scene?.revision;
     if (scene.recording !== this.#scene?.recording) this.#zoomed = undefined;
     this.#scene = scene;
     const top = this.#zoomed ?? scene.recording.profile.root;
@@ -46,6 +48,14 @@ export class FlameGraph implements View {
       this.#zoomed ? "Click a caller above to zoom out." : "Click a box to go to its costliest line, and again to zoom in.",
       deepest === callers.length + MAX_DEPTH && " Deeper calls show when you zoom in.",
     );
+    if (isNewChoice) this.#scrollToSelection();
+  }
+
+  /** To the selected function's widest box, unless one of its boxes shows already. */
+  #scrollToSelection(): void {
+    const selected = [...this.#boxes.querySelectorAll<HTMLElement>("[data-selected]")];
+    if (selected.some((box) => isInSight(this.#scroller, box))) return;
+    scrollWithin(this.#scroller, selected.toSorted((a, b) => b.offsetWidth - a.offsetWidth)[0] ?? null);
   }
 
   #draw({ frame, depth, left, width }: Box, index: number, { recording, selected }: Scene): Child {
@@ -58,7 +68,7 @@ export class FlameGraph implements View {
       tabindex: index === 0 ? 0 : -1,
       "data-key": `${depth} ${frame.guest?.key ?? frame.name} ${frame.parent?.name}`,
       "data-tier": frame.tiers.largest,
-      "aria-current": frame.guest !== undefined && frame.guest === selected.guest,
+      "data-selected": frame.guest !== undefined && frame.guest === selected.guest,
       click: () => this.#click(frame),
     };
     return h("button", attributes, `${frame.name} `, h("small", {}, share));

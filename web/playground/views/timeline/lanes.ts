@@ -27,7 +27,8 @@ export function laneRows(context: LaneContext): Child {
   // A loop that was never compiled is part of its function's story.
   const all = [...recording.lanes.values()].filter((lane) => lane.compilations.length > 0 || !isEntry(lane.target) || lane === selected.lane);
   const isSelected = (lane: Lane) => Number(lane === selected.lane || lane === selected.moment?.lane);
-  const timeIn = ({ guest }: Lane) => recording.profile.ownTimeOf(guest);
+  // Samples do not tell a function from its copies, so they share its time.
+  const timeIn = ({ guest }: Lane) => recording.profile.ownTimeOf(guest) / guest.lanes.length;
   const byInterest = (a: Lane, b: Lane) => isSelected(b) - isSelected(a) || timeIn(b) - timeIn(a) || activity(b) - activity(a);
   const shown = all.length > MAX_LANES ? all.toSorted(byInterest).slice(0, MAX_LANES) : all;
   return [
