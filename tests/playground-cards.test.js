@@ -3,11 +3,14 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { test as plainTest } from "node:test";
 import { runnerImport } from "vite";
 import { root } from "../scripts/lib/paths.js";
 import { playgroundTests } from "./support/playground.js";
 
 const test = playgroundTests();
+const { module } = await runnerImport(path.join(root, "web/playground/model/verdicts.ts"), { configFile: false });
+const verdictOf = (reason, inliner, settings) => module.verdictOf({ decision: {}, reason }, inliner, settings);
 
 const PROGRAM = `local function small(n) return n * 3 + n // 2 - 1 end
 local function hot(n)
@@ -51,16 +54,28 @@ test("a card has the line of its call, and the greedy inliner's frequency for a 
 });
 
 test("every refusal that the engine has is put in other words, with a setting that the form has", async ({ page }) => {
-  const { module } = await runnerImport(path.join(root, "web/playground/model/verdicts.ts"), { configFile: false });
   const source = fs.readFileSync(path.join(root, "src/inlining/refusal.rs"), "utf8");
   const reasons = [...source.matchAll(/(?:write!\(f, |write_str\()"(.+?)"/g)].map(([, text]) => text.replaceAll(/\{.*?\}/g, "7"));
   const settings = await page.locator("#settings [name]").evaluateAll((inputs) => inputs.map(({ name }) => name));
   assert.ok(reasons.length > 20);
   for (const reason of reasons) {
     for (const inliner of ["tree", "greedy", "graph"]) {
-      const { words, setting } = module.verdictOf({ decision: {}, reason }, inliner);
+      const { words, setting } = verdictOf(reason, inliner);
       assert.notEqual(words, reason);
       if (reason.includes("7")) assert.ok(settings.includes(setting), reason);
     }
   }
+});
+
+plainTest("the setting that a refusal names depends on the inliner and the other settings", () => {
+  assert.deepEqual(verdictOf("deepNodeCount * callSites > 400 (cached)", "tree"), {
+    words: "a copy for each call would pass 400 nodes",
+    setting: "inliningMaxCallerSize",
+  });
+  assert.equal(verdictOf("number of recursions > 1", "greedy").setting, "inliningMaxRecursiveDepth");
+  assert.equal(verdictOf("too large 50.00 > 35.00", "graph", {}).setting, "maxGreedyInlineSize");
+  assert.equal(verdictOf("too large 50.00 > 35.00", "graph", { graphDecision: "static-size" }).setting, "maxInlineSize");
+  assert.equal(verdictOf("polymorphic inlining disabled", "tree", { inlinePolymorphicCalls: false }).setting, "inlinePolymorphicCalls");
+  assert.equal(verdictOf("polymorphic inlining disabled", "tree", {}).setting, undefined);
+  assert.deepEqual(verdictOf("a later reason > 3", "tree"), { words: "a later reason > 3" });
 });

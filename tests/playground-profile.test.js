@@ -45,6 +45,7 @@ const SAMPLES = [
   },
   {
     event: "samples",
+    target: { id: 0, name: "table.sort", source: { file: "", line: 0 }, compiled: false, split: false },
     functions: [WALK, MAIN],
     stacks: [
       { frames: [[1, 5], [0, 2]], tier: "collector", time: 100 },
@@ -63,6 +64,8 @@ test("samples are summed by stack, by function and by line", async (playground) 
   const rows = Object.values(await playground.profileRows()).map((row) => [row.Function, row["Own time"], row.Total, row.Mostly]);
   assert.deepEqual(rows, [["walk:1", "700 ms70%", "700 ms70%", "library"], ["main", "200 ms20%", "900 ms90%", "interpreted"]]);
 
+  await playground.page.locator('.line-share[data-line="3"]').click();
+  assert.equal(await playground.currentLine(), "walk(t.next)");
   await flames(playground).getByText("main").click();
   assert.equal(await playground.currentLine(), "walk(list)");
   await flames(playground).getByText("table.sort").dblclick();

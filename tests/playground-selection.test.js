@@ -59,6 +59,14 @@ test("a line, a lane, a row of the profile and a menu each select a function in 
   await checkShows(playground, "mask");
 });
 
+test("the arrow keys in the editor select too", async (playground) => {
+  await playground.run(PROGRAM);
+  await playground.clickLine("return n * 3");
+  for (let lines = 0; lines < 3; lines++) await playground.page.keyboard.press("ArrowDown");
+  await playground.picker("Compilation").getByText("mask #1").waitFor();
+  await checkShows(playground, "mask");
+});
+
 test("a function without code of its own shows where it is inlined, or says that it has none", async (playground) => {
   await playground.run(PROGRAM);
   await playground.clickLine("n ~ 5");

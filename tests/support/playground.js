@@ -195,7 +195,8 @@ export class Playground {
   async dropRepetitive(name, { start, middle, count, end = "" }) {
     const dataTransfer = await this.page.evaluateHandle((it) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([it.start, ...Array(it.count).fill(new Blob([it.middle])), it.end], it.name));
+      const block = new Blob([it.middle]);
+      transfer.items.add(new File([it.start, ...Array.from({ length: it.count }, () => block), it.end], it.name));
       return transfer;
     }, { name, start, middle, count, end });
     await this.editor.dispatchEvent("drop", { dataTransfer });

@@ -3,7 +3,6 @@
 import type { Outcome, Program } from "./languages/language.ts";
 import { compare, newComparison, type Trial } from "./model/comparison.ts";
 import { Recording } from "./model/recording.ts";
-import { Source } from "./model/sources.ts";
 import { formatCount, formatTime, plural } from "./model/wording.ts";
 import type { Results } from "./results.ts";
 import type { Settings } from "./state/settings.ts";
@@ -43,7 +42,7 @@ export class Jobs {
     return this.#start("Running…", async (signal) => {
       clearNotice();
       results.inspector.leave("comparison");
-      results.reset({ origin: "run", program: new Source(program.fileName, program.source), subject });
+      results.reset({ origin: "run", program, subject });
       const job = { kind: "run", program, extras: { listings: true, profile: true } } as const;
       const outcome = await this.#worker.perform(job, (batch) => results.receive(batch), signal);
       if (outcome.kind === "failed") results.fail(outcome.message, outcome.line);
@@ -57,7 +56,7 @@ export class Jobs {
     return this.#start("Comparing…", async (signal) => {
       const comparison = newComparison(results.comparison.variants, program.settings);
       clearNotice();
-      results.reset({ origin: "comparison", program: new Source(program.fileName, program.source), subject });
+      results.reset({ origin: "comparison", program: { ...program, settings: comparison.sides[0]?.settings ?? {} }, subject });
       results.comparison.show(comparison);
       results.inspector.open("comparison");
       // The other views show the first trial.

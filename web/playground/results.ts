@@ -1,9 +1,10 @@
 // One recording with its sources and its selection, and the views of them.
 
+import type { Program } from "./languages/language.ts";
 import type { LineNote } from "./model/line-notes.ts";
 import { Recording } from "./model/recording.ts";
 import { type Choice, Selection } from "./model/selection.ts";
-import { type Source, Sources } from "./model/sources.ts";
+import { Source, Sources } from "./model/sources.ts";
 import { plural } from "./model/wording.ts";
 import { ComparisonView } from "./views/comparison.ts";
 import { byId } from "./views/dom.ts";
@@ -24,7 +25,7 @@ import type { Batch } from "./worker/protocol.ts";
 export interface Start {
   origin: Origin;
   /** What the page runs, unless the events come from a file. */
-  program?: Source;
+  program?: Program;
   /** The name of the function to open on. */
   subject?: string;
 }
@@ -41,7 +42,7 @@ export class Results {
   readonly #output = new Output(byId("output"));
   #selection = new Selection(this.recording);
   #revision = 0;
-  #origin: Origin = "run";
+  #start: Start | undefined;
   #isLive = false;
   /** Why the events ended early, if they did. */
   #cutShort: string | undefined;
@@ -66,11 +67,11 @@ export class Results {
   reset(start?: Start): void {
     this.recording = new Recording();
     this.#selection = new Selection(this.recording, start?.subject);
-    this.#origin = start?.origin ?? "run";
+    this.#start = start;
     this.#isLive = start !== undefined;
     this.#cutShort = undefined;
     this.#error = [];
-    this.sources.begin(start?.program);
+    this.sources.begin(start?.program && new Source(start.program.fileName, start.program.source));
     this.#output.clear();
     this.comparison.show(undefined);
     this.pacer.now();
@@ -99,10 +100,10 @@ export class Results {
     this.sources.link(this.recording.functions);
     this.#revision++;
     this.pacer.now();
-    if (this.#origin === "file") this.#revealSelected();
+    if (this.#start?.origin === "file") this.#revealSelected();
   }
 
-  /** The program's editor stays in sight if it holds the one that was added. */
+  /** Goes to the selected function if its source is among them, and else back to the program's editor. */
   addSources(sources: Source[]): void {
     this.sources.add(sources);
     this.sources.link(this.recording.functions);
@@ -137,7 +138,8 @@ export class Results {
   #draw(): void {
     const scene: Scene = {
       recording: this.recording,
-      origin: this.#origin,
+      origin: this.#start?.origin ?? "run",
+      settings: this.#start?.program?.settings,
       isLive: this.#isLive,
       shortfall: this.#shortfall,
       sources: this.sources,

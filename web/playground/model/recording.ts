@@ -48,14 +48,14 @@ export class Recording {
   add(event: Events.EngineEvent): void {
     if (this.eventCount++ === 0) [this.#origin, this.mainFile] = [event.time, event.target.source.file];
     else this.duration = Math.max(this.duration + TICK, event.time - this.#origin);
+    // Its target may be a library function, which has no lane.
+    if (event.event === "samples") return this.profile.add(event);
     const lane = this.#laneOf(event.target);
     this.notes.add(event);
-    if (event.event !== "samples") this.endsWithTotals = event.event === "summary";
+    this.endsWithTotals = event.event === "summary";
     switch (event.event) {
       case "progress":
         return this.#advance(event.work);
-      case "samples":
-        return this.profile.add(event);
       case "nodes":
         for (const { source } of event.nodes) extend(lane.guest, source.line);
         return void (lane.nodes = event.nodes);

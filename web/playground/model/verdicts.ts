@@ -1,5 +1,6 @@
 // The inliners' reasons in plain words, each with the setting that would change it. docs/inlining.md lists the reasons.
 
+import { CONTROLS, type Settings, valueOf } from "../state/settings.ts";
 import type { Call, Inliner } from "./types.ts";
 import { formatRough } from "./wording.ts";
 
@@ -15,8 +16,13 @@ const RECURSION_SETTINGS: Record<Inliner, string> = {
   graph: "graphMaxRecursiveInlining",
 };
 
+/** The graph inliner's formulas that start from the modest limit. The others start from the generous one. */
+const MODEST_FORMULAS = new Set<unknown>(["static-size", "minimum-code-size", "dynamic-size"]);
+const NO_MORE_BETS = { words: "the caller no longer bets on its callees" };
+
 /** By reason. `#` stands for a number, and `$1` and `$2` for the first and second. */
 const VERDICTS = new Map<string, Verdict>([
+  ["number of recursions > #", { words: "it is inlined into itself enough" }],
   ["totalNodeCount > #", { words: "the caller would outgrow $1 nodes", setting: "inliningMaxCallerSize" }],
   ["deepNodeCount * callSites > #", { words: "a copy for each call would pass $1 nodes", setting: "inliningMaxCallerSize" }],
   ["nodeCount > #", { words: "it has more than $1 nodes", setting: "inliningMaxCalleeSize" }],
@@ -28,7 +34,7 @@ const VERDICTS = new Map<string, Verdict>([
   ["cut off by max-desired-size", { words: "the caller was full before its turn", setting: "maxDesiredSize" }],
   ["polymorphic inlining disabled", { words: "this call reaches several functions", setting: "inlinePolymorphicCalls" }],
   ["megamorphic inlining disabled", { words: "this call reaches too many functions", setting: "inlineMegamorphicCalls" }],
-  ["monomorphic inlining disabled", { words: "the caller no longer bets on its callees" }],
+  ["monomorphic inlining disabled", NO_MORE_BETS],
   ["callee has lost a speculation that the caller still uses", { words: "its guards have failed too often" }],
   ["one of several callees not inlinable", { words: "another callee of this call cannot be inlined" }],
   ["host function without intrinsic", { words: "it is built in, and has no nodes" }],
@@ -44,14 +50,23 @@ const VERDICTS = new Map<string, Verdict>([
 
 const NUMBER = /\d+(?:\.\d+)?/g;
 
-/** A reason that the page does not know is given as the engine wrote it. */
-export function verdictOf({ decision, reason }: Call, inliner: Inliner): Verdict {
+/** A reason that the page does not know is given as the engine wrote it. A file does not tell its `settings`. */
+export function verdictOf({ decision, reason }: Call, inliner: Inliner, settings?: Settings): Verdict {
   if (reason === undefined) return { words: decision.forced ? "the language asks for it" : "within the budget" };
   const bare = reason.replace(/ \(cached\)$/, "");
-  const pattern = bare.replaceAll(NUMBER, "#");
-  if (pattern === "number of recursions > #") return { words: "it is inlined into itself enough", setting: RECURSION_SETTINGS[inliner] };
-  const known = VERDICTS.get(pattern);
-  if (!known) return { words: bare };
+  const verdict = lookUp(bare.replaceAll(NUMBER, "#"), inliner, settings);
+  if (!verdict) return { words: bare };
   const numbers = bare.match(NUMBER)?.map((text) => formatRough(Number(text))) ?? [];
-  return { ...known, words: known.words.replaceAll(/\$(\d)/g, (_, place) => numbers[Number(place) - 1] ?? "") };
+  return { ...verdict, words: verdict.words.replaceAll(/\$(\d)/g, (_, place) => numbers[Number(place) - 1] ?? "") };
+}
+
+/** For some reasons, the setting to change depends on the others. */
+function lookUp(pattern: string, inliner: Inliner, settings: Settings | undefined): Verdict | undefined {
+  const verdict = VERDICTS.get(pattern);
+  if (!verdict) return undefined;
+  if (pattern === "number of recursions > #") return { ...verdict, setting: RECURSION_SETTINGS[inliner] };
+  if (pattern === "too large # > #" && MODEST_FORMULAS.has(settings?.graphDecision)) return { ...verdict, setting: "maxInlineSize" };
+  // With its switch on, a shape is refused only because the caller's guards have missed too often.
+  const control = CONTROLS.find(({ key }) => key === verdict.setting);
+  return control && settings && valueOf(control, settings) === true ? NO_MORE_BETS : verdict;
 }

@@ -63,7 +63,7 @@ export class ComparisonView implements View {
     this.#function.show(selected.guest ? labelOf(selected.guest) : "", () => compiled.map(itemOf));
   }
 
-  #side({ variant, trial, times }: Side, slowest: number, scene: Scene, room: number): Child {
+  #side({ variant, settings, trial, times }: Side, slowest: number, scene: Scene, room: number): Child {
     if (!trial) return h("h3", {}, variant, h("span", {}, this.#comparison?.isLive ? "…" : "not run"));
     const { recording, outcome } = trial;
     const invalidations = [...recording.lanes.values()].reduce((sum, lane) => sum + lane.invalidations, 0);
@@ -80,7 +80,7 @@ export class ComparisonView implements View {
         "div",
         { class: "canvas" },
         compilation
-          ? drawTree(compilation, plainCalls(compilation), { scene, choose: this.#choose, room })
+          ? drawTree(compilation, plainCalls(compilation), { scene: { ...scene, settings }, choose: this.#choose, room })
           : hint(recording.compilations.length > 0 ? "This function was not compiled." : "Nothing was compiled, so there is no tree."),
       ),
     ];

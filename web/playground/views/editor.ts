@@ -2,7 +2,7 @@
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { type ChangeDesc, Compartment, EditorState, type Extension } from "@codemirror/state";
+import { type ChangeDesc, Compartment, EditorState, type Extension, type Transaction } from "@codemirror/state";
 import { drawSelection, EditorView, highlightActiveLine, highlightActiveLineGutter, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { LineNote } from "../model/line-notes.ts";
@@ -17,6 +17,9 @@ const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.comment, class: "token-comment" },
   { tag: tags.standard(tags.variableName), class: "token-builtin" },
 ]);
+
+/** In milliseconds. The views follow the keys only once they rest, since a large run is slow to draw. */
+const CURSOR_REST = 150;
 
 /** Centres a revealed line if it is out of sight. CodeMirror would scroll the page too, away from the view that was clicked. */
 const centring = EditorView.scrollHandler.of((view, { head }, { y }) => {
@@ -47,6 +50,7 @@ export class Editor {
   /** From the baseline to the text as it is now. */
   #changes: ChangeDesc | undefined;
   #shownNotes = "";
+  #cursorTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(parent: HTMLElement, { isReadOnly = false, onEdit }: Options) {
     this.#extensions = [
@@ -70,7 +74,7 @@ export class Editor {
       EditorView.updateListener.of(({ docChanged, transactions, changes }) => {
         if (docChanged) this.#changes = this.#changes?.composeDesc(changes) ?? changes;
         if (docChanged) onEdit?.();
-        if (transactions.some((it) => it.isUserEvent("select"))) this.onCursor?.(this.#cursorLine);
+        for (const transaction of transactions) this.#followCursor(transaction);
       }),
     ];
     this.#view = new EditorView({ parent, extensions: this.#extensions });
@@ -108,6 +112,7 @@ export class Editor {
 
   /** Takes the present text for the one that events refer to. */
   setBaseline(): void {
+    clearTimeout(this.#cursorTimer);
     [this.#baseline, this.#changes, this.#shownNotes] = [this.#view.state.doc, undefined, ""];
     this.annotate([], []);
   }
@@ -126,16 +131,23 @@ export class Editor {
     this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
   }
 
-  get #cursorLine(): number {
+  #followCursor(transaction: Transaction): void {
+    if (!transaction.selection) return;
+    clearTimeout(this.#cursorTimer);
+    if (transaction.isUserEvent("select.pointer")) this.#reportCursor();
+    else if (transaction.isUserEvent("select")) this.#cursorTimer = setTimeout(() => this.#reportCursor(), CURSOR_REST);
+  }
+
+  #reportCursor(): void {
     const { head } = this.#view.state.selection.main;
-    return this.#baseline.lineAt(this.#changes?.invertedDesc.mapPos(head) ?? head).number;
+    this.onCursor?.(this.#baseline.lineAt(this.#changes?.invertedDesc.mapPos(head) ?? head).number);
   }
 
   /** A click on a line's share or number is a click on the line. */
   #clickMargin({ target, clientY }: MouseEvent): void {
     if (!(target instanceof Element) || !target.closest(".cm-gutters")) return;
     const { from } = this.#view.lineBlockAtHeight(clientY - this.#view.documentTop);
-    this.#view.dispatch({ selection: { anchor: from }, userEvent: "select" });
+    this.#view.dispatch({ selection: { anchor: from }, userEvent: "select.pointer" });
   }
 
   #startOf(line: number): number {

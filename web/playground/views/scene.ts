@@ -6,6 +6,7 @@ import type { Choice, Selected } from "../model/selection.ts";
 import type { Sources } from "../model/sources.ts";
 import type { Compilation, GuestFunction } from "../model/types.ts";
 import { nameOf } from "../model/wording.ts";
+import type { Settings } from "../state/settings.ts";
 
 /** Where the events come from. */
 export type Origin = "run" | "comparison" | "file";
@@ -13,6 +14,8 @@ export type Origin = "run" | "comparison" | "file";
 export interface Scene {
   recording: Recording;
   origin: Origin;
+  /** Those of the run, unless it is from a file. */
+  settings?: Settings;
   /** Whether more events may come. */
   isLive: boolean;
   /** Why the recording is only a part of the run, if it is. */

@@ -86,7 +86,7 @@ function callCard({ call, change, formerNodes }: ComparedCall, { inliner, lane }
   const { callee, site, ownNodes, size } = decision;
   const isInlined = decision.event === "inline success";
   const kind = change === "gone" ? "gone" : isInlined ? "inlined" : "refused";
-  const { words, setting } = verdictOf(call, inliner);
+  const { words, setting } = verdictOf(call, inliner, scene.settings);
   const control = kind === "refused" ? CONTROLS.find(({ key }) => key === setting) : undefined;
   const verdict = kind === "gone" ? "in the previous compilation only" : `${isInlined ? "✓ inlined:" : "✗"} ${words}`;
   const nodes = formerNodes === undefined ? plural(ownNodes, "node") : `${formerNodes}→${ownNodes} nodes`;
