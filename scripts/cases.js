@@ -23,6 +23,8 @@ const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
 const LIMITS = { group: "limits", modes: ["no-jit", "default"] };
 /** Their subject is compiled code, so a silent fallback to the interpreter must not pass. */
 const COMPILED_GROUPS = ["tiers", "mini"];
+/** @type {Record<string, string[]>} */
+const GROUP_FLAGS = { lua55: ["--lua=5.5"] };
 const COMPILING_MODES = ["compile", "gc-compile"];
 
 /**
@@ -125,7 +127,7 @@ async function check(run, { engineFlags, megabytes, timeoutSeconds, verbose }) {
 
   const mustCompile = COMPILING_MODES.includes(run.mode) && COMPILED_GROUPS.includes(run.group);
   const flags = ["--compilation-exceptions-are-fatal", ...(MODES[run.mode] ?? []), ...(mustCompile ? ["--stats"] : [])];
-  const command = [...commandFor(run.language, run.host), ...flags, ...engineFlags, base];
+  const command = [...commandFor(run.language, run.host), ...flags, ...(GROUP_FLAGS[run.group] ?? []), ...engineFlags, base];
   const capped = withMemoryCap(command, run.host, megabytes);
   const outcome = await capture(capped, { cwd, env: plainEnvironment, timeoutSeconds });
 

@@ -21,6 +21,14 @@ test("generated programs give Lua's results on every tier", { skip: !lua && !pro
   }
 });
 
+const lua55 = findLua("5.5");
+
+test("generated programs with the forms of Lua 5.5 give its results", { skip: !lua55 && "needs lua5.5" }, async () => {
+  const { totals, failures } = await campaign({ lua: lua55, hosts: ["checked"], first: 100, count: COUNT, batch: 20 });
+  assert.deepEqual(failures, []);
+  assert.ok(totals.uses["5.5"] > COUNT / 10, JSON.stringify(totals));
+});
+
 test("shrinking keeps what makes a program fail, and little else", async () => {
   const seed = Array.from({ length: 100 }, (_, index) => index).find((it) => String(generate(it)).includes("goto top"));
   const program = generate(seed);

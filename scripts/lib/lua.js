@@ -30,9 +30,17 @@ export const REAL_PROGRAMS = [
   { name: "xml_report", modules: ["pl.xml"], packages: "lua-penlight" },
 ];
 
+/**
+ * A reference implementation's version, such as `5.4`.
+ * @param {string} command
+ */
+export function dialectOf(command) {
+  return probe([command, "-v"], plainEnvironment)?.match(/^Lua (\d\.\d)/)?.[1];
+}
+
 /** The command of the reference implementation, if it is installed. */
-export function findLua() {
-  return ["lua5.4", "lua54", "lua"].find((name) => probe([name, "-v"], plainEnvironment)?.startsWith("Lua 5.4"));
+export function findLua(dialect = "5.4") {
+  return [`lua${dialect}`, `lua${dialect.replace(".", "")}`, "lua"].find((name) => dialectOf(name) === dialect);
 }
 
 /**

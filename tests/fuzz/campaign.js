@@ -3,9 +3,10 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { dialectOf } from "../../scripts/lib/lua.js";
 import { Failure, quote } from "../../scripts/lib/process.js";
 import { engines, runBatch, writeBatch } from "./compare.js";
-import { USES } from "./features.js";
+import { usesIn } from "./features.js";
 import { generate } from "./program.js";
 import { Random } from "./random.js";
 import { shrink } from "./text.js";
@@ -39,8 +40,9 @@ async function reduce(reference, engine, file, programs) {
  */
 export async function campaign({ lua, hosts, first, count, flags = [], batch = BATCH, jobs = 1, maxFailures = 1, onBatch = () => {} }) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "trufa-fuzz-"));
+  const dialect = dialectOf(lua);
   const reference = [lua, "-e", "is_reference = true"];
-  const uses = Object.fromEntries(USES.map((feature) => [feature, 0]));
+  const uses = Object.fromEntries(usesIn(dialect).map((feature) => [feature, 0]));
   const totals = { programs: 0, uses, ...Object.fromEntries(hosts.map((host) => [host, { compiled: 0, inlined: 0, deoptimized: 0 }])) };
   const [failures, skipped] = [[], []];
   let next = first;
@@ -58,11 +60,11 @@ export async function campaign({ lua, hosts, first, count, flags = [], batch = B
   }
 
   async function tryBatch(start, end) {
-    const programs = Array.from({ length: end - start }, (_, index) => [start + index, generate(start + index)]);
+    const programs = Array.from({ length: end - start }, (_, index) => [start + index, generate(start + index, dialect)]);
     const file = path.join(folder, `batch-${start}.lua`);
     const expected = await consult(file, programs);
-    for (const feature of USES) uses[feature] += expected.logs.filter((log) => log.includes(`used ${feature}\n`)).length;
-    for (const engine of engines(new Random(Math.floor(start / batch)), hosts, flags)) {
+    for (const feature of usesIn(dialect)) uses[feature] += expected.logs.filter((log) => log.includes(`used ${feature}\n`)).length;
+    for (const engine of engines(new Random(Math.floor(start / batch)), hosts, dialect, flags)) {
       const { lines, logs, problem } = await runBatch(engine.words, file);
       for (const [milestone, pattern] of engine.name in totals ? Object.entries(MILESTONES) : []) {
         totals[engine.name][milestone] += logs.filter((log) => pattern.test(log)).length;

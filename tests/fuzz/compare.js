@@ -41,9 +41,10 @@ function engineFlags(random) {
 export const onHost = (host, flags) => [...(isNative(host) ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
 
 /** The engines to compare with the reference, each with options of its own, which `overrides` follow. */
-export function engines(random, hosts, overrides = []) {
-  const interpreter = { name: "interpreter", words: onHost(hosts[0], ["--no-jit", ...(random.chance(50) ? ["--stress=gc"] : [])]) };
-  return [interpreter, ...hosts.map((host) => ({ name: host, words: onHost(host, [...engineFlags(random), ...overrides]) }))];
+export function engines(random, hosts, dialect, overrides = []) {
+  const lua = `--lua=${dialect}`;
+  const interpreter = { name: "interpreter", words: onHost(hosts[0], [lua, "--no-jit", ...(random.chance(50) ? ["--stress=gc"] : [])]) };
+  return [interpreter, ...hosts.map((host) => ({ name: host, words: onHost(host, [lua, ...engineFlags(random), ...overrides]) }))];
 }
 
 /** Writes one script that runs `[seed, program]` pairs. */

@@ -3,10 +3,13 @@
 // got, or what a count hook counted. `used`, of `driver.lua`, notes that a feature really ran.
 
 import * as e from "./expressions.js";
+import { lua55 } from "./lua55.js";
 import { fixed, statement } from "./text.js";
 
 /** The names that programs give to `used`. */
-export const USES = ["__gc", "__mode", "__close", "hooks", "coroutines", "metamethods", "overflow"];
+export function usesIn(dialect) {
+  return ["__gc", "__mode", "__close", "hooks", "coroutines", "metamethods", "overflow", ...(dialect === "5.5" ? ["5.5"] : [])];
+}
 
 /** The body of a function that runs once where it is written, with its number `parameter`. */
 function inlineBody(s, block, parameter) {
@@ -197,7 +200,7 @@ function recursion(random, overflows) {
 const SEEDS_PER_OVERFLOW = 128;
 
 /** The features of one program. */
-export function chooseFeatures(random, seed) {
+export function chooseFeatures(random, seed, dialect) {
   const overflows = seed % SEEDS_PER_OVERFLOW === 0;
   const chances = [
     // A finalizer that starts on a full stack fails, so a program that overflows has none.
@@ -209,6 +212,7 @@ export function chooseFeatures(random, seed) {
     [12, coroutines],
     [8, metamethods],
     [overflows ? 100 : 8, recursion(random, overflows)],
+    ...(dialect === "5.5" ? [[75, lua55]] : []),
   ];
   return chances.filter(([percent]) => random.chance(percent)).map(([, feature]) => feature);
 }

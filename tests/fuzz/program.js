@@ -51,10 +51,10 @@ function aFunction(outer, name) {
   return fixed`${head}\n${body}\nreturn ${results}\nend\n`;
 }
 
-export function generate(seed) {
+export function generate(seed, dialect) {
   const random = new Random(seed);
-  const features = chooseFeatures(random, seed);
-  const s = new Scope(random, features);
+  const features = chooseFeatures(random, seed, dialect);
+  const s = new Scope(random, features, dialect);
   const functions = Array.from({ length: random.between(1, 3) }, (_, index) => aFunction(s, `f${index + 1}`));
   const late = s.lateRound();
   const a = random.pick(["i % 10", "i", "i / 2", `i > ${late} and i / 4 or i`]);

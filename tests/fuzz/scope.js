@@ -24,7 +24,8 @@ export class Scope {
   names = { count: 0 };
 
   /** `features` are the program's choice from `features.js`. */
-  constructor(random, features) {
+  constructor(random, features, dialect) {
+    this.dialect = dialect;
     this.random = random;
     this.features = features;
   }

@@ -91,7 +91,9 @@ function protectedCall(s) {
 function loopBody(s, depth, repeats, variables) {
   const inner = s.inner({ next: s.fresh("next"), repeats: s.repeats * repeats });
   for (const [kind, name] of Object.entries(variables)) inner[kind].push(name);
-  return fixed`do\n${block(inner, depth)}\nend ::${inner.next}::`;
+  // Lua 5.5 lets no body assign to its loop's variable.
+  const copy = variables.anything && s.dialect === "5.5" ? ` local ${variables.anything} = ${variables.anything}` : "";
+  return fixed`do${copy}\n${block(inner, depth)}\nend ::${inner.next}::`;
 }
 
 function closure(s, depth) {
@@ -110,7 +112,7 @@ function generator(s, depth, name) {
   const inner = s.body({ repeats: 2 });
   const body = fixed`${block(inner, 0, 1)}; coroutine.yield(${e.aNumber(inner, 1)})`;
   s.spend(inner.total.cost);
-  const iterator = fixed`coroutine.wrap(function() for _ = 1, 2 do ${body} end end)`;
+  const iterator = fixed`coroutine.wrap(function() for twice = 1, 2 do ${body} end end)`;
   // A body that pauses or returns gives the loop other values than numbers.
   return statement`for ${name} in bounded(${iterator}) do ${loopBody(s, depth, 3, { anything: name })} end`;
 }

@@ -89,9 +89,9 @@ export class Workbench {
     }
   }
 
-  /** A file is source if it has a language. */
+  /** A file is source if it has a language. Where several share its extension, the chosen one comes first. */
   languageOf(path: string): Language | undefined {
-    return this.#languages.find(({ fileName }) => path.endsWith(fileName.slice(fileName.lastIndexOf("."))));
+    return [this.#language, ...this.#languages].find(({ fileName }) => path.endsWith(fileName.slice(fileName.lastIndexOf("."))));
   }
 
   /** The file becomes one of the user's programs, unless it is one already. It takes the settings in force. */

@@ -8,7 +8,8 @@ import { Outbox } from "./outbox.ts";
 import type { Job, Reply, Request } from "./protocol.ts";
 
 const RUNNERS = new Map<string, Runner>([
-  ["lua", luaRunner],
+  ["lua", luaRunner("5.4")],
+  ["lua-5.5", luaRunner("5.5")],
   ["mini", miniRunner],
 ]);
 

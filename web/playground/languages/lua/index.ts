@@ -4,6 +4,7 @@ import type { Language } from "../language.ts";
 import allocation from "./examples/allocation.lua?raw";
 import loopEntry from "./examples/loop-entry.lua?raw";
 import megamorphic from "./examples/megamorphic.lua?raw";
+import namedVarargs from "./examples/named-varargs.lua?raw";
 import recursion from "./examples/recursion.lua?raw";
 import redefinedMethod from "./examples/redefined-method.lua?raw";
 import spectralNorm from "./examples/spectral-norm.lua?raw";
@@ -92,6 +93,25 @@ export const lua: Language = {
         "into plain loops. Press Compare to see what that is worth.",
       source: spectralNorm,
       subject: "row_times",
+    },
+  ],
+};
+
+export const lua55: Language = {
+  ...lua,
+  id: "lua-5.5",
+  name: "Lua 5.5",
+  command: "trufa --lua=5.5",
+  examples: [
+    {
+      id: "named-varargs",
+      title: "Named arguments with no table",
+      lesson:
+        "`numbers` looks like a table, but it is only read, so none is made. Once `largest` is inlined into `score`, " +
+        "the compiler knows that `numbers.n` is 3. Look for `allocate` in the IR: there is none.",
+      source: namedVarargs,
+      subject: "score",
+      tab: "ir",
     },
   ],
 };

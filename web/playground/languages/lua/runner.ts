@@ -1,4 +1,4 @@
-import { createLua, type Lua, LuaError, type LuaFunction, type LuaTable } from "trufa";
+import { createLua, type Lua, LuaError, type LuaFunction, type LuaOptions, type LuaTable } from "trufa";
 import { lineNamedBy, MEMORY_LIMIT, type Runner } from "../language.ts";
 
 const WARM_UP = `
@@ -12,9 +12,10 @@ print(sum + step(0.5))`;
 
 const INPUT_FILE = "stdin";
 
-const run: Runner["run"] = async ({ fileName, source, settings, input }, extras, sinks, signal) => {
+const runIn = (version: LuaOptions["lua"]): Runner["run"] => async ({ fileName, source, settings, input }, extras, sinks, signal) => {
   const { jit = true, ...options } = settings;
   const lua = await createLua({
+    lua: version,
     jit: jit === true,
     // This is a Worker, with no frames to keep short.
     engine: { ...options, sliceAllowance: 0, eventListings: extras.listings },
@@ -40,7 +41,9 @@ const run: Runner["run"] = async ({ fileName, source, settings, input }, extras,
   }
 };
 
-export const luaRunner: Runner = { run, warmUp: WARM_UP, holdsThread: false };
+export function luaRunner(version: LuaOptions["lua"]): Runner {
+  return { run: runIn(version), warmUp: WARM_UP, holdsThread: false };
+}
 
 /** It runs no Lua code, which would show in the views. */
 function connectStreams(lua: Lua): void {
