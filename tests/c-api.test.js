@@ -134,16 +134,17 @@ describe("a host", { skip }, () => {
   });
 });
 
-describe("a real host prints the same:", () => {
-  function compare(words) {
-    // gnuplot writes the time into a comment.
-    const [theirs, ours] = [{}, preloading("--stats")].map((variables) => execute(words, variables));
-    const timeless = ({ status, stdout }) => ({ status, stdout: stdout.replace(/^%% .*\d\d:\d\d:\d\d.*$/m, "") });
-    assert.deepEqual(timeless(ours), timeless(theirs));
-    assert.match(ours.stderr, /\[trufa\] stats/);
-    return ours.stdout;
-  }
+/** gnuplot writes the time into a comment. */
+const timeless = ({ status, stdout }) => ({ status, stdout: stdout.replace(/^%% .*\d\d:\d\d:\d\d.*$/m, "") });
 
+function compare(words) {
+  const [theirs, ours] = [{}, preloading("--stats")].map((variables) => execute(words, variables));
+  assert.deepEqual(timeless(ours), timeless(theirs));
+  assert.match(ours.stderr, /\[trufa\] stats/);
+  return ours.stdout;
+}
+
+describe("a real host prints the same:", () => {
   test("gnuplot", needs("gnuplot"), () => {
     assert.match(compare(["gnuplot", "-e", "set terminal tikz; plot sin(x)"]), /\\begin\{tikzpicture\}/);
   });

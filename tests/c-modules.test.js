@@ -47,9 +47,10 @@ for (const { name, module, debian } of MODULES) {
   });
 }
 
+const withSample = (source, ...flags) => run("native", [...flags, "-lsample", "-e", source]);
+
 describe("a module", unless(!missingHeaders(), missingHeaders()), () => {
   before(() => compileModule(path.join(folder, "sample.so"), path.join(root, "tests/c/sample.c")));
-  const withSample = (source, ...flags) => run("native", [...flags, "-lsample", "-e", source]);
 
   test("is found by the names that Lua tries", async () => {
     fs.copyFileSync(path.join(folder, "sample.so"), path.join(folder, "sample-v2.so"));
@@ -101,8 +102,9 @@ describe("a module", unless(!missingHeaders(), missingHeaders()), () => {
   });
 });
 
+const has = (tool) => unless(fs.existsSync(`/usr/bin/${tool}`), tool);
+
 describe("a tool gives Lua's results:", () => {
-  const has = (tool) => unless(fs.existsSync(`/usr/bin/${tool}`), tool);
   const env = { ...libraryEnvironment, LUA_PATH: `${libraryEnvironment.LUA_PATH};;` };
 
   async function compare(words, code) {

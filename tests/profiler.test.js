@@ -31,6 +31,10 @@ function profile(host, words) {
   return { ...result, stacks: readStacks("stacks.txt") };
 }
 
+function inCompiledInner({ functions, stacks }) {
+  return stacks.some(({ frames, tier }) => tier === "compiled" && functions[frames.at(-1)[0]].name === "inner");
+}
+
 const NESTED = `
 local function inner(i) return i * 2 + i % 3 + #tostring(i) end
 local function outer(n) local total = 0 for i = 1, n do total = total + inner(i) end return total end
@@ -53,8 +57,6 @@ for (const host of HOSTS) {
       const whole = "main coroutine.wrapped function@4 outer inner";
       assert.ok(stacks.some(({ frames }) => frames.join(" ").startsWith(whole)));
       const events = fs.readFileSync(path.join(folder, "events.jsonl"), "utf8").trimEnd().split("\n").map(JSON.parse);
-      const inCompiledInner = ({ functions, stacks }) =>
-        stacks.some(({ frames, tier }) => tier === "compiled" && functions[frames.at(-1)[0]].name === "inner");
       assert.ok(events.filter(({ event }) => event === "samples").some(inCompiledInner));
       assert.match(stderr, /^\[trufa\] +Total +Own +Interp Compiled +Library +Collect Compiler +Function$/m);
       assert.match(stderr, /% {2}nested\.lua:2 in inner$/m);

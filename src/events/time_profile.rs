@@ -70,6 +70,7 @@ struct Tally {
 
 impl Tally {
     /// Gives the row's index.
+    #[inline(never)]
     fn add(&mut self, key: (u32, u32), count: u32) -> u32 {
         let index = *self.indices.entry(key).or_insert(self.rows.len() as u32);
         if index as usize == self.rows.len() {
@@ -167,6 +168,7 @@ impl TimeProfile {
     }
 
     /// One column of the table.
+    #[inline(never)]
     fn write_share(&self, f: &mut fmt::Formatter, count: u32) -> fmt::Result {
         let tenths = (u64::from(count) * 1000 + u64::from(self.count / 2)) / u64::from(self.count);
         if count == 0 { write!(f, "{:>9}", "-") } else { write!(f, "{:6}.{}%", tenths / 10, tenths % 10) }

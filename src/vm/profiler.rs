@@ -128,6 +128,7 @@ pub(crate) enum Spot<L: Language> {
 
 impl<L: Language> Vm<L> {
     /// Starts the profiler, unless it is on. Compiled code is dropped, and comes back with the polls that it needs.
+    #[cold]
     pub fn start_profile(&mut self) {
         if self.reporter.profiler.is_none() {
             self.reporter.profiler = Some(Profiler::new());
@@ -156,6 +157,7 @@ impl<L: Language> Vm<L> {
         self.reporter.profiler.is_some()
     }
 
+    #[inline(never)]
     fn adapt_to_profiler(&mut self) {
         self.poll_within(0);
         self.heap.budget.subdivide(self.is_profiling());
@@ -275,6 +277,7 @@ impl<L: Language> Vm<L> {
         calls
     }
 
+    #[inline(never)]
     fn report_samples(&mut self) {
         let Some(profiler) = self.reporter.profiler.as_mut().filter(|profiler| profiler.batch_count > 0)
         else {

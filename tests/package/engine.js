@@ -111,6 +111,11 @@ export default {
     assert.deepEqual([lua.callSync(chunk, []), chunk(), lua.get("count")], [[2, undefined], 3, undefined]);
   }),
 
+  "an engine may speak Lua 5.5": scenario({ lua: "5.5" }, async (lua) => {
+    assert.deepEqual(lua.runSync("global _VERSION; return _VERSION, (function(...all) return all.n end)(1, 2)"), ["Lua 5.5", 2]);
+    assert.match((await thrownBy(createLua({ lua: "5.1" }))).message, /there is no Lua '5\.1'/);
+  }),
+
   "closing stops runs and calls finalizers": async () => {
     const [lua, other] = await Promise.all([createLua(), createLua()]);
     const log = [];

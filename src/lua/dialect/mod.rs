@@ -30,6 +30,8 @@ pub(crate) enum Change {
     ShortLoopState,
     /// An `if` tests on the last line of its condition, and a line hook sees a `break` that follows it.
     PlainConditions,
+    /// A jump out of a variable's scope closes it on the jump's own line.
+    ClosingJumps,
     /// `__close` gets a second argument only after an error.
     BareClose,
 

@@ -45,3 +45,11 @@ print(string.packsize "c4000000000", pcall(string.dump, print))
 print(pcall(load, "", "", "B"))
 print(pcall(load(string.dump(function() return {} + 1 end, true))))
 print((debug.traceback("here", 0):match("^.-\n.-\n(.-)\n")))
+
+local function line_teller()
+  return setmetatable({}, {__close = function() print("closed on line", debug.getinfo(2, "l").currentline) end})
+end
+for _ in next, {1}, nil, line_teller() do
+  local <close> inner = line_teller()
+  if inner then break end
+end

@@ -214,7 +214,7 @@ fn repeated(cx: &mut HelperContext, text: &[u8], count: i64, separator: &[u8]) -
         return Ok(cx.language().empty_string);
     }
     if count > (Str::MAX_LENGTH / period) as i64 {
-        if cx.language().has(Change::WideSizes) && count.checked_mul(period as i64).is_some() {
+        if cx.language().has(Change::WideSizes) && count.saturating_mul(period as i64) < i64::MAX {
             return Err(OutOfMemory.into());
         }
         return Err(Error::library("resulting string too large"));

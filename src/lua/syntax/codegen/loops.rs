@@ -2,6 +2,7 @@
 
 use super::builder::{Emitted, Target};
 use super::{Exit, Generator};
+use crate::lua::dialect::Change;
 use crate::lua::syntax::ast::{
     Block, Declarations, ExpressionId, GENERIC_FOR_STATE, Literal, Loop, NUMERIC_FOR_STATE,
 };
@@ -82,17 +83,20 @@ impl Generator<'_, '_> {
         self.push_exactly(values, hidden.count, self.ast[values[values.len() - 1]].line)?;
         self.code.ensure(ITERATOR_CALL_SLOTS)?;
         self.mark_closing(hidden, header.do_line);
+        // From outside the state's scope, a `break` closes the loop's last value itself.
+        let outer_exit = self.out.dialect.has(Change::ClosingJumps).then(|| self.enter_loop());
         self.start_locals(hidden);
         let step = self.code.target();
-        let exit = self.enter_loop();
+        let inner_exit = outer_exit.is_none().then(|| self.enter_loop());
         self.code.jump(step, header.do_line);
         let Target(body) = self.for_body(named, header)?;
         self.code.bind(step);
         self.code.emit(Instruction::IteratorCall { state, results: named.count }, header.step_line);
         self.code.hold(named.count)?;
         self.code.consume(Instruction::IteratorLoop { state, body }, header.step_line, self.code.level());
-        self.leave_loop(exit, header.end_line);
+        inner_exit.inspect(|&exit| self.leave_loop(exit, header.end_line));
         self.end_scope(state, header.end_line);
+        outer_exit.inspect(|&exit| self.leave_loop(exit, header.end_line));
         Ok(())
     }
 

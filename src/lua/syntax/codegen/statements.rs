@@ -166,7 +166,8 @@ impl Generator<'_, '_> {
     pub(super) fn leave(&mut self, exit: Exit, line: u32) {
         let must_close = self.code.closing_slot(exit.level, self.code.level()).is_some();
         // Lua closes where a forward jump arrives, which a `__close` sees as its caller's line.
-        let closes_on_arrival = must_close && !self.code.is_bound(exit.target);
+        let closes_on_arrival =
+            must_close && !self.code.is_bound(exit.target) && !self.out.dialect.has(Change::ClosingJumps);
         if closes_on_arrival {
             self.code.mark_line(line);
         }

@@ -93,7 +93,9 @@ impl<'a> Checker<'a> {
             NewTable { .. } | Jump { .. } | LoopBack { .. } | Varargs { .. } | Burn { .. } => vec![],
             Move { source: a, .. } | GetCell { cell: a, .. } | Unary { operand: a, .. } => vec![a],
             NewCell { slot } | MarkClose { slot } | Close { slot, .. } => vec![slot],
-            GetVararg { key: a, .. } | UnpackVarargs { first: a, .. } | CheckUndefined { value: a, .. } => vec![a],
+            GetVararg { key: a, .. } | UnpackVarargs { first: a, .. } | CheckUndefined { value: a, .. } => {
+                vec![a]
+            }
             SetUpvalue { value, .. } | SetUpvalueField { value, .. } | Test { value, .. } => vec![value],
             GetField { table, .. } | GetItem { table, .. } | Method { object: table, .. } => vec![table],
             EqualConstant { left, .. } => vec![left],
