@@ -68,9 +68,9 @@ impl<L: Language> Vm<L> {
         heap
     }
 
-    /// Drops the engine, and leaves no thread of it behind.
+    /// Ends the compiler's thread, so that dropping the engine leaves nothing of it behind.
     #[cfg_attr(not(all(feature = "lua", unix)), allow(dead_code))]
-    pub(crate) fn close(mut self: Box<Self>) {
+    pub(crate) fn join_compiler(&mut self) {
         self.jit.compiler.join_thread();
     }
 

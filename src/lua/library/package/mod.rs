@@ -93,13 +93,15 @@ fn search_preloaded(vm: &mut Vm) -> NativeResult {
     })
 }
 
-/// Searches the path in the frame's second slot, and gives the file's loader. `load` gives none for a file
-/// that lacks the module.
+/// None for a file that lacks the module. The error is a message.
+type Loader = Result<Option<Value>, Vec<u8>>;
+
+/// Searches the path in the frame's second slot, and gives the file's loader.
 fn search_files(
     vm: &mut Vm,
     field: &str,
     module: &[u8],
-    load: &dyn Fn(&mut Vm, &[u8]) -> Result<Option<Value>, Vec<u8>>,
+    load: &dyn Fn(&mut Vm, &[u8]) -> Loader,
 ) -> NativeResult {
     if !operators::is_text(vm.argument(1)) {
         return Err(Error::library(format!("'package.{field}' must be a string")));

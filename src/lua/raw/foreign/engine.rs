@@ -67,7 +67,7 @@ impl State {
         main.report();
         if main.shared().is_hosted && main.shared().innermost().is_none() {
             // SAFETY: it is the box that `State::new` has leaked, and no state of it is used again.
-            unsafe { Box::from_raw(main.head().vm.get()) }.close();
+            unsafe { Box::from_raw(main.head().vm.get()) }.join_compiler();
         }
         Ok(())
     }
