@@ -62,6 +62,17 @@ for (const host of HOSTS) {
       assert.match(stderr, /% {2}nested\.lua:2 in inner$/m);
     });
 
+    test("a loop's time goes to the lines of its body, and to small functions that they inline", () => {
+      const program = `local function small(x) return math.sqrt(x) / (x + 1) / (x + 2) / (x + 3) end
+        local total = 0
+        for i = 1, 3e7 do
+          total = total + small(i + 0.5)
+        end`;
+      const { stacks, stderr } = profile(host, ["--profile", save("small.lua", program)]);
+      assert.ok(countOf(stacks, "small") > countOf(stacks, "main") / 2);
+      assert.match(stderr, /% {2}small\.lua:4 in main$/m);
+    });
+
     test("the collector has a frame of its own", () => {
       const program = "local t = {} for i = 1, 2e5 do t[i] = {} end for _ = 1, 30 do collectgarbage() end";
       assert.ok(countOf(profile(host, ["-e", program]).stacks, "[collector]") > 0);

@@ -34,8 +34,8 @@ pub(crate) struct Registers {
     pub helper_tag: i32,
     /// The function of a helper that has no entry of its own.
     pub helper_pointer: usize,
-    /// Goes with a poll while the profiler is on: the node that has just run.
-    pub polling_node: u32,
+    /// Goes with a poll while the profiler is on: which of its code's polls it is.
+    pub poll_number: u32,
     /// Likewise: what the poll has spent, if it ends a loop's turn, and else 0.
     pub turn_parts: u32,
 }
@@ -74,7 +74,7 @@ impl Layout {
     pub const REMOVED_BYTES: i32 = offset_of!(Head, registers.removed_bytes) as i32;
     pub const HELPER_TAG: i32 = offset_of!(Head, registers.helper_tag) as i32;
     pub const HELPER_POINTER: i32 = offset_of!(Head, registers.helper_pointer) as i32;
-    pub const POLLING_NODE: i32 = offset_of!(Head, registers.polling_node) as i32;
+    pub const POLL_NUMBER: i32 = offset_of!(Head, registers.poll_number) as i32;
     pub const TURN_PARTS: i32 = offset_of!(Head, registers.turn_parts) as i32;
     pub const HEAP: i32 = offset_of!(Head, heap) as i32;
     pub const BUDGET: i32 = offset_of!(Head, heap.budget) as i32;

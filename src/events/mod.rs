@@ -22,7 +22,7 @@ pub use event::{
 pub use json::JSON_HEADER;
 pub use log::Listener;
 pub(crate) use log::Log;
-pub(crate) use samples::SAMPLE_PERIOD;
+pub(crate) use samples::{SAMPLE_PERIOD, periods_in};
 pub use samples::{SampledStack, Samples, Tier};
 pub use time_profile::{FunctionTime, TimeProfile};
 

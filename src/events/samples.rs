@@ -57,9 +57,13 @@ impl Tier {
 /// The time that one sample stands for.
 pub(crate) const SAMPLE_PERIOD: Duration = Duration::from_micros(500);
 
+pub(crate) fn periods_in(time: Duration) -> u32 {
+    (time.as_micros() as u64 / SAMPLE_PERIOD.as_micros() as u64) as u32
+}
+
 impl SampledStack {
     /// How many samples its time makes.
     pub(crate) fn count(&self) -> u32 {
-        (self.time.as_micros() as u64 / SAMPLE_PERIOD.as_micros() as u64) as u32
+        periods_in(self.time)
     }
 }

@@ -377,7 +377,7 @@ extern "C" fn poll<L: Language>(vm: &mut Vm<L>, top: u32, code: CodeId) -> i32 {
     // Code from before the profiler was started does not tell these.
     if vm.is_profiling() && !vm.jit.codes[code].is_stale() {
         vm.count_turns(vm.registers.turn_parts);
-        spot = Spot::After(vm.registers.polling_node);
+        spot = Spot::Poll(code, vm.registers.poll_number);
     }
     vm.report_progress(vm.jit.codes[code].target);
     let polled = vm.poll_at(spot);

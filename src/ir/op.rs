@@ -140,8 +140,8 @@ pub struct Weight {
     pub parts: u8,
     /// Whether it ends a loop's turn.
     pub is_turn: bool,
-    /// The node that it follows.
-    pub node: u32,
+    /// Tells it from the code's other polls.
+    pub number: u32,
 }
 
 impl Op {

@@ -125,7 +125,7 @@ impl<L: Language> Vm<L> {
             Err(bailout) => return self.fail(target, bailout, decisions.inlined_calls() > 0),
         };
         let constants = recorded.objects();
-        let Recorded { graph, dependencies, inlines_itself, .. } = recorded;
+        let Recorded { graph, dependencies, inlines_itself, trails, .. } = recorded;
         let facts = Compilation {
             size,
             graph_time: self.host.now().saturating_sub(start),
@@ -145,6 +145,7 @@ impl<L: Language> Vm<L> {
             constants,
             dependencies,
             inlines_itself,
+            trails,
             ticket: Some(ticket.clone()),
             facts,
             polymorphism: self.reporter.log.polymorphism(&program, &decisions),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Frame, Language, Target};
+use super::{Frame, Language, Target, Trails};
 use crate::abi::{CodeCells, Link};
 use crate::backend::Executable;
 use crate::base::sort;
@@ -29,6 +29,7 @@ pub(crate) struct Code<L: Language> {
     pub dependencies: FxHashSet<Ref>,
     /// Whether a loop entry has inlined the function that it is part of.
     pub inlines_itself: bool,
+    pub trails: Trails<L>,
     /// Shared with the job, until that is finished.
     pub ticket: Option<Arc<Ticket>>,
     /// For the log, which is told once the code is installed.

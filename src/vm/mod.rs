@@ -23,6 +23,7 @@ mod stack;
 mod target;
 mod targets;
 mod timing;
+mod trails;
 
 pub(crate) use bounds::Alarm;
 pub use bounds::Bounds;
@@ -50,3 +51,4 @@ pub use target::Target;
 pub(crate) use target::{Closures, Latest, Role, State};
 pub(crate) use targets::Targets;
 pub(crate) use timing::{Activity, Timing};
+pub(crate) use trails::{Trail, Trails};

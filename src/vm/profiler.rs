@@ -6,10 +6,13 @@
 
 use std::time::Duration;
 
-use super::{Activation, Language, Program, State, Target, Vm};
+use super::{Activation, CodeId, Language, Program, State, Target, Vm};
 use crate::base::next_random;
-use crate::events::{EventKind, SAMPLE_PERIOD, SampledStack, Samples, TargetInfo, Tier, TimeProfile};
+use crate::events::{
+    EventKind, SAMPLE_PERIOD, SampledStack, Samples, TargetInfo, Tier, TimeProfile, periods_in,
+};
 use crate::heap::Gc;
+use crate::host::Host;
 use crate::inlining::CallGraph;
 
 /// The mean budget between two polls. Wasm's clock takes longer to read.
@@ -24,6 +27,8 @@ const HOST_CHECKS: u32 = 4;
 pub(crate) struct Profiler {
     /// When the next sample is.
     due: Duration,
+    /// What the processor's clock read at the last one.
+    processor_time: Duration,
     /// Since when no guest code has been running. That time does not count.
     paused_since: Option<Duration>,
     /// Samples that wait for a stack: the program's own, the collector's and the compiler's.
@@ -42,6 +47,7 @@ impl Profiler {
     pub fn new() -> Box<Profiler> {
         Box::new(Profiler {
             due: SAMPLE_PERIOD / 2,
+            processor_time: Duration::ZERO,
             paused_since: Some(Duration::ZERO),
             owed: [(None, 0), (Some(Tier::Collector), 0), (Some(Tier::Compiler), 0)],
             host_checks: HOST_CHECKS,
@@ -53,12 +59,16 @@ impl Profiler {
     }
 
     /// Counts the samples that have fallen due toward a tier, or toward the program's own work.
-    fn advance(&mut self, now: Duration, tier: Option<Tier>) {
+    fn advance(&mut self, host: &mut dyn Host, tier: Option<Tier>) {
+        let now = host.now();
         if now < self.due || self.paused_since.is_some() {
             return;
         }
-        let count = 1 + ((now - self.due).as_micros() as u64 / SAMPLE_PERIOD.as_micros() as u64) as u32;
-        self.due += SAMPLE_PERIOD * count;
+        let passed = periods_in(now - self.due);
+        self.due += SAMPLE_PERIOD * (1 + passed);
+        // The program may have waited, or the system may have run another. That clock is too slow for each poll.
+        let earlier = std::mem::replace(&mut self.processor_time, host.cpu_time());
+        let count = 1 + passed.min(periods_in(self.processor_time.saturating_sub(earlier)));
         self.host_checks = HOST_CHECKS;
         self.owed.iter_mut().filter(|owed| owed.0 == tier).for_each(|owed| owed.1 += count);
     }
@@ -120,8 +130,8 @@ struct Call<L: Language> {
 #[derive(Clone, Copy)]
 pub(crate) enum Spot<L: Language> {
     Top,
-    /// The innermost frame has just run this node, and is about to run another.
-    After(u32),
+    /// The innermost compiled code is at its poll with this number.
+    Poll(CodeId, u32),
     /// This interpreted function has just returned from this node.
     Returned(Gc<Target<L>>, u32),
 }
@@ -197,7 +207,7 @@ impl<L: Language> Vm<L> {
     #[inline(never)]
     pub(crate) fn advance_profile(&mut self, tier: Option<Tier>) {
         if let Some(profiler) = &mut self.reporter.profiler {
-            profiler.advance(self.host.now(), tier);
+            profiler.advance(&mut *self.host, tier);
         }
     }
 
@@ -241,7 +251,8 @@ impl<L: Language> Vm<L> {
         self.advance_profile(None);
         let is_owed = |profiler: &mut Box<Profiler>| profiler.owed.iter().any(|owed| owed.1 > 0);
         let Some(mut profiler) = self.reporter.profiler.take_if(is_owed) else { return };
-        if let Some(stack) = profiler.describe(&self.calls_under_way(spot)) {
+        let random = next_random(&mut self.pacing.random);
+        if let Some(stack) = profiler.describe(&self.calls_under_way(spot, random)) {
             profiler.settle(stack);
         }
         let is_full = profiler.batch_count >= SAMPLES_PER_EVENT;
@@ -252,23 +263,32 @@ impl<L: Language> Vm<L> {
     }
 
     /// Innermost first, through the coroutines that have resumed the running one.
-    fn calls_under_way(&self, spot: Spot<L>) -> Vec<Call<L>> {
+    fn calls_under_way(&self, spot: Spot<L>, random: u64) -> Vec<Call<L>> {
         let mut calls = Vec::new();
-        if let Spot::Returned(target, node) = spot {
-            calls.push(Call { target, node: Some(node), code: None });
+        match spot {
+            Spot::Top => {}
+            Spot::Returned(target, node) => calls.push(Call { target, node: Some(node), code: None }),
+            Spot::Poll(id, number) => {
+                let code = &self.jit.codes[id];
+                let call = |&(target, node): &_| Call { target, node: Some(node), code: Some(code.target) };
+                calls.extend(code.trails.pick(number, random).iter().rev().map(call));
+            }
         }
+        // Those frames take the place of the ones that the poll itself has.
+        let mut is_replaced = matches!(spot, Spot::Poll(..));
         let mut coroutine = self.stacks.running;
-        while let Some(current) = coroutine.filter(|_| calls.len() < MAX_FRAMES) {
-            for activation in
-                self.activations(&current).filter(is_worth_showing).take(MAX_FRAMES - calls.len())
-            {
-                let code = activation.code().map(|id| self.jit.codes[id].target);
-                calls.push(Call { target: *activation.target(), node: activation.node_index(), code });
+        while let Some(current) = coroutine {
+            for activation in self.activations(&current) {
+                if calls.len() >= MAX_FRAMES {
+                    break;
+                } else if is_replaced {
+                    is_replaced = activation.is_inlined();
+                } else if is_worth_showing(&activation) {
+                    let code = activation.code().map(|id| self.jit.codes[id].target);
+                    calls.push(Call { target: *activation.target(), node: activation.node_index(), code });
+                }
             }
             coroutine = current.resumer.get();
-        }
-        if let (Spot::After(node), Some(innermost)) = (spot, calls.first_mut()) {
-            innermost.node = Some(node);
         }
         // Whatever lies beneath the first guest function is the embedder's way of calling it.
         if let Some(outermost) = calls.iter().rposition(|call| call.node.is_some()) {

@@ -31,7 +31,7 @@ export default {
       spin(4);
     }
     const { folded, table } = lua.stopProfile();
-    assert.isAbove(countOf(folded, "waiting"), 100);
+    assert.isAbove(countOf(folded, "waiting"), countOf(folded, "") / 2);
     assert.isAtMost(countOf(folded, "") / 2, inRuns + 10);
     assert.match(table, /% {2}host function$/m);
     assert.isTrue(seen.events.some(({ event }) => event === "samples"));

@@ -159,10 +159,10 @@ impl Lowering<'_> {
         let (is_spent, slow) = (self.compare(Compare::Lt, left, 0), self.cold_block());
         self.divert(is_spent, true, slow);
         let done = std::mem::replace(&mut self.block, slow);
-        if let Some(Weight { parts, is_turn, node }) = weight {
-            let (node, parts) =
-                (self.graph.i32(node as i32), self.graph.i32(if is_turn { parts.into() } else { 0 }));
-            self.store_engine(Layout::POLLING_NODE, node);
+        if let Some(Weight { parts, is_turn, number }) = weight {
+            let (number, parts) =
+                (self.graph.i32(number as i32), self.graph.i32(if is_turn { parts.into() } else { 0 }));
+            self.store_engine(Layout::POLL_NUMBER, number);
             self.store_engine(Layout::TURN_PARTS, parts);
         }
         let end = self.spill(state, None);

@@ -342,15 +342,16 @@ impl<L: Language> Recorder<'_, L> {
             only: None,
         };
         let waiting = std::mem::replace(&mut self.locals, Locals::new(slots));
+        self.locals.trail = waiting.trail;
         let earlier_returns = self.returns.len();
         self.path.push(site);
         self.record_activation(0);
         self.path.pop();
         self.activation = caller;
         if !is_tail_call {
-            for Return { block, values, time } in self.returns.split_off(earlier_returns) {
+            for Return { block, values, trail } in self.returns.split_off(earlier_returns) {
                 (self.block, self.locals) = (block, waiting.clone());
-                self.locals.time += time;
+                self.locals.trail = trail;
                 self.receive(call, values);
             }
         }

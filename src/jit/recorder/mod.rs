@@ -22,7 +22,7 @@ use crate::inlining::graph::Binding;
 use crate::ir::{
     Bailout, BlockId, End, ExitReason, FrameState, Graph, Op, Place, Resume, StateId, Type, Val,
 };
-use crate::vm::{Language, LoopRange, Program, Site, Slot, Target, Vm};
+use crate::vm::{Language, LoopRange, Program, Site, Slot, Target, Trail, Trails, Vm};
 
 /// A larger function is mostly made of nodes that never ran, or is too large to compile.
 const MAX_RESERVED_NODES: usize = 2000;
@@ -62,6 +62,7 @@ pub(crate) struct Recorded<L: Language> {
     pub dependencies: FxHashSet<Ref>,
     pub calls: Vec<RemainingCall<L>>,
     pub inlines_itself: bool,
+    pub trails: Trails<L>,
 }
 
 /// A guest value.
@@ -102,13 +103,19 @@ struct Locals {
     /// Whether the current node has taken the open values.
     is_taken: bool,
     effects: effects::NodeEffects,
-    /// For the profiler: the estimated time of what has been recorded since the last poll.
-    time: u32,
+    /// For the profiler: what has been recorded since the last poll.
+    trail: Trail,
 }
 
 impl Locals {
     fn new(slots: Vec<Boxed>) -> Locals {
-        Locals { slots, top: Top::Closed, is_taken: false, effects: Default::default(), time: 0 }
+        Locals {
+            slots,
+            top: Top::Closed,
+            is_taken: false,
+            effects: Default::default(),
+            trail: Trail::default(),
+        }
     }
 }
 
@@ -229,6 +236,7 @@ pub(crate) struct Recorder<'a, L: Language> {
     visits: u32,
     /// Calls that were recorded, for loops to ask whether they hold one.
     real_calls: usize,
+    trails: Trails<L>,
     /// How deeply loops and inlined calls nest here.
     depth: usize,
     random: u64,
@@ -285,6 +293,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         abandoned: 0,
         visits: 0,
         real_calls: 0,
+        trails: Trails::new(),
         depth: 0,
         random: request.vm.stress_seed() ^ u64::from(request.root.id),
         bailout: None,
@@ -292,8 +301,8 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
     recorder.load_outermost_frame(start.node);
     recorder.record_activation(start.node);
     recorder.graph.share_source(None);
-    let Recorder { graph, dependencies, calls, inlines_itself, bailout, .. } = recorder;
-    bailout.map_or(Ok(Recorded { graph, dependencies, calls, inlines_itself }), Err)
+    let Recorder { graph, dependencies, calls, inlines_itself, trails, bailout, .. } = recorder;
+    bailout.map_or(Ok(Recorded { graph, dependencies, calls, inlines_itself, trails }), Err)
 }
 
 impl<L: Language> Recorder<'_, L> {
@@ -322,10 +331,12 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     fn emit(&mut self, op: Op, ty: Type, args: &[Val]) -> Val {
-        if self.request.vm.is_profiling() {
-            self.locals.time += polls::estimated_time(op);
+        let length = self.graph[self.block].insts.len();
+        let value = self.graph.emit(self.block, op, ty, args);
+        if self.request.vm.is_profiling() && self.graph[self.block].insts.len() > length {
+            self.extend_trail(op);
         }
-        self.graph.emit(self.block, op, ty, args)
+        value
     }
 
     fn tag(&mut self, tag: Tag) -> Val {

@@ -10,14 +10,14 @@ const TIME_PER_PART: u32 = 8;
 /// A poll takes about a fiftieth of this.
 const TIME_PER_POLL: u32 = 16 * TIME_PER_PART;
 
-/// Most of what is recorded is optimized away, so the estimates for single instructions are low.
-pub(super) fn estimated_time(op: Op) -> u32 {
+/// Much of what is recorded is optimized away, so the estimates for single instructions are low.
+fn estimated_time(op: Op) -> u32 {
     match op {
-        Op::Guard { .. } | Op::Load(_) | Op::Store(_) | Op::Barrier | Op::ItemBarrier => 1,
-        Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) => TIME_PER_PART,
+        Op::Binary(Binary::Div | Binary::Rem) | Op::Unary(Unary::Sqrt) => TIME_PER_PART,
+        Op::Binary(_) | Op::Guard { .. } | Op::Load(_) | Op::Store(_) | Op::Barrier | Op::ItemBarrier => 1,
         Op::Call { .. } => 4 * TIME_PER_PART,
-        Op::Allocate(_) => 8 * TIME_PER_PART,
-        Op::Helper { effects: Effects { writes: 0, .. }, .. } => TIME_PER_POLL,
+        Op::Allocate(_) => 6 * TIME_PER_PART,
+        Op::Helper { effects: Effects { writes: 0, .. }, .. } => TIME_PER_POLL * 3 / 4,
         Op::Helper { .. } => TIME_PER_POLL * 2,
         _ => 0,
     }
@@ -32,8 +32,19 @@ impl<L: Language> Recorder<'_, L> {
 
     /// The slots must have been trimmed for the node.
     pub(super) fn poll_for_profiler(&mut self, next: u32) {
-        if self.locals.time >= TIME_PER_POLL && matches!(self.locals.top, Top::Closed) {
+        if self.locals.trail.time >= TIME_PER_POLL && matches!(self.locals.top, Top::Closed) {
             self.poll_before(next, false);
+        }
+    }
+
+    /// For the profiler: adds a new instruction to what the next poll stands for.
+    #[inline(never)]
+    pub(super) fn extend_trail(&mut self, op: Op) {
+        let time = estimated_time(op);
+        if time > 0 {
+            let calls = self.path.iter().map(|site| (site.owner, site.node));
+            let frames = calls.chain([(self.activation.target, self.cursor.point.node)]).collect();
+            self.trails.extend(&mut self.locals.trail, time, frames);
         }
     }
 
@@ -41,11 +52,17 @@ impl<L: Language> Recorder<'_, L> {
         if self.activation.only.is_some_and(|own| !own.contains(next)) {
             return;
         }
-        let parts = (std::mem::take(&mut self.locals.time) / TIME_PER_PART).clamp(1, u8::MAX.into()) as u8;
-        let weight =
-            self.request.vm.is_profiling().then_some(Weight { parts, is_turn, node: self.cursor.point.node });
+        let weight = self.request.vm.is_profiling().then(|| self.end_trail(is_turn));
         let slots = self.locals.slots.clone();
         let state = self.state(ExitReason::Poll, next, Resume::Node, &slots, self.locals.top);
         self.emit(Op::Poll(state, weight), Type::Void, &[]);
+    }
+
+    fn end_trail(&mut self, is_turn: bool) -> Weight {
+        // The poll's own test, so that no trail is empty.
+        self.extend_trail(Op::Barrier);
+        let trail = std::mem::take(&mut self.locals.trail);
+        let parts = (trail.time / TIME_PER_PART).clamp(1, u8::MAX.into()) as u8;
+        Weight { parts, is_turn, number: self.trails.end(trail) }
     }
 }

@@ -5,7 +5,7 @@ use crate::abi::Count;
 use crate::base::{AliasClass, Binary, Compare, Effects, Unary};
 use crate::heap::{Tag, Value};
 use crate::ir::{BlockId, End, ExitReason, Graph, Op, Resume, Type, Val};
-use crate::vm::{Helper, Language, Machine, Node, Slot};
+use crate::vm::{Helper, Language, Machine, Node, Slot, Trail};
 
 /// Some known values, and perhaps a run of further ones on the stack.
 #[derive(Clone)]
@@ -19,8 +19,8 @@ pub(super) struct Values {
 pub(super) struct Return {
     pub block: BlockId,
     pub values: Values,
-    /// What the callee has left for its caller's next poll to spend.
-    pub time: u32,
+    /// What the caller's next poll stands for so far.
+    pub trail: Trail,
 }
 
 impl<L: Language> Recorder<'_, L> {
@@ -109,7 +109,7 @@ impl<L: Language> Recorder<'_, L> {
 
     pub(super) fn return_values(&mut self, values: Values) {
         if self.activation.parent.is_some() {
-            return self.returns.push(Return { block: self.block, values, time: self.locals.time });
+            return self.returns.push(Return { block: self.block, values, trail: self.locals.trail });
         }
         self.clear_moved_function();
         let Some((_, count)) = values.in_memory else { return self.leave_with(&values) };

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Function, Lua, Vm, nodes, work};
 use crate::heap::{Assumption, Gc, Heap, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
 use crate::lua::syntax;
-use crate::lua::syntax::{Chunk, Excerpt, Prototype};
+use crate::lua::syntax::{Chunk, Excerpt, Prototype, VariableId};
 use crate::vm::{Signature, Target};
 
 /// The longest chunk name that messages show, as in Lua 5.4.
@@ -28,7 +28,14 @@ pub struct LoadedChunk {
     pub strings: Vec<Gc<Str>>,
     /// By `VariableId`, for the variables that are assigned: that no assignment has replaced a
     /// value other than nil.
-    pub written_once: Vec<Option<Gc<Assumption>>>,
+    written_once: Vec<Option<Gc<Assumption>>>,
+}
+
+impl LoadedChunk {
+    #[inline]
+    pub fn written_once(&self, variable: VariableId) -> Option<Gc<Assumption>> {
+        *self.written_once.get(variable as usize)?
+    }
 }
 
 impl Object for LoadedChunk {
@@ -146,7 +153,10 @@ impl Compiled<'_> {
         for bytes in &self.chunk.strings {
             strings.push(heap.string(bytes)?);
         }
-        let assigned = self.chunk.assigned.iter();
+        // Most small chunks then need no list.
+        let count =
+            self.chunk.assigned.iter().rposition(|&is_assigned| is_assigned).map_or(0, |last| last + 1);
+        let assigned = self.chunk.assigned[..count].iter();
         let written_once = assigned.map(|it| it.then(|| heap.allocate(Assumption::default()))).collect();
         Ok(heap.allocate(LoadedChunk { name, source, strings, written_once }))
     }
@@ -162,7 +172,7 @@ fn target_for(
     let body = Body { prototype: prototype.clone(), chunk, children };
     let name: Rc<str> = match (&prototype.name, prototype.first_line) {
         (Some(name), _) => name.clone(),
-        (None, 0) => "main".into(),
+        (None, 0) => vm.language.main_name.clone(),
         (None, line) => format!("function@{line}").into(),
     };
     let mut signature = Signature::new(name, source.clone(), prototype.first_line);

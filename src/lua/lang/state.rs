@@ -1,6 +1,7 @@
 //! Lua's state within one engine, and its side of the contract with the runtime.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use super::dump_cache::DumpCache;
 use super::error::Error;
@@ -158,6 +159,8 @@ pub struct Lua {
     /// Whether code that is loaded gets those nodes.
     burns_fuel: bool,
     pub(super) dumps: DumpCache,
+    /// What logs call each chunk's main function.
+    pub(super) main_name: Rc<str>,
     pub(in crate::lua) library: LibraryState,
     pub(in crate::lua) embedder: EmbedderState,
 }
@@ -212,6 +215,7 @@ impl Lua {
             fuel: heap.allocate(Variable { value: Value::int(i64::MAX).into() }),
             burns_fuel: false,
             dumps: DumpCache::default(),
+            main_name: "main".into(),
             library: LibraryState::default(),
             embedder: EmbedderState::default(),
         }

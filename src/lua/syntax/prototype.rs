@@ -5,6 +5,7 @@
 //! Only `LoopBack`, `ForLoop` and `IteratorLoop` jump backward (or to themselves).
 //! Unreachable code is kept for its line numbers, and may lack its `Close` instructions.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::num::NonZeroU16;
 use std::rc::Rc;
@@ -168,7 +169,7 @@ impl Local {
 
 #[derive(Debug)]
 pub struct Upvalue {
-    pub name: Box<str>,
+    pub name: Cow<'static, str>,
     pub source: Capture,
     pub variable: VariableId,
 }

@@ -21,12 +21,18 @@ pub struct Activation<L: Language> {
     is_interrupted: bool,
     frame_index: Option<usize>,
     code: Option<CodeId>,
+    is_inlined: bool,
 }
 
 impl<L: Language> Activation<L> {
     /// The compiled code that runs it, if any does.
     pub(crate) fn code(&self) -> Option<CodeId> {
         self.code
+    }
+
+    /// Whether it is compiled into its caller's code.
+    pub(crate) fn is_inlined(&self) -> bool {
+        self.is_inlined
     }
 
     /// What it runs.
@@ -89,8 +95,6 @@ struct Found<L: Language> {
     activation: Activation<L>,
     /// Of its function, or of its code's marker.
     position: usize,
-    /// Whether it is compiled code's own frame, and not an inlined one.
-    is_compiled_root: bool,
     callee_is_tail_call: bool,
 }
 
@@ -100,8 +104,9 @@ impl<L: Language> Iterator for Activations<'_, L> {
     fn next(&mut self) -> Option<Activation<L>> {
         let mut found = self.ahead.take()?;
         self.ahead = self.find_next();
+        let is_compiled_root = found.activation.code.is_some() && !found.activation.is_inlined;
         found.activation.is_tail_call |= self.ahead.as_ref().is_some_and(|caller| caller.callee_is_tail_call)
-            || found.is_compiled_root && self.was_entered_by_tail_call(found.position);
+            || is_compiled_root && self.was_entered_by_tail_call(found.position);
         Some(found.activation)
     }
 }
@@ -133,10 +138,11 @@ impl<L: Language> Activations<'_, L> {
             is_interrupted: frame.after == After::Again,
             frame_index: Some(self.frames_left - 1),
             code: None,
+            is_inlined: false,
         };
         self.frames_left -= 1;
         self.slots_left = lowest - 1;
-        Some(Found { activation, position: lowest - 1, is_compiled_root: false, callee_is_tail_call: false })
+        Some(Found { activation, position: lowest - 1, callee_is_tail_call: false })
     }
 
     fn next_compiled(&mut self) -> Option<Found<L>> {
@@ -151,11 +157,11 @@ impl<L: Language> Activations<'_, L> {
             is_interrupted: false,
             frame_index: None,
             code: StackMaps::decode(self.thread().stack[self.slots_left].tag()).map(|(code, _)| code),
+            is_inlined: !frame.is_outermost,
         };
         let found = Found {
             activation,
             position: self.slots_left,
-            is_compiled_root: frame.is_outermost,
             callee_is_tail_call: frame.mapped.callee_is_tail_call,
         };
         self.compiled_index = Some(index + 1);

@@ -57,8 +57,7 @@ fn node_for(body: &Body, instruction: &Instruction) -> NodeSpec<Lua> {
     let new = NodeSpec::new;
     let string = |id: StringId| body.chunk.strings[id as usize];
     let key = |id: StringId| string(id).address() as u64;
-    let written_once =
-        |id: VariableId| body.chunk.written_once[id as usize].map_or(0, |it| it.address() as u64);
+    let written_once = |id: VariableId| body.chunk.written_once(id).map_or(0, |it| it.address() as u64);
     let upvalue_once = |index: u8| written_once(body.prototype.upvalues[index as usize].variable);
     let with_constant = |op, constant| {
         let value = match constant {

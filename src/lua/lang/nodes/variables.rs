@@ -75,7 +75,7 @@ pub fn upvalue<M: Machine<Lua>>(m: &mut M, index: usize) -> M::Value {
         let target = m.target();
         let body = body_of(&target);
         let value = known.value.get();
-        let written_once = body.chunk.written_once[body.prototype.upvalues[index].variable as usize];
+        let written_once = body.chunk.written_once(body.prototype.upvalues[index].variable);
         if written_once.is_none_or(|assumption| !value.is_nil() && m.assume(assumption).is_ok()) {
             return m.value(value);
         }

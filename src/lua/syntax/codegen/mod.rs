@@ -210,7 +210,11 @@ impl Generator<'_, '_> {
 
         let upvalues = function.upvalues.iter().map(|&(declaration, source)| {
             let variable = self.ast.variable(declaration);
-            let name = self.symbols.name(variable.name).into();
+            let name = if variable.name == Symbol::ENV {
+                "_ENV".into()
+            } else {
+                self.symbols.name(variable.name).into()
+            };
             Upvalue { name, source, variable: variable.captured.expect("an upvalue is captured") }
         });
         let mut prototype = Prototype {
