@@ -17,7 +17,7 @@ const MAX_FUNCTIONS: usize = 256;
 const MAX_REPORTED: usize = 20;
 const MAX_NOTES: usize = 6;
 /// These exits are how compiled code is meant to work, and no change to the program is called for.
-const ROUTINE_EXITS: [&str; 4] = ["loop end", "poll", "reentry", "yield"];
+const ROUTINE_EXITS: [&str; 3] = ["loop end", "poll", "reentry"];
 
 pub(super) struct Explanation {
     functions: Vec<Function>,

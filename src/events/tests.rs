@@ -370,7 +370,7 @@ fn the_explanation_says_what_got_in_the_way() {
     log.emit(NOW, &TargetInfo::new(8, "cold", at(2)), summary(5, false));
     log.finish();
     let report = [
-        "Hot functions and loops, the most troubled first:",
+        "Hot functions and loops, those with the most time first:",
         "step (sim.lua:20): compiled 3 times",
         "  inlined: dot",
         "  not inlined: draw at sim.lua:22, because it is large and called from many places",
