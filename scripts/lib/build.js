@@ -22,7 +22,7 @@ const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=trufa-c", "--package
  * @type {{ name: import("./paths.js").Language, target: string, file: string, inlining: number }[]}
  */
 const WASM_MODULES = [
-  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 85 },
+  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 80 },
   { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 

@@ -285,7 +285,6 @@ impl Heap {
         std::mem::swap(&mut tracer.changed, &mut self.remembered);
         tracer.provisional.iter_mut().for_each(Vec::clear);
         roots.trace(tracer);
-        self.to_finalize.iter().for_each(|&object| tracer.object(object));
         tracer.drain()
     }
 
@@ -301,11 +300,13 @@ impl Heap {
                 unreachable.push(object);
             }
         }
-        if !unreachable.is_empty() {
+        self.to_finalize.extend(unreachable.into_iter().rev());
+        // Those that an earlier collection has queued are no roots either. It may have marked their contents
+        // while they were still in use, and left the weak references to those.
+        if !self.to_finalize.iter().all(|&object| survivors.has(object)) {
             self.clear_weak(&survivors);
-            unreachable.iter().for_each(|&object| self.tracer.object(object));
+            self.to_finalize.iter().for_each(|&object| self.tracer.object(object));
             self.tracer.drain();
-            self.to_finalize.extend(unreachable.into_iter().rev());
         }
         survivors
     }

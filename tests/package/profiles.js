@@ -17,7 +17,7 @@ function countOf(folded, name) {
 export default {
   "a profile has the host's slow functions, and not the time between runs": scenario(async (lua, seen) => {
     lua.set("wait", () => spin(2));
-    const frame = lua.runSync(`
+    const [frame] = lua.runSync(`
       local function waiting() wait() end
       local function counting() for _ = 1, 2e4 do end end
       return function() waiting() counting() end`);

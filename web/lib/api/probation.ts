@@ -2,41 +2,46 @@
 //
 // A script may pass the host a closure for each request. The handle is tiny, so that collector is in no hurry,
 // while the closure may hold much of the engine's memory. So a new handle is *provisional*: the memory limit excuses
-// what only such handles keep alive. One that outlives two collections is really held, and counts from then on.
-// The first of those may have begun while the script was still using it.
+// what only such handles keep alive. One that outlives several collections is really held, and counts from then on.
 
 import type { Bridge } from "./bridge.js";
 import { schedule } from "./turns.js";
 
 /** By how much an engine must grow before its handles are worth a collection. */
 const MIN_GROWTH_BYTES = 16 << 20;
-/** Enough to make JavaScript's collector run. It is never written, so the system does not provide the memory. */
+/** Enough to make JavaScript's collector start. It is never written, so the system does not provide the memory. */
 const BALLAST_BYTES = 80 << 20;
-/** If these do not bring a collection on, more would not. */
+/** These make it finish at once. If they do not, more would not. */
 const MAX_BALLASTS = 3;
 /** Nothing promises that a collection will come. */
-const MAX_WAIT_MILLISECONDS = 250;
+const MAX_WAIT_MILLISECONDS = 400;
+/**
+ * The first collection may have begun while the script was still using a handle. And a stale word on a browser's
+ * own stack can keep all the handles of one task alive through a few more.
+ */
+const COLLECTIONS = 5;
 
 export interface Candidate {
   /** The engine's reference. Unset once it is released. */
   readonly number: number | undefined;
-  readonly handle: WeakRef<object>;
 }
 
 export class Probation<Held extends Candidate> {
   readonly #bridge: Bridge;
   readonly #release: (held: Held) => void;
-  /** Those that have outlived a collection. */
-  #survivors = new Set<Held>();
-  /** Those that are older than the canary, an object that dies in the next collection. */
-  #older = new Set<Held>();
-  #newer = new Set<Held>();
+  /** Those that are younger than the canary, an object that dies in the next collection. */
+  #newest = new Set<Held>();
+  /** The others, by how many canaries they have outlived. */
+  readonly #generations: Set<Held>[] = [];
   #hasCanary = false;
-  readonly #collected = new FinalizationRegistry<Held | undefined>((held) => (held ? this.#release(held) : this.#judge()));
+  readonly #collected = new FinalizationRegistry<Held | undefined>((held) => {
+    if (held) this.#release(held);
+    else schedule(() => this.#judge());
+  });
   #ballasts: ArrayBuffer[] = [];
   /** The least memory that the engine has used since the last ballast. */
   #leastBytes = Infinity;
-  /** Set while the engine is past its limit and a collection has been asked for. Runs that can wait for that do. */
+  /** Set while the engine is past its limit and its handles await their verdict. Runs that can wait for that do. */
   relief: Promise<void> | undefined;
   #relieve: (() => void) | undefined;
 
@@ -49,13 +54,14 @@ export class Probation<Held extends Candidate> {
   add(candidate: Held, handle: object): void {
     this.#collected.register(handle, candidate);
     this.#bridge.engine.setProvisional(candidate.number as number, true);
-    this.#newer.add(candidate);
+    this.#newest.add(candidate);
     if (!this.#hasCanary) this.#startRound();
     this.#review();
   }
 
   remove(candidate: Held): void {
-    for (const generation of [this.#survivors, this.#older, this.#newer]) generation.delete(candidate);
+    this.#newest.delete(candidate);
+    for (const generation of this.#generations) generation.delete(candidate);
   }
 
   #review(): void {
@@ -67,15 +73,16 @@ export class Probation<Held extends Candidate> {
     // A handle lives at least until its task ends, so only a collection that starts later can free it.
     schedule(() => this.#addBallast());
     if (bytes <= (options.memoryLimit ?? Infinity)) return;
-    this.relief ??= this.#nextCollection();
+    this.relief ??= this.#verdict();
     engine.pauseSoon();
   }
 
   #addBallast(): void {
-    if (this.#ballasts.length < MAX_BALLASTS) this.#ballasts.push(new ArrayBuffer(BALLAST_BYTES));
+    const wanted = this.relief ? MAX_BALLASTS : Math.min(this.#ballasts.length + 1, MAX_BALLASTS);
+    while (this.#ballasts.length < wanted) this.#ballasts.push(new ArrayBuffer(BALLAST_BYTES));
   }
 
-  #nextCollection(): Promise<void> {
+  #verdict(): Promise<void> {
     return new Promise((resolve) => {
       const giveUp = setTimeout(() => this.#relieve?.(), MAX_WAIT_MILLISECONDS);
       this.#relieve = () => {
@@ -87,21 +94,21 @@ export class Probation<Held extends Candidate> {
   }
 
   #startRound(): void {
-    this.#survivors = this.#older;
-    this.#older = this.#newer;
-    this.#newer = new Set();
-    this.#hasCanary = this.#survivors.size + this.#older.size > 0;
+    this.#generations.unshift(this.#newest);
+    this.#newest = new Set();
+    this.#hasCanary = this.#generations.some((generation) => generation.size > 0);
     if (this.#hasCanary) this.#collected.register({}, undefined);
   }
 
+  /** Comes after the task that tells of a collection's dead. Asking a `WeakRef` instead would keep its handle alive. */
   #judge(): void {
     this.#ballasts = [];
-    this.#relieve?.();
-    if (!this.#bridge.isUsable) return;
-    for (const held of [...this.#survivors, ...this.#older, ...this.#newer]) {
-      if (!held.handle.deref()) this.#release(held);
+    if (!this.#bridge.isUsable) return this.#relieve?.();
+    for (const generation of this.#generations.splice(COLLECTIONS - 1)) {
+      for (const { number } of generation) this.#bridge.engine.setProvisional(number as number, false);
     }
-    for (const { number } of this.#survivors) this.#bridge.engine.setProvisional(number as number, false);
     this.#startRound();
+    if (this.relief && this.#hasCanary) schedule(() => this.#addBallast());
+    else this.#relieve?.();
   }
 }
