@@ -35,12 +35,16 @@ export function isNative(host) {
 }
 
 /**
- * The words that start a language's command on a host.
+ * The words that start a language's command on a host. `TRUFA_COMMAND` replaces them, for another platform: it is a
+ * JSON list of words, the first a full path, in which `{language}` stands for the language's name.
  * @param {Language} language
  * @param {HostName} host
  * @returns {string[]}
  */
 export function commandFor(language, host) {
+  /** @type {string[] | null} */
+  const replacement = JSON.parse(process.env.TRUFA_COMMAND ?? "null");
+  if (replacement) return replacement.map((word) => word.replaceAll("{language}", language));
   if (host === "node") return [process.execPath, path.join(root, "web/bin", `${language}.js`)];
   const name = host === "checked" ? `${language}-checked` : language;
   const program = path.join(targetFolder, "release", name + (process.platform === "win32" ? ".exe" : ""));
