@@ -4,12 +4,11 @@ use crate::heap::{Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{NativeResult, Vm, operators};
 use crate::lua::library;
-use crate::lua::library::Permissions;
 use crate::lua::library::arguments::Arguments;
 use crate::lua::library::steps::{call, get_then, set_then};
+use crate::lua::library::{Permissions, foreign};
 use crate::lua::object::table::Table;
 
-/// For the user of a command. An embedder gives scripts its modules in other ways.
 const NO_FILES: &[u8] = b"\n\tno Lua file or C module is searched for in a sandbox";
 
 const NAME: usize = 0;
@@ -49,7 +48,7 @@ fn ask_next(vm: &mut Vm) -> NativeResult {
     let searcher = vm.check_table(SEARCHERS)?.item(asked);
     if searcher.is_nil() {
         let (name, tried) = (vm.check_bytes(NAME)?, vm.check_bytes(TRIED)?);
-        let reason = if vm.language.library.permissions != Permissions::sandbox() { b"" } else { NO_FILES };
+        let reason = if misses_files(vm) { NO_FILES } else { b"" };
         return Err(Error::library([b"module '", name, b"' not found:", tried, reason].concat()));
     }
     vm.keep(ASKED, Value::int(asked));
@@ -90,4 +89,11 @@ fn fetch_recorded(vm: &mut Vm) -> NativeResult {
             vm.give_all([Value::bool(true), vm.argument(ORIGIN)])
         })
     })
+}
+
+/// Whether a sandbox hides files from someone who expects them: the user of a command, or an embedder who has asked for
+/// C modules. Other embedders give scripts their modules in other ways.
+fn misses_files(vm: &Vm) -> bool {
+    let permissions = vm.language.library.permissions;
+    permissions == Permissions::sandbox() || !permissions.files && foreign::layer(vm).is_some()
 }
