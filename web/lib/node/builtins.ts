@@ -8,10 +8,11 @@ const load = Module.createRequire(process.execPath);
 
 export const fs: typeof import("node:fs") = load("node:fs");
 export const childProcess = (): typeof import("node:child_process") => load("node:child_process");
+export const net = (): typeof import("node:net") => load("node:net");
 export const os = (): typeof import("node:os") => load("node:os");
+export const paths = (): typeof import("node:path") => load("node:path");
 export const readline = (): typeof import("node:readline") => load("node:readline");
 export const stream = (): typeof import("node:stream") => load("node:stream");
 export const tty = (): typeof import("node:tty") => load("node:tty");
-export const util = (): typeof import("node:util") => load("node:util");
 export const v8 = (): typeof import("node:v8") => load("node:v8");
 export const workerThreads = (): typeof import("node:worker_threads") => load("node:worker_threads");

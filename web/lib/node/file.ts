@@ -1,6 +1,6 @@
 import type { SeekOrigin } from "../host.js";
 import { fs, tty } from "./builtins.js";
-import { errorName, systemError } from "./errors.js";
+import { errorName, isClosedPipe, systemError } from "./errors.js";
 import { isInterrupted } from "./interrupt.js";
 
 const STDIN = 0;
@@ -26,7 +26,13 @@ export class OpenFile {
     const length = Math.min(buffer.length, MAX_TRANSFER_BYTES);
     const count = blocking(() => {
       if (this.#descriptor === STDIN && isInterrupted()) throw systemError("EINTR");
-      return fs.readSync(this.#descriptor, buffer, 0, length, this.#at());
+      try {
+        return fs.readSync(this.#descriptor, buffer, 0, length, this.#at());
+      } catch (error) {
+        // Windows reports the end of a pipe as an error.
+        if (isClosedPipe(error)) return 0;
+        throw error;
+      }
     });
     this.#position += count;
     return count;
@@ -79,8 +85,6 @@ function blocking(transfer: () => number): number {
       return transfer();
     } catch (error) {
       const name = errorName(error);
-      // Windows reports the end of a pipe as an error.
-      if (name === "EOF") return 0;
       if (name !== "EAGAIN" && name !== "EINTR") throw error;
       let checks = name === "EINTR" ? SIGNAL_CHECKS : 1;
       do Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MILLISECONDS);

@@ -1,7 +1,7 @@
 import type { ExitStatus, Host, LocalZone, OpenMode, Pipe, SeekOrigin, Stream } from "../host.js";
 import { localZone } from "../zone.js";
-import { fs, os } from "./builtins.js";
-import { errorName, systemError, translating } from "./errors.js";
+import { fs, os, paths } from "./builtins.js";
+import { isClosedPipe, systemError, translating } from "./errors.js";
 import { OpenFile } from "./file.js";
 import { catchInterrupt, isInterrupted } from "./interrupt.js";
 import { LineEditor } from "./line-editor.js";
@@ -78,8 +78,9 @@ export class NodeHost implements Host {
       try {
         this.#file(stream).write(bytes);
       } catch (error) {
-        if (this.#ownsProcess && errorName(error) === "EPIPE") process.exit(CLOSED_PIPE_EXIT_CODE);
-        throw error;
+        if (!isClosedPipe(error)) throw error;
+        if (this.#ownsProcess) process.exit(CLOSED_PIPE_EXIT_CODE);
+        throw systemError("EPIPE");
       }
     });
   }
@@ -117,6 +118,8 @@ export class NodeHost implements Host {
 
   /** It edits only where a person is typing. */
   #lineEditor(): LineEditor | undefined {
+    // The console of Windows gives a blocking read no arrow keys, and edits lines itself.
+    if (process.platform === "win32") return undefined;
     const [input, output] = [this.#file(0), this.#file(1)];
     const canEdit = input.isTerminal() && output.isTerminal() && process.env.TERM !== "dumb";
     return (this.#editor ??= canEdit ? new LineEditor(input, output) : undefined);
@@ -189,13 +192,15 @@ function text(bytes: Uint8Array): string {
   return Buffer.from(bytes).toString();
 }
 
-/** Node would copy a huge path several times over to describe its failure, beyond any memory limit. */
 function pathOf(bytes: Uint8Array): Buffer {
+  // Bun would call it an invalid argument.
+  if (bytes.length === 0) throw systemError("ENOENT");
+  // Node would copy a huge path several times over to describe its failure, beyond any memory limit.
   if (bytes.length > MAX_PATH_BYTES) throw systemError("ENAMETOOLONG");
   return Buffer.from(bytes);
 }
 
 function createTemporary(): { path: string; descriptor: number } {
-  const path = `${os().tmpdir()}/trufa_${crypto.randomUUID()}`;
+  const path = paths().join(os().tmpdir(), `trufa_${crypto.randomUUID()}`);
   return { path, descriptor: fs.openSync(path, "wx+", 0o600) };
 }

@@ -16,7 +16,7 @@ export interface Job {
 
 /** The cells of `Job.progress`. */
 export const Cell = { phase: 0, status: 1 } as const;
-export const Phase = { starting: 0, running: 1, ended: 2, failed: 3 } as const;
+export const Phase = { starting: 0, listening: 1, running: 2, ended: 3, failed: 4 } as const;
 
 /** A worker that cannot start has no way to say so to a blocked thread. */
 const START_TIMEOUT_MILLISECONDS = 60_000;
@@ -48,32 +48,53 @@ function startWorker(): Worker {
   return started;
 }
 
-/** Says whether the command has started. */
+/** Waits for a job to leave a phase, and says whether it has gone on well. */
+function passes({ progress }: Job, phase: number): boolean {
+  Atomics.wait(progress, Cell.phase, phase, START_TIMEOUT_MILLISECONDS);
+  const next = Atomics.load(progress, Cell.phase);
+  return next !== phase && next !== Phase.failed;
+}
+
 function start(job: Job): boolean {
   worker ??= startWorker();
   worker.postMessage(job, []);
-  Atomics.wait(job.progress, Cell.phase, Phase.starting, START_TIMEOUT_MILLISECONDS);
-  const phase = Atomics.load(job.progress, Cell.phase);
-  return phase !== Phase.starting && phase !== Phase.failed;
+  return passes(job, Phase.starting);
+}
+
+function abandon(descriptor: number): never {
+  fs.closeSync(descriptor);
+  throw systemError("EAGAIN");
+}
+
+/** Starts a job, and gives this thread's end of its pipe. */
+function connectOnUnix(job: Omit<Job, "path">): number {
+  return withNamedPipe((path) => {
+    const descriptor = fs.openSync(path, job.pipe === "read" ? "r" : "w");
+    return start({ ...job, path }) ? descriptor : abandon(descriptor);
+  });
+}
+
+/** There a named pipe needs a server, which the worker is. */
+function connectOnWindows(unnamed: Omit<Job, "path">): number {
+  const job = { ...unnamed, path: `\\\\.\\pipe\\trufa_${crypto.randomUUID()}` };
+  if (!start(job)) throw systemError("EAGAIN");
+  const descriptor = fs.openSync(job.path, job.pipe === "read" ? fs.constants.O_RDONLY : fs.constants.O_WRONLY);
+  return passes(job, Phase.listening) ? descriptor : abandon(descriptor);
 }
 
 /** C's `popen`. */
 export function spawn(command: string, pipe: Pipe): { descriptor: number; wait: () => ExitStatus } {
   if (command.includes("\0")) throw systemError("EINVAL");
   const progress = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
-  const ours = withNamedPipe((path) => {
-    const descriptor = fs.openSync(path, pipe === "read" ? "r" : "w");
-    if (start({ command: nonEmpty(command), pipe, path, progress })) return descriptor;
-    fs.closeSync(descriptor);
-    throw systemError("EAGAIN");
-  });
+  const connect = process.platform === "win32" ? connectOnWindows : connectOnUnix;
+  const descriptor = connect({ command: nonEmpty(command), pipe, progress });
   const wait = (): ExitStatus => {
     while (Atomics.load(progress, Cell.phase) === Phase.running) {
       Atomics.wait(progress, Cell.phase, Phase.running);
     }
     return Atomics.load(progress, Cell.status);
   };
-  return { descriptor: ours, wait };
+  return { descriptor, wait };
 }
 
 /** Node has no `pipe`, so this lends a named one, whose ends can be opened without waiting for each other. */
