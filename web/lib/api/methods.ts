@@ -56,7 +56,7 @@ export function bound(object: object, method: Method): Method {
   return call;
 }
 
-/** What `Class.new(…)` calls. */
+/** What `Class.new(…)` calls. If it is no class, `new` says so in every engine, where `Reflect.construct` may blame itself. */
 export const CONSTRUCT: Method = function (this: unknown, ...args) {
-  return Reflect.construct(this as Method, args);
+  return new (this as new (...args: unknown[]) => unknown)(...args);
 };

@@ -11,8 +11,11 @@ import { schedule } from "./turns.js";
 const MIN_GROWTH_BYTES = 16 << 20;
 /** Enough to make JavaScript's collector start. It is never written, so the system does not provide the memory. */
 const BALLAST_BYTES = 80 << 20;
-/** These make it finish at once. If they do not, more would not. */
+/** These make V8's finish at once. */
 const MAX_BALLASTS = 3;
+/** JavaScriptCore's starts the later the more has outlived the last one. So more follows at this pace, and is dropped. */
+const RENEWAL_MILLISECONDS = 2;
+const MAX_RENEWALS = 16;
 /** Nothing promises that a collection will come. */
 const MAX_WAIT_MILLISECONDS = 400;
 /**
@@ -80,6 +83,16 @@ export class Probation<Held extends Candidate> {
   #addBallast(): void {
     const wanted = this.relief ? MAX_BALLASTS : Math.min(this.#ballasts.length + 1, MAX_BALLASTS);
     while (this.#ballasts.length < wanted) this.#ballasts.push(new ArrayBuffer(BALLAST_BYTES));
+    if (this.relief) this.#renewLater(this.#ballasts, MAX_RENEWALS);
+  }
+
+  #renewLater(ballasts: ArrayBuffer[], renewals: number): void {
+    setTimeout(() => {
+      const isJudged = this.#ballasts !== ballasts;
+      if (isJudged || !this.relief) return;
+      this.#ballasts = [new ArrayBuffer(BALLAST_BYTES)];
+      if (renewals > 1) this.#renewLater(this.#ballasts, renewals - 1);
+    }, RENEWAL_MILLISECONDS);
   }
 
   #verdict(): Promise<void> {
