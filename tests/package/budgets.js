@@ -38,12 +38,13 @@ const LIBRARY_WORK = {
 
 /** As on Cloudflare Workers. */
 async function withStoppedClock(body) {
+  const { now } = performance;
   const time = performance.now();
   performance.now = () => time;
   try {
     await body();
   } finally {
-    delete performance.now;
+    performance.now = now;
   }
 }
 

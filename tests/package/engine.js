@@ -122,7 +122,8 @@ export default {
     lua.set("host", { log: (text) => void log.push(text), never: () => new Promise(() => {}) });
     const [held] = lua.runSync("kept = setmetatable({}, {__gc = function() host.log('finalized') end}) return print");
     const runs = [lua.run("host.never()"), lua.run("while true do end")].map((run) => failure(run, "interrupted", /closed/));
-    lua[Symbol.dispose]();
+    // Safari lacks the symbol, and there this is what a compiled `using` calls.
+    lua[Symbol.dispose ?? Symbol.for("Symbol.dispose")]();
     lua.close();
     await Promise.all(runs);
     assert.deepEqual(log, ["finalized"]);

@@ -2,7 +2,12 @@
 
 import { assert } from "chai";
 import { createLua } from "trufa";
-import { HOT_LOOP, later } from "./support.js";
+import { COLLECTIONS, HEAP_SIZE, needing } from "./needs.js";
+import { HOT_LOOP, later, scenario } from "./support.js";
+
+async function collect() {
+  for (let round = 0; round < 3; round++) await later(await globalThis.gc());
+}
 
 /** Gives `body` a way to make engines on instances of their own, and to measure those that are not garbage. */
 async function watchMemories(body, wasmBytes) {
@@ -14,7 +19,7 @@ async function watchMemories(body, wasmBytes) {
     return instance;
   };
   const measure = async () => {
-    for (let round = 0; round < 3; round++) await later(globalThis.gc());
+    await collect();
     const js = globalThis.process?.memoryUsage().heapUsed ?? performance.memory.usedJSHeapSize;
     return memories.reduce((sum, memory) => sum + (memory.deref()?.buffer.byteLength ?? 0), js);
   };
@@ -35,7 +40,7 @@ async function checkFlat(rounds, round, measure, slack) {
 }
 
 export default {
-  "100,000 runs on one engine leave memory flat": ({ wasmBytes }) =>
+  "100,000 runs on one engine leave memory flat": needing([COLLECTIONS, HEAP_SIZE], ({ wasmBytes }) =>
     watchMemories(async (create, measure) => {
       const lua = await create();
       const round = async (index) => {
@@ -45,21 +50,18 @@ export default {
       };
       await checkFlat(100_000, round, measure, 4 << 20);
       lua.close();
-    }, wasmBytes),
+    }, wasmBytes)),
 
-  "handles that JavaScript drops free their values": ({ wasmBytes }) =>
-    watchMemories(async (create, measure) => {
-      const lua = await create();
-      await lua.run("alive = setmetatable({}, {__mode = 'k'}) function make() local f = function() end alive[f] = true return f end");
-      for (let index = 0; index < 1000; index++) lua.callSync("make");
-      const count = () => lua.runSync("collectgarbage() local n = 0 for _ in pairs(alive) do n = n + 1 end return n")[0];
-      assert.equal(count(), 1000);
-      await measure();
-      assert.isBelow(count(), 10);
-      lua.close();
-    }, wasmBytes),
+  "handles that JavaScript drops free their values": needing([COLLECTIONS], scenario(async (lua) => {
+    await lua.run("alive = setmetatable({}, {__mode = 'k'}) function make() local f = function() end alive[f] = true return f end");
+    for (let index = 0; index < 1000; index++) lua.callSync("make");
+    const count = () => lua.runSync("collectgarbage() local n = 0 for _ in pairs(alive) do n = n + 1 end return n")[0];
+    assert.equal(count(), 1000);
+    await collect();
+    assert.isBelow(count(), 10);
+  })),
 
-  "1,000 engines created and closed leave memory flat": ({ wasmBytes }) =>
+  "1,000 engines created and closed leave memory flat": needing([COLLECTIONS, HEAP_SIZE], ({ wasmBytes }) =>
     watchMemories(async (create, measure) => {
       let compiled = 0;
       const round = async () => {
@@ -70,5 +72,5 @@ export default {
       };
       await checkFlat(1000, round, measure, 4 << 20);
       assert.isAtLeast(compiled, 1000);
-    }, wasmBytes),
+    }, wasmBytes)),
 };

@@ -2,6 +2,7 @@
 
 import { assert } from "chai";
 import { createLua } from "trufa";
+import { COLLECTIONS, needing } from "./needs.js";
 import { failure, later, scenario, thrownBy } from "./support.js";
 
 const LIMIT = 8 << 20;
@@ -125,7 +126,7 @@ export default {
     assert.isBelow(kept.length, 100);
   }),
 
-  "host objects that a script drops are let go, even if it has kept them for a while": scenario(async (lua) => {
+  "host objects that a script drops are let go, even if it has kept them for a while": needing([COLLECTIONS], scenario(async (lua) => {
     class Picture {
       pixels = new Uint8Array(1 << 20);
     }
@@ -133,9 +134,9 @@ export default {
     lua.set("render", () => made[made.push(new WeakRef(new Picture())) - 1].deref());
     await lua.run("ballast = {} for i = 1, 2e5 do ballast[i] = {} end ring = {} for i = 1, 600 do ring[i % 20] = render() end");
     await later();
-    globalThis.gc();
+    await globalThis.gc();
     assert.isBelow(made.filter((picture) => picture.deref()).length, 150);
-  }),
+  })),
 
   "an engine with many runs gets no more turns than one with a single run": async () => {
     const engines = await Promise.all([createLua(), createLua()]);
