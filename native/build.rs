@@ -1,16 +1,19 @@
-//! Has the command export the C API, and gets the guest that `--host wasmtime` runs, as `guest.wasm`. That file is empty if this Rust
-//! cannot build WebAssembly, so that the native host never depends on it.
+//! Has the command export the C API, and gets the guest that `--host wasmtime` runs, as `guest.wasm`.
+//! That file is empty if no guest can be had, so that the native host never depends on it.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const PROFILE: &str = "guest";
 
 /// Names a guest that is built already, perhaps by another Rust.
 const PREBUILT: &str = "TRUFA_GUEST";
+
+/// The packed crate has no sources for the guest, so `npm run artifacts` builds one into it.
+const PACKED: &str = "packed/guest.wasm";
 
 /// Cargo sets these for the native target, and they must not reach the guest's build.
 const NATIVE_SETTINGS: [&str; 3] = ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"];
@@ -28,6 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             watch(path);
             fs::read(path).map_err(|error| format!("{PREBUILT} names {}: {error}", path.display()))?
         }
+        None if !Path::new("guest/Cargo.toml").exists() => packed()?,
         None if has_target()? => build(&out.join("target"))?,
         None => Vec::new(),
     };
@@ -45,6 +49,15 @@ fn export_c_api() {
 
 fn watch(path: impl AsRef<Path>) {
     println!("cargo::rerun-if-changed={}", path.as_ref().display());
+}
+
+fn packed() -> io::Result<Vec<u8>> {
+    watch(PACKED);
+    if fs::exists(PACKED)? {
+        return fs::read(PACKED);
+    }
+    println!("cargo::warning=this crate was packed without its guest, so it has no `--host wasmtime`");
+    Ok(Vec::new())
 }
 
 fn has_target() -> Result<bool, Box<dyn Error>> {

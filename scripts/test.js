@@ -1,10 +1,15 @@
-// Builds everything and runs every test. One suite's failure does not hide the next one's.
+// Builds everything and runs every test, or the suites that are named. One suite's failure does not hide the next one's.
 
 import fs from "node:fs";
 import path from "node:path";
+import { parseArgs } from "node:util";
 import { buildChecked, buildGuest, buildNative, buildPlayground, buildWasm, CHECKED_RELEASE } from "./lib/build.js";
+import { requireCompilers, requireNodeForPlayground, warnOfMissingTestTools } from "./lib/needs.js";
 import { root } from "./lib/paths.js";
 import { Failure, main, run } from "./lib/process.js";
+
+/** These link and preload shared libraries as Linux does. */
+const LINUX_TESTS = ["c-api.test.js", "c-modules.test.js"];
 
 function testRust() {
   try {
@@ -30,17 +35,31 @@ function testCases() {
 }
 
 function testNode() {
-  const files = fs.readdirSync(path.join(root, "tests")).filter((name) => name.endsWith(".test.js"));
+  const skipped = process.platform === "linux" ? [] : LINUX_TESTS;
+  for (const name of skipped) console.error(`warning: ${name} is skipped, as it needs Linux`);
+  const files = fs.readdirSync(path.join(root, "tests")).filter((name) => name.endsWith(".test.js") && !skipped.includes(name));
   run([process.execPath, "--test", ...files.map((name) => path.join("tests", name))]);
 }
 
-await main(() => {
+const SUITES = { rust: testRust, cases: testCases, node: testNode };
+
+await main(async () => {
+  const { positionals } = parseArgs({ allowPositionals: true });
+  const names = positionals.length > 0 ? positionals : Object.keys(SUITES);
+  if (names.some((name) => !Object.hasOwn(SUITES, name))) throw new Failure("usage: npm test -- [rust] [cases] [node]");
+  requireCompilers();
+  requireNodeForPlayground();
+  // With `CI` set, a test fails where it would skip for lack of one of Debian's packages. Other systems cannot have them.
+  if (!fs.existsSync("/etc/debian_version")) delete process.env.CI;
+  if (names.includes("node")) await warnOfMissingTestTools();
+
   buildNative();
   buildChecked();
   buildWasm();
   buildPlayground();
   const failed = [];
-  for (const [name, suite] of Object.entries({ Rust: testRust, cases: testCases, Node: testNode })) {
+  for (const [name, suite] of Object.entries(SUITES)) {
+    if (!names.includes(name)) continue;
     try {
       suite();
     } catch (error) {

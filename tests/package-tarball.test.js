@@ -11,7 +11,7 @@ import * as vite from "vite";
 import webpack from "webpack";
 import { root } from "../scripts/lib/paths.js";
 import { launchChromium } from "../scripts/lib/browser.js";
-import { checkPackage, emptyFolder, npmInstall, OUTCOME, PROGRAM, succeed } from "./support/install.js";
+import { assertNoLocalPaths, checkPackage, emptyFolder, npmInstall, OUTCOME, PROGRAM, succeed } from "./support/install.js";
 import { serve } from "../scripts/lib/server.js";
 
 const folder = emptyFolder();
@@ -27,6 +27,54 @@ function checkTypes(file, ...flags) {
 }
 
 test("the package and its command run a hot loop compiled", () => checkPackage(folder));
+
+const installed = (...names) => path.join(folder, "node_modules/trufa", ...names);
+const read = (name) => fs.readFileSync(installed(name), "utf8");
+const PACKAGE_ENGINE = installed("web/dist/trufa/engine_bg.wasm");
+const PLAYGROUND_ENGINES = fs
+  .readdirSync(installed("dist/assets"))
+  .filter((name) => name.endsWith(".wasm"))
+  .map((name) => installed("dist/assets", name));
+
+test("no engine names a folder of the machine that built it", () => {
+  assert.equal(PLAYGROUND_ENGINES.length, 2);
+  for (const engine of [PACKAGE_ENGINE, ...PLAYGROUND_ENGINES]) assertNoLocalPaths(engine);
+});
+
+/** The messages of an engine's panics name some of its crates, which is evidence apart from Cargo's. */
+function assertNoticesCover(engine, notices) {
+  const named = [...fs.readFileSync(engine, "latin1").matchAll(/crates[\\/]([\w-]+)-(\d[\d.]+)[\\/]src/g)];
+  assert.notEqual(named.length, 0);
+  for (const [, name, version] of named) {
+    assert.ok(notices.includes(`\n- ${name} ${version} (`), `${name} is not listed`);
+    assert.match(notices, new RegExp(`^## (.*, )?${name}(, .*)?\n\n~+text\n`, "m"), `${name} has no text`);
+  }
+}
+
+test("the engine comes with the notices of its crates, and of no others", () => {
+  const notices = read("web/dist/licenses.md");
+  assertNoticesCover(PACKAGE_ENGINE, notices);
+  assert.match(notices, /Permission is hereby granted/);
+  assert.match(notices, /^# Rust's standard library$/m);
+  assert.doesNotMatch(notices, /^- (cranelift-codegen|num-bigint|syn) /m);
+});
+
+test("the playground comes with the notices of its engines, its libraries and its fonts", () => {
+  const notices = read("dist/licenses.md");
+  for (const engine of PLAYGROUND_ENGINES) assertNoticesCover(engine, notices);
+  for (const name of ["@codemirror/view", "d3-scale", "valibot", "@fontsource-variable/inter", "@fontsource-variable/jetbrains-mono"]) {
+    assert.match(notices, new RegExp(`^## ${name}\\b`, "m"));
+  }
+  assert.match(notices, /SIL OPEN FONT LICENSE/);
+});
+
+test("the package and the crates have one version and one licence", () => {
+  const { version, license } = JSON.parse(read("package.json"));
+  const manifest = fs.readFileSync(path.join(root, "Cargo.toml"), "utf8");
+  assert.equal(/^version = "(.*)"$/m.exec(manifest)[1], version);
+  assert.equal(/^license = "(.*)"$/m.exec(manifest)[1], license);
+  assert.match(read("LICENSE"), /^MIT License/);
+});
 
 test("the manual's example runs, and has types", () => {
   const [, example] = /```js\n([^]*?)```/.exec(fs.readFileSync(path.join(root, "docs/javascript.md"), "utf8"));

@@ -2,9 +2,11 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { commandFor, sharedLibrary, staticLibrary, SYSTEM_LIBRARIES, targetFolder, wasmFolder } from "./paths.js";
+import { cratesIn, withoutLocalPaths } from "./cargo.js";
+import { describeFonts, NOTICES, writeNotices } from "./notices.js";
+import { commandFor, root, sharedLibrary, staticLibrary, SYSTEM_LIBRARIES, targetFolder, wasmFolder } from "./paths.js";
 import { run } from "./process.js";
-import { modifiedAt, runPackage, WASM_TARGET, wasmEnvironment } from "./setup.js";
+import { announce, modifiedAt, runPackage, WASM_TARGET, wasmEnvironment } from "./setup.js";
 
 /** Wasm may come from another compiler than the native build, and the two must not evict each other's work. */
 const wasmTargetFolder = path.join(targetFolder, "web");
@@ -19,11 +21,11 @@ const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=trufa-c", "--package
 /**
  * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
  * indexing out of line, so `inlining` raises LLVM's threshold as far as the module's size allows.
- * @type {{ name: import("./paths.js").Language, target: string, file: string, inlining: number }[]}
+ * @type {{ name: import("./paths.js").Language, title: string, target: string, file: string, inlining: number }[]}
  */
 const WASM_MODULES = [
-  { name: "trufa", target: "--lib", file: "trufa_web.wasm", inlining: 80 },
-  { name: "mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
+  { name: "trufa", title: "Lua", target: "--lib", file: "trufa_web.wasm", inlining: 80 },
+  { name: "mini", title: "Mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
 ];
 
 /** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
@@ -87,25 +89,40 @@ function linkSharedLibrary(build) {
   run([process.env.CC ?? "cc", "-shared", "-o", file, ...linker.map((flag) => `-Wl,${flag}`), staticLibrary, ...SYSTEM_LIBRARIES]);
 }
 
+/** @returns {import("./cargo.js").Toolchain} */
+export function wasmToolchain() {
+  return { target: WASM_TARGET, env: wasmEnvironment() };
+}
+
 /**
  * Builds the module that the wasmtime host runs, which the native Rust may lack the target for.
  * @returns {NodeJS.ProcessEnv} The environment in which Cargo embeds it.
  */
 export function buildGuest() {
-  run(["cargo", "build", "--profile", "guest", "--package=trufa-guest", ...FOR_WASM], { env: wasmEnvironment() });
+  const env = withoutLocalPaths(wasmToolchain());
+  run(["cargo", "build", "--profile", "guest", "--package=trufa-guest", ...FOR_WASM], { env });
   return { ...process.env, TRUFA_GUEST: path.join(wasmTargetFolder, WASM_TARGET, "guest/trufa_guest.wasm") };
+}
+
+/** Whether Cargo has an earlier build of the Wasm engine to start from. */
+export function hasBuiltWasm() {
+  return fs.existsSync(path.join(wasmTargetFolder, WASM_TARGET, "wasm/trufa_web.wasm"));
 }
 
 /** @param {{ dev?: boolean }} [options] `dev` skips link-time optimization and keeps function names. */
 export function buildWasm({ dev = false } = {}) {
   const profile = dev ? "wasm-dev" : "wasm";
-  const env = wasmEnvironment();
-  for (const { name, target, file, inlining } of WASM_MODULES) {
+  const wasm = wasmToolchain();
+  const env = withoutLocalPaths(wasm);
+  for (const { name, title, target, file, inlining } of WASM_MODULES) {
+    announce(`Building ${title}'s engine as WebAssembly`);
     const cargo = ["cargo", "rustc", "--profile", profile, "--package=trufa-web", target, ...FOR_WASM];
     run([...cargo, "--", `-Cllvm-args=-inline-threshold=${inlining}`], { env });
     bind(path.join(wasmTargetFolder, WASM_TARGET, profile, file), wasmFolder(name), dev);
   }
+  announce("Building the npm package");
   embed(wasmFolder("trufa"));
+  writeNotices(path.join(root, "web/dist"), cratesIn("trufa-web", wasm), wasm.env);
   runPackage("typescript", "tsc", ["-p", "web"]);
 }
 
@@ -121,7 +138,16 @@ function embed(folder) {
 
 /** Bundles the page with the latest Wasm build, into dist/. */
 export function buildPlayground() {
+  announce("Bundling the playground");
   runPackage("vite", "vite.js", ["build", "--logLevel=warn"]);
+
+  const site = path.join(root, "dist");
+  const wasm = wasmToolchain();
+  // Mini's engine is an example of `trufa-web`.
+  const crates = cratesIn("trufa-web", wasm, { withExamples: true });
+  const fromVite = fs.readFileSync(path.join(site, NOTICES), "utf8").trim();
+  writeNotices(site, crates, wasm.env, [fromVite, ...describeFonts()]);
+  fs.copyFileSync(path.join(root, "LICENSE"), path.join(site, "LICENSE"));
 }
 
 /**

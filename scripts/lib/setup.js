@@ -1,16 +1,25 @@
 // Finds or installs what a fresh clone lacks: npm's packages and a Rust that can build Wasm.
 
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { root } from "./paths.js";
 import { Failure, probe, run } from "./process.js";
+import { installFromConda, toolsFolder } from "./tools.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST_VERSION = "1.96.0";
+const CONDA_FOLDER = `rust-${CONDA_RUST_VERSION}`;
 const CONDA_PACKAGES = [`rust=${CONDA_RUST_VERSION}`, `rust-std-${WASM_TARGET}=${CONDA_RUST_VERSION}`];
 /** rustup waits for ever where its server cannot be reached. */
 const RUSTUP_TIMEOUT_MILLISECONDS = 180_000;
+
+/**
+ * Heads a step of the build, whose commands alone would not tell a newcomer what it is for.
+ * @param {string} step
+ */
+export function announce(step) {
+  console.error(`\n== ${step}`);
+}
 
 /** @param {string} file */
 export function modifiedAt(file) {
@@ -21,8 +30,14 @@ export function modifiedAt(file) {
 export function installPackages() {
   const installed = modifiedAt(path.join(root, "node_modules/.package-lock.json"));
   if (installed >= modifiedAt(path.join(root, "package-lock.json"))) return;
+  announce("Installing npm's packages");
+  runNpm(["ci", "--include=dev", "--ignore-scripts"]);
+}
+
+/** @param {string[]} words */
+export function runNpm(words) {
   // On Windows npm is a batch file, which only a shell can start.
-  run(["npm", "ci", "--include=dev", "--ignore-scripts"], { shell: process.platform === "win32" });
+  run(["npm", ...words], { shell: process.platform === "win32" });
 }
 
 /**
@@ -43,21 +58,18 @@ export function runPackage(name, program, words) {
 export function wasmEnvironment() {
   if (hasWasmTarget(process.env)) return process.env;
 
-  const cache = process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache");
-  const prefix = path.resolve(cache, "trufa", `rust-${CONDA_RUST_VERSION}`);
+  const prefix = path.join(toolsFolder, CONDA_FOLDER);
   const bin = path.join(prefix, "bin");
   const conda = { ...process.env, PATH: bin + path.delimiter + process.env.PATH, RUSTC: path.join(bin, "rustc") };
   if (hasWasmTarget(conda)) return conda;
 
+  announce(`Installing Rust's ${WASM_TARGET} target`);
   if (probe(["micromamba", "--version"])) {
-    // An interrupted installation leaves a folder that micromamba refuses.
-    fs.rmSync(prefix, { recursive: true, force: true });
-    const channel = ["--override-channels", "-c", "conda-forge"];
-    attempt(["micromamba", "create", "-y", "-p", prefix, ...channel, ...CONDA_PACKAGES]);
+    attempt(() => installFromConda(CONDA_FOLDER, CONDA_PACKAGES));
     if (hasWasmTarget(conda)) return conda;
   }
   if (probe(["rustup", "--version"])) {
-    attempt(["rustup", "target", "add", WASM_TARGET], { timeout: RUSTUP_TIMEOUT_MILLISECONDS, killSignal: "SIGKILL" });
+    attempt(() => run(["rustup", "target", "add", WASM_TARGET], { timeout: RUSTUP_TIMEOUT_MILLISECONDS, killSignal: "SIGKILL" }));
     if (hasWasmTarget(process.env)) return process.env;
   }
   throw new Failure(
@@ -74,12 +86,17 @@ function hasWasmTarget(env) {
   return folder !== undefined && fs.existsSync(folder);
 }
 
-/** @type {typeof run} */
-function attempt(words, options) {
+/**
+ * Does a step that may fail, and then gives a warning and `undefined`.
+ * @template Result
+ * @param {() => Result} step
+ */
+export function attempt(step) {
   try {
-    run(words, options);
+    return step();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     console.error(`warning: ${error.message}`);
+    return undefined;
   }
 }

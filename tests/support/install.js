@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { root } from "../../scripts/lib/paths.js";
 import { HOT_LOOP, HOT_SUM } from "../package/support.js";
 
 export function emptyFolder() {
@@ -29,6 +30,14 @@ export function succeed([program, ...words], cwd, variables = process.env) {
 export function npmInstall(folder, source) {
   fs.writeFileSync(path.join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
   succeed(["npm", "install", "--no-audit", "--no-fund", source], folder);
+}
+
+/** Fails if a module names a source file by a folder of this machine. */
+export function assertNoLocalPaths(file) {
+  const text = fs.readFileSync(file, "latin1");
+  assert.match(text, /crates[\\/][\w-]+-\d[\d.]+[\\/]src/, `${file} has no remapped path`);
+  assert.equal(text.match(/.{0,40}(registry[\\/]src|rustlib[\\/]src).{0,40}/s)?.[0], undefined);
+  assert.ok(!text.includes(path.join(root, "src")), `${file} names the checkout`);
 }
 
 export function checkCommand(words, folder) {
