@@ -48,7 +48,8 @@ function checkQuickly(runtime) {
 
 function checkDeno() {
   const command = [install("deno", "2.8.0"), "run", "--allow-all", "--no-lock"];
-  return checkQuickly({ command, exposeGc: "--v8-flags=--expose-gc", variables: { DENO_NO_UPDATE_CHECK: "1" } });
+  const skips = { "limits_cover_loading_and_copying.mjs": "needs the peak memory from process.resourceUsage" };
+  return checkQuickly({ command, exposeGc: "--v8-flags=--expose-gc", variables: { DENO_NO_UPDATE_CHECK: "1" }, skips });
 }
 
 /** @param {string} version */

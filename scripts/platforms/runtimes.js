@@ -12,6 +12,7 @@ import { tally } from "./tally.js";
  * @property {string[]} command The words before a script's name.
  * @property {string} exposeGc The flag that gives scripts `gc`.
  * @property {Record<string, string>} [variables]
+ * @property {Record<string, string>} [skips] The programs that need what it lacks, each with the reason.
  */
 
 const SCENARIOS_MILLISECONDS = 20 * 60_000;
@@ -27,10 +28,11 @@ export function checkScenarios({ command, exposeGc, variables }) {
  * The package's programs that need a process of their own, and check themselves.
  * @param {Runtime} runtime
  */
-export function checkPrograms({ command, variables }) {
+export function checkPrograms({ command, variables, skips = {} }) {
   const cwd = path.join(root, "tests/package/programs");
   const env = { ...plainEnvironment, ...variables };
   return tally("programs", fs.readdirSync(cwd), async (file) => {
+    if (file in skips) return { kind: "skipped", detail: skips[file] };
     const { problem, stderr } = await capture([...command, file], { cwd, env, timeoutSeconds: PROGRAM_SECONDS });
     return problem ? { kind: "failed", detail: `${problem}\n${stderr}` } : { kind: "passed" };
   });
