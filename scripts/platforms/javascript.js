@@ -5,6 +5,7 @@ import { COLLECTIONS, HEAP_SIZE } from "../../tests/package/needs.js";
 import { installFromConda } from "../lib/tools.js";
 import { checkBrowser } from "./browsers.js";
 import { launchFirefox } from "./firefox.js";
+import { checkNodeOnWindows } from "./node-windows.js";
 import { checkCases, checkPrograms, checkScenarios } from "./runtimes.js";
 import { runAll } from "./tally.js";
 import { launchWebKit } from "./webkit.js";
@@ -65,5 +66,6 @@ export const JAVASCRIPT_PLATFORMS = {
   firefox: () => checkBrowser(launchFirefox, { page: [HEAP_SIZE], worker: [COLLECTIONS, HEAP_SIZE] }),
   node22: () => checkNode("22"),
   node24: () => checkNode("24"),
+  "node-windows": checkNodeOnWindows,
   deno: checkDeno,
 };
