@@ -92,10 +92,6 @@ pub(crate) const HAS_THREADS: bool = cfg!(not(target_arch = "wasm32"));
 /// Whether running code must return and be called again to get the host's optimized version of it.
 pub(crate) const NEEDS_REENTRY: bool = cfg!(all(target_arch = "wasm32", feature = "js"));
 
-/// The host stack that compiled code and nested dispatch loops may take. A browser's Worker has
-/// about 500 KB, and a Rust thread 2 MB.
-pub(crate) const STACK_BUDGET: i32 = if cfg!(target_arch = "wasm32") { 256 << 10 } else { 768 << 10 };
-
 /// False if the crate was built without a back end for this target.
 pub(crate) const EXISTS: bool = cfg!(any(
     all(target_arch = "wasm32", feature = "wasm"),

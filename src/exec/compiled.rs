@@ -19,6 +19,7 @@ use super::interpreter;
 use super::switching::Switched;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
+use crate::host::stack;
 use crate::vm::{
     Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, Spot, State,
     Switch, Target, Thread, Transfer, Vm,
@@ -52,6 +53,15 @@ fn function_under(frame: u32) -> usize {
 }
 
 impl<L: Language> Vm<L> {
+    /// Charges the budget for the host's stack with an estimate, and gives the budget to go back to. What the host
+    /// says is left overrules the estimates.
+    #[inline(always)]
+    pub(super) fn take_host_stack(&mut self, bytes: i32) -> i32 {
+        let before = self.registers.host_stack;
+        self.registers.host_stack = before.min(stack::budget()) - bytes;
+        before
+    }
+
     /// Runs compiled code in a frame at `base`, which was entered by `link`.
     #[inline(always)]
     fn enter(&mut self, target: Gc<Target<L>>, base: usize, argc: usize, link: Link) -> i32 {
@@ -236,8 +246,7 @@ impl<L: Language> Vm<L> {
             depth,
             beneath: Beneath::CompiledCode,
         });
-        let host_stack = self.registers.host_stack;
-        self.registers.host_stack -= NESTED_LOOP_BYTES;
+        let host_stack = self.take_host_stack(NESTED_LOOP_BYTES);
         let next = self.timed(Activity::Interpreter, turn);
         self.registers.host_stack = host_stack;
         let has_returned = matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);
@@ -247,8 +256,7 @@ impl<L: Language> Vm<L> {
 
     /// As `nest`, for code whose coroutine may have resumed another.
     fn nest_in(&mut self, caller: Gc<Coroutine<L>>, function: usize, depth: usize, next: Transfer<L>) -> i32 {
-        let host_stack = self.registers.host_stack;
-        self.registers.host_stack -= NESTED_LOOP_BYTES;
+        let host_stack = self.take_host_stack(NESTED_LOOP_BYTES);
         let stop = self.dispatch(Boundary { coroutine: caller, depth, beneath: Beneath::CompiledCode }, next);
         self.registers.host_stack = host_stack;
         match stop {
@@ -265,8 +273,7 @@ impl<L: Language> Vm<L> {
     fn go_on_with_call(&mut self, function: usize, depth: usize, mut next: Transfer<L>) -> i32 {
         // A callee that unwinds comes back in the coroutine that it unwound for.
         let caller = self.running();
-        let host_stack = self.registers.host_stack;
-        self.registers.host_stack -= DIRECT_CALL_BYTES;
+        let host_stack = self.take_host_stack(DIRECT_CALL_BYTES);
         while let Transfer::Call(at, target, link) = next
             && self.stacks.thread.frames.len() == depth
         {

@@ -7,6 +7,7 @@
 use super::dispatch::{HANDLER_NESTING, Stop};
 use crate::abi::{Count, Link, MAX_NESTING};
 use crate::heap::Gc;
+use crate::host::stack;
 use crate::vm::{
     Beneath, Boundary, Coroutine, CoroutineStatus, Escape, Frame, Function, Language, Limit, Native, Outcome,
     Resumed, State, Transfer, Vm, Wrapper,
@@ -98,6 +99,9 @@ impl<L: Language> Vm<L> {
     /// Calls in other coroutines add to no thread's count, but do take the host's stack.
     #[inline(always)]
     fn refuse_reentry(&self) -> Option<Limit> {
+        if self.registers.host_stack <= 0 && !stack::has_room() {
+            return Some(Limit::Nesting);
+        }
         match (self.stacks.thread.nesting, self.control.reentries) {
             (..MAX_NESTING, ..MAX_NESTING) => None,
             (_, reentries) if reentries >= MAX_NESTING + HANDLER_NESTING => Some(Limit::Handler),
@@ -118,7 +122,7 @@ impl<L: Language> Vm<L> {
         let depth = if beneath == Beneath::Nothing { 0 } else { self.stacks.thread.frames.len() };
         let outer = self.control.boundary.replace(Boundary { coroutine, depth, beneath });
         let may_overdraw = self.heap.allow_overdraft(false);
-        self.registers.host_stack -= REENTRY_BYTES;
+        let host_stack = self.take_host_stack(REENTRY_BYTES);
         self.note_boundary(true);
         self.control.reentries += 1;
         self.stacks.thread.start_waiting(link);
@@ -131,7 +135,7 @@ impl<L: Language> Vm<L> {
         self.stacks.thread.end_wait(link);
         self.control.reentries -= 1;
         self.note_boundary(false);
-        self.registers.host_stack += REENTRY_BYTES;
+        self.registers.host_stack = host_stack;
         self.heap.allow_overdraft(may_overdraw);
         self.control.boundary = outer;
         result
@@ -202,7 +206,7 @@ impl<L: Language> Vm<L> {
     ) -> Result<Resumed, Escape<L>> {
         let coroutine = self.running();
         let inherited = self.with_thread(resumer, |thread| thread.nesting) + 1;
-        if inherited.max(self.control.reentries) >= MAX_NESTING {
+        if inherited.max(self.control.reentries) >= MAX_NESTING || !stack::has_room() {
             return Ok(Resumed::TooDeep);
         }
         self.stacks.thread.inherited = inherited;

@@ -6,6 +6,7 @@
 use super::dispatch::Stop;
 use crate::abi::Link;
 use crate::heap::{Gc, Value};
+use crate::host::stack;
 use crate::vm::{
     Alarm, Beneath, Boundary, Bounds, Coroutine, CoroutineStatus, Failure, Frame, Function, Language,
     Outcome, Progress, Run, RunEntry, RunPoint, Thread, Transfer, Vm, Wrapper,
@@ -13,6 +14,8 @@ use crate::vm::{
 
 /// Runs within runs use the host's stack, of which a browser's Worker has little.
 const MAX_NESTED_RUNS: usize = 64;
+/// The stack's reserve holds this many, so that the usual callback need not ask for room.
+const SHALLOW_RUNS: usize = 4;
 /// The host stack that one takes with its embedder's frames, generously.
 const NESTED_RUN_BYTES: i32 = 4096;
 
@@ -167,6 +170,12 @@ impl<L: Language> Vm<L> {
         })
     }
 
+    #[inline(always)]
+    fn may_nest_run(&self) -> bool {
+        let depth = self.runs.active.len();
+        depth < SHALLOW_RUNS || depth < MAX_NESTED_RUNS && stack::has_room()
+    }
+
     /// Makes a run's coroutine the running one while `body` lasts.
     #[inline(always)]
     fn activate(
@@ -176,18 +185,18 @@ impl<L: Language> Vm<L> {
         bounds: Bounds,
         body: impl FnOnce(&mut Self) -> Progress,
     ) -> Progress {
-        if self.runs.active.len() >= MAX_NESTED_RUNS {
+        if !self.may_nest_run() {
             return Progress::Failed(Failure::TooDeep);
         }
         let (outer, is_bounded) =
             (self.stacks.running.filter(|_| !self.runs.active.is_empty()), !bounds.is_empty());
-        let (room, may_overdraw) = (self.registers.host_stack, self.heap.allow_overdraft(false));
+        let may_overdraw = self.heap.allow_overdraft(false);
         self.note_boundary(true);
         self.runs.active.push((run, outer));
         if is_bounded {
             self.runs.bounds.push(bounds);
         }
-        self.registers.host_stack -= NESTED_RUN_BYTES;
+        let host_stack = self.take_host_stack(NESTED_RUN_BYTES);
         outer.inspect(|outer| outer.status.set(CoroutineStatus::Normal));
         innermost.status.set(CoroutineStatus::Running);
         self.switch_to(Some(innermost));
@@ -208,7 +217,7 @@ impl<L: Language> Vm<L> {
         if is_bounded {
             self.runs.bounds.pop();
         }
-        self.registers.host_stack = room;
+        self.registers.host_stack = host_stack;
         self.heap.allow_overdraft(may_overdraw);
         progress
     }

@@ -2,9 +2,8 @@
 
 use super::compiled::entry_points;
 use crate::abi::{MAX_EXIT_VALUES, Registers};
-use crate::backend::STACK_BUDGET;
 use crate::heap::Heap;
-use crate::host::Host;
+use crate::host::{Host, stack};
 use crate::options::Options;
 use crate::vm::{
     Control, Coroutine, Function, Jit, Language, Pacing, Reporter, Runs, Stacks, Stats, Target, Targets, Vm,
@@ -20,7 +19,7 @@ impl<L: Language> Vm<L> {
         let language = start(&mut heap);
         let is_profiled = options.profile || options.profile_file.is_some() || options.explain;
         let mut vm = Box::new(Vm {
-            registers: Registers { host_stack: STACK_BUDGET, ..Registers::default() },
+            registers: Registers { host_stack: stack::MAX_BUDGET, ..Registers::default() },
             heap,
             exit_values: [0; MAX_EXIT_VALUES],
             language,

@@ -9,6 +9,7 @@ mod error;
 #[cfg(not(target_arch = "wasm32"))]
 mod interrupt;
 mod signals;
+pub(crate) mod stack;
 mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 mod system;

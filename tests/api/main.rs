@@ -11,6 +11,7 @@ mod scopes;
 #[cfg(feature = "serde")]
 mod serde;
 mod sharing;
+mod small_stacks;
 mod support;
 mod userdata;
 mod values;

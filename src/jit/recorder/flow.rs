@@ -11,7 +11,7 @@ use crate::options::Stress;
 use crate::vm::{Language, LoopRange, Machine, Miss, Node, Opcode, Step};
 
 /// Recording recurses for each loop and inlined call, and Wasm's stack is shallow.
-const MAX_DEPTH: usize = 80;
+const MAX_DEPTH: u32 = 80;
 /// A node is recorded apart for at most this many edges.
 const MAX_COPIES: usize = 6;
 
@@ -84,10 +84,10 @@ impl<L: Language> Recorder<'_, L> {
         let mut pending = Pending::default();
         entries.into_iter().for_each(|(point, edge)| pending.add(point, edge));
         let mut leaving = Vec::new();
-        self.depth += 1;
+        let is_too_deep = !self.descent.descend() || self.descent.depth > MAX_DEPTH;
         while let Some((point, edge)) = pending.0.pop() {
             let limit = self.request.vm.options().graph_max_nodes as usize;
-            if self.depth > MAX_DEPTH
+            if is_too_deep
                 || self.graph.insts.len() - self.abandoned > limit
                 || self.abandoned > 8 * limit
             {
@@ -125,7 +125,7 @@ impl<L: Language> Recorder<'_, L> {
                 }
             }
         }
-        self.depth -= 1;
+        self.descent.ascend();
         leaving
     }
 

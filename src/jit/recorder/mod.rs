@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 use crate::heap::{Gc, Ref, Tag};
 use crate::inlining::DecisionTree;
 use crate::inlining::graph::Binding;
+use crate::host::stack::Descent;
 use crate::ir::{
     Bailout, BlockId, End, ExitReason, FrameState, Graph, Op, Place, Resume, StateId, Type, Val,
 };
@@ -238,7 +239,7 @@ pub(crate) struct Recorder<'a, L: Language> {
     real_calls: usize,
     trails: Trails<L>,
     /// How deeply loops and inlined calls nest here.
-    depth: usize,
+    descent: Descent,
     random: u64,
     bailout: Option<Bailout>,
 }
@@ -294,7 +295,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
         visits: 0,
         real_calls: 0,
         trails: Trails::new(),
-        depth: 0,
+        descent: Descent::default(),
         random: request.vm.stress_seed() ^ u64::from(request.root.id),
         bailout: None,
     };

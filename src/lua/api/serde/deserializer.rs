@@ -74,6 +74,9 @@ impl<'a> Deserializer<'a> {
                 "a table holds itself, or is over {MAX_DEPTH} levels deep"
             )));
         }
+        if !crate::host::stack::has_room() {
+            return Err(Error::conversion("a table is too deep for this thread's stack"));
+        }
         let left = self.budget.get().checked_sub(1);
         self.budget.set(left.ok_or_else(|| Error::conversion("shared tables make too many values"))?);
         // A caller may have recovered from an earlier error.

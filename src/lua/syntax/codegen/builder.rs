@@ -13,7 +13,7 @@ const MAX_SLOTS: usize = 254;
 /// stays invisible to line hooks.
 pub const NEXT_LINE: u32 = 0;
 
-/// The function needs too many slots, or the meter has refused.
+/// The function needs too many slots or too much of the host's stack, or the meter has refused.
 pub struct OutOfRoom;
 
 pub type Emitted<T = ()> = Result<T, OutOfRoom>;

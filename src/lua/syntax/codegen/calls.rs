@@ -78,7 +78,7 @@ impl Generator<'_, '_> {
         let first = self.code.top();
         if let Kind::Call { callee, .. } = self.ast[id].kind {
             let callee = self.defer(callee)?;
-            self.call(id, callee, first, Some(count))?;
+            self.nested(|this| this.call(id, callee, first, Some(count)))?;
         } else {
             self.varargs(count, self.ast[id].line)?;
         }

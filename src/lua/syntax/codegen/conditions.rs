@@ -26,9 +26,10 @@ impl Generator<'_, '_> {
                 let (last, leading) = split_last(&self.ast.lists[operands]);
                 let after = self.code.target();
                 for &operand in leading {
-                    self.branch(operand, stop_at, if stop_at == when { to } else { after })?;
+                    let target = if stop_at == when { to } else { after };
+                    self.nested(|this| this.branch(operand, stop_at, target))?;
                 }
-                self.branch(last, when, to)?;
+                self.nested(|this| this.branch(last, when, to))?;
                 self.code.bind(after);
             }
             _ => {
@@ -152,12 +153,12 @@ impl Generator<'_, '_> {
                 let (last, leading) = split_last(&self.ast.lists[operands]);
                 for &operand in leading {
                     if stop_at == when {
-                        self.leave_if(operand, when, result, done)?;
+                        self.nested(|this| this.leave_if(operand, when, result, done))?;
                     } else {
                         self.branch(operand, stop_at, after)?;
                     }
                 }
-                self.leave_if(last, when, result, done)?;
+                self.nested(|this| this.leave_if(last, when, result, done))?;
             }
             Kind::Compare { .. } | Kind::Unary { operator: UnaryOperator::Not, .. } => {
                 self.branch(id, !when, after)?;

@@ -12,29 +12,29 @@ use crate::lua::syntax::prototype::{Arithmetic, Count, Instruction, Operand, Reg
 impl Generator<'_, '_> {
     pub(super) fn evaluate(&mut self, id: ExpressionId, result: Register) -> Emitted {
         self.step()?;
-        match self.ast[id].kind {
+        self.nested(|this| match this.ast[id].kind {
             Kind::Index { .. } | Kind::Call { .. } | Kind::Arithmetic { .. } | Kind::Compare { .. } => {
-                self.chain(id, result)
+                this.chain(id, result)
             }
-            Kind::Logical { stop_at, operands } => self.logical(stop_at, &self.ast.lists[operands], result),
-            Kind::Unary { operator, operand, line } => self.unary(operator, operand, line, result),
+            Kind::Logical { stop_at, operands } => this.logical(stop_at, &this.ast.lists[operands], result),
+            Kind::Unary { operator, operand, line } => this.unary(operator, operand, line, result),
             Kind::Concat { .. } => {
-                self.concat(id)?;
-                self.deliver(id, result)
+                this.concat(id)?;
+                this.deliver(id, result)
             }
             Kind::Table { fields, first_line, last_line } => {
-                self.table(&self.ast.fields[fields], first_line, last_line)?;
-                self.deliver(id, result)
+                this.table(&this.ast.fields[fields], first_line, last_line)?;
+                this.deliver(id, result)
             }
-            Kind::Varargs if self.vararg_table.is_some() => {
-                self.varargs(Count::Fixed(1), self.ast[id].line)?;
-                self.deliver(id, result)
+            Kind::Varargs if this.vararg_table.is_some() => {
+                this.varargs(Count::Fixed(1), this.ast[id].line)?;
+                this.deliver(id, result)
             }
             _ => {
-                self.leaf(id, result);
+                this.leaf(id, result);
                 Ok(())
             }
-        }
+        })
     }
 
     #[inline(never)]

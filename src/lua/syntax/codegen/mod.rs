@@ -24,6 +24,7 @@ use super::excerpt::Form;
 use super::meter::{Exhausted, Meter};
 use super::prototype::{Chunk, Constant, Keys, MAX_SHORT_STRING, Prototype, StringId, Unaligned, Upvalue};
 use super::symbols::{Symbol, Symbols};
+use crate::host::stack::Descent;
 use crate::lua::dialect::{Change, Dialect};
 
 /// What an instruction's node will take, with its note.
@@ -75,6 +76,8 @@ pub enum Failure {
     /// At this offset in the source.
     TooManySlots(u32),
     Exhausted,
+    /// The host's stack is too small.
+    TooDeep,
 }
 
 impl Output {
@@ -109,11 +112,10 @@ impl Output {
             offset: 0,
             meter,
             metered_bytes,
+            descent: Descent::default(),
+            is_too_deep: false,
         };
-        generator.part(part).map_err(|OutOfRoom| match generator.meter.has_refused() {
-            true => Failure::Exhausted,
-            false => Failure::TooManySlots(generator.offset),
-        })?;
+        generator.part(part).map_err(|OutOfRoom| generator.failure())?;
         if is_function {
             self.spare = Some(code);
         } else {
@@ -171,6 +173,8 @@ struct Generator<'a, 'm> {
     meter: &'a mut Meter<'m>,
     /// What the meter has been told of the function in `code`.
     metered_bytes: usize,
+    descent: Descent,
+    is_too_deep: bool,
 }
 
 /// A target of `break` or `goto`, and how many slots the locals take there.
@@ -232,6 +236,29 @@ impl Generator<'_, '_> {
         prototype.bytes = prototype.measure();
         self.report(prototype.bytes + prototype.instructions.len() * BYTES_PER_NODE + BYTES_PER_TARGET)?;
         Ok(prototype)
+    }
+
+    /// Why it has run out of room.
+    fn failure(&self) -> Failure {
+        if self.is_too_deep {
+            Failure::TooDeep
+        } else if self.meter.has_refused() {
+            Failure::Exhausted
+        } else {
+            Failure::TooManySlots(self.offset)
+        }
+    }
+
+    /// Every cycle of calls passes through here.
+    #[inline(always)]
+    fn nested<T>(&mut self, emit: impl FnOnce(&mut Self) -> Emitted<T>) -> Emitted<T> {
+        if !self.descent.descend() {
+            self.is_too_deep = true;
+            return Err(OutOfRoom);
+        }
+        let emitted = emit(self);
+        self.descent.ascend();
+        emitted
     }
 
     /// Counts a step, and what has been emitted since the last.

@@ -12,7 +12,8 @@ use crate::lua::syntax::prototype::{Count, Instruction, NameKind};
 
 impl Generator<'_, '_> {
     pub(super) fn statements(&mut self, block: Block) -> Emitted {
-        self.ast.statements[block.statements].iter().try_for_each(|statement| self.statement(statement))
+        let statements = &self.ast.statements[block.statements];
+        self.nested(|this| statements.iter().try_for_each(|statement| this.statement(statement)))
     }
 
     pub(super) fn block(&mut self, block: Block) -> Emitted {

@@ -89,7 +89,7 @@ impl Parser<'_, '_> {
         {
             left = self.operation(operator, precedence, left)?;
         }
-        self.depth -= 1;
+        self.descent.ascend();
         Ok(left)
     }
 

@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
             names.push((name, self.global_attribute()? || are_read_only));
         }
         if self.accept(b'=')? {
-            let (line, depth, mark) = (self.line(), self.depth, self.ast.lists.start());
+            let (line, depth, mark) = (self.line(), self.descent.depth, self.ast.lists.start());
             for &(name, _) in &names {
                 let target = self.global(name)?;
                 self.ast.lists.push(target);
@@ -55,7 +55,7 @@ impl Parser<'_, '_> {
             }
             let targets = self.ast.lists.finish(mark);
             let values = self.expression_list()?;
-            self.depth = depth;
+            self.descent.depth = depth;
             self.define_globals(targets, values, line)?;
         }
         names.into_iter().for_each(|(name, is_read_only)| self.scopes.declare_global(name, is_read_only));

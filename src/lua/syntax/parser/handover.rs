@@ -4,7 +4,7 @@
 //! on the guess that no later function captures a local that is not captured by then. If one does,
 //! the text is compiled once more without guessing.
 
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, too_deep};
 use crate::lua::dialect::Change;
 use crate::lua::syntax::SyntaxError;
 use crate::lua::syntax::ast::{Block, Extent};
@@ -66,6 +66,7 @@ impl Parser<'_, '_> {
     #[inline(never)]
     fn refusal(&self, failure: Failure, line: u32) -> Box<SyntaxError> {
         Box::new(match failure {
+            Failure::TooDeep => return too_deep(),
             Failure::Exhausted => SyntaxError::exhausted(),
             Failure::TooManySlots(offset) if self.dialect.has(Change::NewWording) => {
                 let excess = Violation::Limit { what: "registers", limit: u8::MAX.into(), line };

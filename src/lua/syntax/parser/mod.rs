@@ -24,6 +24,7 @@ use super::prototype::Chunk;
 use super::scopes::{Scopes, Violation};
 use super::symbols::{Symbol, Symbols};
 use super::token::{Lexeme, Token};
+use crate::host::stack::Descent;
 use crate::lua::dialect::{Change, Dialect};
 
 /// Lua's limit on nested statements and expressions.
@@ -58,7 +59,7 @@ pub fn parse(
         current,
         ahead: None,
         last_line,
-        depth: 0,
+        descent: Descent::default(),
         scopes,
         ast,
         output,
@@ -102,7 +103,7 @@ struct Parser<'a, 'm> {
     ahead: Option<Lexeme>,
     /// The line of the token before `current`.
     last_line: u32,
-    depth: u32,
+    descent: Descent,
     scopes: &'a mut Scopes,
     ast: &'a mut Ast,
     output: &'a mut Output,
@@ -165,8 +166,8 @@ impl Parser<'_, '_> {
     }
 
     fn descend(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
+        let has_room = self.descent.descend();
+        if has_room && self.descent.depth <= MAX_DEPTH { Ok(()) } else { Err(too_deep()) }
     }
 
     #[inline(never)]

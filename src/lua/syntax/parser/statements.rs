@@ -35,7 +35,7 @@ impl Parser<'_, '_> {
     pub(super) fn nested_statement(&mut self) -> Parsed<()> {
         self.descend()?;
         self.statement()?;
-        self.depth -= 1;
+        self.descent.ascend();
         Ok(())
     }
 
@@ -299,7 +299,7 @@ impl Parser<'_, '_> {
             };
         }
         let mark = self.ast.lists.start();
-        let depth = self.depth;
+        let depth = self.descent.depth;
         loop {
             self.check_target(target, first)?;
             self.ast.lists.push(target);
@@ -314,7 +314,7 @@ impl Parser<'_, '_> {
         let targets = self.ast.lists.finish(mark);
         self.expect(b'=')?;
         let values = self.expression_list()?;
-        self.depth = depth;
+        self.descent.depth = depth;
         self.name_functions(targets, values);
         self.push(Statement::Assign { targets, values, line: self.last_line })
     }
