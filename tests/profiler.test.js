@@ -106,6 +106,14 @@ for (const host of HOSTS) {
   });
 }
 
+test("a loop in a short function, inlined far down a long one, keeps its own lines", () => {
+  const program = `local function short(t) local n = 0 while t[n] do n = n + 1 end return n end
+    local function long(t, x) ${"x = x * 3 % 7 ".repeat(50)} return x + short(t) end
+    for i = 1, 3e5 do long({ [0] = 1, 1, 1 }, i) end`;
+  const { stacks } = profile("checked", ["--compilation-exceptions-are-fatal", "--background-compilation=false", "-e", program]);
+  assert.ok(countOf(stacks, "short") > 0);
+});
+
 test("Mini has the profiler too", () => {
   const source = "fn spin(n) { let i = 0; while i < n { i = i + 1; } return i; } spin(50000000);";
   const [program, ...prefix] = commandFor("mini", "native");

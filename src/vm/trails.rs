@@ -15,11 +15,14 @@ pub(crate) struct Trail {
     last: u32,
 }
 
-/// One instruction of a trail.
+/// A function and one of its nodes.
+type Place<L> = (Gc<Target<L>>, u32);
+
+/// The instructions of a trail that follow one another and come from one place.
 struct Step<L: Language> {
     before: Trail,
-    /// Where it comes from, outermost first: functions with their nodes. They live as long as the code is valid.
-    frames: Vec<(Gc<Target<L>>, u32)>,
+    /// Where they come from, outermost first. The functions live as long as the code is valid.
+    frames: Vec<Place<L>>,
 }
 
 /// Those of one piece of code.
@@ -34,9 +37,14 @@ impl<L: Language> Trails<L> {
         Trails { steps: Vec::new(), ended: Vec::new() }
     }
 
-    pub fn extend(&mut self, trail: &mut Trail, time: u32, frames: Vec<(Gc<Target<L>>, u32)>) {
-        self.steps.push(Step { before: *trail, frames });
-        *trail = Trail { time: trail.time + time, last: self.steps.len() as u32 - 1 };
+    pub fn extend(&mut self, trail: &mut Trail, time: u32, frames: impl Iterator<Item = Place<L>> + Clone) {
+        let goes_on = trail.time > 0 && frames.clone().eq(self.steps[trail.last as usize].frames.iter().copied());
+        if !goes_on {
+            debug_assert!(frames.clone().all(|(target, node)| (node as usize) < target.nodes.len()));
+            self.steps.push(Step { before: *trail, frames: frames.collect() });
+            trail.last = self.steps.len() as u32 - 1;
+        }
+        trail.time += time;
     }
 
     /// Gives the number of its poll. The trail must not be empty.
@@ -46,7 +54,7 @@ impl<L: Language> Trails<L> {
     }
 
     /// The frames of an instruction that this poll stands for.
-    pub fn pick(&self, poll: u32, random: u64) -> &[(Gc<Target<L>>, u32)] {
+    pub fn pick(&self, poll: u32, random: u64) -> &[Place<L>] {
         let trail = self.ended[poll as usize];
         let moment = (random % u64::from(trail.time)) as u32;
         let mut step = &self.steps[trail.last as usize];

@@ -34,6 +34,7 @@ function engineFlags(random) {
     "exit-tolerance": random.pick([0, 0.02, 0.1]),
     "code-generator": random.chance(10) ? "cranelift" : "direct",
   };
+  if (random.chance(15)) flags["profile-file"] = "profile.txt";
   const always = ["--compilation-exceptions-are-fatal", "--trace-compilation"];
   return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];
 }

@@ -340,6 +340,7 @@ impl<L: Language> Recorder<'_, L> {
             parent,
             is_tail_call,
             only: None,
+            node: 0,
         };
         let waiting = std::mem::replace(&mut self.locals, Locals::new(slots));
         self.locals.trail = waiting.trail;

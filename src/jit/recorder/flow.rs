@@ -180,6 +180,7 @@ impl<L: Language> Recorder<'_, L> {
             has_written: false,
         };
         let outer = std::mem::replace(&mut self.cursor, cursor);
+        self.activation.node = point.node;
         self.has_assumed = false;
         self.note_source();
         self.maybe_exit_for_stress();

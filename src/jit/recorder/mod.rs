@@ -177,6 +177,8 @@ struct Activation<'a, L: Language> {
     is_tail_call: bool,
     /// For a loop entry, the nodes that it covers.
     only: Option<LoopRange>,
+    /// The node that was recorded last. Between two nodes the cursor is still the caller's.
+    node: u32,
 }
 
 impl<L: Language> Clone for Activation<'_, L> {
@@ -266,6 +268,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
             parent: None,
             is_tail_call: false,
             only,
+            node: start.node,
         },
         path: Vec::new(),
         held: Vec::new(),

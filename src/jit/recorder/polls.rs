@@ -43,7 +43,7 @@ impl<L: Language> Recorder<'_, L> {
         let time = estimated_time(op);
         if time > 0 {
             let calls = self.path.iter().map(|site| (site.owner, site.node));
-            let frames = calls.chain([(self.activation.target, self.cursor.point.node)]).collect();
+            let frames = calls.chain([(self.activation.target, self.activation.node)]);
             self.trails.extend(&mut self.locals.trail, time, frames);
         }
     }
