@@ -93,7 +93,7 @@ export function cBenchmarks() {
   // A reference from elsewhere than Debian has other default paths.
   const [LUA_PATH, systemModules] = ["path", "cpath"].map((field) => probe([findLua() ?? "lua", "-e", `print(package.${field})`], libraryEnvironment));
   const env = { ...plainEnvironment, LUA_PATH, LUA_CPATH: `${modules}/?.so;${systemModules}` };
-  const words = ["/usr/bin/luacheck", "--no-config", "--no-cache", "--only=0", "/usr/share/lua/5.1/pl/", "/usr/share/lua/5.1/luacheck/"];
+  const words = ["/usr/bin/luacheck", "--no-config", "--no-cache", "/usr/share/lua/5.1/pl/", "/usr/share/lua/5.1/luacheck/", "--only", "0"];
   /** @type {Benchmark} */
   const luacheck = { name: "luacheck", suite: "c-tools", cwd: root, words, env };
   return [...kernels("c-calls", "c-calls"), ...kernels("c-modules", "c-modules"), luacheck].map((it) => ({ ...it, env, needsC: true }));
