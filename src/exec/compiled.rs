@@ -21,8 +21,8 @@ use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::host::stack;
 use crate::vm::{
-    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Language, Outcome, Spot, State,
-    Switch, Target, Thread, Transfer, Vm,
+    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Function, Language, Outcome, Spot,
+    State, Switch, Target, Thread, Transfer, Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
@@ -102,6 +102,28 @@ impl<L: Language> Vm<L> {
         let depth = self.stacks.thread.frames.len();
         let status = self.enter(target, function + 1, self.top() - function - 1, link);
         self.interpret_status(status, function, depth, link)
+    }
+
+    /// The target of the value at a position, if its compiled code may start there.
+    #[inline(always)]
+    pub(super) fn compiled_callee(&self, function: usize) -> Option<Gc<Target<L>>> {
+        let target = self.at(function).get::<Function<L>>()?.target;
+        let is_ready = matches!(target.state.get(), State::Compiled(_))
+            && self.registers.host_stack > 0
+            && self.may_run_compiled(function + 1);
+        is_ready.then_some(target)
+    }
+
+    /// Calls a [`compiled_callee`](Self::compiled_callee). `None` if it has simply returned.
+    #[inline(always)]
+    pub(super) fn call_ready_code(&mut self, function: usize, target: Gc<Target<L>>) -> Option<Transfer<L>> {
+        let depth = self.stacks.thread.frames.len();
+        let status = self.run_code(target, function + 1, self.top() - function - 1);
+        if status < 0 {
+            return Some(self.interpret_status(status, function, depth, Link::NONE));
+        }
+        self.stacks.thread.top = function + status as usize;
+        None
     }
 
     #[inline]

@@ -54,7 +54,7 @@ impl<L: Language> Vm<L> {
                 Transfer::Returned(first) if self.heap.budget.is_spent() => {
                     self.poll_and_judge(Some(first)).unwrap_or_else(|| self.deliver(first))
                 }
-                Transfer::Returned(first) => self.deliver(first),
+                Transfer::Returned(first) => self.deliver_with(first, Self::continue_native),
                 Transfer::Raise(_) if self.is_raised_past_boundary() => {
                     return Stop::Blocked(next);
                 }
@@ -315,6 +315,16 @@ impl<L: Language> Vm<L> {
     /// Hands results to the top frame, or to the resumer if there is none.
     #[inline(always)]
     pub(super) fn deliver(&mut self, first: usize) -> Transfer<L> {
+        self.deliver_with(first, Self::run_native)
+    }
+
+    /// As `deliver`, where `run` runs a native function's continuation.
+    #[inline(always)]
+    fn deliver_with(
+        &mut self,
+        first: usize,
+        run: impl FnOnce(&mut Self, Native<L>) -> Transfer<L>,
+    ) -> Transfer<L> {
         let Some(frame) = self.stacks.thread.frames.last_mut() else {
             return self.finish_coroutine(self.top() - first);
         };
@@ -327,10 +337,8 @@ impl<L: Language> Vm<L> {
         }
         match then {
             Some(then) => {
-                self.stacks.thread.stop_waiting(self.stacks.thread.frames.len() - 1);
-                // Native functions can call one another for ever.
-                self.heap.budget.tick();
-                self.run_native(then)
+                self.end_native_wait();
+                run(self, then)
             }
             None if after == After::Continuation => Transfer::Continue,
             None if after == After::Return => {
@@ -343,6 +351,43 @@ impl<L: Language> Vm<L> {
                 Transfer::Returned(results)
             }
             None => Transfer::Interpret,
+        }
+    }
+
+    #[inline(always)]
+    fn end_native_wait(&mut self) {
+        self.stacks.thread.stop_waiting(self.stacks.thread.frames.len() - 1);
+        // Native functions can call one another for ever.
+        self.heap.budget.tick();
+    }
+
+    /// Runs a continuation. A sort calls its comparison millions of times, so for as long as compiled code
+    /// answers at once, this goes on without the dispatch loop.
+    #[inline(never)]
+    fn continue_native(&mut self, mut native: Native<L>) -> Transfer<L> {
+        loop {
+            let (arguments, results, mode, then) = match self.invoke_native(native) {
+                Ok(Outcome::Call { arguments, results, mode, then }) if !self.heap.budget.is_spent() => {
+                    (arguments, results, mode, then)
+                }
+                result => return self.end_native(result),
+            };
+            if let Err(error) = self.wait(mode.0, results, then) {
+                return Transfer::Raise(error);
+            }
+            let function = self.top() - arguments - 1;
+            let Some(target) = self.compiled_callee(function) else { return self.call_value(function) };
+            if let Some(next) = self.call_ready_code(function, target) {
+                return next;
+            }
+            if self.heap.budget.is_spent() {
+                return Transfer::Returned(function);
+            }
+            if let Some(count) = results.fixed() {
+                self.resize_to(function + count);
+            }
+            self.end_native_wait();
+            native = then;
         }
     }
 

@@ -38,7 +38,8 @@ impl<L: Language> Trails<L> {
     }
 
     pub fn extend(&mut self, trail: &mut Trail, time: u32, frames: impl Iterator<Item = Place<L>> + Clone) {
-        let goes_on = trail.time > 0 && frames.clone().eq(self.steps[trail.last as usize].frames.iter().copied());
+        let goes_on =
+            trail.time > 0 && frames.clone().eq(self.steps[trail.last as usize].frames.iter().copied());
         if !goes_on {
             debug_assert!(frames.clone().all(|(target, node)| (node as usize) < target.nodes.len()));
             self.steps.push(Step { before: *trail, frames: frames.collect() });

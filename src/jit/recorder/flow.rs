@@ -87,10 +87,7 @@ impl<L: Language> Recorder<'_, L> {
         let is_too_deep = !self.descent.descend() || self.descent.depth > MAX_DEPTH;
         while let Some((point, edge)) = pending.0.pop() {
             let limit = self.request.vm.options().graph_max_nodes as usize;
-            if is_too_deep
-                || self.graph.insts.len() - self.abandoned > limit
-                || self.abandoned > 8 * limit
-            {
+            if is_too_deep || self.graph.insts.len() - self.abandoned > limit || self.abandoned > 8 * limit {
                 self.bailout = Some(Bailout::TooLarge);
             }
             if self.bailout.is_some() {

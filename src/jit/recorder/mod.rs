@@ -17,9 +17,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::heap::{Gc, Ref, Tag};
+use crate::host::stack::Descent;
 use crate::inlining::DecisionTree;
 use crate::inlining::graph::Binding;
-use crate::host::stack::Descent;
 use crate::ir::{
     Bailout, BlockId, End, ExitReason, FrameState, Graph, Op, Place, Resume, StateId, Type, Val,
 };

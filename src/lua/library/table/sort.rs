@@ -192,6 +192,8 @@ fn answered(vm: &mut Vm) -> NativeResult {
 
 /// The question that is out.
 #[derive(Clone, Copy)]
+// A whole word, as copying a byte with its padding would stall on the store.
+#[repr(usize)]
 enum Stage {
     /// Is the last item less than the first?
     Ends,
