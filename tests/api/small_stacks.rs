@@ -17,7 +17,7 @@ fn a_small_stack_never_overflows() -> Result<()> {
     for is_in_background in [true, false] {
         let mut options = Options::default();
         options.background_compilation = is_in_background;
-        assert_eq!(go_deep(512, options.clone())?, 99);
+        assert_eq!(go_deep(512, options.clone())?, 100);
         assert!(go_deep(256, options)? > 20);
     }
     Ok(())

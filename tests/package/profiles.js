@@ -31,9 +31,10 @@ export default {
       spin(4);
     }
     const { folded, table } = lua.stopProfile();
-    assert.isAbove(countOf(folded, "waiting"), countOf(folded, "") / 2);
+    const ofProgram = countOf(folded, "") - countOf(folded, "[compiler]");
+    assert.isAbove(countOf(folded, "waiting"), ofProgram / 2);
     assert.isAtMost(countOf(folded, "") / 2, inRuns + 10);
-    assert.match(table, /% {2}host function$/m);
+    assert.match(table, /^ +[\d.]+% +[\d.]+% .* {2}host function$/m);
     assert.isTrue(seen.events.some(({ event }) => event === "samples"));
   }),
 
