@@ -1,6 +1,7 @@
 //! A thread with a small stack gets errors, where it would overflow.
 
-use trufa::{Function, Lua, Options, Result};
+use trufa::options::Options;
+use trufa::{Function, Lua, Result};
 
 /// Gives how many functions could be nested in a source text.
 fn go_deep(kilobytes: usize, options: Options) -> Result<i64> {

@@ -20,7 +20,11 @@ const UPSETS = [
   "collectgarbage()", "f1 = function(...) return ... end",
 ];
 
-export const upset = (s) => statement`if I == ${s.lateRound()} then ${s.random.pick(UPSETS)} end`;
+/** With two of them `L` could get a hole, and only 5.4's choice of a border is matched. */
+const UPSETS_5_5 = UPSETS.map((code) => (code === "L[4] = 0.5" ? "L[2] = 0.5" : code));
+
+export const upset = (s) =>
+  statement`if I == ${s.lateRound()} then ${s.random.pick(s.dialect === "5.5" ? UPSETS_5_5 : UPSETS)} end`;
 
 export function block(outer, depth, count = outer.random.between(1, 3)) {
   return statementsIn(outer.inner(), depth, count);
