@@ -30,7 +30,8 @@ function install(name, version, program = name) {
 /** JavaScriptCore is also Safari's engine, so it gets every case, and a small stack too. */
 function checkBun() {
   const command = [install("bun", "1.3.11"), "--no-install"];
-  const bun = { command, exposeGc: "--expose-gc", variables: { DO_NOT_TRACK: "1" } };
+  const skips = { "small_stack_never_overflows.mjs": "needs a Worker to end, and this build of Bun crashes when even an empty one does" };
+  const bun = { command, exposeGc: "--expose-gc", variables: { DO_NOT_TRACK: "1" }, skips };
   const cramped = { ...bun, variables: { ...bun.variables, BUN_JSC_maxPerThreadStackUsage: String(SMALL_STACK_BYTES) } };
   return runAll([
     () => checkScenarios(bun),

@@ -65,9 +65,10 @@ export default {
   }),
 
   "a long run lets the event loop turn": scenario(async (lua, seen) => {
+    const spinning = lua.run("while not done do end return 'compiled loop'");
+    while (!hasCompiled(seen)) await later();
     setTimeout(() => lua.set("done", true), 20);
-    assert.deepEqual(await lua.run("while not done do end return 'compiled loop'"), ["compiled loop"]);
-    assert.ok(hasCompiled(seen));
+    assert.deepEqual(await spinning, ["compiled loop"]);
     lua.set("ready", async () => {});
     setTimeout(() => lua.set("done", false), 20);
     assert.deepEqual(await lua.run("while done do ready() end return 'settled promises'"), ["settled promises"]);
