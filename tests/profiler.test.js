@@ -73,6 +73,18 @@ for (const host of HOSTS) {
       assert.match(stderr, /% {2}small\.lua:4 in main$/m);
     });
 
+    test("no finalizer runs in the midst of a statement that allocates nothing", () => {
+      const program = `alive = 0
+        local mortal = { __gc = function() alive = alive - 1 end }
+        for i = 1, 1e6 do
+          setmetatable({}, mortal)
+          alive = alive + (${"math.sqrt(i) / i + ".repeat(20)} 1 > 0 and 1 or 0)
+        end
+        collectgarbage() collectgarbage()
+        print(alive)`;
+      assert.equal(profile(host, ["-e", program]).stdout, "0\n");
+    });
+
     test("the collector has a frame of its own", () => {
       const program = "local t = {} for i = 1, 2e5 do t[i] = {} end for _ = 1, 30 do collectgarbage() end";
       assert.ok(countOf(profile(host, ["-e", program]).stacks, "[collector]") > 0);

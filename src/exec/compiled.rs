@@ -407,6 +407,12 @@ extern "C" fn poll<L: Language>(vm: &mut Vm<L>, top: u32, code: CodeId) -> i32 {
     if vm.is_profiling() && !vm.jit.codes[code].is_stale() {
         vm.count_turns(vm.registers.turn_parts);
         spot = Spot::Poll(code, vm.registers.poll_number);
+        if vm.registers.turn_parts == 0 {
+            // Only the profiler polls here, perhaps in the midst of a statement, where no finalizer may run.
+            // The budget stays spent until a loop or a call polls.
+            vm.sample(spot);
+            return false.into();
+        }
     }
     vm.report_progress(vm.jit.codes[code].target);
     let polled = vm.poll_at(spot);

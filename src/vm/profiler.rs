@@ -34,7 +34,7 @@ pub(crate) struct Profiler {
     /// Samples that wait for a stack: the program's own, the collector's and the compiler's.
     owed: [(Option<Tier>, u32); 3],
     host_checks: u32,
-    /// What the latest poll has handed out.
+    /// What the latest poll has handed out, until compiled code has used it up.
     budget: u32,
     /// What the next event tells, and how many samples that is.
     batch: Samples,
@@ -222,9 +222,10 @@ impl<L: Language> Vm<L> {
     /// A compiled loop spends parts of a unit by its time, yet each of its turns is a unit of work. If a turn
     /// of this many parts has used the budget up, then on average so have all the others.
     pub(crate) fn count_turns(&mut self, parts: u32) {
-        if let Some(profiler) = self.reporter.profiler.as_ref().filter(|_| parts > 0) {
-            let turns = self.heap.budget.in_parts(profiler.budget.into()) / u64::from(parts);
-            self.pacing.issued += turns.saturating_sub(profiler.budget.into());
+        let Some(profiler) = &mut self.reporter.profiler else { return };
+        let budget = u64::from(std::mem::take(&mut profiler.budget));
+        if let Some(turns) = self.heap.budget.in_parts(budget).checked_div(parts.into()) {
+            self.pacing.issued += turns.saturating_sub(budget);
         }
     }
 
