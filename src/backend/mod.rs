@@ -2,6 +2,8 @@
 
 #[cfg(all(feature = "cranelift", not(target_arch = "wasm32")))]
 mod cranelift;
+#[cfg(all(feature = "cranelift", not(target_arch = "wasm32")))]
+mod memory;
 #[cfg(test)]
 mod tests;
 // Native tests validate the modules that it emits.

@@ -377,3 +377,45 @@ fn check_graphs(count: u64, generate: fn(u64) -> Graph) {
         }
     }
 }
+
+/// Windows walks the stack by tables, and loses its way at a function that has none.
+#[test]
+#[cfg(all(windows, target_arch = "x86_64"))]
+fn the_system_unwinds_compiled_code_until_it_is_freed() {
+    use windows_sys::Win32::System::Diagnostics::Debug::{RtlCaptureStackBackTrace, RtlLookupFunctionEntry};
+    const DEPTH: u32 = 3;
+    extern "C" fn capture(memory: *mut u8) {
+        // SAFETY: the test's memory has room for these addresses.
+        std::hint::black_box(unsafe {
+            RtlCaptureStackBackTrace(0, DEPTH + 4, memory.cast(), std::ptr::null_mut())
+        });
+    }
+    // Values that cross a call give it a frame of a few words, or of several pages.
+    for live in [1, 4000] {
+        let mut b = Builder::new();
+        let zero = b.graph.constant(Type::F64, 0);
+        let stir = |b: &mut Builder, value| {
+            b.call(graphs::stir as *const (), Type::I64, &[Graph::VM, value, zero, Graph::ARGC])
+        };
+        let one = b.graph.i64(1);
+        let values: Vec<_> = (0..live).map(|_| stir(&mut b, one)).collect();
+        values.into_iter().for_each(|value| _ = stir(&mut b, value));
+        b.call(capture as *const (), Type::Void, &[Graph::VM]);
+        let (less, done) = (b.with_constant(Binary::Sub, Graph::ARGC, 1), b.exit(&[], 0));
+        b.guard(less, done);
+        let status = b.op(Op::CallSelf, Type::I32, &[Graph::VM, Graph::FRAME, less]);
+        let code = compile(&b.finish(status));
+
+        let mut memory = Memory::default();
+        memory.run(&*code, 0, DEPTH);
+        let range = code.start() as u64..(code.start() + code.size()) as u64;
+        let inside = (0..DEPTH + 4).filter(|&index| range.contains(memory.word(index as isize)));
+        assert_eq!(inside.count(), DEPTH as usize);
+
+        // SAFETY: any address may be looked up.
+        let table = || unsafe { RtlLookupFunctionEntry(range.start, &mut 0, std::ptr::null_mut()) };
+        assert!(!table().is_null());
+        drop(code);
+        assert!(table().is_null());
+    }
+}

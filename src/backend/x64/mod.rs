@@ -26,8 +26,7 @@ mod registers;
 mod schedule;
 mod values;
 
-use memmap2::{Mmap, MmapMut};
-
+use super::memory::CodeMemory;
 use super::{Backend, BackendError, Executable};
 use crate::ir::{Graph, Type};
 use assembler::Size;
@@ -50,8 +49,8 @@ struct Direct {
 impl Backend for Direct {
     fn compile(&mut self, graph: &Graph) -> Result<Box<dyn Executable>, BackendError> {
         let Emitted { code, entry, frame_bytes, exits, listing } = emit::emit(graph, self.keeps_listings)?;
-        let memory = make_executable(&code).map_err(|error| BackendError::Refused(error.to_string()))?;
-        Ok(Box::new(Code { memory, entry, frame_bytes, listing, _exits: exits }))
+        let memory = CodeMemory::new(&code)?;
+        Ok(Box::new(Code { memory, size: code.len(), entry, frame_bytes, listing, _exits: exits }))
     }
 
     fn keep_listings(&mut self, keep: bool) {
@@ -63,14 +62,9 @@ impl Backend for Direct {
     }
 }
 
-fn make_executable(code: &[u8]) -> std::io::Result<Mmap> {
-    let mut memory = MmapMut::map_anon(code.len())?;
-    memory.copy_from_slice(code);
-    memory.make_exec()
-}
-
 struct Code {
-    memory: Mmap,
+    memory: CodeMemory,
+    size: usize,
     entry: usize,
     frame_bytes: usize,
     listing: Option<String>,
@@ -80,15 +74,15 @@ struct Code {
 
 impl Executable for Code {
     fn entry(&self) -> usize {
-        self.memory.as_ptr() as usize + self.entry
+        self.memory.start() + self.entry
     }
 
     fn start(&self) -> usize {
-        self.memory.as_ptr() as usize
+        self.memory.start()
     }
 
     fn size(&self) -> usize {
-        self.memory.len()
+        self.size
     }
 
     fn frame_bytes(&self) -> usize {
