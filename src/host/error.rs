@@ -48,6 +48,10 @@ impl HostError {
 impl From<io::Error> for HostError {
     fn from(error: io::Error) -> Self {
         const EIO: i32 = 5;
+        #[cfg(windows)]
+        if let Some(code) = error.raw_os_error() {
+            return super::windows::error_of(code as u32);
+        }
         let text = error.to_string();
         match error.raw_os_error() {
             Some(code) => Self::new(code, text.trim_end_matches(&format!(" (os error {code})")).to_owned()),

@@ -13,6 +13,10 @@ pub(crate) mod stack;
 mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 mod system;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::io::Write;
 use std::time::Duration;
@@ -23,6 +27,10 @@ pub use std::io::SeekFrom;
 pub use stream::{ExitStatus, OpenMode, Pipe, Stream};
 #[cfg(not(target_arch = "wasm32"))]
 pub use system::{LineEditor, SystemHost};
+#[cfg(unix)]
+use unix as os;
+#[cfg(windows)]
+use windows as os;
 
 /// What an engine may ask of its surroundings.
 ///
@@ -98,6 +106,19 @@ pub trait Host: Send {
         None
     }
 
+    /// Whether a library should follow Windows' conventions: text has `\r\n` for a line break, and paths have `\`
+    /// between folders. Streams still carry their bytes unchanged.
+    #[cfg(windows)]
+    fn follows_windows(&self) -> bool {
+        false
+    }
+
+    /// The folder of the running program, where Windows keeps its modules.
+    #[cfg(windows)]
+    fn program_folder(&mut self) -> Option<Vec<u8>> {
+        None
+    }
+
     /// Whether a stream is an interactive terminal.
     fn is_terminal(&mut self, stream: Stream) -> bool {
         false
@@ -156,6 +177,16 @@ pub trait Host: Send {
     /// Starts a shell command with its output or its input joined to the returned stream.
     fn spawn(&mut self, command: &[u8], pipe: Pipe) -> Result<Stream, HostError> {
         Err(HostError::refused())
+    }
+}
+
+/// [`Host::follows_windows`] on any system, so that code for Windows is checked everywhere and costs nothing.
+#[cfg(feature = "lua")]
+#[inline(always)]
+pub(crate) fn follows_windows(_host: &dyn Host) -> bool {
+    cfg_select! {
+        windows => { _host.follows_windows() }
+        _ => { false }
     }
 }
 

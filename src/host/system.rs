@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::interrupt::Interrupt;
-use super::{EditedLine, ExitStatus, Host, HostError, LocalZone, OpenMode, Pipe, Stream};
+use super::{EditedLine, ExitStatus, Host, HostError, LocalZone, OpenMode, Pipe, Stream, os};
 
 const STANDARD_STREAMS: usize = 3;
 
@@ -79,9 +79,9 @@ impl SystemHost {
         Stream::new(id as u32)
     }
 
-    fn file(&mut self, stream: Stream) -> Result<&mut File, HostError> {
-        let open = self.streams.get_mut(stream.id() as usize).and_then(Option::as_mut);
-        open.and_then(|open| open.file.as_mut()).ok_or_else(HostError::bad_stream)
+    fn file(&self, stream: Stream) -> Result<&File, HostError> {
+        let open = self.streams.get(stream.id() as usize).and_then(Option::as_ref);
+        open.and_then(|open| open.file.as_ref()).ok_or_else(HostError::bad_stream)
     }
 }
 
@@ -96,10 +96,8 @@ impl Host for SystemHost {
         self.start.elapsed()
     }
 
-    #[cfg(unix)]
     fn cpu_time(&mut self) -> Duration {
-        let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
-        time.try_into().unwrap_or_default()
+        os::cpu_time()
     }
 
     fn wall_time(&mut self) -> Duration {
@@ -137,23 +135,20 @@ impl Host for SystemHost {
     }
 
     fn read(&mut self, stream: Stream, buffer: &mut [u8]) -> Result<usize, HostError> {
-        if let Some(interrupt) = self.interrupt.as_ref().filter(|_| stream == Stream::STDIN) {
-            interrupt.wait_for_input();
-            if interrupt.is_caught() {
-                return Err(HostError::interrupted());
-            }
-        }
-        let file = self.file(stream)?;
+        let mut file = self.file(stream)?;
         loop {
-            match file.read(buffer) {
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                result => return Ok(result?),
+            let result = match self.interrupt.as_ref().filter(|_| stream == Stream::STDIN) {
+                Some(interrupt) => interrupt.read(file, buffer).ok_or_else(HostError::interrupted)?,
+                None => file.read(buffer),
+            };
+            if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
+                return result.map_err(os::transfer_error);
             }
         }
     }
 
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> Result<(), HostError> {
-        Ok(self.file(stream)?.write_all(bytes)?)
+        self.file(stream)?.write_all(bytes).map_err(os::transfer_error)
     }
 
     fn seek(&mut self, stream: Stream, to: SeekFrom) -> Result<u64, HostError> {
@@ -171,6 +166,16 @@ impl Host for SystemHost {
     #[cfg(unix)]
     fn detach(&mut self, stream: Stream) -> Option<std::os::fd::OwnedFd> {
         Some(self.streams.get_mut(stream.id() as usize)?.as_mut()?.file.take()?.into())
+    }
+
+    #[cfg(windows)]
+    fn follows_windows(&self) -> bool {
+        true
+    }
+
+    #[cfg(windows)]
+    fn program_folder(&mut self) -> Option<Vec<u8>> {
+        Some(std::env::current_exe().ok()?.parent()?.as_os_str().as_encoded_bytes().to_vec())
     }
 
     fn is_terminal(&mut self, stream: Stream) -> bool {
@@ -260,54 +265,7 @@ fn exit_status(status: process::ExitStatus) -> ExitStatus {
     ExitStatus::Exited(status.code().unwrap_or(-1))
 }
 
-#[cfg(unix)]
-mod os {
-    use std::ffi::OsString;
-    use std::os::fd::AsFd;
-    pub use std::os::fd::OwnedFd as Owned;
-    use std::os::unix::ffi::OsStringExt;
-    use std::os::unix::process::CommandExt;
-    use std::process::Command;
-
-    pub fn text(bytes: &[u8]) -> OsString {
-        OsString::from_vec(bytes.to_vec())
-    }
-
-    pub fn duplicate(stream: impl AsFd) -> std::io::Result<std::fs::File> {
-        Ok(stream.as_fd().try_clone_to_owned()?.into())
-    }
-
-    pub fn shell(command: &[u8]) -> Command {
-        let mut shell = Command::new("/bin/sh");
-        shell.arg0("sh").arg("-c").arg(text(command));
-        shell
-    }
-}
-
-#[cfg(windows)]
-mod os {
-    use std::ffi::OsString;
-    use std::os::windows::io::AsHandle;
-    pub use std::os::windows::io::OwnedHandle as Owned;
-    use std::os::windows::process::CommandExt;
-    use std::process::Command;
-
-    pub fn text(bytes: &[u8]) -> OsString {
-        String::from_utf8_lossy(bytes).into_owned().into()
-    }
-
-    pub fn duplicate(stream: impl AsHandle) -> std::io::Result<std::fs::File> {
-        Ok(stream.as_handle().try_clone_to_owned()?.into())
-    }
-
-    pub fn shell(command: &[u8]) -> Command {
-        let mut shell = Command::new("cmd.exe");
-        shell.arg("/C").raw_arg(text(command));
-        shell
-    }
-}
-
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
@@ -347,6 +305,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn commands_report_how_they_ended() {
         let mut host = SystemHost::new();
         assert_eq!(host.execute(b"kill -9 $$"), Ok(ExitStatus::Signaled(9)));

@@ -119,6 +119,17 @@ impl Host for Remote {
         None
     }
 
+    /// A guest is the same on every system.
+    #[cfg(windows)]
+    fn follows_windows(&self) -> bool {
+        false
+    }
+
+    #[cfg(windows)]
+    fn program_folder(&mut self) -> Option<Vec<u8>> {
+        None
+    }
+
     fn catch_interrupt(&mut self, catches: bool) {
         self.ask(Request::CatchInterrupt { catches })
     }

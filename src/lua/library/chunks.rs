@@ -7,7 +7,7 @@ use super::steps::return_all;
 use super::{Outcome, default_environment, io};
 use crate::abi::{CallMode, Count};
 use crate::heap::{Str, Value};
-use crate::host::{OpenMode, Stream};
+use crate::host::{OpenMode, Stream, follows_windows};
 use crate::lua::dialect::Change;
 use crate::lua::lang::error::Error;
 use crate::lua::lang::load::Text;
@@ -89,7 +89,12 @@ pub fn read_and_load(
         return Err(cannot("load", UTF16));
     }
     let name = [if path.is_some() { b"@" } else { b"=" }, shown].concat();
-    Ok(load_in(vm, Text::Bytes(without_preamble(&bytes)), &name, mode, environment))
+    let chunk = without_preamble(&bytes);
+    // A file is read as bytes, since only they tell whether it is a dump.
+    if follows_windows(&*vm.host) && path.is_some() && chunk.first() != Some(&BINARY_MARK) {
+        return Ok(load_in(vm, Text::Bytes(&io::text_mode::decode(chunk)), &name, mode, environment));
+    }
+    Ok(load_in(vm, Text::Bytes(chunk), &name, mode, environment))
 }
 
 /// By its byte order mark, or by the zeros beside two ASCII characters.

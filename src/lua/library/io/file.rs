@@ -1,6 +1,7 @@
 //! A host's stream with buffers, much like C's `FILE`.
 
-use crate::host::{ExitStatus, Host, HostError, SeekFrom, Stream};
+use super::text_mode;
+use crate::host::{ExitStatus, Host, HostError, SeekFrom, Stream, follows_windows};
 
 /// Large enough that calls to the host cost little beside the copying.
 pub const BUFFER_BYTES: usize = 16 << 10;
@@ -10,6 +11,23 @@ pub enum Buffering {
     None,
     Line,
     Full,
+}
+
+/// What a file was opened for.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub is_writable: bool,
+    /// Only Windows treats text in a way of its own.
+    pub is_text: bool,
+}
+
+impl Usage {
+    pub const READ_BYTES: Usage = Usage { is_writable: false, is_text: false };
+
+    /// By a mode such as `rb`.
+    pub fn of(mode: &[u8], is_writable: bool) -> Usage {
+        Usage { is_writable, is_text: cfg!(windows) && !mode.ends_with(b"b") }
+    }
 }
 
 /// How much a reader is sure to consume.
@@ -38,7 +56,7 @@ pub trait SharedFile: Send {
 /// Of the two buffers, at most one has anything in it.
 pub struct File {
     stream: Stream,
-    is_writable: bool,
+    usage: Usage,
     /// Until the first write, which asks whether the stream is a terminal.
     buffering: Option<Buffering>,
     output: Vec<u8>,
@@ -52,11 +70,11 @@ pub struct File {
 }
 
 impl File {
-    pub fn new(stream: Stream, is_writable: bool) -> File {
+    pub fn new(stream: Stream, usage: Usage) -> File {
         let buffering = (stream == Stream::STDERR).then_some(Buffering::None);
         File {
             stream,
-            is_writable,
+            usage,
             buffering,
             output: Vec::new(),
             input: Vec::new(),
@@ -102,6 +120,11 @@ pub struct Channel<'a> {
 }
 
 impl Channel<'_> {
+    #[inline(always)]
+    fn is_in_text_mode(&self) -> bool {
+        self.file.usage.is_text && follows_windows(self.host)
+    }
+
     #[inline]
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), HostError> {
         let file = &mut *self.file;
@@ -117,7 +140,7 @@ impl Channel<'_> {
         if let Some(shared) = self.file.shared() {
             return shared.write(bytes);
         }
-        if !self.file.is_writable {
+        if !self.file.usage.is_writable {
             return Err(HostError::bad_stream());
         }
         if !self.file.unread.is_empty() {
@@ -130,7 +153,7 @@ impl Channel<'_> {
             self.flush()?;
         }
         if buffering == Buffering::None || bytes.len() > BUFFER_BYTES {
-            return self.host.write(stream, bytes);
+            return send(self.is_in_text_mode(), self.host, stream, bytes);
         }
         self.file.output.extend_from_slice(bytes);
         if buffering == Buffering::Line && bytes.contains(&b'\n') { self.flush() } else { Ok(()) }
@@ -142,7 +165,7 @@ impl Channel<'_> {
         if self.file.output.is_empty() {
             return self.file.shared().map_or(Ok(()), SharedFile::flush);
         }
-        let result = self.host.write(self.file.stream, &self.file.output);
+        let result = send(self.is_in_text_mode(), self.host, self.file.stream, &self.file.output);
         self.file.output.clear();
         result
     }
@@ -192,7 +215,21 @@ impl Channel<'_> {
             self.file.input.resize(BUFFER_BYTES, 0);
             self.file.unread = 0..self.host.read(self.file.stream, &mut self.file.input)?;
         }
+        if self.is_in_text_mode() {
+            return self.peek_text(want);
+        }
         Ok(&self.file.input[self.file.unread.clone()])
+    }
+
+    fn peek_text(&mut self, want: Want) -> Result<&[u8], HostError> {
+        let File { input, unread, stream, .. } = &mut *self.file;
+        // Only the next byte tells whether this begins a line break.
+        if input[unread.clone()] == *b"\r" {
+            input[0] = b'\r';
+            *unread = 0..1;
+            unread.end += self.host.read(*stream, &mut input[1..])?;
+        }
+        Ok(text_mode::decode_start(&input[unread.clone()], want))
     }
 
     #[inline]
@@ -201,7 +238,20 @@ impl Channel<'_> {
             // The byte is in the stream's buffer, so this cannot fail.
             Some(shared) if self.file.has_looked => _ = shared.read(Want::Bytes(1), &mut [0]),
             Some(_) => {}
+            None if self.is_in_text_mode() => {
+                let is_break = self.file.input[self.file.unread.clone()].starts_with(text_mode::BREAK);
+                self.file.unread.start += if is_break { count * text_mode::BREAK.len() } else { count };
+            }
             None => self.file.unread.start += count,
         }
     }
+}
+
+#[inline(always)]
+fn send(is_in_text_mode: bool, host: &mut dyn Host, stream: Stream, bytes: &[u8]) -> Result<(), HostError> {
+    if !is_in_text_mode {
+        return host.write(stream, bytes);
+    }
+    // In pieces, so that a huge string needs no copy of its own size.
+    bytes.chunks(BUFFER_BYTES).try_for_each(|piece| host.write(stream, &text_mode::encode(piece)))
 }

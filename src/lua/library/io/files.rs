@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use super::file::{BUFFER_BYTES, Channel, File};
+use super::file::{BUFFER_BYTES, Channel, File, Usage};
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::host::{ExitStatus, HostError, Stream};
 use crate::lua::lang::{Vm, operators};
@@ -56,8 +56,9 @@ pub struct Files {
 impl Default for Files {
     fn default() -> Files {
         let standard = [Stream::STDIN, Stream::STDOUT, Stream::STDERR];
-        let mut open: Vec<_> = standard.map(|stream| Some(File::new(stream, stream != Stream::STDIN))).into();
-        open.push(Some(File::new(Stream::new(u32::MAX), false)));
+        let file = |stream| Some(File::new(stream, Usage::of(b"", stream != Stream::STDIN)));
+        let mut open: Vec<_> = standard.map(file).into();
+        open.push(Some(File::new(Stream::new(u32::MAX), Usage::READ_BYTES)));
         Files { open, metatable: None, defaults: [Value::NIL; 2] }
     }
 }
@@ -129,18 +130,18 @@ pub fn new_handle(vm: &mut Vm, id: FileId) -> Value {
 }
 
 /// Takes in a stream that has just been opened.
-pub fn add(vm: &mut Vm, stream: Stream, is_writable: bool) -> FileId {
+pub fn add(vm: &mut Vm, stream: Stream, usage: Usage) -> FileId {
     vm.spend(super::SYSTEM_CALL_UNITS);
     let open = &mut vm.language.library.files.open;
     let index = open.iter().position(Option::is_none).unwrap_or(open.len());
     open.resize_with(open.len().max(index + 1), || None);
-    open[index] = Some(File::new(stream, is_writable));
+    open[index] = Some(File::new(stream, usage));
     FileId(index)
 }
 
 /// The userdata for a stream that has just been opened.
-pub fn adopt(vm: &mut Vm, stream: Stream, is_writable: bool) -> Value {
-    let id = add(vm, stream, is_writable);
+pub fn adopt(vm: &mut Vm, stream: Stream, usage: Usage) -> Value {
+    let id = add(vm, stream, usage);
     if let Some(shared) = foreign::layer(vm).and_then(|foreign| foreign.share(vm, stream)) {
         channel_as_is(vm, id).file.share(shared);
     }

@@ -3,12 +3,13 @@
 pub mod file;
 pub mod files;
 mod read;
+pub mod text_mode;
 
 pub use file::SharedFile;
 pub use files::{Files, end_printed_line, flush_all, flush_output, write_standard};
 pub use read::{prompt_for_line, read_whole};
 
-use file::Buffering;
+use file::{Buffering, Usage};
 use files::{Direction, FileId, channel};
 
 use super::arguments::Arguments;
@@ -140,7 +141,7 @@ fn open_or_raise(vm: &mut Vm, mode: OpenMode) -> Result<Value, Error> {
     let path = vm.check_bytes(0)?;
     let is_permitted = vm.language.library.permissions.files;
     match if is_permitted { vm.host.open(path, mode) } else { Err(HostError::refused()) } {
-        Ok(stream) => Ok(files::adopt(vm, stream, mode.writes())),
+        Ok(stream) => Ok(files::adopt(vm, stream, Usage::of(b"", mode.writes()))),
         Err(error) => Err(Error::library(
             [b"cannot open file '", path, b"' (", error.message().as_bytes(), b")"].concat(),
         )),
@@ -150,10 +151,10 @@ fn open_or_raise(vm: &mut Vm, mode: OpenMode) -> Result<Value, Error> {
 fn give_opened(
     vm: &mut Vm,
     opened: Result<Stream, HostError>,
-    is_writable: bool,
+    usage: Usage,
     path: Option<&[u8]>,
 ) -> NativeResult {
-    match opened.map(|stream| files::adopt(vm, stream, is_writable)) {
+    match opened.map(|stream| files::adopt(vm, stream, usage)) {
         Ok(handle) => vm.give(handle),
         Err(error) => give_host_error(vm, &error, path),
     }
@@ -161,27 +162,32 @@ fn give_opened(
 
 fn open_path(vm: &mut Vm) -> NativeResult {
     let path = vm.check_bytes(0)?;
-    let mode = vm.optional_bytes(1)?.unwrap_or(b"r");
-    let mode = OpenMode::parse(mode).ok_or_else(|| Error::argument(1, "invalid mode"))?;
+    let letters = vm.optional_bytes(1)?.unwrap_or(b"r");
+    let mode = OpenMode::parse(letters).ok_or_else(|| Error::argument(1, "invalid mode"))?;
     let opened = vm.host.open(path, mode);
-    give_opened(vm, opened, mode.writes(), Some(path))
+    give_opened(vm, opened, Usage::of(letters, mode.writes()), Some(path))
 }
 
 fn popen(vm: &mut Vm) -> NativeResult {
     let command = vm.check_bytes(0)?;
-    let pipe = match vm.optional_bytes(1)? {
-        None | Some(b"r") => Pipe::Read,
-        Some(b"w") => Pipe::Write,
+    let letters = vm.optional_bytes(1)?.unwrap_or(b"r");
+    let direction = match letters {
+        [direction @ .., b'b' | b't'] if cfg!(windows) => direction,
+        _ => letters,
+    };
+    let pipe = match direction {
+        b"r" => Pipe::Read,
+        b"w" => Pipe::Write,
         _ => return Err(Error::argument(1, "invalid mode")),
     };
     flush_all(vm);
     let opened = vm.host.spawn(command, pipe);
-    give_opened(vm, opened, pipe == Pipe::Write, Some(command))
+    give_opened(vm, opened, Usage::of(letters, pipe == Pipe::Write), Some(command))
 }
 
 fn tmpfile(vm: &mut Vm) -> NativeResult {
     let opened = vm.host.temporary_file();
-    give_opened(vm, opened, true, None)
+    give_opened(vm, opened, Usage::of(b"w+b", true), None)
 }
 
 fn close_default(vm: &mut Vm) -> NativeResult {

@@ -1,6 +1,6 @@
 //! Reading by formats, and the iterators of `lines`.
 
-use super::file::{BUFFER_BYTES, Channel, Want};
+use super::file::{BUFFER_BYTES, Channel, Usage, Want};
 use super::files::{FileId, channel};
 use super::{files, give_host_error};
 use crate::heap::{OutOfMemory, Tag, Value};
@@ -250,7 +250,7 @@ pub fn read_whole(vm: &mut Vm, stream: Stream) -> Result<Vec<u8>, HostError> {
     let result = if stream == Stream::STDIN {
         read_bytes(vm, FileId::of(stream), &mut out, u64::MAX)
     } else {
-        let id = files::add(vm, stream, false);
+        let id = files::add(vm, stream, Usage::READ_BYTES);
         let result = read_bytes(vm, id, &mut out, u64::MAX);
         files::remove(vm, id)?;
         result

@@ -1,5 +1,6 @@
 //! `require` and the `package` library.
 
+mod layout;
 mod path;
 mod require;
 
@@ -34,8 +35,9 @@ pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
         .collect();
     let (lua_path, c_path) =
         if has_files { (path::for_lua(vm), path::for_c(vm)) } else { Default::default() };
+    let config = path::layout(vm).config;
     let fields = [
-        ("config", new_string(vm, path::CONFIG)?),
+        ("config", new_string(vm, config)?),
         ("cpath", new_string(vm, &c_path)?),
         ("loaded", registered_table(vm, LOADED)?.into()),
         ("path", new_string(vm, &lua_path)?),
@@ -62,8 +64,10 @@ fn loadlib(vm: &mut Vm) -> NativeResult {
 
 fn searchpath(vm: &mut Vm) -> NativeResult {
     let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
-    let (separator, replacement) =
-        (vm.optional_bytes(2)?.unwrap_or(b"."), vm.optional_bytes(3)?.unwrap_or(b"/"));
+    let (separator, replacement) = (
+        vm.optional_bytes(2)?.unwrap_or(b"."),
+        vm.optional_bytes(3)?.unwrap_or(path::layout(vm).separator()),
+    );
     let name = path::replace(vm, name, separator, replacement)?;
     match path::search(vm, &name, templates)? {
         Ok(file) => vm.give_bytes(&file),
@@ -107,7 +111,8 @@ fn search_files(
         return Err(Error::library(format!("'package.{field}' must be a string")));
     }
     let (name, templates) = (vm.check_bytes(0)?, vm.check_bytes(1)?);
-    let module = path::replace(vm, module, b".", b"/")?;
+    let separator = path::layout(vm).separator();
+    let module = path::replace(vm, module, b".", separator)?;
     let file = match path::search(vm, &module, templates)? {
         Ok(file) => file,
         Err(tried) => return vm.give_bytes(&tried),

@@ -1,28 +1,19 @@
 //! Search paths: their defaults, and finding a file in one.
 
-use crate::host::OpenMode;
+use super::layout::{self, Layout};
+use crate::host::{OpenMode, follows_windows};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::{Vm, work};
 use crate::lua::library::NO_ENVIRONMENT;
 use crate::lua::library::buffer::Buffer;
 use crate::lua::library::io::SYSTEM_CALL_UNITS;
 
-/// `package.config`.
-pub const CONFIG: &[u8] = b"/\n;\n?\n!\n-\n";
-
-/// Where Lua's own build, LuaRocks and Debian install modules, and then the current folder. `@` is the version.
-const LUA_FOLDERS: [&str; 4] = ["/usr/local/share/lua/@", "/usr/local/lib/lua/@", "/usr/share/lua/@", "."];
-/// Where `luarocks --local` installs them, within the home folder.
-const USER_ROCKS: &str = "/.luarocks/share/lua/@";
-/// Debian ships many libraries for older versions only, though they run on later ones. These come last, so
-/// that they change only a search that would have failed.
-const OLDER_FOLDER: &str = "/usr/share/lua/@";
 const VERSIONS: [&str; 4] = ["5.4", "5.3", "5.2", "5.1"];
 
-/// Likewise for C modules.
-const C_PATH: &str = "/usr/local/lib/lua/@/?.so;/usr/lib/x86_64-linux-gnu/lua/@/?.so;\
-    /usr/lib/aarch64-linux-gnu/lua/@/?.so;/usr/lib/lua/@/?.so;/usr/local/lib/lua/@/loadall.so;./?.so";
-const USER_C_ROCKS: &str = "/.luarocks/lib/lua/@/?.so";
+#[inline(always)]
+pub fn layout(vm: &Vm) -> &'static Layout {
+    if follows_windows(&*vm.host) { &layout::WINDOWS } else { &layout::UNIX }
+}
 
 fn with_version(template: &str, version: &str) -> Vec<u8> {
     template.as_bytes().split(|&byte| byte == b'@').collect::<Vec<_>>().join(version.as_bytes())
@@ -33,27 +24,47 @@ fn variable(vm: &mut Vm, name: &str) -> Option<Vec<u8>> {
     vm.host.environment(name.as_bytes()).filter(|_| !is_ignored)
 }
 
+/// Those in the user's folder are left out if that is unknown.
+fn expand(vm: &mut Vm, groups: &[&[&str]]) -> Vec<Vec<u8>> {
+    let (version, home) = (vm.language.dialect.name(), variable(vm, layout(vm).home));
+    let mut paths = Vec::new();
+    for path in groups.iter().copied().flatten() {
+        match (with_version(path, version), &home) {
+            (path, _) if path[0] != b'~' => paths.push(path),
+            (path, Some(home)) => paths.push([home, &path[1..]].concat()),
+            (_, None) => {}
+        }
+    }
+    paths
+}
+
 pub fn for_lua(vm: &mut Vm) -> Vec<u8> {
-    let version = vm.language.dialect.name();
-    let mut folders = Vec::from(LUA_FOLDERS.map(|folder| with_version(folder, version)));
-    folders.extend(variable(vm, "HOME").map(|home| [home, with_version(USER_ROCKS, version)].concat()));
-    folders.extend(
-        VERSIONS.iter().filter(|&&older| older < version).map(|older| with_version(OLDER_FOLDER, older)),
-    );
-    let templates: Vec<_> =
-        folders.iter().map(|folder| [folder, &b"/?.lua;"[..], folder, b"/?/init.lua"].concat()).collect();
-    from_environment(vm, "LUA_PATH", &templates.join(&b';'))
+    let (layout, version) = (layout(vm), vm.language.dialect.name());
+    let mut folders = expand(vm, layout.folders);
+    for older in VERSIONS.into_iter().filter(|&older| older < version) {
+        folders.extend(layout.older_folder.map(|folder| with_version(folder, older)));
+    }
+    let slash = layout.separator();
+    let templates =
+        |folder: &Vec<u8>| [folder, slash, b"?.lua;", folder, slash, b"?", slash, b"init.lua"].concat();
+    let default = folders.iter().map(templates).collect::<Vec<_>>().join(&b';');
+    let path = from_environment(vm, "LUA_PATH", &default);
+    with_program_folder(vm, path)
 }
 
 pub fn for_c(vm: &mut Vm) -> Vec<u8> {
-    let version = vm.language.dialect.name();
-    let user_rocks =
-        variable(vm, "HOME").map(|home| [b";", &*home, &with_version(USER_C_ROCKS, version)].concat());
-    from_environment(
-        vm,
-        "LUA_CPATH",
-        &[with_version(C_PATH, version), user_rocks.unwrap_or_default()].concat(),
-    )
+    let default = expand(vm, layout(vm).libraries).join(&b';');
+    let path = from_environment(vm, "LUA_CPATH", &default);
+    with_program_folder(vm, path)
+}
+
+/// On Windows, each `!` stands for it.
+fn with_program_folder(_vm: &mut Vm, path: Vec<u8>) -> Vec<u8> {
+    #[cfg(windows)]
+    if let Some(folder) = _vm.host.program_folder() {
+        return path.split(|&byte| byte == b'!').collect::<Vec<_>>().join(&*folder);
+    }
+    path
 }
 
 /// The variable's value, in which the first `;;` stands for the default.
