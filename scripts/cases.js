@@ -8,6 +8,7 @@ import { plainEnvironment } from "./lib/lua.js";
 import { commandFor, HOSTS_AND_CHECKED, isBuilt, root } from "./lib/paths.js";
 import { capture, Failure, main, positiveInteger, quote } from "./lib/process.js";
 import { buildCommand, choose, excerpt, MODES, withMemoryCap } from "./lib/runs.js";
+import { expectedOnWindows, followsWindows, withPlainBreaks } from "./lib/windows.js";
 
 const USAGE = `usage: npm run cases -- [NAME...] [OPTION...] [-- ENGINE-FLAG...]
   NAME               run the cases whose folder/name contains it, such as tiers/ or mini/
@@ -29,7 +30,7 @@ const COMPILING_MODES = ["compile", "gc-compile"];
 
 /**
  * @typedef {object} Case
- * @property {string} group The folder under `tests/cases`, or `mini`.
+ * @property {string} group The folder under `tests/cases`, or `mini` or `windows`.
  * @property {string} name
  * @property {string} file
  * @property {import("./lib/paths.js").Language} language
@@ -73,6 +74,7 @@ function findCases() {
   return [
     ...groups.flatMap(({ name }) => casesIn(path.join(luaCases, name), name, "trufa")),
     ...casesIn(path.join(root, "examples/mini/programs"), "mini", "mini"),
+    ...casesIn(path.join(root, "tests/windows"), "windows", "trufa"),
   ];
 }
 
@@ -102,6 +104,7 @@ function planRuns({ names, hosts, modes }) {
     .filter(({ name }) => names.length === 0 || names.some((part) => name.includes(part)))
     .flatMap((found) => hosts.flatMap((host) => modes.map((mode) => ({ ...found, host, mode }))))
     .filter(({ group, mode }) => group !== LIMITS.group || LIMITS.modes.includes(mode))
+    .filter(({ group, host }) => group !== "windows" || followsWindows(host))
     .filter(({ language, host }) => language === "trufa" || host !== "wasmtime");
   if (runs.length === 0) throw new Failure("none of these cases runs on these hosts in these modes");
   const commands = new Map(runs.map((run) => [`${run.language} ${run.host}`, run]));
@@ -131,17 +134,20 @@ async function check(run, { engineFlags, megabytes, timeoutSeconds, verbose }) {
   const capped = withMemoryCap(command, run.host, megabytes);
   const outcome = await capture(capped, { cwd, env: plainEnvironment, timeoutSeconds });
 
-  const expected = fs.readFileSync(expectedFile);
+  const stored = fs.readFileSync(expectedFile);
+  const [expected, printed] = followsWindows(run.host)
+    ? [expectedOnWindows(run.name, stored), withPlainBreaks(outcome.stdout)]
+    : [stored, outcome.stdout];
   const problem =
     outcome.problem ??
-    (outcome.stdout.equals(expected) ? undefined : "wrong output") ??
+    (printed.equals(expected) ? undefined : "wrong output") ??
     (mustCompile ? compilationProblem(outcome.stderr) : undefined);
   if (problem === undefined) {
     if (verbose) console.log(`ok   ${title} ${outcome.seconds.toFixed(2)} s`);
     return true;
   }
   const details = [
-    ...diff(expected, outcome.stdout),
+    ...diff(expected, printed),
     ...excerpt(outcome.stderr),
     `replay: (${quote(["cd", cwd])} && ${quote(capped)})`,
   ];

@@ -1,8 +1,12 @@
 //! Compiles the part of the C API that Rust cannot express.
 
+/// Set when the types are checked for a target whose C compiler may be missing. The result cannot be linked.
+const TYPES_ONLY: &str = "TRUFA_TYPES_ONLY";
+
 fn main() {
     println!("cargo::rerun-if-changed=src/shim.c");
-    if std::env::var_os("CARGO_CFG_UNIX").is_some() {
+    println!("cargo::rerun-if-env-changed={TYPES_ONLY}");
+    if std::env::var_os("CARGO_CFG_UNIX").is_some() && std::env::var_os(TYPES_ONLY).is_none() {
         cc::Build::new()
             .file("src/shim.c")
             .opt_level(2)

@@ -51,6 +51,9 @@ export function commandFor(language, host) {
   return isNative(host) ? [program] : [program, "--host=wasmtime"];
 }
 
+/** The system that the native commands are built for. `TRUFA_SYSTEM` names another, with `TRUFA_COMMAND`. */
+export const commandSystem = process.env.TRUFA_SYSTEM ?? process.platform;
+
 export const staticLibrary = path.join(targetFolder, "release/libtrufa_c.a");
 
 /** What a program needs beside the static library. */

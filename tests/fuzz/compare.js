@@ -56,6 +56,6 @@ export function writeBatch(file, programs) {
 /** Gives a line for each program that ended, and each program's part of the log. */
 export async function runBatch(words, file) {
   const outcome = await capture([...words, file], { cwd: path.dirname(file), env: plainEnvironment, timeoutSeconds: 120 });
-  const lines = outcome.stdout.toString().split("\n").slice(0, -1);
-  return { lines, logs: outcome.stderr.split(/^program \d+\n/m).slice(1), problem: outcome.problem };
+  const lines = outcome.stdout.toString().split(/\r?\n/).slice(0, -1);
+  return { lines, logs: outcome.stderr.split(/^program \d+\r?\n/m).slice(1), problem: outcome.problem };
 }
