@@ -85,11 +85,13 @@ export default {
   }),
 
   "a waiting run keeps its values and its coroutine from other runs": scenario(async (lua) => {
-    let open;
-    lua.set("gate", () => new Promise((resolve) => (open = resolve)));
+    const gates = [];
+    lua.set("gate", () => new Promise((resolve) => gates.push(resolve)));
     const waiting = lua.run("co = coroutine.create(function(t) return gate() .. t[1] end) return coroutine.resume(co, {('x'):rep(50)})");
+    // On a busy machine the run's first turn may end before the gate.
+    while (gates.length === 0) await later();
     assert.deepEqual(lua.runSync("collectgarbage() return coroutine.resume(co)"), [false, "cannot resume non-suspended coroutine"]);
-    open("y");
+    gates[0]("y");
     assert.deepEqual(await waiting, [true, `y${"x".repeat(50)}`]);
   }),
 

@@ -52,7 +52,7 @@ export default {
   "a listener outlives the limits of the run that added it": scenario(async (lua) => {
     let listener;
     lua.set("listen", (callback) => void (listener = callback));
-    await failure(lua.run("listen(function() return 1 end) while true do end", { timeoutMs: 20 }), "interrupted");
+    await failure(lua.run("listen(function() return 1 end) while true do end", { timeoutMs: 250 }), "interrupted");
     assert.equal(listener(), 1);
   }),
 

@@ -13,7 +13,7 @@ const MIN_GROWTH_BYTES = 16 << 20;
 const BALLAST_BYTES = 80 << 20;
 /** These make V8's finish at once. */
 const MAX_BALLASTS = 3;
-/** JavaScriptCore's starts the later the more has outlived the last one. So more follows at this pace, and is dropped. */
+/** Safari's and Firefox's may wait for several more, which then follow at this pace, and are dropped. */
 const RENEWAL_MILLISECONDS = 2;
 const MAX_RENEWALS = 16;
 /** Nothing promises that a collection will come. */
@@ -42,6 +42,8 @@ export class Probation<Held extends Candidate> {
     else schedule(() => this.#judge());
   });
   #ballasts: ArrayBuffer[] = [];
+  /** Set once a wait has been in vain. Renewals from the start make Deno's V8 confirm handles that were dropped. */
+  #needsRenewals = false;
   /** The least memory that the engine has used since the last ballast. */
   #leastBytes = Infinity;
   /** Set while the engine is past its limit and its handles await their verdict. Runs that can wait for that do. */
@@ -83,7 +85,7 @@ export class Probation<Held extends Candidate> {
   #addBallast(): void {
     const wanted = this.relief ? MAX_BALLASTS : Math.min(this.#ballasts.length + 1, MAX_BALLASTS);
     while (this.#ballasts.length < wanted) this.#ballasts.push(new ArrayBuffer(BALLAST_BYTES));
-    if (this.relief) this.#renewLater(this.#ballasts, MAX_RENEWALS);
+    if (this.relief && this.#needsRenewals) this.#renewLater(this.#ballasts, MAX_RENEWALS);
   }
 
   #renewLater(ballasts: ArrayBuffer[], renewals: number): void {
@@ -97,7 +99,10 @@ export class Probation<Held extends Candidate> {
 
   #verdict(): Promise<void> {
     return new Promise((resolve) => {
-      const giveUp = setTimeout(() => this.#relieve?.(), MAX_WAIT_MILLISECONDS);
+      const giveUp = setTimeout(() => {
+        this.#needsRenewals = true;
+        this.#relieve?.();
+      }, MAX_WAIT_MILLISECONDS);
       this.#relieve = () => {
         clearTimeout(giveUp);
         this.relief = undefined;
