@@ -85,6 +85,14 @@ for (const host of HOSTS) {
       assert.equal(profile(host, ["-e", program]).stdout, "0\n");
     });
 
+    test("the command's own start has no stack, and a loop's turns are counted as without the profiler", () => {
+      const program = "local total = 0 for i = 1, 3e7 do total = total + i % 7 end";
+      const { stacks, stderr } = profile(host, ["--explain", "-e", program]);
+      assert.equal(countOf(stacks, "xpcall"), 0);
+      const turns = Number(stderr.match(/after (\d+) calls and loop turns/)[1]);
+      assert.ok(turns > 1.5e7 && turns < 6e7, stderr);
+    });
+
     test("the collector has a frame of its own", () => {
       const program = "local t = {} for i = 1, 2e5 do t[i] = {} end for _ = 1, 30 do collectgarbage() end";
       assert.ok(countOf(profile(host, ["-e", program]).stacks, "[collector]") > 0);

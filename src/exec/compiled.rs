@@ -177,11 +177,15 @@ impl<L: Language> Vm<L> {
         let Some((id, frame)) = self.take_frame_for(entry) else { return Transfer::Interpret };
         let depth = self.stacks.thread.frames.len();
         let spent_before = self.spent();
+        let issued_before = self.pacing.issued;
         let failures_before = self.jit.codes[id].failures;
         self.enter(entry, frame.base(), frame.varargs as usize, frame.link);
         let next = self.leave_code(depth, frame.link);
         let has_failed = self.jit.codes[id].failures != failures_before;
-        let turns = self.heap.budget.in_parts(self.spent().saturating_sub(spent_before));
+        // Under the profiler a turn spends only parts of a unit, until a poll makes up for the rest.
+        let spent = self.spent().saturating_sub(spent_before);
+        let turns =
+            if self.pacing.issued == issued_before { self.heap.budget.in_parts(spent) } else { spent };
         self.review_loop_run(id, turns, has_failed);
         next
     }

@@ -235,7 +235,7 @@ impl Options {
                 OptionKind::Integer { .. } => "=N",
                 OptionKind::Real { .. } => "=X",
                 OptionKind::Choice(names) => &format!("={}", names.join("|")),
-                OptionKind::Text if name == "events" => "=FILE",
+                OptionKind::Text if name == "events" || name.ends_with("-file") => "=FILE",
                 OptionKind::Text => "=TEXT",
             };
             let _ = write!(help, "  --{name}{value}");

@@ -253,8 +253,9 @@ impl<L: Language> Vm<L> {
         let is_owed = |profiler: &mut Box<Profiler>| profiler.owed.iter().any(|owed| owed.1 > 0);
         let Some(mut profiler) = self.reporter.profiler.take_if(is_owed) else { return };
         let random = next_random(&mut self.pacing.random);
-        if let Some(stack) = profiler.describe(&self.calls_under_way(spot, random)) {
-            profiler.settle(stack);
+        match profiler.describe(&self.calls_under_way(spot, random)) {
+            Some(stack) => profiler.settle(stack),
+            None => profiler.owed.iter_mut().for_each(|owed| owed.1 = 0),
         }
         let is_full = profiler.batch_count >= SAMPLES_PER_EVENT;
         self.reporter.profiler = Some(profiler);
@@ -291,10 +292,9 @@ impl<L: Language> Vm<L> {
             }
             coroutine = current.resumer.get();
         }
-        // Whatever lies beneath the first guest function is the embedder's way of calling it.
-        if let Some(outermost) = calls.iter().rposition(|call| call.node.is_some()) {
-            calls.truncate(outermost + 1);
-        }
+        // Whatever lies beneath the first guest function, or else the last call, is the embedder's way of calling.
+        let outermost = calls.iter().rposition(|call| call.node.is_some());
+        calls.truncate(outermost.map_or(calls.len().saturating_sub(1), |index| index + 1));
         calls
     }
 

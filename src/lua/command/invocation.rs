@@ -37,6 +37,9 @@ For the native command:
   --host wasmtime    run it as WebAssembly, inside wasmtime
   --set-up-luarocks  alone: have LuaRocks run its rocks for Lua 5.4 on Trufa
 
+For the command of the npm package:
+  --playground       first: serve the playground on localhost
+
 Engine options:
   --no-jit
         Only interpret.
