@@ -3,12 +3,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { plainEnvironment } from "../../scripts/lib/lua.js";
-import { commandFor, isNative } from "../../scripts/lib/paths.js";
+import { commandFor } from "../../scripts/lib/paths.js";
 import { capture } from "../../scripts/lib/process.js";
+import { withMemoryCap } from "../../scripts/lib/runs.js";
 
 const DRIVER = fs.readFileSync(new URL("driver.lua", import.meta.url), "utf8");
-/** Natively. Node reserves far more address space than it uses, and Wasm has a limit of its own. */
-const MEMORY_CAP = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"];
+const MEGABYTES = 4096;
 
 /** Options under which a short program compiles, recompiles and inlines. */
 function engineFlags(random) {
@@ -39,7 +39,7 @@ function engineFlags(random) {
   return [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...always];
 }
 
-export const onHost = (host, flags) => [...(isNative(host) ? MEMORY_CAP : []), ...commandFor("trufa", host), ...flags];
+export const onHost = (host, flags) => withMemoryCap([...commandFor("trufa", host), ...flags], host, MEGABYTES);
 
 /** The engines to compare with the reference, each with options of its own, which `overrides` follow. */
 export function engines(random, hosts, dialect, overrides = []) {

@@ -27,8 +27,8 @@ use cache::Cache;
 /// Empty if the Rust that built this command had no Wasm target.
 const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest.wasm"));
 
-const NO_GUEST: &str = "this build has no wasmtime host, as Rust's Wasm target was missing: \
-    run `rustup target add wasm32-unknown-unknown`, then build or install trufa again";
+const NO_GUEST: &str = "this build has no wasmtime host, as it was built without its guest: \
+    run `rustup target add wasm32-unknown-unknown`, then build or install trufa again from its repository";
 
 /// The guest's share of the thread's stack. The rest is for Cranelift, which the guest calls into.
 const GUEST_STACK_BYTES: usize = crate::STACK_BYTES / 2;
