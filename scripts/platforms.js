@@ -3,19 +3,27 @@
 import { parseArgs } from "node:util";
 import { Failure, main } from "./lib/process.js";
 import { choose } from "./lib/runs.js";
-import { JAVASCRIPT_PLATFORMS } from "./platforms/javascript.js";
 import { NATIVE_PLATFORMS } from "./platforms/native.js";
 
-const PLATFORMS = { ...JAVASCRIPT_PLATFORMS, ...NATIVE_PLATFORMS };
+/**
+ * The native platforms need none of npm's packages, so JavaScript's are loaded only if they may be wanted.
+ * @param {string[]} names
+ */
+async function platformsFor(names) {
+  if (names.length > 0 && names.every((name) => Object.hasOwn(NATIVE_PLATFORMS, name))) return NATIVE_PLATFORMS;
+  const { JAVASCRIPT_PLATFORMS } = await import("./platforms/javascript.js");
+  return { ...JAVASCRIPT_PLATFORMS, ...NATIVE_PLATFORMS };
+}
 
 await main(async () => {
   const { positionals } = parseArgs({ allowPositionals: true });
-  const names = choose("platform", positionals.length > 0 ? positionals : undefined, Object.keys(PLATFORMS));
+  const platforms = await platformsFor(positionals);
+  const names = choose("platform", positionals.length > 0 ? positionals : undefined, Object.keys(platforms));
   const failed = [];
   for (const name of names) {
     console.error(`\n== ${name}`);
     try {
-      await PLATFORMS[name]?.();
+      await platforms[name]?.();
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       console.error(error.message);
