@@ -20,7 +20,7 @@ function testAarch64() {
 /** @param {string[]} targets */
 function checkTypes(targets) {
   const denyWarnings = ["-Zwarnings", '--config=build.warnings="deny"'];
-  crossCargo("check", targets, [...COMMANDS, ...denyWarnings, "--keep-going"], { TRUFA_TYPES_ONLY: "1", CARGO_INCREMENTAL: "0" });
+  crossCargo("check", targets, [...COMMANDS, ...denyWarnings, "--keep-going"], { TRUFA_TYPES_ONLY: "1" });
 }
 
 /** @type {Record<string, () => void | Promise<void>>} */

@@ -5,9 +5,6 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use signal_hook::consts::SIGINT;
-use signal_hook::flag;
-
 use super::os::Alarm;
 
 /// The process's handler, which stays once it is installed.
@@ -22,9 +19,8 @@ pub struct Interrupt {
 impl Interrupt {
     pub fn install() -> io::Result<Interrupt> {
         let is_fatal = Arc::new(AtomicBool::new(true));
-        flag::register_conditional_default(SIGINT, is_fatal.clone())?;
-        flag::register(SIGINT, is_fatal.clone())?;
-        Ok(Interrupt { catches: false, is_fatal, alarm: Alarm::install()? })
+        let alarm = Alarm::install(is_fatal.clone())?;
+        Ok(Interrupt { catches: false, is_fatal, alarm })
     }
 
     pub fn set_catching(&mut self, catches: bool) {

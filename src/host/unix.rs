@@ -9,10 +9,13 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use signal_hook::consts::SIGINT;
+use signal_hook::flag;
 
 use super::HostError;
 
@@ -45,7 +48,10 @@ pub fn transfer_error(error: io::Error) -> HostError {
 pub struct Alarm(UnixStream);
 
 impl Alarm {
-    pub fn install() -> io::Result<Alarm> {
+    /// A Ctrl-C ends the process if the flag is set, and else sets it.
+    pub fn install(is_fatal: Arc<AtomicBool>) -> io::Result<Alarm> {
+        flag::register_conditional_default(SIGINT, is_fatal.clone())?;
+        flag::register(SIGINT, is_fatal)?;
         let (alarm, ringer) = UnixStream::pair()?;
         signal_hook::low_level::pipe::register(SIGINT, ringer)?;
         Ok(Alarm(alarm))

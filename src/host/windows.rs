@@ -13,10 +13,10 @@ pub use std::os::windows::io::OwnedHandle as Owned;
 use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::os::windows::process::CommandExt;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use signal_hook::consts::SIGINT;
 use windows_sys::Win32::Foundation::{self as win32, FILETIME};
 use windows_sys::Win32::System::IO::CancelIoEx;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
@@ -91,16 +91,44 @@ pub fn transfer_error(error: io::Error) -> HostError {
 const MAX_STEPS: u32 = 50;
 const STEP: Duration = Duration::from_millis(2);
 
+const CTRL_C_EVENT: u32 = 0;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn SetConsoleCtrlHandler(handler: extern "system" fn(event: u32) -> i32, adds: i32) -> i32;
+}
+
+/// All that have been installed, each with its flag.
+static ALARMS: Mutex<Vec<(Alarm, Arc<AtomicBool>)>> = Mutex::new(Vec::new());
+
+/// An event that this does not claim ends the process.
+extern "system" fn handle_event(event: u32) -> i32 {
+    if event != CTRL_C_EVENT {
+        return 0;
+    }
+    for (alarm, is_fatal) in ALARMS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        if is_fatal.swap(true, Ordering::SeqCst) {
+            return 0;
+        }
+        alarm.ring();
+    }
+    1
+}
+
 /// Ends a wait for input at a Ctrl-C. It holds the handle that is being read.
 #[derive(Clone, Debug, Default)]
 pub struct Alarm(Arc<Mutex<Option<usize>>>);
 
 impl Alarm {
-    pub fn install() -> io::Result<Alarm> {
+    /// A Ctrl-C ends the process if the flag is set, and else sets it.
+    pub fn install(is_fatal: Arc<AtomicBool>) -> io::Result<Alarm> {
+        let mut alarms = ALARMS.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the handler has the type that the system calls, and may run on any thread.
+        if alarms.is_empty() && unsafe { SetConsoleCtrlHandler(handle_event, 1) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
         let alarm = Alarm::default();
-        let ringer = alarm.clone();
-        // SAFETY: the handler runs on an ordinary thread.
-        unsafe { signal_hook::low_level::register(SIGINT, move || ringer.ring()) }?;
+        alarms.push((alarm.clone(), is_fatal));
         Ok(alarm)
     }
 
@@ -157,10 +185,11 @@ mod tests {
         interrupt.set_catching(true);
         let user = std::thread::spawn(|| {
             std::thread::sleep(Duration::from_millis(200));
-            signal_hook::low_level::raise(SIGINT).unwrap();
+            assert_eq!(handle_event(CTRL_C_EVENT), 1);
         });
         assert!(interrupt.read(&file, &mut buffer).is_none());
         user.join().unwrap();
+        assert_eq!(handle_event(CTRL_C_EVENT), 0, "a second one ends the process");
 
         interrupt.set_catching(true);
         writer.write_all(b"later").unwrap();
