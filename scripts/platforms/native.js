@@ -20,7 +20,9 @@ function testAarch64() {
 /** @param {string[]} targets */
 function checkTypes(targets) {
   const denyWarnings = ["-Zwarnings", '--config=build.warnings="deny"'];
-  crossCargo("check", targets, [...COMMANDS, ...denyWarnings, "--keep-going"], { TRUFA_TYPES_ONLY: "1" });
+  // Even for a check, Cargo compiles the standard library to the end.
+  const unoptimized = "--config=profile.cross.opt-level=0";
+  crossCargo("check", targets, [...COMMANDS, ...denyWarnings, unoptimized, "--keep-going"], { TRUFA_TYPES_ONLY: "1" });
 }
 
 /** @type {Record<string, () => void | Promise<void>>} */
