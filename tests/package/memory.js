@@ -5,8 +5,9 @@ import { createLua } from "trufa";
 import { COLLECTIONS, HEAP_SIZE, needing } from "./needs.js";
 import { HOT_LOOP, later, scenario } from "./support.js";
 
+/** The pauses let the host's other threads, which a busy machine delays, finish with what has been dropped. */
 async function collect() {
-  for (let round = 0; round < 3; round++) await later(await globalThis.gc());
+  for (let round = 0; round < 4; round++) await later(await globalThis.gc(), 100);
 }
 
 /** Gives `body` a way to make engines on instances of their own, and to measure those that are not garbage. */
