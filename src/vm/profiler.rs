@@ -16,7 +16,7 @@ use crate::host::Host;
 use crate::inlining::CallGraph;
 
 /// The mean budget between two polls. Wasm's clock takes longer to read.
-const MEAN_BUDGET: u64 = if cfg!(target_family = "wasm") { 400 } else { 200 };
+const MEAN_BUDGET: u64 = if cfg!(target_family = "wasm") { 500 } else { 300 };
 /// A deeper stack loses its outer frames.
 const MAX_FRAMES: usize = 128;
 /// An event goes out after this many samples.

@@ -1,4 +1,4 @@
-//! Where compiled code polls: at each back edge and, for the profiler, after every few nanoseconds of work.
+//! Where compiled code polls: at each back edge and, for the profiler, after every few dozen nanoseconds of work.
 
 use super::{Recorder, Top};
 use crate::base::{Binary, Effects, Unary};
@@ -7,8 +7,8 @@ use crate::vm::Language;
 
 /// Times are estimated in eighths of a nanosecond. A nanosecond spends one part of a unit of the budget.
 const TIME_PER_PART: u32 = 8;
-/// A poll takes about a fiftieth of this.
-const TIME_PER_POLL: u32 = 16 * TIME_PER_PART;
+/// A poll is quick to run, but takes as long to compile as a call does.
+const TIME_PER_POLL: u32 = 64 * TIME_PER_PART;
 
 /// Much of what is recorded is optimized away, so the estimates for single instructions are low.
 fn estimated_time(op: Op) -> u32 {
@@ -17,8 +17,8 @@ fn estimated_time(op: Op) -> u32 {
         Op::Binary(_) | Op::Guard { .. } | Op::Load(_) | Op::Store(_) | Op::Barrier | Op::ItemBarrier => 1,
         Op::Call { .. } => 4 * TIME_PER_PART,
         Op::Allocate(_) => 6 * TIME_PER_PART,
-        Op::Helper { effects: Effects { writes: 0, .. }, .. } => TIME_PER_POLL * 3 / 4,
-        Op::Helper { .. } => TIME_PER_POLL * 2,
+        Op::Helper { effects: Effects { writes: 0, .. }, .. } => 12 * TIME_PER_PART,
+        Op::Helper { .. } => 32 * TIME_PER_PART,
         _ => 0,
     }
 }
