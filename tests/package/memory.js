@@ -40,6 +40,15 @@ async function checkFlat(rounds, round, measure, slack) {
   assert.isBelow((await measure()) - before, slack);
 }
 
+async function checkDroppedHandles(lua) {
+  await lua.run("alive = setmetatable({}, {__mode = 'k'}) function make() local f = function() end alive[f] = true return f end");
+  for (let index = 0; index < 1000; index++) lua.callSync("make");
+  const count = () => lua.runSync("collectgarbage() local n = 0 for _ in pairs(alive) do n = n + 1 end return n")[0];
+  assert.equal(count(), 1000);
+  await collect();
+  assert.isBelow(count(), 10);
+}
+
 export default {
   "100,000 runs on one engine leave memory flat": needing([COLLECTIONS, HEAP_SIZE], ({ wasmBytes }) =>
     watchMemories(async (create, measure) => {
@@ -53,14 +62,22 @@ export default {
       lua.close();
     }, wasmBytes)),
 
-  "handles that JavaScript drops free their values": needing([COLLECTIONS], scenario(async (lua) => {
-    await lua.run("alive = setmetatable({}, {__mode = 'k'}) function make() local f = function() end alive[f] = true return f end");
-    for (let index = 0; index < 1000; index++) lua.callSync("make");
-    const count = () => lua.runSync("collectgarbage() local n = 0 for _ in pairs(alive) do n = n + 1 end return n")[0];
-    assert.equal(count(), 1000);
-    await collect();
-    assert.isBelow(count(), 10);
-  })),
+  "handles that JavaScript drops free their values": needing([COLLECTIONS], scenario(checkDroppedHandles)),
+
+  "an engine that is collected just after its handles does not stop the freeing of others'": needing([COLLECTIONS], async () => {
+    const kept = [];
+    await createLua().then((lua) => {
+      kept.push(lua);
+      lua.runSync("return function() end");
+      lua.close();
+    });
+    await later(undefined, 50);
+    // No task runs between these collections.
+    const first = globalThis.gc();
+    kept.length = 0;
+    await Promise.all([first, globalThis.gc(), globalThis.gc()]);
+    await scenario(checkDroppedHandles)();
+  }),
 
   "1,000 engines created and closed leave memory flat": needing([COLLECTIONS, HEAP_SIZE], ({ wasmBytes }) =>
     watchMemories(async (create, measure) => {

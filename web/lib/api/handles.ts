@@ -5,13 +5,13 @@ import { Builtin, Kind } from "./codes.js";
 import { readValues } from "./from-lua.js";
 import type { Limits } from "./limits.js";
 import { checkOptions, WRITE_OPTIONS } from "./options.js";
-import { Probation } from "./probation.js";
+import { type Candidate, Probation } from "./probation.js";
 import type { LuaCoroutine, LuaFunction, LuaTable, LuaValue, RunOptions, WriteOptions } from "./types.js";
 
 /** Where the engine is older than the symbol, compilers of `using` look for this one. */
 export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
-interface Held {
+interface Held extends Candidate {
   readonly bridge: Bridge;
   readonly identity: number;
   readonly handle: WeakRef<LuaValue>;

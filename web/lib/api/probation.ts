@@ -27,9 +27,24 @@ const COLLECTIONS = 5;
 export interface Candidate {
   /** The engine's reference. Unset once it is released. */
   readonly number: number | undefined;
+  /** Stands for it in the registry, which must not keep its engine alive. */
+  ticket?: number;
 }
 
-export class Probation<Held extends Candidate> {
+interface Mourner {
+  /** A handle has been collected or, without a ticket, the canary. */
+  mourn(ticket: number | undefined): void;
+}
+
+/**
+ * All engines share it, so that it never becomes garbage. If a registry does while it has callbacks due, the V8 of
+ * Node 20 never again runs those of any other in the process.
+ */
+const collected = new FinalizationRegistry<{ owner: WeakRef<Mourner>; ticket?: number }>(({ owner, ticket }) =>
+  owner.deref()?.mourn(ticket),
+);
+
+export class Probation<Held extends Candidate> implements Mourner {
   readonly #bridge: Bridge;
   readonly #release: (held: Held) => void;
   /** Those that are younger than the canary, an object that dies in the next collection. */
@@ -37,10 +52,10 @@ export class Probation<Held extends Candidate> {
   /** The others, by how many canaries they have outlived. */
   readonly #generations: Set<Held>[] = [];
   #hasCanary = false;
-  readonly #collected = new FinalizationRegistry<Held | undefined>((held) => {
-    if (held) this.#release(held);
-    else schedule(() => this.#judge());
-  });
+  readonly #self = new WeakRef<Mourner>(this);
+  /** Those whose handles may still live, by their tickets. */
+  readonly #watched = new Map<number, Held>();
+  #tickets = 0;
   #ballasts: ArrayBuffer[] = [];
   /** Set once a wait has been in vain. Renewals from the start make Deno's V8 confirm handles that were dropped. */
   #needsRenewals = false;
@@ -57,14 +72,24 @@ export class Probation<Held extends Candidate> {
 
   /** It is released once JavaScript has collected its handle. */
   add(candidate: Held, handle: object): void {
-    this.#collected.register(handle, candidate);
+    const ticket = ++this.#tickets;
+    candidate.ticket = ticket;
+    this.#watched.set(ticket, candidate);
+    collected.register(handle, { owner: this.#self, ticket });
     this.#bridge.engine.setProvisional(candidate.number as number, true);
     this.#newest.add(candidate);
     if (!this.#hasCanary) this.#startRound();
     this.#review();
   }
 
+  mourn(ticket: number | undefined): void {
+    if (ticket === undefined) return schedule(() => this.#judge());
+    const candidate = this.#watched.get(ticket);
+    if (candidate) this.#release(candidate);
+  }
+
   remove(candidate: Held): void {
+    if (candidate.ticket !== undefined) this.#watched.delete(candidate.ticket);
     this.#newest.delete(candidate);
     for (const generation of this.#generations) generation.delete(candidate);
   }
@@ -115,7 +140,7 @@ export class Probation<Held extends Candidate> {
     this.#generations.unshift(this.#newest);
     this.#newest = new Set();
     this.#hasCanary = this.#generations.some((generation) => generation.size > 0);
-    if (this.#hasCanary) this.#collected.register({}, undefined);
+    if (this.#hasCanary) collected.register({}, { owner: this.#self });
   }
 
   /** Comes after the task that tells of a collection's dead. Asking a `WeakRef` instead would keep its handle alive. */
