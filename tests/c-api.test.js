@@ -106,6 +106,11 @@ describe("a host", { skip }, () => {
     assert.match(output([host, "close", source], preloading()), /^false\t.*alarm\n$/);
   });
 
+  test("reads the clocks under valgrind", needs("valgrind"), () => {
+    const words = ["valgrind", "--quiet", host, "close", "print(os.clock() >= 0, os.time() > 0)"];
+    assert.equal(output(words, preloading()), "true\ttrue\n");
+  });
+
   test("runs engines on several threads", () => {
     assert.equal(output([host, "threads", `${HEAT} io.write(heat() .. "\\n")`], preloading()), "3000000\n".repeat(4));
   });
