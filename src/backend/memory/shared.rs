@@ -155,6 +155,12 @@ mod system {
 mod tests {
     use super::*;
 
+    /// The tests share the region, and one of them counts its pages.
+    fn alone() -> MutexGuard<'static, ()> {
+        static TURN: Mutex<()> = Mutex::new(());
+        TURN.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// A function that returns the number, padded to some length.
     fn returning(number: u16, length: usize) -> CodeMemory {
         let [low, high] = number.to_le_bytes();
@@ -173,17 +179,18 @@ mod tests {
 
     #[test]
     fn small_functions_share_pages() {
+        let _turn = alone();
         let functions: Vec<_> = (0..1000).map(|number| returning(number, 100)).collect();
         assert!(functions.iter().map(run).eq(0..1000));
         assert!(functions.iter().all(|function| function.start() % ALIGNMENT == 0));
         let pages: std::collections::BTreeSet<_> =
             functions.iter().map(|it| it.start() / PAGE_BYTES).collect();
-        // Eight would hold them, but other tests take pieces in between.
-        assert!(pages.len() < 250, "{}", pages.len());
+        assert!(pages.len() <= 9, "{}", pages.len());
     }
 
     #[test]
     fn code_runs_while_its_neighbours_come_and_go() {
+        let _turn = alone();
         let churn = |first: u16| {
             let mut kept = std::collections::VecDeque::new();
             for number in first..first + 2000 {
@@ -206,6 +213,7 @@ mod tests {
 
     #[test]
     fn the_child_of_a_fork_goes_on_while_another_thread_had_the_lock() {
+        let _turn = alone();
         let inherited = returning(1, 8);
         let (locked, has_locked) = std::sync::mpsc::channel();
         let holder = std::thread::spawn(move || {
