@@ -5,7 +5,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { buildChecked, buildGuest, buildNative, buildPlayground, buildWasm, CHECKED_RELEASE } from "./lib/build.js";
 import { requireCompilers, requireNodeForPlayground, warnOfMissingTestTools } from "./lib/needs.js";
-import { root } from "./lib/paths.js";
+import { root, targetFolder } from "./lib/paths.js";
 import { Failure, main, run } from "./lib/process.js";
 
 /** These link and preload shared libraries as Linux does. */
@@ -38,7 +38,15 @@ function testNode() {
   const skipped = process.platform === "linux" ? [] : LINUX_TESTS;
   for (const name of skipped) console.error(`warning: ${name} is skipped, as it needs Linux`);
   const files = fs.readdirSync(path.join(root, "tests")).filter((name) => name.endsWith(".test.js") && !skipped.includes(name));
-  run([process.execPath, "--test", ...files.map((name) => path.join("tests", name))]);
+  // A line for each test would bury the failures of the suites before this one.
+  const report = path.join(targetFolder, "node-tests.tap");
+  const reporters = [["dot", "stdout"], ["tap", report]].flatMap(([name, to]) => [`--test-reporter=${name}`, `--test-reporter-destination=${to}`]);
+  try {
+    run([process.execPath, "--test", ...reporters, ...files.map((name) => path.join("tests", name))]);
+  } finally {
+    const lines = fs.existsSync(report) ? fs.readFileSync(report, "utf8").split("\n") : [];
+    console.log(lines.filter((line) => /^# \w+ [\d.]+$|^\s*ok .* # SKIP/.test(line)).join("\n"));
+  }
 }
 
 const SUITES = { rust: testRust, cases: testCases, node: testNode };
