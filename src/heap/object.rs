@@ -215,8 +215,11 @@ impl Ref {
     #[inline(always)]
     pub(crate) unsafe fn at(address: usize) -> Ref {
         debug_assert!(address != 0);
-        // SAFETY: no object's address is null.
-        Ref(unsafe { NonNull::new_unchecked(address as *mut Header) })
+        // SAFETY: no object's address is null. Saying so spares each `Option` that is made of it a test.
+        unsafe {
+            std::hint::assert_unchecked(address != 0);
+            Ref(NonNull::new_unchecked(address as *mut Header))
+        }
     }
 
     /// Only the heap makes headers, and each begins an object.

@@ -120,19 +120,45 @@ pub fn read_through(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &T
     inherited(cx, receiver, find)
 }
 
+/// The common cases call nothing, and so save no registers.
+const INDEX: Helper<Lua, 2> =
+    Helper::define("index", Effects::READS, |cx: &mut HelperContext, [receiver, key]| {
+        #[inline(never)]
+        fn in_general(cx: &mut HelperContext, receiver: Value, key: Value) -> Value {
+            if !work::may_look_up(cx, receiver, key) {
+                return Value::MISSING;
+            }
+            read_through(
+                cx,
+                receiver,
+                #[inline(always)]
+                move |table, tables| table.find(tables, key),
+            )
+        }
+        let tables = &cx.language().tables;
+        if let Some(table) = Table::of(receiver)
+            && let Some(value) = table.find_at_once(tables, key)
+            && (!value.is_nil() || table.metatable(tables).is_none())
+        {
+            return value;
+        }
+        in_general(cx, receiver, key)
+    });
+
+/// Whether the interpreter can go straight to the helper. Only integer keys have other arms to learn.
+#[inline(always)]
+fn is_known_to_hash<M: Machine<Lua>>(m: &mut M, node: &Node, key: M::Value) -> bool {
+    !M::RECORDS && node.has(HASH) && m.reject(key, Tag::INT).is_ok()
+}
+
+#[inline(always)]
+fn get_by_helper<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, key: M::Value) -> Step<M> {
+    let value = m.try_helper(&INDEX, [receiver, key])?;
+    m.produce(node.a.slot(), value)
+}
+
 #[inline(always)]
 pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
-    const INDEX: Helper<Lua, 2> = Helper::define("index", Effects::READS, |cx, [receiver, key]| {
-        if !work::may_look_up(cx, receiver, key) {
-            return Value::MISSING;
-        }
-        read_through(
-            cx,
-            receiver,
-            #[inline(always)]
-            move |table, tables| table.find(tables, key),
-        )
-    });
     let receiver = m.get(node.b.slot());
     let key = key_of(m, node, key);
     attempt!(m, node, ARRAY, {
@@ -140,6 +166,9 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         let (_, value) = present_item(m, table, position)?;
         m.produce(node.a.slot(), value)
     });
+    if is_known_to_hash(m, node, key) {
+        attempt!(m, get_by_helper(m, node, receiver, key));
+    }
     m.out_of_line(move |m| {
         if packed::is_wanted::<M>(node, &packed::ITEMS) {
             attempt!(m, {
@@ -163,10 +192,7 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
                 m.produce(node.a.slot(), value)
             })
         });
-        attempt!(m, node, HASH, {
-            let value = m.try_helper(&INDEX, [receiver, key])?;
-            m.produce(node.a.slot(), value)
-        });
+        attempt!(m, node, HASH, get_by_helper(m, node, receiver, key));
         attempt!(m, node, HANDLER, {
             let (handler, owner) = find_handler(m, Event::Index, receiver, key)?;
             metamethod::invoke(m, node, &[handler, owner, key], 1)
@@ -272,10 +298,27 @@ pub fn append<M: Machine<Lua>>(
     Ok(())
 }
 
+const ASSIGN: Helper<Lua, 3> =
+    Helper::define("assign", layout::STORING, |cx: &mut HelperContext, [receiver, key, value]| {
+        #[inline(never)]
+        fn in_general(cx: &mut HelperContext, arguments: [Value; 3]) -> Value {
+            store(cx, arguments, Origin::Computed)
+        }
+        let (heap, lua) = cx.parts_mut();
+        match Table::of(receiver) {
+            Some(table) if table.overwrite(heap, &lua.tables, key, value) => Value::NIL,
+            _ => in_general(cx, [receiver, key, value]),
+        }
+    });
+
+#[inline(always)]
+fn set_by_helper<M: Machine<Lua>>(m: &mut M, arguments: [M::Value; 3]) -> Step<M> {
+    m.try_helper(&ASSIGN, arguments)?;
+    m.next()
+}
+
 #[inline(always)]
 pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
-    const ASSIGN: Helper<Lua, 3> =
-        Helper::define("assign", layout::STORING, |cx, arguments| store(cx, arguments, Origin::Computed));
     let receiver = m.get(node.b.slot());
     let key = key_of(m, node, key);
     let value = m.get(node.a.slot());
@@ -292,6 +335,9 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         append(m, table, position, value)?;
         m.next()
     });
+    if is_known_to_hash(m, node, key) {
+        attempt!(m, set_by_helper(m, [receiver, key, value]));
+    }
     m.out_of_line(move |m| {
         if packed::is_wanted::<M>(node, &packed::ITEMS) || packed::is_wanted::<M>(node, &packed::APPENDS) {
             attempt!(m, {
@@ -300,10 +346,7 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
             });
         }
         attempt!(m, numbers::write(m, node, [receiver, key, value]));
-        attempt!(m, node, HASH, {
-            m.try_helper(&ASSIGN, [receiver, key, value])?;
-            m.next()
-        });
+        attempt!(m, node, HASH, set_by_helper(m, [receiver, key, value]));
         attempt!(m, node, HANDLER, {
             let (handler, owner) = find_handler(m, Event::NewIndex, receiver, key)?;
             metamethod::invoke(m, node, &[handler, owner, key, value], 0)
@@ -340,7 +383,7 @@ pub fn plain_length<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<M::Int,
 pub fn length<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
     const LENGTH: Helper<Lua, 1> =
         Helper::define("length", Effects::READS, |cx: &mut HelperContext, [value]| match Table::of(value) {
-            Some(table) if cx.language().metamethod(value, Event::Length).is_nil() => {
+            Some(table) if cx.language().table_metamethod(table, Event::Length).is_nil() => {
                 Value::int(table.length())
             }
             _ => value.get::<Str>().map_or(Value::MISSING, |string| Value::int(string.bytes().len() as i64)),

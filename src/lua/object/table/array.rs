@@ -22,6 +22,27 @@ impl Table {
         }
     }
 
+    /// If not, only the hash part can hold the index.
+    #[inline(always)]
+    pub(super) fn may_be_in_array(self, index: i64) -> bool {
+        (index as u64).wrapping_sub(1) < self.capacity() as u64 || self.packed().is_some()
+    }
+
+    /// Sets the last item to nil, if it has this index and the one before it is then the border. Says whether it did.
+    #[inline(always)]
+    pub(super) fn remove_last(self, index: i64) -> bool {
+        let Some((last, others)) = self.items().split_last() else { return false };
+        let is_simple = index == self.items().len() as i64
+            && self.hash_part().is_none()
+            && self.has_grown()
+            && others.last().is_none_or(|item| !item.get().is_nil());
+        if is_simple {
+            last.set(Value::NIL);
+            self.set_length(others.len());
+        }
+        is_simple
+    }
+
     #[inline]
     pub fn set_item(self, heap: &mut Heap, index: i64, value: Value) -> Result<(), OutOfMemory> {
         if (index as u64).wrapping_sub(1) >= self.capacity() as u64 {

@@ -51,11 +51,15 @@ impl Table {
     /// An item has been set to nil, which may have made a hole.
     #[inline]
     pub(super) fn match_border_after_removal(self, heap: &mut Heap) -> Result<(), OutOfMemory> {
-        let has_grown = self.array_header().flags() & GROWN != 0;
-        if has_grown || self.hash_part().and_then(HashPart::listed_items).is_some() {
+        if self.has_grown() || self.hash_part().and_then(HashPart::listed_items).is_some() {
             return Ok(());
         }
         self.match_border_among_holes(heap, self.capacity())
+    }
+
+    #[inline(always)]
+    pub(super) fn has_grown(self) -> bool {
+        self.array_header().flags() & GROWN != 0
     }
 
     pub(super) fn forget_constructor_size(self) {
@@ -108,6 +112,7 @@ impl Table {
         present
     }
 
+    #[inline]
     fn has_item(self, index: i64) -> bool {
         !self.item(index).is_nil()
     }

@@ -104,9 +104,17 @@ fn hash(key: Value, capacity: u32) -> usize {
     if let Some(string) = key.get::<Str>() {
         return string.hash_code() as usize;
     }
+    if key.tag().is_reference() {
+        return scramble(key.bits()) as usize;
+    }
     let run = key.bits() >> capacity.trailing_zeros();
-    let start = (run ^ run >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+    let start = scramble(run ^ run >> 32);
     start.wrapping_add(key.bits()) as usize
+}
+
+#[inline(always)]
+fn scramble(bits: u64) -> u64 {
+    bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
 
 impl HashPart {
@@ -249,17 +257,36 @@ impl Table {
         self.hash_entry(key).map_or(Value::NIL, Entry::value)
     }
 
+    /// As `hash_entry`, but it finds a long string only if that very object is the key.
+    #[inline(always)]
+    fn identical_entry<'a>(self, key: Value) -> Option<&'a Entry> {
+        self.hash_part()?.search(key, |entry| entry.key() == key).map(|found| found.1)
+    }
+
+    /// As `hashed`, for any key but a long string.
+    #[inline(always)]
+    pub(super) fn hashed_by_identity(self, key: Value) -> Value {
+        self.identical_entry(key).map_or(Value::NIL, Entry::value)
+    }
+
     /// As `hashed`, for an interned string, whose length need not be read to know its tag.
     #[inline(always)]
     pub(super) fn hashed_field(self, key: Gc<Str>) -> Value {
-        self.hashed(short_string_value(key))
+        self.hashed_by_identity(short_string_value(key))
     }
 
     /// See [`Table::overwrite_field`].
     #[inline(always)]
     pub(super) fn overwrite_hashed_field(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> bool {
-        let found = self.hash_part().and_then(|part| part.find(short_string_value(key)));
-        let Some((_, entry)) = found.filter(|(_, entry)| !entry.value().is_nil()) else { return false };
+        self.overwrite_hashed(heap, short_string_value(key), value)
+    }
+
+    /// Replaces the value of any key but a long string, if it has one here. Says whether it did.
+    #[inline(always)]
+    pub(super) fn overwrite_hashed(self, heap: &mut Heap, key: Value, value: Value) -> bool {
+        let Some(entry) = self.identical_entry(key).filter(|entry| !entry.value().is_nil()) else {
+            return false;
+        };
         entry.set_value(value);
         heap.barrier(self, value);
         true
@@ -267,23 +294,20 @@ impl Table {
 
     /// Whether this very object is a key, so that finding it compares no contents.
     pub fn has_identical_key(self, key: Value) -> bool {
-        self.hash_part().is_some_and(|part| part.search(key, |entry| entry.key() == key).is_some())
+        self.identical_entry(key).is_some()
     }
 
     #[inline(always)]
     pub(super) fn set_hashed(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), OutOfMemory> {
-        match self.hash_part().and_then(|part| Some((part, part.find(key)?))) {
-            Some((part, (index, entry))) => {
-                part.0
-                    .first_live
-                    .update(|first| if value.is_nil() { first } else { first.min(index as u32) });
-                entry.set_value(value);
-            }
-            None if value.is_nil() => {}
-            None => return self.add_hashed(heap, key, value),
+        if let Some(part) = self.hash_part()
+            && let Some((index, entry)) = part.find(key)
+        {
+            part.0.first_live.update(|first| if value.is_nil() { first } else { first.min(index as u32) });
+            entry.set_value(value);
+            heap.barrier(self, value);
+            return Ok(());
         }
-        heap.barrier(self, value);
-        Ok(())
+        if value.is_nil() { Ok(()) } else { self.add_hashed(heap, key, value) }
     }
 
     /// The key must be absent.

@@ -63,7 +63,7 @@ fn normalized(key: Value) -> Value {
 
 #[inline(always)]
 pub fn short_string(key: Value) -> Option<Gc<Str>> {
-    key.get().filter(|_| key.tag() == Tag::STRING)
+    if key.tag() == Tag::STRING { key.get() } else { None }
 }
 
 impl Table {
@@ -85,6 +85,17 @@ impl Table {
                 key if key.tag() == Tag::INT => self.item(key.bits() as i64),
                 key => self.hashed(key),
             },
+        }
+    }
+
+    /// Does the simplest stores to a key that has a value, which no metamethod sees. Says whether it did.
+    #[inline(always)]
+    pub fn overwrite(self, heap: &mut Heap, tables: &Tables, key: Value, value: Value) -> bool {
+        match (short_string(key), key.as_int()) {
+            (Some(key), _) => self.overwrite_field(heap, tables, key, value),
+            (_, Some(index)) if self.may_be_in_array(index) => value.is_nil() && self.remove_last(index),
+            _ if key.tag() == Tag::FLOAT || key.tag() == Tag::LONG_STRING => false,
+            _ => self.overwrite_hashed(heap, key, value),
         }
     }
 

@@ -31,12 +31,24 @@ impl SlotCache {
     }
 
     #[inline(always)]
-    pub(super) fn slot_of(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
+    fn place(&self, shape: Gc<Shape>, key: Gc<Str>) -> &Cell<Entry> {
         let mixed = ((shape.address() ^ key.address() << 3) as u32).wrapping_mul(0x9e37_79b9);
-        let place = &self.0[(mixed >> (u32::BITS - ENTRIES.ilog2())) as usize];
-        let entry = place.get();
-        let is_hit = entry.shape == shape.address() && entry.key == key.address();
-        let slot = if is_hit { entry.slot } else { fill(place, shape, key) };
+        &self.0[(mixed >> (u32::BITS - ENTRIES.ilog2())) as usize]
+    }
+
+    /// The slot or `ABSENT`, if the cache knows which.
+    #[inline(always)]
+    fn known_slot(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
+        let entry = self.place(shape, key).get();
+        (entry.shape == shape.address() && entry.key == key.address()).then_some(entry.slot)
+    }
+
+    #[inline(always)]
+    pub(super) fn slot_of(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
+        let slot = match self.known_slot(shape, key) {
+            Some(slot) => slot,
+            None => fill(self.place(shape, key), shape, key),
+        };
         (slot != ABSENT).then_some(slot)
     }
 }
@@ -61,6 +73,21 @@ impl Table {
         match tables.slot_cache.slot_of(self.shape(), key) {
             Some(slot) => self.slot(slot).get(),
             None => Value::NIL,
+        }
+    }
+
+    /// As [`Table::get`], if that takes no call.
+    #[inline(always)]
+    pub fn find_at_once(self, tables: &Tables, key: Value) -> Option<Value> {
+        match short_string(key) {
+            Some(key) if self.is_dictionary(tables) => Some(self.hashed_field(key)),
+            Some(key) => match tables.slot_cache.known_slot(self.shape(), key)? {
+                ABSENT => Some(Value::NIL),
+                slot => Some(self.slot(slot).get()),
+            },
+            None if key.tag() == Tag::FLOAT || key.tag() == Tag::LONG_STRING => None,
+            None if key.tag() == Tag::INT && self.may_be_in_array(key.bits() as i64) => None,
+            None => Some(self.hashed_by_identity(key)),
         }
     }
 
