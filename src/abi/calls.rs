@@ -54,7 +54,10 @@ impl Link {
     pub const UNYIELDING: Link = Link(16);
     /// A native frame that waits in a switch, and will return the values that come back.
     pub const PASSES_ON: Link = Link(32);
+    /// That frame, or else a wrapper's, will return `true` ahead of what it gets.
     pub const LEADS_WITH_TRUE: Link = Link(64);
+    /// The frame beneath is that of a wrapper, which the interpreter has pushed for the one beneath that.
+    pub const WRAPPED: Link = Link(128);
 
     #[inline(always)]
     pub fn has(self, other: Link) -> bool {

@@ -46,5 +46,7 @@ pub(crate) struct EntryPoints {
     pub split: usize,
     /// Likewise for a native function.
     pub native: usize,
+    /// Likewise for one that has resumed a coroutine.
+    pub resuming: usize,
     pub layout: Layout,
 }

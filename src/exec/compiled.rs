@@ -13,31 +13,51 @@
 #![allow(unsafe_code)]
 
 use std::mem::offset_of;
+use std::ops::ControlFlow;
 
 use super::dispatch::Stop;
 use super::interpreter;
-use super::switching::Switched;
 use crate::abi::{EntryPoints, Layout, Link, Status};
 use crate::heap::{Gc, Value};
 use crate::host::stack;
 use crate::vm::{
-    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Function, Language, Outcome, Spot,
-    State, Switch, Target, Thread, Transfer, Vm,
+    Activity, Beneath, Blocked, Boundary, Code, CodeId, Coroutine, Frame, Function, Language, Spot, State,
+    Target, Thread, Transfer, Vm,
 };
 
 /// The host stack that a nested dispatch loop takes, generously.
 const NESTED_LOOP_BYTES: i32 = 1536;
 
 /// Likewise, what lies between compiled code and a callee that the engine calls for it.
-const DIRECT_CALL_BYTES: i32 = 768;
+pub(super) const DIRECT_CALL_BYTES: i32 = 768;
 
 type Entry<L> = extern "C" fn(*mut Vm<L>, u32, u32) -> i32;
+
+/// A frame that has been popped, for a resume entry to go on with.
+pub(super) struct Takeover<L: Language> {
+    entry: Gc<Target<L>>,
+    /// Where the frame's results belong.
+    function: usize,
+    argc: usize,
+    /// How many frames lie beneath it.
+    pub depth: usize,
+    pub link: Link,
+}
+
+impl<L: Language> Takeover<L> {
+    #[inline(always)]
+    pub fn new(entry: Gc<Target<L>>, frame: &Frame<L>, depth: usize) -> Self {
+        let argc = (frame.varargs + entry.parameters) as usize;
+        Takeover { entry, function: frame.result_position(), argc, depth, link: frame.link }
+    }
+}
 
 pub(super) fn entry_points<L: Language>() -> EntryPoints {
     EntryPoints {
         interpreted: enter_interpreted::<L> as *const () as usize,
         split: enter_split::<L> as *const () as usize,
         native: enter_native::<L> as *const () as usize,
+        resuming: enter_resuming::<L> as *const () as usize,
         layout: Layout {
             finish_call: finish_call::<L> as *const () as usize,
             poll: poll::<L> as *const () as usize,
@@ -98,7 +118,7 @@ impl<L: Language> Vm<L> {
             return self.push_frame(function, target, link);
         }
         // The code would refuse a call with too few arguments.
-        self.resize_to(self.top().max(function + 1 + target.parameters as usize));
+        self.pad_to(function + 1 + target.parameters as usize);
         let depth = self.stacks.thread.frames.len();
         let status = self.enter(target, function + 1, self.top() - function - 1, link);
         self.interpret_status(status, function, depth, link)
@@ -157,7 +177,7 @@ impl<L: Language> Vm<L> {
         let &Code { target, slots, .. } = code;
         let frame_bytes = code.cells.frame_bytes.get();
         self.stacks.thread.top = function + 1 + self.registers.argc as usize;
-        self.resize_to(self.top().max(function + 1 + target.parameters as usize));
+        self.pad_to(function + 1 + target.parameters as usize);
         if self.registers.host_stack < frame_bytes {
             self.registers.host_stack = 0;
         }
@@ -203,27 +223,57 @@ impl<L: Language> Vm<L> {
 
     /// Goes on in the top frame's resume entry and, as each frame returns, in its caller's.
     /// No compiled code waits in this coroutine, since it has just been suspended.
-    #[inline(always)]
-    pub(super) fn enter_resumed(&mut self, mut entry: Gc<Target<L>>) -> Transfer<L> {
+    pub(super) fn enter_resumed(&mut self, entry: Gc<Target<L>>) -> Transfer<L> {
+        let mut next = self.take_over(entry);
         loop {
-            let Some((_, frame)) = self.take_frame_for(entry) else { return Transfer::Interpret };
-            let (function, depth) = (frame.result_position(), self.stacks.thread.frames.len());
-            let argc = frame.varargs + entry.parameters;
-            let status = self.enter(entry, function + 1, argc as usize, frame.link);
-            if status == Status::EXIT
-                && let Some((function, link)) = self.take_yield(frame.link)
-            {
-                return self.call_to_switch(function, link);
+            match next {
+                ControlFlow::Continue(takeover) => {
+                    let status = self.run_takeover(&takeover);
+                    next = self.after_takeover(takeover, status);
+                }
+                ControlFlow::Break(next) => return next,
             }
-            if status < 0 {
-                return self.interpret_status(status, function, depth, frame.link);
+        }
+    }
+
+    #[inline(always)]
+    fn take_over(&mut self, entry: Gc<Target<L>>) -> ControlFlow<Transfer<L>, Takeover<L>> {
+        match self.take_frame_for(entry) {
+            Some((_, frame)) => {
+                ControlFlow::Continue(Takeover::new(entry, &frame, self.stacks.thread.frames.len()))
             }
-            self.stacks.thread.top = function + status as usize;
-            if let Some(next) = self.return_to_guest(function) {
-                return next;
-            }
-            let Some(callers) = self.hot_resume_entry() else { return Transfer::Interpret };
-            entry = callers;
+            None => ControlFlow::Break(Transfer::Interpret),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn run_takeover(&mut self, takeover: &Takeover<L>) -> i32 {
+        self.enter(takeover.entry, takeover.function + 1, takeover.argc, takeover.link)
+    }
+
+    /// A resume entry has ended with this status. Gives its caller's takeover, or else what happens next.
+    #[inline(never)]
+    pub(super) fn after_takeover(
+        &mut self,
+        ended: Takeover<L>,
+        status: i32,
+    ) -> ControlFlow<Transfer<L>, Takeover<L>> {
+        let Takeover { function, depth, link, .. } = ended;
+        if status == Status::EXIT
+            && let Some((function, link)) = self.take_yield(link)
+        {
+            return ControlFlow::Break(self.call_to_yield(function, link));
+        }
+        if status < 0 {
+            return ControlFlow::Break(self.interpret_status(status, function, depth, link));
+        }
+        self.stacks.thread.top = function + status as usize;
+        if let Some(next) = self.return_to_guest(function) {
+            return ControlFlow::Break(next);
+        }
+        match self.hot_resume_entry() {
+            Some(callers) => self.take_over(callers),
+            None => ControlFlow::Break(Transfer::Interpret),
         }
     }
 
@@ -232,52 +282,32 @@ impl<L: Language> Vm<L> {
         self.nest_in(self.running(), function, depth, next)
     }
 
-    /// Mostly the coroutine runs in one tier until it yields, and that ends the call.
-    #[inline(always)]
-    fn resume_for_compiled(&mut self, function: usize, depth: usize, switch: Switch<L>) -> i32 {
-        let caller = self.running();
-        match self.switch(switch) {
-            Switched::Interpret => self.interpret_for_compiled(caller, function, depth),
-            Switched::Enter(entry) => self.run_for_compiled(
-                caller,
-                function,
-                depth,
-                #[inline(always)]
-                |vm| vm.enter_resumed(entry),
-            ),
-            other => {
-                let next = self.transfer_after_switch(other);
-                self.nest_in(caller, function, depth, next)
-            }
-        }
-    }
-
-    /// Interprets the top frame, which is not observed.
+    /// Interprets the top frame, which is not observed, as the first turn of a nested dispatch loop.
     #[inline(always)]
     fn interpret_for_compiled(&mut self, caller: Gc<Coroutine<L>>, function: usize, depth: usize) -> i32 {
-        self.run_for_compiled(caller, function, depth, |vm| interpreter::run(vm, false))
+        let boundary = Boundary { coroutine: caller, depth, beneath: Beneath::CompiledCode };
+        let outer = self.control.boundary.replace(boundary);
+        let host_stack = self.take_host_stack(NESTED_LOOP_BYTES);
+        let next = self.timed(Activity::Interpreter, |vm| interpreter::run(vm, false));
+        self.registers.host_stack = host_stack;
+        self.end_first_turn(outer, function, next)
     }
 
-    /// Takes the first turn of a nested dispatch loop. If that ends the call, no loop is needed.
+    /// Goes back to the outer boundary, and gives the call's status. If the turn has ended the call, no loop is needed.
     #[inline(always)]
-    fn run_for_compiled(
+    pub(super) fn end_first_turn(
         &mut self,
-        caller: Gc<Coroutine<L>>,
+        outer: Option<Boundary<L>>,
         function: usize,
-        depth: usize,
-        turn: impl FnOnce(&mut Self) -> Transfer<L>,
+        next: Transfer<L>,
     ) -> i32 {
-        let outer = self.control.boundary.replace(Boundary {
-            coroutine: caller,
-            depth,
-            beneath: Beneath::CompiledCode,
-        });
-        let host_stack = self.take_host_stack(NESTED_LOOP_BYTES);
-        let next = self.timed(Activity::Interpreter, turn);
-        self.registers.host_stack = host_stack;
         let has_returned = matches!(next, Transfer::Returned(_)) && self.control.is_at_boundary(&self.stacks);
-        self.control.boundary = outer;
-        if has_returned { self.result_count(function) } else { self.nest_in(caller, function, depth, next) }
+        let own = std::mem::replace(&mut self.control.boundary, outer);
+        if has_returned {
+            return self.result_count(function);
+        }
+        let Boundary { coroutine, depth, .. } = own.expect("the turn had a boundary");
+        self.nest_in(coroutine, function, depth, next)
     }
 
     /// As `nest`, for code whose coroutine may have resumed another.
@@ -355,23 +385,41 @@ extern "C" fn enter_split<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) ->
     vm.call_for_compiled(frame, argc, vm.split_callee())
 }
 
+#[inline(never)]
 extern "C" fn enter_native<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
     let function = function_under(frame);
     let depth = vm.stacks.thread.frames.len();
     vm.stacks.thread.top = function + 1 + argc as usize;
-    let next = if vm.stacks.thread.is_observed() {
-        vm.call(function, None, Link::NONE)
-    } else {
-        match vm.start_native(function, vm.target_at(function), Link::NONE) {
-            Ok(Outcome::Switch(switch)) if switch.to.is_some() && vm.can_switch_at_once(&switch) => {
-                return vm.resume_for_compiled(function, depth, switch);
-            }
-            result => vm.end_native(result),
-        }
-    };
+    let next = vm.call_native(function, vm.target_at(function), Link::NONE);
     match next {
         Transfer::Returned(_) if vm.stacks.thread.frames.len() == depth => vm.result_count(function),
         next => vm.nest(function, depth, next),
+    }
+}
+
+/// The entry of a native function that has resumed a coroutine.
+extern "C" fn enter_resuming<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
+    let function = function_under(frame);
+    vm.stacks.thread.top = function + 1 + argc as usize;
+    if let Some(call) = vm.foresee_switch(function)
+        && let Some(status) = vm.round_trip(&call)
+    {
+        return status;
+    }
+    resume_for_compiled(vm, frame, argc)
+}
+
+/// Mostly the coroutine is interpreted until it yields, and that ends the call.
+#[inline(never)]
+fn resume_for_compiled<L: Language>(vm: &mut Vm<L>, frame: u32, argc: u32) -> i32 {
+    let (caller, function, depth) = (vm.running(), function_under(frame), vm.stacks.thread.frames.len());
+    let Some(passed) = vm.foresee_switch(function).and_then(|call| vm.resume_quickly(&call, Link::NONE))
+    else {
+        return enter_native(vm, frame, argc);
+    };
+    match vm.after_resume(passed) {
+        Transfer::Interpret => vm.interpret_for_compiled(caller, function, depth),
+        next => vm.nest_in(caller, function, depth, next),
     }
 }
 

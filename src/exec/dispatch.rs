@@ -6,7 +6,7 @@
 
 use super::interpreter;
 use crate::abi::{After, Count, Link, MAX_NESTING};
-use crate::heap::Gc;
+use crate::heap::{Gc, Value};
 use crate::vm::{
     Activity, Beneath, Boundary, CoroutineStatus, Frame, Function, Language, Limit, Native, NativeResult,
     Outcome, Spot, State, Switch, Target, Transfer, Vm, cost_of,
@@ -46,7 +46,7 @@ impl<L: Language> Vm<L> {
                 Transfer::Poll => self.poll_between_nodes(),
                 Transfer::EnterLoop(entry) => self.enter_loop(entry),
                 Transfer::EnterResumed(entry) => self.enter_resumed(entry),
-                Transfer::CallToSwitch(function, link) => self.call_to_switch(function, link),
+                Transfer::CallToYield(function, link) => self.call_to_yield(function, link),
                 Transfer::Call(function, target, link) => self.call(function, target, link),
                 Transfer::Returned(_) if self.control.is_at_boundary(&self.stacks) => {
                     return Stop::Returned;
@@ -71,10 +71,7 @@ impl<L: Language> Vm<L> {
                 ) if self.has_boundary_here() => {
                     return Stop::Blocked(next);
                 }
-                Transfer::Request(Outcome::Switch(switch)) => {
-                    let switched = self.switch(switch);
-                    self.transfer_after_switch(switched)
-                }
+                Transfer::Request(Outcome::Switch(switch)) => self.switch(switch),
                 Transfer::Request(request) => self.serve(request),
             };
         }
@@ -141,7 +138,7 @@ impl<L: Language> Vm<L> {
 
     pub(super) fn push_frame(&mut self, function: usize, target: Gc<Target<L>>, link: Link) -> Transfer<L> {
         let (parameters, mut frame) = (target.parameters as usize, Frame::new(target, function + 1, link));
-        self.resize_to(self.top().max(function + 1 + parameters));
+        self.pad_to(function + 1 + parameters);
         if target.is_vararg {
             (frame.base, frame.varargs) =
                 (self.top() as u32 + 1, (self.top() - function - 1 - parameters) as u32);
@@ -172,23 +169,6 @@ impl<L: Language> Vm<L> {
             self.start_observed_native(native)
         } else {
             self.run_native(native)
-        }
-    }
-
-    /// Calls a native function in a coroutine that is not observed, and leaves its frame on top.
-    #[inline(always)]
-    pub(super) fn start_native(
-        &mut self,
-        function: usize,
-        target: Gc<Target<L>>,
-        link: Link,
-    ) -> NativeResult<L> {
-        self.stacks.thread.frames.push(Frame::native(target, function + 1, link));
-        self.heap.budget.tick();
-        let native = target.native.expect("the target is native");
-        match L::quick_switch(self, native) {
-            Some(switch) => Ok(Outcome::Switch(switch)),
-            None => self.invoke_native(native),
         }
     }
 
@@ -328,7 +308,12 @@ impl<L: Language> Vm<L> {
         let Some(frame) = self.stacks.thread.frames.last_mut() else {
             return self.finish_coroutine(self.top() - first);
         };
-        let (results, after, then) = (frame.results, frame.after, frame.then);
+        let (results, after, then, link) = (frame.results, frame.after, frame.then, frame.link);
+        if link.has(Link::LEADS_WITH_TRUE) && !link.has(Link::PASSES_ON) && !self.stacks.thread.is_observed()
+        {
+            return Transfer::Returned(self.return_from_wrapper(first));
+        }
+        let frame = self.frame_mut();
         if then.is_none() && after == After::Next {
             frame.node = frame.node.wrapping_add(1);
         }
@@ -352,6 +337,17 @@ impl<L: Language> Vm<L> {
             }
             None => Transfer::Interpret,
         }
+    }
+
+    /// Does what the continuation of the wrapper on top would, and gives the position of its results.
+    #[inline(always)]
+    fn return_from_wrapper(&mut self, first: usize) -> usize {
+        let frame = self.stacks.thread.frames.pop().expect("the wrapper's frame is on top");
+        self.stacks.thread.end_wait(frame.link);
+        self.heap.budget.tick();
+        self.set_at(frame.base() - 1, Value::bool(true));
+        self.move_down(first, frame.base());
+        frame.base() - 1
     }
 
     #[inline(always)]

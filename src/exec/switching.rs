@@ -1,104 +1,79 @@
-//! Resuming and yielding, in as few turns of the dispatch loop as can be.
+//! Resuming and yielding in general. `quick_switch` has the usual case.
 
-use crate::abi::{Count, Link, MAX_NESTING};
+use super::quick_switch::Passed;
+use crate::abi::{Link, MAX_NESTING};
 use crate::heap::Gc;
-use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Outcome, Switch, Target, Thread, Transfer, Vm};
-
-/// What follows a switch. Unlike a [`Transfer`], it stays in registers.
-pub(super) enum Switched<L: Language> {
-    Interpret,
-    /// The top frame has this resume entry, which has code.
-    Enter(Gc<Target<L>>),
-    Returned(usize),
-    /// The coroutine has yet to call its function.
-    Fresh,
-    /// Nothing was switched.
-    Refused(Limit),
-}
+use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Switch, Thread, Transfer, Vm};
 
 impl<L: Language> Vm<L> {
+    /// Makes the switch in place of a call, if it is a quick one.
     #[inline(always)]
-    pub(super) fn transfer_after_switch(&mut self, switched: Switched<L>) -> Transfer<L> {
-        match switched {
-            Switched::Interpret => Transfer::Interpret,
-            Switched::Enter(entry) => Transfer::EnterResumed(entry),
-            Switched::Returned(first) => Transfer::Returned(first),
-            Switched::Fresh => self.call_value(0),
-            Switched::Refused(limit) => Transfer::Raise(L::limit_error(limit)),
+    pub(super) fn switch_at_once(&mut self, function: usize, link: Link) -> Option<Transfer<L>> {
+        let call = self.foresee_switch(function)?;
+        if call.switch.to.is_none() {
+            return self.yield_quickly(&call, link).map(after_yield);
+        }
+        let passed = self.resume_quickly(&call, link)?;
+        Some(self.after_resume(passed))
+    }
+
+    /// Calls a native function that is likely to yield.
+    #[inline(always)]
+    pub(super) fn call_to_yield(&mut self, function: usize, link: Link) -> Transfer<L> {
+        let passed = self.foresee_switch(function).and_then(
+            #[inline(always)]
+            |call| self.yield_quickly(&call, link),
+        );
+        match passed {
+            Some(passed) => after_yield(passed),
+            None => Transfer::Call(function, None, link),
         }
     }
 
-    /// Whether the switch needs nothing of the dispatch loop.
     #[inline(always)]
-    pub(super) fn can_switch_at_once(&self, switch: &Switch<L>) -> bool {
-        let is_undisturbed = !self.stacks.thread.is_observed() && !self.heap.budget.is_spent();
-        is_undisturbed && (switch.to.is_some() || !self.has_boundary_here())
-    }
-
-    /// Calls a native function that is likely to switch.
-    #[inline(always)]
-    pub(super) fn call_to_switch(&mut self, function: usize, link: Link) -> Transfer<L> {
-        if self.stacks.thread.is_observed() {
-            return Transfer::Call(function, None, link);
-        }
-        match self.start_native(function, self.target_at(function), link) {
-            Ok(Outcome::Switch(switch)) if self.can_switch_at_once(&switch) => {
-                let switched = self.switch(switch);
-                self.transfer_after_switch(switched)
-            }
-            result => self.end_native(result),
+    pub(super) fn after_resume(&mut self, passed: Passed) -> Transfer<L> {
+        match passed {
+            Passed::ToNextNode => self.hot_resume_entry().map_or(Transfer::Interpret, Transfer::EnterResumed),
+            Passed::Returned(first) => Transfer::Returned(first),
         }
     }
 
-    /// Makes the top native frame wait, and goes on in the other coroutine.
-    #[inline(always)]
-    pub(super) fn switch(&mut self, switch: Switch<L>) -> Switched<L> {
-        let (to, count) = (switch.to, switch.count());
-        let is_resumable = to.is_none_or(|coroutine| coroutine.status() == CoroutineStatus::Suspended);
+    /// Makes the switch that the top native frame has asked for.
+    #[inline(never)]
+    pub(super) fn switch(&mut self, switch: Switch<L>) -> Transfer<L> {
+        let is_resumable = switch.to.is_none_or(|coroutine| coroutine.status() == CoroutineStatus::Suspended);
         assert!(is_resumable, "only a suspended coroutine can be resumed");
         self.wait_in_switch(&switch);
+        let Some(next) = switch.to else {
+            return Transfer::Returned(self.return_to_resumer(switch.count(), CoroutineStatus::Suspended));
+        };
+        if self.stacks.thread.nesting + 1 >= MAX_NESTING
+            && let Some(limit) = self.refuse_resume()
+        {
+            return Transfer::Raise(L::limit_error(limit));
+        }
         let previous = self.running();
-        let next = match to {
-            Some(_)
-                if self.stacks.thread.nesting + 1 >= MAX_NESTING
-                    && let Some(limit) = self.refuse_resume() =>
-            {
-                return Switched::Refused(limit);
-            }
-            Some(coroutine) => coroutine,
-            None => previous.resumer.take().expect("only a resumed coroutine gets here"),
-        };
-        let parked = &mut *previous.thread.borrow_mut();
-        self.hand_over(previous, parked, next);
-        if to.is_some() {
-            previous.status.set(CoroutineStatus::Normal);
-            next.resumer.set(Some(previous));
-            self.stacks.thread.inherit_nesting(parked);
-        } else {
-            previous.status.set(CoroutineStatus::Suspended);
-            parked.disown_nesting();
-        }
-        let Some((first, link)) = self.stacks.thread.pass_on(parked, count) else {
-            return self.continue_waiting(parked, count);
-        };
-        if !link.has(Link::DIRECT) {
-            return Switched::Returned(first);
-        }
-        self.go_on_after_call(first);
-        if to.is_none() {
-            return Switched::Interpret;
-        }
-        self.hot_resume_entry().map_or(Switched::Interpret, Switched::Enter)
+        self.hand_over(previous, next);
+        previous.status.set(CoroutineStatus::Normal);
+        next.resumer.set(Some(previous));
+        let mut parked = previous.thread.borrow_mut();
+        self.stacks.thread.inherit_nesting(&mut parked);
+        let first = self.take_values(&mut parked, switch.count());
+        drop(parked);
+        if self.stacks.thread.frames.is_empty() { self.call_value(0) } else { Transfer::Returned(first) }
     }
 
-    #[inline(always)]
+    /// Makes the top native frame wait, and notes that its function is one that switches.
     pub(super) fn wait_in_switch(&mut self, switch: &Switch<L>) {
         let frame = self.frame_mut();
-        frame.link = frame.link.with(switch.link());
-        frame.results = Count::OPEN;
-        frame.then = Some(switch.then);
-        if switch.to.is_none() && switch.link().has(Link::PASSES_ON) {
-            frame.target.suspends.set(true);
+        *frame = frame.waiting_in(switch);
+        let target = frame.target;
+        if switch.link().has(Link::PASSES_ON) {
+            target.switches.set(true);
+            match switch.to {
+                Some(_) => target.entry.set(self.targets.entry_points.resuming),
+                None => target.suspends.set(true),
+            }
         }
     }
 
@@ -111,24 +86,15 @@ impl<L: Language> Vm<L> {
         limit
     }
 
-    /// Starts the coroutine, or else runs the continuation of its top frame.
-    #[inline(never)]
-    fn continue_waiting(&mut self, from: &mut Thread<L>, count: usize) -> Switched<L> {
-        let first = self.top();
-        self.take_values(from, count);
-        if self.stacks.thread.frames.is_empty() { Switched::Fresh } else { Switched::Returned(first) }
-    }
-
-    /// Ends the running coroutine. Gives the new position of the top `count` values, which it takes along.
+    /// Leaves the running coroutine. Gives the new position of the top `count` values, which it takes along.
     pub(super) fn return_to_resumer(&mut self, count: usize, leaving_as: CoroutineStatus) -> usize {
-        let ended = self.running();
-        let resumer = ended.resumer.take().expect("only a resumed coroutine gets here");
-        let parked = &mut *ended.thread.borrow_mut();
-        self.hand_over(ended, parked, resumer);
-        ended.status.set(leaving_as);
+        let left = self.running();
+        let resumer = left.resumer.take().expect("only a resumed coroutine gets here");
+        self.hand_over(left, resumer);
+        left.status.set(leaving_as);
+        let parked = &mut *left.thread.borrow_mut();
         parked.disown_nesting();
-        let first = self.top();
-        self.take_values(parked, count);
+        let first = self.take_values(parked, count);
         // A coroutine that has failed keeps its error.
         if leaving_as == CoroutineStatus::Failed {
             parked.top += count;
@@ -136,11 +102,16 @@ impl<L: Language> Vm<L> {
         first
     }
 
-    /// Runs `next`. The thread of `previous` goes back to its place there, which is `parked`.
-    #[inline(always)]
-    fn hand_over(&mut self, previous: Gc<Coroutine<L>>, parked: &mut Box<Thread<L>>, next: Gc<Coroutine<L>>) {
-        std::mem::swap(&mut self.stacks.thread, parked);
+    /// Runs `next`. The thread of `previous` goes back to its place there.
+    fn hand_over(&mut self, previous: Gc<Coroutine<L>>, next: Gc<Coroutine<L>>) {
+        std::mem::swap(&mut self.stacks.thread, &mut previous.thread.borrow_mut());
         std::mem::swap(&mut self.stacks.thread, &mut next.thread.borrow_mut());
+        self.run_in(previous, next);
+    }
+
+    /// Ends a switch, once the engine has the thread of `next`.
+    #[inline(always)]
+    pub(super) fn run_in(&mut self, previous: Gc<Coroutine<L>>, next: Gc<Coroutine<L>>) {
         next.status.set(CoroutineStatus::Running);
         self.stacks.running = Some(next);
         self.publish_stack();
@@ -148,13 +119,22 @@ impl<L: Language> Vm<L> {
         self.heap.touch(next);
     }
 
-    /// Moves the top values of another coroutine to the running one.
-    fn take_values(&mut self, from: &mut Thread<L>, count: usize) {
+    /// Moves the top values of another coroutine to the running one, and gives their position there.
+    fn take_values(&mut self, from: &mut Thread<L>, count: usize) -> usize {
         let first = self.top();
         self.grow_to(first + count);
         from.top -= count;
         let thread = &mut self.stacks.thread;
         thread.stack[first..][..count].copy_from_slice(&from.stack[from.top..][..count]);
         thread.top = first + count;
+        first
+    }
+}
+
+#[inline(always)]
+fn after_yield<L: Language>(passed: Passed) -> Transfer<L> {
+    match passed {
+        Passed::ToNextNode => Transfer::Interpret,
+        Passed::Returned(first) => Transfer::Returned(first),
     }
 }

@@ -18,7 +18,9 @@ use crate::abi::{After, Count, Link, Registers};
 use crate::events::{self, Cause, EventKind, Topic};
 use crate::heap::{Gc, Tag, Value};
 use crate::ir::{ExitPlan, ExitReason, FrameState, Resume, Source, Type, Val, Width};
-use crate::vm::{Code, CodeId, Frame, Language, Native, Slot, Speculation, Suspension, Target, Transfer, Vm};
+use crate::vm::{
+    Code, CodeId, Frame, Function, Language, Native, Slot, Speculation, Suspension, Target, Transfer, Vm,
+};
 
 const MAX_TOLERANCE_DOUBLINGS: u32 = 8;
 /// In the budget's units, as are the next two.
@@ -105,21 +107,29 @@ fn frame_of<L: Language>(plan: &ExitPlan, origin: usize) -> Frame<L> {
 }
 
 /// Works out what an exit leaves behind, if it is one for a yield.
-#[inline(never)]
-fn learn_suspension<L: Language>(code: &mut Code<L>, exit: u32) -> Option<&Suspension<L>> {
+fn suspension_of<L: Language>(code: &Code<L>, exit: u32) -> Option<Suspension<L>> {
     let innermost = &code.exits[exit as usize];
     let Resume::Calling { function, arguments, after, .. } = innermost.place.resume else { return None };
-    let mut frames: Vec<(Frame<L>, Source)> = with_parents(&code.exits, innermost)
-        .map(|plan| (frame_of(plan, 0), plan.values[FrameState::VARARGS]))
-        .collect();
+    let model = |plan: &ExitPlan| match plan.values[FrameState::VARARGS] {
+        Source::Constant(count) => Frame { varargs: count as u32, ..frame_of(plan, 0) },
+        _ => frame_of(plan, 0),
+    };
+    let mut frames: Vec<Frame<L>> = with_parents(&code.exits, innermost).map(model).collect();
     frames.reverse();
-    let count = |link| frames.iter().filter(|(frame, _)| frame.link.has(link)).count() as u32;
+    let stored = |plan: &ExitPlan, value: usize| match plan.values[value] {
+        Source::Stored(index, _) => Some(index),
+        _ => None,
+    };
+    let count = |link| frames.iter().filter(|frame| frame.link.has(link)).count() as u32;
     let function = innermost.place.base as u32 + u32::from(function);
     let top = function + 1 + u32::from(arguments);
-    let ends = frames.iter().map(|(frame, _)| frame.base + frame.target.slots);
-    code.suspensions.push(Suspension {
+    let ends = frames.iter().map(|frame| frame.base + frame.target.slots);
+    Some(Suspension {
         exit,
-        origin: innermost.values[FrameState::FRAME],
+        origin: stored(innermost, FrameState::FRAME).expect("a frame's place is not known ahead"),
+        varargs: with_parents(&code.exits, innermost)
+            .last()
+            .and_then(|plan| stored(plan, FrameState::VARARGS)),
         nesting: count(Link::WAITING),
         unyielding: count(Link::UNYIELDING),
         function,
@@ -127,8 +137,8 @@ fn learn_suspension<L: Language>(code: &mut Code<L>, exit: u32) -> Option<&Suspe
         end: ends.fold(top + Slot::SCRATCH as u32, u32::max),
         link: if after == After::Next { Link::DIRECT } else { Link::NONE },
         frames,
-    });
-    code.suspensions.last()
+        is_plain: false,
+    })
 }
 
 /// The plans of an exit's frames, innermost first.
@@ -142,7 +152,7 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(crate) fn leave_code(&mut self, depth: usize, link: Link) -> Transfer<L> {
         if let Some((function, link)) = self.take_yield(link) {
-            return Transfer::CallToSwitch(function, link);
+            return Transfer::CallToYield(function, link);
         }
         let next = self.take_exit();
         self.adopt_unwound(next, depth, link)
@@ -153,27 +163,42 @@ impl<L: Language> Vm<L> {
     #[inline(always)]
     pub(crate) fn take_yield(&mut self, link: Link) -> Option<(usize, Link)> {
         let Registers { code, exit, .. } = self.registers;
-        let code = &mut self.jit.codes[code];
-        let suspension = match code.suspensions.iter().find(|suspension| suspension.exit == exit) {
+        let suspension = match self.jit.codes[code].suspension_at(exit) {
             Some(known) => known,
-            None => learn_suspension(code, exit)?,
+            None => {
+                self.learn_suspension(code, exit)?;
+                self.jit.codes[code].suspensions.last()?
+            }
         };
-        let values = Values { stored: &self.exit_values, objects: &[] };
-        let origin = values.count(suspension.origin) / Value::SIZE as u32;
+        let origin = suspension.origin_in(&self.exit_values);
         let thread = &mut *self.stacks.thread;
-        let mut link = link;
-        for (model, varargs) in &suspension.frames {
-            let base = origin + model.base;
-            let link = model.link.with(std::mem::replace(&mut link, Link::NONE));
-            thread.frames.push(Frame { base, varargs: values.count(*varargs), link, ..*model });
-        }
-        thread.nesting += suspension.nesting;
-        thread.unyielding += suspension.unyielding;
+        suspension.push_frames(suspension.callers(), thread, &self.exit_values, link);
         thread.top = (origin + suspension.top) as usize;
         let call = ((origin + suspension.function) as usize, suspension.link);
         let end = (origin + suspension.end) as usize;
         self.grow_to(end);
         Some(call)
+    }
+
+    /// Adds the exit that the code has just taken to its suspensions, if it is one for a yield.
+    #[inline(never)]
+    fn learn_suspension(&mut self, code: CodeId, exit: u32) -> Option<()> {
+        let mut suspension = suspension_of(&self.jit.codes[code], exit)?;
+        let origin = suspension.origin_in(&self.exit_values);
+        let call = self.span((origin + suspension.function) as usize..(origin + suspension.top) as usize);
+        let function = call[0].get::<Function<L>>().expect("only functions are called");
+        let arguments = &call[1..];
+        if let Some(switch) = L::quick_switch(self, function, arguments)
+            && switch.to.is_none()
+            && switch.count() == arguments.len()
+            && suspension.unyielding == 0
+        {
+            let frame = Frame::native(function.target, suspension.function as usize + 1, suspension.link);
+            suspension.frames.push(frame.waiting_in(&switch));
+            suspension.is_plain = true;
+        }
+        self.jit.codes[code].suspensions.push(suspension);
+        Some(())
     }
 
     /// Rebuilds the frames of the exit that compiled code has just taken, among those being unwound.

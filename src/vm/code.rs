@@ -8,15 +8,15 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Frame, Language, Target, Trails};
-use crate::abi::{CodeCells, Link};
+use super::{Language, State, Suspension, Target, Trails, has_room_for_code};
+use crate::abi::CodeCells;
 use crate::backend::Executable;
 use crate::base::sort;
 use crate::compiler::{Compiler, Ticket};
 use crate::events::{Cause, Compilation, EventKind};
 use crate::heap::{Collection, Gc, Ref, StackMaps, Survivors};
 use crate::inlining::splitting::SplitBudget;
-use crate::ir::{ExitTable, Source};
+use crate::ir::ExitTable;
 
 pub(crate) type CodeId = u32;
 
@@ -58,24 +58,19 @@ impl<L: Language> Code<L> {
     pub fn is_stale(&self) -> bool {
         self.cells.stale.get() < 0
     }
-}
 
-/// What an exit for a yield leaves behind, worked out once. Positions count from the outermost frame's base.
-pub(crate) struct Suspension<L: Language> {
-    pub exit: u32,
-    /// Where that base is, in bytes.
-    pub origin: Source,
-    /// Outermost first, each with its count of further arguments.
-    pub frames: Vec<(Frame<L>, Source)>,
-    /// What the frames add to their thread's counts.
-    pub nesting: u32,
-    pub unyielding: u32,
-    /// The call that yields: its function's position, its arguments' end and its link.
-    pub function: u32,
-    pub top: u32,
-    pub link: Link,
-    /// How far the frames need the stack.
-    pub end: u32,
+    /// Whether it can take over a frame at `base`, with this many slots in the stack and bytes of the host's.
+    #[inline(always)]
+    pub fn fits(&self, base: usize, slots: usize, host_stack: i32) -> bool {
+        has_room_for_code(base)
+            && base + (self.slots as usize) < slots
+            && self.cells.frame_bytes.get() <= host_stack
+    }
+
+    #[inline(always)]
+    pub fn suspension_at(&self, exit: u32) -> Option<&Suspension<L>> {
+        self.suspensions.iter().find(|suspension| suspension.exit == exit)
+    }
 }
 
 /// The time that compiling has taken from the host's current call.
@@ -105,6 +100,12 @@ impl<L: Language> Jit<L> {
             splits: SplitBudget::default(),
             lost_codes: 0,
         }
+    }
+
+    /// A target's installed code.
+    #[inline(always)]
+    pub fn code_of(&self, target: Gc<Target<L>>) -> Option<&Code<L>> {
+        if let State::Compiled(id) = target.state.get() { Some(&self.codes[id]) } else { None }
     }
 
     /// The queued code that a finished job is for. There is none if its dependencies broke meanwhile.

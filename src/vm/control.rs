@@ -17,7 +17,7 @@ pub(crate) enum Transfer<L: Language> {
     /// Go on in the compiled entry of the loop whose header the top frame is at.
     EnterLoop(Gc<Target<L>>),
     /// Call the native function at this position, which is likely to yield.
-    CallToSwitch(usize, Link),
+    CallToYield(usize, Link),
     /// Go on in the top frame's compiled resume entry.
     EnterResumed(Gc<Target<L>>),
     /// Call the function at this position, through this target if a call site chose one.

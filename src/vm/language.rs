@@ -1,6 +1,6 @@
 //! What the runtime asks of a language.
 
-use super::{Frame, Function, Moment, Native, Node, Opcode, Stepping, Switch, Vm};
+use super::{Frame, Function, Moment, Node, Opcode, Stepping, Switch, Vm};
 use crate::events::FailedGuard;
 use crate::heap::{Gc, Ref, Survivors, Trace, Tracer, Value};
 
@@ -31,10 +31,17 @@ pub trait Language: Trace + Sized + 'static {
     /// arguments at stack position `at`. Puts a function there, or refuses.
     fn make_callable(vm: &mut Vm<Self>, at: usize) -> Result<(), Self::Error>;
 
-    /// The switch that the top frame's native function is about to ask for, if that is all that it would do.
-    /// This spares a hot resume or yield the call.
+    /// The switch that a native function would ask for, if that is all that it would do with these arguments.
+    /// This spares a hot resume or yield the call. Only a function that has made a [`Switch`] is asked about.
+    ///
+    /// Compiled code asks once about a yield of all the arguments. It then takes the answer to hold for any function
+    /// of that target, wherever the coroutine has a resumer and [can yield](crate::runtime::Thread::can_yield).
     #[inline(always)]
-    fn quick_switch(_vm: &Vm<Self>, _native: Native<Self>) -> Option<Switch<Self>> {
+    fn quick_switch(
+        _vm: &Vm<Self>,
+        _function: Gc<Function<Self>>,
+        _arguments: &[Value],
+    ) -> Option<Switch<Self>> {
         None
     }
 

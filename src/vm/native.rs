@@ -119,6 +119,8 @@ impl<L: Language> Wrapper<L> {
     /// The frame of `function` holds `kept` values under its callee, and waits in `mode`.
     /// Its continuation `then` must do nothing but return `lead` and the results.
     pub fn new(function: Gc<Function<L>>, kept: usize, mode: CallMode, lead: Value, then: Native<L>) -> Self {
+        let mode =
+            if lead == Value::bool(true) { CallMode(mode.0.with(Link::LEADS_WITH_TRUE)) } else { mode };
         Wrapper { target: function.target, kept, mode, lead, then }
     }
 }

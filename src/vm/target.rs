@@ -46,9 +46,18 @@ pub(crate) enum Role<L: Language> {
     Split(Gc<Target<L>>),
     /// An entry to the loop with this index, which runs that target's nodes.
     Loop(Gc<Target<L>>, usize),
-    /// An entry to the rest of that target, from the node with this index, for a frame that has been suspended.
-    Resume(Gc<Target<L>>, u32),
+    /// An entry to the rest of that target, for a frame that has been suspended.
+    Resume(Gc<Target<L>>, ResumePoint),
     Native(&'static str),
+}
+
+/// Where a resume entry takes a frame over.
+#[derive(Clone, Copy)]
+pub(crate) struct ResumePoint {
+    /// The index of the node after the call.
+    pub node: u32,
+    /// If the call leaves its results open: the slot after the last of them.
+    pub open_end: Option<u16>,
 }
 
 /// What a target's latest installed code held.
@@ -72,7 +81,8 @@ pub struct Target<L: Language> {
     pub(crate) is_vararg: bool,
     /// Whether the interpreter's loop may push its frame and go on, without asking further.
     pub(crate) is_plain: Cell<bool>,
-    /// Whether it is a native function that has yielded.
+    /// Whether it is a native function that has made a [`Switch`](super::Switch), and whether that was a yield.
+    pub(crate) switches: Cell<bool>,
     pub(crate) suspends: Cell<bool>,
     pub(crate) state: Cell<State>,
     pub(crate) profile: Profile,
@@ -121,6 +131,7 @@ impl<L: Language> Target<L> {
             slots: signature.map_or(0, |signature| (signature.slots + Slot::SCRATCH) as u32),
             is_vararg: signature.is_some_and(|signature| signature.is_vararg),
             is_plain: false.into(),
+            switches: false.into(),
             suspends: false.into(),
             state: State::Interpreted.into(),
             profile,
@@ -235,9 +246,15 @@ impl<L: Language> Target<L> {
     /// For a loop entry or a resume entry, the node at which it takes a frame over.
     pub(crate) fn entry_node(&self) -> Option<u32> {
         match self.role {
-            Role::Resume(_, node) => Some(node),
+            Role::Resume(_, point) => Some(point.node),
             _ => self.loop_range().map(|range| range.header),
         }
+    }
+
+    /// See [`ResumePoint::open_end`].
+    #[inline(always)]
+    pub(crate) fn open_end(&self) -> Option<usize> {
+        if let Role::Resume(_, point) = self.role { point.open_end.map(usize::from) } else { None }
     }
 
     /// The only function made from it so far, and the assumption that it stays so.

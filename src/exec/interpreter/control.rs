@@ -2,11 +2,9 @@
 
 use super::{Flow, Interpreter};
 use crate::abi::{After, Count, Link};
-use crate::exec::switching::Switched;
 use crate::heap::{Collection, Gc, Heap, Value};
 use crate::vm::{
-    Frame, Function, Language, Node, Outcome, Slot, Slow, SlowPath, Spot, Target, Thread, Transfer, Vm,
-    Wrapper,
+    Frame, Function, Language, Node, Slot, Slow, SlowPath, Spot, Target, Thread, Transfer, Vm, Wrapper,
 };
 
 /// # Safety
@@ -119,6 +117,9 @@ impl<L: Language> Interpreter<'_, L> {
         }
         thread.top = base + argc;
         let flow = match target.native {
+            Some(_) if link.has(Link::DIRECT) && target.switches.get() => {
+                self.vm.switch_from_node(base - 1, target)
+            }
             Some(_) if link.has(Link::DIRECT) => self.vm.call_native_from_node(base - 1, target),
             _ => self.vm.call_from_node(base - 1, target, link, is_plain),
         };
@@ -140,16 +141,33 @@ impl<L: Language> Interpreter<'_, L> {
         let caller = self.top_frame();
         (caller.node, caller.results, caller.after) = (node, results, after);
         self.vm.stacks.thread.top = at + 1 + arguments;
-        self.vm.stacks.thread.frames.push(Frame::new(wrapper.target, at - wrapper.kept, Link::NONE));
-        let waited = self.vm.wait(wrapper.mode.0, Count::OPEN, wrapper.then);
-        self.vm.flow(waited.map_or_else(Transfer::Raise, |()| Transfer::Call(at, Some(target), Link::NONE)))
+        self.vm.stacks.thread.frames.push(Frame::native(wrapper.target, at - wrapper.kept, Link::NONE));
+        let flow = match self.vm.wait(wrapper.mode.0, Count::OPEN, wrapper.then) {
+            Ok(()) => self.vm.call_from_wrapper(at, target),
+            Err(error) => self.vm.flow(Transfer::Raise(error)),
+        };
+        self.go_on(flow)
     }
 
     #[inline(always)]
     pub(super) fn replace_frame(&mut self, node: &Node<L>, function: Slot, arguments: Count) -> Flow {
         let argc = self.count(node, self.slot(function + 1), arguments);
         let target = self.callee(node, self.slot(function));
-        let from = self.position(self.slot(function));
+        let (from, base) = (self.position(self.slot(function)), self.position(self.frame));
+        let (thread, budget) = (&mut *self.vm.stacks.thread, &self.vm.heap.budget);
+        let is_ready = target.is_plain.get() && !target.profile.is_hot() && !budget.is_spent();
+        if is_ready && !self.target.is_vararg && base + target.slots as usize <= thread.stack.len() {
+            budget.tick();
+            target.profile.count_call();
+            let frame = top_frame(thread);
+            let callee = Frame::new(target, base, frame.link.with(Link::TAIL));
+            *frame = Frame { ..callee };
+            for index in 0..=argc.min(target.parameters as usize) {
+                // SAFETY: the function and its arguments lie in the stack, above where they go.
+                unsafe { copy(self.slot(function).add(index), self.frame.sub(1).add(index)) };
+            }
+            return self.start(&callee, self.frame, argc);
+        }
         self.vm.stacks.thread.top = from + 1 + argc;
         self.top_frame().node = node;
         let flow = self.vm.tail_call_from_node(from, Some(target));
@@ -176,11 +194,12 @@ impl<L: Language> Interpreter<'_, L> {
         thread.top = position + count;
         if !frame.link.has(Link::DIRECT) || self.vm.heap.budget.is_spent() {
             self.vm.control.returned = position;
-            return if self.vm.heap.budget.is_spent() {
-                leave_spent(self.vm, self.target, node)
-            } else {
-                Flow::Leave
-            };
+            if self.vm.heap.budget.is_spent() {
+                return leave_spent(self.vm, self.target, node);
+            }
+            let flow =
+                if frame.link.has(Link::WRAPPED) { self.vm.return_to_wrapper(position) } else { Flow::Leave };
+            return self.go_on(flow);
         }
         let caller = top_frame(thread);
         self.node = caller.node.wrapping_add(1);
@@ -241,6 +260,31 @@ impl<L: Language> Vm<L> {
         self.go_on_if_returned(next, link, depth)
     }
 
+    /// The top frame is a wrapper's, which a node has just pushed.
+    #[inline(never)]
+    fn call_from_wrapper(&mut self, function: usize, target: Gc<Target<L>>) -> Flow {
+        if self.stacks.thread.is_observed() || target.native.is_some() {
+            return self.flow(Transfer::Call(function, Some(target), Link::NONE));
+        }
+        let (coroutine, depth) = (self.running(), self.stacks.thread.frames.len());
+        match self.call(function, Some(target), Link::WRAPPED) {
+            Transfer::Returned(first)
+                if self.running() == coroutine && self.stacks.thread.frames.len() == depth =>
+            {
+                self.return_to_wrapper(first)
+            }
+            next => self.flow(next),
+        }
+    }
+
+    #[inline(never)]
+    fn return_to_wrapper(&mut self, first: usize) -> Flow {
+        match self.return_to_guest(first) {
+            Some(next) => self.flow(next),
+            None => Flow::Stay,
+        }
+    }
+
     /// The calling frame is the last of `depth`.
     #[inline(always)]
     fn go_on_if_returned(&mut self, next: Transfer<L>, link: Link, depth: usize) -> Flow {
@@ -255,26 +299,19 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    /// After a switch the interpreter goes on in the other coroutine, without a turn of the dispatch loop.
     #[inline(never)]
     fn call_native_from_node(&mut self, function: usize, target: Gc<Target<L>>) -> Flow {
-        if self.stacks.thread.is_observed() {
-            return self.call_from_node(function, target, Link::DIRECT, false);
-        }
         let depth = self.stacks.thread.frames.len();
-        match self.start_native(function, target, Link::DIRECT) {
-            Ok(Outcome::Switch(switch)) if self.can_switch_at_once(&switch) => match self.switch(switch) {
-                Switched::Interpret => Flow::Stay,
-                Switched::Returned(first) => self.flow(Transfer::Returned(first)),
-                other => {
-                    let next = self.transfer_after_switch(other);
-                    self.flow(next)
-                }
-            },
-            result => {
-                let next = self.end_native(result);
-                self.go_on_if_returned(next, Link::DIRECT, depth)
-            }
+        let next = self.call_native(function, target, Link::DIRECT);
+        self.go_on_if_returned(next, Link::DIRECT, depth)
+    }
+
+    /// After a switch the interpreter goes on in the other coroutine, without a turn of the dispatch loop.
+    #[inline(never)]
+    fn switch_from_node(&mut self, function: usize, target: Gc<Target<L>>) -> Flow {
+        match self.switch_at_once(function, Link::DIRECT) {
+            Some(next) => self.flow(next),
+            None => self.call_native_from_node(function, target),
         }
     }
 

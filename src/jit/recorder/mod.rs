@@ -319,8 +319,13 @@ impl<L: Language> Recorder<'_, L> {
             // A resume entry is entered where the function was called, since its results belong there.
             self.move_above_varargs(parameters);
         }
-        let count = if is_call { parameters } else { target.nodes[node as usize].live.index() };
+        let open_end = self.request.root.open_end();
+        let live = if is_call { parameters } else { target.nodes[node as usize].live.index() };
+        let count = open_end.unwrap_or(live);
         self.locals.slots = (-1..count as i32).map(|position| self.load_slot(position)).collect();
+        if open_end.is_some() {
+            self.locals.top = Top::At(self.locals.slots.len());
+        }
         let function = match target.origin().sole_closure() {
             Some((function, assumption)) => {
                 self.dependencies.insert(assumption.erase());

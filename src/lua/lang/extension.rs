@@ -7,8 +7,8 @@
 
 use super::nodes::{Entry, Step};
 use super::{Function, Lua, Node, Vm};
-use crate::heap::Trace;
-use crate::vm::{Machine, Moment, Native, Switch};
+use crate::heap::{Trace, Value};
+use crate::vm::{Machine, Moment, Switch};
 
 /// Says what a slot holds.
 pub trait Slot {
@@ -42,7 +42,7 @@ pub trait Library {
     fn observer(vm: &mut Vm, moment: Moment) -> Option<usize>;
 
     /// See [`Language::quick_switch`](crate::vm::Language::quick_switch).
-    fn quick_switch(vm: &Vm, native: Native<Lua>) -> Option<Switch<Lua>>;
+    fn quick_switch(vm: &Vm, function: Function, arguments: &[Value]) -> Option<Switch<Lua>>;
 
     /// The iterator over all of a table's entries. A `for` loop does its work without calling it.
     fn entry_iterator(&self) -> Option<Function>;

@@ -18,7 +18,7 @@ use crate::lua::object::table::{Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
 pub use crate::lua::object::{TABLE, USERDATA};
 use crate::options::{Options, Stress};
-use crate::vm::{Frame, Language, Limit, Moment, Native, Stepping, Switch};
+use crate::vm::{Frame, Language, Limit, Moment, Stepping, Switch};
 
 /// Shorter arrays save too little to be worth a second case in the code that reads them.
 const MIN_PACKED_LENGTH: usize = 256;
@@ -333,8 +333,8 @@ impl Language for Lua {
     }
 
     #[inline(always)]
-    fn quick_switch(vm: &Vm, native: Native<Lua>) -> Option<Switch<Lua>> {
-        LibraryState::quick_switch(vm, native)
+    fn quick_switch(vm: &Vm, function: Function, arguments: &[Value]) -> Option<Switch<Lua>> {
+        LibraryState::quick_switch(vm, function, arguments)
     }
 
     fn body_bytes(body: &Body) -> usize {

@@ -11,7 +11,7 @@ use crate::heap::{OutOfMemory, Value};
 use crate::lua::dialect::Change;
 use crate::lua::lang::error::{Error, is_out_of_memory};
 use crate::lua::lang::levels::Origin;
-use crate::lua::lang::{Lua, NativeResult, Vm};
+use crate::lua::lang::{Function, Lua, NativeResult, Vm};
 use crate::lua::object::table::Table;
 use crate::vm::CoroutineStatus::{Failed, Normal, Running, Suspended};
 use crate::vm::Switch;
@@ -67,15 +67,17 @@ fn create(vm: &mut Vm) -> NativeResult {
 
 /// The switch that a call of this function makes, if it is one of those that do and it meets no error.
 #[inline(always)]
-pub fn quick_switch(vm: &Vm, function: Native) -> Option<Switch<Lua>> {
-    if fn_addr_eq(function, yield_values as Native) {
-        why_not_yieldable(vm).is_none().then(|| yielding(vm))
-    } else if fn_addr_eq(function, resume_wrapped as Native) {
-        let coroutine = wrapped(vm);
-        why_not_resumable(coroutine).is_none().then(|| resuming_wrapped(vm, coroutine))
-    } else if fn_addr_eq(function, resume as Native) {
-        let coroutine = vm.argument(0).get()?;
-        why_not_resumable(coroutine).is_none().then(|| resuming(vm, coroutine))
+pub fn quick_switch(vm: &Vm, function: Function, arguments: &[Value]) -> Option<Switch<Lua>> {
+    let native = function.target.native_function()?;
+    let suspended = |value: Value| value.get().filter(|&coroutine| why_not_resumable(coroutine).is_none());
+    if fn_addr_eq(native, yield_values as Native) {
+        why_not_yieldable(vm).is_none().then(|| yielding(arguments.len()))
+    } else if fn_addr_eq(native, resume_wrapped as Native) {
+        let coroutine = suspended(function.captures().first()?.get())?;
+        Some(resuming_wrapped(coroutine, arguments.len()))
+    } else if fn_addr_eq(native, resume as Native) {
+        let (coroutine, values) = arguments.split_first()?;
+        Some(resuming(suspended(coroutine.read_in_parts())?, values.len()))
     } else {
         None
     }
@@ -87,12 +89,12 @@ fn resume(vm: &mut Vm) -> NativeResult {
         let reason = vm.heap.intern(reason.as_bytes());
         return vm.give_all([Value::bool(false), reason.into()]);
     }
-    Ok(Outcome::Switch(resuming(vm, coroutine)))
+    Ok(Outcome::Switch(resuming(coroutine, vm.count() - 1)))
 }
 
 #[inline(always)]
-fn resuming(vm: &Vm, coroutine: Coroutine) -> Switch<Lua> {
-    let switch = Switch::resume(coroutine, vm.count() - 1, |vm| {
+fn resuming(coroutine: Coroutine, count: usize) -> Switch<Lua> {
+    let switch = Switch::resume(coroutine, count, |vm| {
         vm.keep(0, Value::bool(check_coroutine(vm)?.status() != Failed));
         return_all(vm)
     });
@@ -134,12 +136,12 @@ fn resume_wrapped(vm: &mut Vm) -> NativeResult {
     if let Some(reason) = why_not_resumable(coroutine) {
         return Err(Error::library(reason));
     }
-    Ok(Outcome::Switch(resuming_wrapped(vm, coroutine)))
+    Ok(Outcome::Switch(resuming_wrapped(coroutine, vm.count())))
 }
 
 #[inline(always)]
-fn resuming_wrapped(vm: &Vm, coroutine: Coroutine) -> Switch<Lua> {
-    Switch::resume(coroutine, vm.count(), |vm| match wrapped(vm) {
+fn resuming_wrapped(coroutine: Coroutine, count: usize) -> Switch<Lua> {
+    Switch::resume(coroutine, count, |vm| match wrapped(vm) {
         coroutine if coroutine.status() == Failed => {
             note_origin(vm, coroutine);
             close_then(vm, coroutine, |vm| match vm.pop() {
@@ -165,13 +167,13 @@ pub fn why_not_yieldable(vm: &Vm) -> Option<&'static str> {
 fn yield_values(vm: &mut Vm) -> NativeResult {
     match why_not_yieldable(vm) {
         Some(reason) => Err(Error::runtime(reason)),
-        None => Ok(Outcome::Switch(yielding(vm))),
+        None => Ok(Outcome::Switch(yielding(vm.count()))),
     }
 }
 
 #[inline(always)]
-fn yielding(vm: &Vm) -> Switch<Lua> {
-    Switch::suspend(vm.count(), return_all)
+fn yielding(count: usize) -> Switch<Lua> {
+    Switch::suspend(count, return_all)
 }
 
 fn isyieldable(vm: &mut Vm) -> NativeResult {

@@ -124,8 +124,8 @@ impl Library for State {
     }
 
     #[inline(always)]
-    fn quick_switch(vm: &Vm, native: Native) -> Option<crate::vm::Switch<Lua>> {
-        coroutine::quick_switch(vm, native)
+    fn quick_switch(vm: &Vm, function: Function, arguments: &[Value]) -> Option<crate::vm::Switch<Lua>> {
+        coroutine::quick_switch(vm, function, arguments)
     }
 
     #[inline(always)]

@@ -146,10 +146,13 @@ pub fn inline_protected_call<M: Machine<Lua>>(
         let argument = m.get(slot);
         m.set(slot + 1, argument);
     }
-    let frame = [Some(m.value(entry.value)), Some(m.value(catcher.guard())), handler, Some(callee)];
-    for (offset, value) in frame.into_iter().flatten().enumerate() {
-        m.set(first + offset, value);
+    let (function, guard) = (m.value(entry.value), m.value(catcher.guard()));
+    m.set(first, function);
+    m.set(first + 1 + GUARD, guard);
+    if let Some(handler) = handler {
+        m.set(first + 1 + KEPT, handler);
     }
+    m.set(old_callee + 1, callee);
     let after = if node.op == Op::TailCall { After::Return } else { After::Next };
     m.call_through(node, catcher.wrapper(entry.value.cast()), first, arguments, node.c.count(), after)
 }

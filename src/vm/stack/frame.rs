@@ -2,7 +2,7 @@
 
 use crate::abi::{After, Count, Link};
 use crate::heap::Gc;
-use crate::vm::{Language, Native, Node, Observed, Target};
+use crate::vm::{Language, Native, Node, Observed, Switch, Target};
 
 /// One activation in the interpreter.
 pub struct Frame<L: Language> {
@@ -40,6 +40,12 @@ impl<L: Language> Frame<L> {
             link,
             observed: Observed::NOT_AT_ALL,
         }
+    }
+
+    /// The same native frame, waiting for what a switch brings back.
+    #[inline(always)]
+    pub(crate) fn waiting_in(&self, switch: &Switch<L>) -> Self {
+        Frame { link: self.link.with(switch.link()), results: Count::OPEN, then: Some(switch.then), ..*self }
     }
 
     /// What it runs.

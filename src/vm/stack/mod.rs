@@ -15,4 +15,5 @@ pub use frame::Frame;
 pub use observation::{Moment, Stepping};
 pub(crate) use observation::{Observed, ObservedStage};
 pub use thread::Thread;
+pub(crate) use values::has_room_for_code;
 pub use walk::{Activation, Activations};

@@ -104,29 +104,6 @@ impl<L: Language> Thread<L> {
         self.frames.iter().for_each(|frame| tracer.object(frame.target));
     }
 
-    /// If the top native frame would only pass on what a switch brings it, ends it with the top `count` values
-    /// of `from`. Gives the position of its results, and its link.
-    #[inline(always)]
-    pub(crate) fn pass_on(&mut self, from: &mut Self, count: usize) -> Option<(usize, Link)> {
-        let waiting = self.frames.last().filter(|frame| frame.link.has(Link::PASSES_ON))?;
-        if self.is_observed() {
-            return None;
-        }
-        let link = waiting.link;
-        let first = waiting.base() - 1;
-        let lead = usize::from(link.has(Link::LEADS_WITH_TRUE));
-        let end = first + lead + count;
-        let (leading, places) = self.stack.get_mut(first..end)?.split_at_mut(lead);
-        leading.fill(Value::bool(true));
-        let rest = from.top - count;
-        copy_values(&from.stack[rest..from.top], places);
-        from.top = rest;
-        self.top = end;
-        self.nesting -= u32::from(link.has(Link::WAITING));
-        self.frames.pop();
-        Some((first, link))
-    }
-
     /// Counts the frames that wait in the thread that resumes this one, and the one that does so.
     #[inline(always)]
     pub(crate) fn inherit_nesting(&mut self, resumer: &mut Self) {
@@ -160,19 +137,5 @@ impl<L: Language> Thread<L> {
     pub(crate) fn end_wait(&mut self, link: Link) {
         self.nesting -= u32::from(link.has(Link::WAITING));
         self.unyielding -= u32::from(link.has(Link::UNYIELDING));
-    }
-}
-
-/// For the few values of a switch, a call of `memcpy` or a vectorized loop would cost more than it saves.
-#[inline(always)]
-fn copy_values(from: &[Value], to: &mut [Value]) {
-    match (from, to) {
-        ([], _) => {}
-        ([a], [x, ..]) => *x = a.read_in_parts(),
-        ([a, b], [x, y, ..]) => {
-            *x = a.read_in_parts();
-            *y = b.read_in_parts();
-        }
-        (from, to) => to.copy_from_slice(from),
     }
 }

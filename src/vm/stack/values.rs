@@ -10,6 +10,13 @@ const MAX_SLOTS: usize = 1_000_000;
 const HANDLER_SLOTS: usize = 10_000;
 const FEW_VALUES: usize = 6;
 
+/// An exit from compiled code grows the stack whatever the limit. So the last frames are left to the interpreter,
+/// which raises the overflow.
+#[inline(always)]
+pub(crate) fn has_room_for_code(base: usize) -> bool {
+    base < MAX_SLOTS - MAX_COMPILED_SLOTS
+}
+
 /// The running coroutine's stack. Positions count from its bottom.
 impl<L: Language> Vm<L> {
     /// The running coroutine's stack and frames.
@@ -121,11 +128,10 @@ impl<L: Language> Vm<L> {
         fits
     }
 
-    /// Whether compiled code may start in a frame at `base`. An exit from it grows the stack whatever
-    /// the limit, so the last frames are left to the interpreter, which raises the overflow.
+    /// Whether compiled code may start in a frame at `base`.
     #[inline(always)]
     pub(crate) fn may_run_compiled(&self, base: usize) -> bool {
-        base < MAX_SLOTS - MAX_COMPILED_SLOTS && !self.stacks.thread.is_observed()
+        has_room_for_code(base) && !self.stacks.thread.is_observed()
     }
 
     /// Makes room for a frame that ends at `end`.
@@ -144,11 +150,15 @@ impl<L: Language> Vm<L> {
         Err(L::limit_error(if in_handler { Limit::Handler } else { Limit::Stack }))
     }
 
+    #[inline]
     pub(crate) fn try_grow_to(&mut self, end: usize) -> bool {
-        if end <= MAX_SLOTS {
+        if end > self.stacks.thread.stack.len() {
+            if end > MAX_SLOTS {
+                return false;
+            }
             self.grow_to(end);
         }
-        end <= self.stacks.thread.stack.len()
+        true
     }
 
     /// Grows the stack whatever its limit.
@@ -230,9 +240,15 @@ impl<L: Language> Vm<L> {
     /// Pads with nils or truncates, so that the top is `end`.
     #[inline]
     pub fn resize_to(&mut self, end: usize) {
+        self.pad_to(end);
+        self.stacks.thread.top = end;
+    }
+
+    /// Pushes nils while the top is below `end`.
+    #[inline]
+    pub(crate) fn pad_to(&mut self, end: usize) {
         while self.stacks.thread.top < end {
             self.push(Value::NIL);
         }
-        self.stacks.thread.top = end;
     }
 }
