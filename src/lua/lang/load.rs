@@ -18,6 +18,10 @@ const MAX_SHOWN_NAME: usize = 59;
 /// times more while it is compiled than afterwards.
 const MIN_FRONT_END_BYTES: usize = 16 << 20;
 
+/// A chunk is a dozen small blocks outside the heap, which the allocator reuses far faster if they come back soon.
+/// So each brings the next collection this much nearer.
+const CLOCK_BYTES_PER_CHUNK: usize = 8 << 10;
+
 /// What the functions of one source text share.
 pub struct LoadedChunk {
     /// The name that it was loaded under, such as `@file.lua`.
@@ -135,6 +139,7 @@ impl Compiled<'_> {
     pub fn instantiate(&self, vm: &mut Vm, environment: Value) -> Result<Function, Vec<u8>> {
         let heap = &mut vm.heap;
         let loaded = self.allocate(heap).map_err(|OutOfMemory| b"not enough memory".to_vec())?;
+        heap.advance_clock(CLOCK_BYTES_PER_CHUNK);
         let main = &self.chunk.main;
         let values = std::iter::once(environment).chain(std::iter::repeat(Value::NIL));
         let cells = values.map(|value| heap.allocate(Variable { value: value.into() }).into());
