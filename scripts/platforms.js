@@ -1,16 +1,19 @@
 // Runs Trufa on the platforms that `npm test` does not reach. One platform's failure does not hide the next one's.
 
 import { parseArgs } from "node:util";
+import { buildPlayground, buildWasm } from "./lib/build.js";
 import { Failure, main } from "./lib/process.js";
 import { choose } from "./lib/runs.js";
 import { NATIVE_PLATFORMS } from "./platforms/native.js";
 
 /**
- * The native platforms need none of npm's packages, so JavaScript's are loaded only if they may be wanted.
+ * The native platforms need neither the package nor npm's, so those are built and loaded only if they may be wanted.
  * @param {string[]} names
  */
 async function platformsFor(names) {
   if (names.length > 0 && names.every((name) => Object.hasOwn(NATIVE_PLATFORMS, name))) return NATIVE_PLATFORMS;
+  buildWasm();
+  buildPlayground();
   const { JAVASCRIPT_PLATFORMS } = await import("./platforms/javascript.js");
   return { ...JAVASCRIPT_PLATFORMS, ...NATIVE_PLATFORMS };
 }
