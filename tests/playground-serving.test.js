@@ -1,7 +1,7 @@
 // The ways to reach the playground: the installed package, any static server, and Firefox.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -10,6 +10,7 @@ import puppeteer from "puppeteer-core";
 import { preview } from "vite";
 import { root } from "../scripts/lib/paths.js";
 import { launchChromium } from "../scripts/lib/browser.js";
+import { succeed } from "./support/install.js";
 import { Playground, serve, SERVE } from "./support/playground.js";
 
 const INVALIDATION = "line 23 replaced Shape.area, invalidating total";
@@ -32,10 +33,12 @@ async function runFirstExamples(context, url) {
 test("`npx trufa --playground` serves it from the installed tarball", async (context) => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "trufa-playground-"));
   context.after(() => fs.rmSync(folder, { recursive: true }));
-  const npm = (words) => execFileSync("npm", words, { cwd: folder, encoding: "utf8" });
+  const npm = (words) => succeed(["npm", ...words], folder).stdout;
   const tarball = npm(["pack", root, "--ignore-scripts", "--silent"]).trim();
   npm(["install", "--prefix", ".", "--offline", "--no-audit", "--no-fund", `./${tarball}`]);
-  const server = await serve(["npx", "--offline", "trufa", "--playground"], { cwd: folder });
+  // On Windows `npx` needs a shell, and stopping that would leave the server running.
+  const command = process.platform === "win32" ? [process.execPath, "node_modules/trufa/web/bin/trufa.js"] : ["npx", "--offline", "trufa"];
+  const server = await serve([...command, "--playground"], { cwd: folder });
   context.after(server.stop);
   await runFirstExamples(context, server.url);
 });

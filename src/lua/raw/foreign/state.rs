@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CString, c_int, c_void};
-use std::ptr::{NonNull, null};
+use std::ptr::NonNull;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -65,6 +65,7 @@ impl Object for Companion {
 }
 
 /// What an engine keeps for foreign code.
+#[derive(Default)]
 pub(in crate::lua) struct Shared {
     pub(super) shim: Option<&'static Shim>,
     /// `None` until there is C code in the engine.
@@ -100,26 +101,6 @@ pub(super) struct Natives {
 
 // SAFETY: its pointers lead into the engine, or to the frames of the one thread that is running it.
 unsafe impl Send for Shared {}
-
-impl Default for Shared {
-    fn default() -> Shared {
-        Shared {
-            shim: None,
-            natives: None,
-            is_hosted: false,
-            has_reported: false,
-            innermost: null(),
-            ending: None,
-            functions: FxHashMap::default(),
-            new_hooks: NewHooks::default(),
-            lasting: FxHashSet::default(),
-            names: Box::default(),
-            panic: None,
-            warner: None,
-            account: Account::default(),
-        }
-    }
-}
 
 impl Trace for Shared {
     fn trace(&self, tracer: &mut Tracer) {
