@@ -20,6 +20,15 @@ describeOnEachHost("compilation", ({ run, execute }) => {
     assert.ok(exitsOf('debug.getlocal(2, 1) == "here"') > 1000);
   });
 
+  test("a callable object stays in compiled code as an iterator, and with a call's results for arguments", () => {
+    const callable = "local once = setmetatable({}, { __call = function(_, _, key) return not key or nil end })";
+    for (const use of ["for _ in once do end", "assert(once(os.time()))"]) {
+      const source = `${callable} local function caller() ${use} end for _ = 1, 3000 do caller() end`;
+      const [stats] = execute(["-e", source], { "compile-only": "caller", stats: true }).log;
+      assert.match(stats, /Compiled 1 \|Entered [1-9]\d* \|Exits 0 /, use);
+    }
+  });
+
   test("the default policy counts calls and loop iterations", () => {
     const { find } = run("heating");
     const queuedOn = (name) => find("opt queued", name).map(({ profile }) => profile.calls);

@@ -22,7 +22,11 @@ const METAMETHOD: Helper<Lua, 2> =
         cx.language().metamethod(value, Event::ALL[event.bits() as usize])
     });
 
-fn expect_metamethod<M: Machine<Lua>>(m: &mut M, value: M::Value, event: Event) -> Result<M::Value, Miss> {
+pub fn expect_metamethod<M: Machine<Lua>>(
+    m: &mut M,
+    value: M::Value,
+    event: Event,
+) -> Result<M::Value, Miss> {
     let event = m.value(Value::int(event as i64));
     let method = m.helper(&METAMETHOD, [value, event]);
     m.expect(method, Tag::FUNCTION)
@@ -65,10 +69,11 @@ fn call_or_tail_call<M: Machine<Lua>>(m: &mut M, node: &Node, is_tail: bool) -> 
 
 #[inline(never)]
 fn rare_call<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
-    if let Some(count) = node.b.count().fixed().filter(|_| node.has(OBJECT)) {
+    if node.has(OBJECT) {
         attempt!(m, {
             let object = m.get(node.a.slot());
             m.reject(object, Tag::FUNCTION)?;
+            let count = m.resolve(node, node.a.slot() + 1, node.b.count()).ok_or(Miss)?;
             let handler = expect_metamethod(m, object, Event::Call)?;
             for slot in (0..=count).rev().map(|offset| node.a.slot() + offset) {
                 let value = m.get(slot);
@@ -93,9 +98,11 @@ fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         }
         return Ok(Slow::Again);
     }
-    let is_simple =
-        node.b.count() != Count::OPEN && vm.language.metamethod(callee, Event::Call).tag() == Tag::FUNCTION;
-    vm.enable(node, if is_simple { OBJECT } else { Arm::SLOW });
+    if !node.has(OBJECT) && vm.language.metamethod(callee, Event::Call).tag() == Tag::FUNCTION {
+        vm.enable(node, OBJECT);
+        return Ok(Slow::Again);
+    }
+    vm.enable(node, Arm::SLOW);
     Ok(if node.op == Op::TailCall { Slow::TailCall(at) } else { Slow::Call(at, node.c.count(), After::Next) })
 }
 

@@ -29,6 +29,8 @@ pub const CALL: Arm = Arm::new(3, "Call");
 pub const INHERITED: Arm = Arm::new(4, "Inherited");
 /// Another of the library's iterators, until one has needed a real call.
 pub const LIBRARY: Arm = Arm::new(8, "Library");
+/// An iterator that acts through its `__call`.
+pub const OBJECT: Arm = Arm::new(9, "Object");
 
 /// The last index of an integer loop, or nil if it has none.
 fn last_index(cx: &HelperContext, start: i64, limit: Value, step: i64) -> Option<Value> {
@@ -359,13 +361,28 @@ fn other_iterator<M: Machine<Lua>>(m: &mut M, node: &Node, control: M::Value) ->
         let is_next = m.same(function, next);
         let is_other = m.not(is_next);
         m.guard(is_other)?;
-        call.into_iter().enumerate().for_each(|(offset, value)| m.set(node.a.slot() + 4 + offset, value));
-        m.call(node, node.a.slot() + 4, Count::exactly(2), Count::exactly(node.b.number()), After::Next)
+        call_for_items(m, node, &call)
+    });
+    attempt!(m, node, OBJECT, {
+        let (iterator, subject) = (m.get(node.a.slot()), m.get(node.a.slot() + 1));
+        m.reject(iterator, Tag::FUNCTION)?;
+        let handler = calls::expect_metamethod(m, iterator, Event::Call)?;
+        call_for_items(m, node, &[handler, iterator, subject, control])
     });
     m.slowly(node, |vm, node| {
         let call = [0, 1, 2].map(|offset| vm.slot(node.a.slot() + offset));
         Ok(calls::call_slowly(vm, node, vm.position_of(node.a.slot() + 4), &call, node.b.number()))
     })
+}
+
+/// Calls the first value with the others. The results are the loop's variables.
+#[inline(always)]
+fn call_for_items<M: Machine<Lua>>(m: &mut M, node: &Node, call: &[M::Value]) -> Step<M> {
+    let first = node.a.slot() + 4;
+    for (offset, &value) in call.iter().enumerate() {
+        m.set(first + offset, value);
+    }
+    m.call(node, first, Count::exactly(call.len() - 1), Count::exactly(node.b.number()), After::Next)
 }
 
 #[inline(always)]

@@ -68,7 +68,7 @@ const WRITES: [Arm; 10] = {
 const LENGTHS: [Arm; 5] = [index::ARRAY, index::STRING, packed::LENGTH, numbers::LENGTH, index::HASH];
 const EQUALS: [Arm; 6] =
     [INT, FLOAT, comparison::STRING, comparison::IDENTITY, comparison::TABLES, comparison::OTHER];
-const ITERATORS: [Arm; 9] = {
+const ITERATORS: [Arm; 10] = {
     let [ints, floats, booleans] = packed::ITEMS;
     [
         loops::IPAIRS,
@@ -80,6 +80,7 @@ const ITERATORS: [Arm; 9] = {
         loops::CALL,
         loops::INHERITED,
         loops::LIBRARY,
+        loops::OBJECT,
     ]
 };
 const CACHED: [Arm; 1] = [index::HANDLER];
