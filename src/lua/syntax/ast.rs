@@ -16,6 +16,8 @@ pub struct Ast {
     pub statements: Lists<Statement>,
     pub arms: Lists<Arm>,
     pub resolution: Resolution,
+    /// By symbol: where a literal for that key was last put. That part of the tree may be gone.
+    keys: Vec<ExpressionId>,
 }
 
 /// What the names of the chunk turned out to mean.
@@ -336,6 +338,20 @@ impl Ast {
         ExpressionId(self.expressions.len() as u32 - 1)
     }
 
+    /// A literal of this text that a key may share, since a data file repeats a few keys without end.
+    pub fn known_key(&self, key: Symbol) -> Option<ExpressionId> {
+        let id = *self.keys.get(key.index())?;
+        let kind = self.expressions.get(id.0 as usize)?.kind;
+        matches!(kind, Kind::Literal(Literal::String(text)) if text == key).then_some(id)
+    }
+
+    pub fn note_key(&mut self, key: Symbol, literal: ExpressionId) {
+        if self.keys.len() <= key.index() {
+            self.keys.resize(key.index() + 1, ExpressionId(u32::MAX));
+        }
+        self.keys[key.index()] = literal;
+    }
+
     pub fn variable(&self, declaration: Declaration) -> &Variable {
         &self.resolution.variables[declaration as usize]
     }
@@ -387,7 +403,7 @@ pub struct Lists<T> {
     unfinished: Vec<T>,
 }
 
-impl<T> Lists<T> {
+impl<T: Copy> Lists<T> {
     /// Starts a list; the result goes to `finish`.
     pub fn start(&self) -> usize {
         self.unfinished.len()
@@ -399,7 +415,12 @@ impl<T> Lists<T> {
 
     pub fn finish(&mut self, mark: usize) -> List<T> {
         let start = self.finished.len() as u32;
-        self.finished.extend(self.unfinished.drain(mark..));
+        match self.unfinished[mark..] {
+            // Most lists are such, and a call of `memcpy` would cost more than all the rest.
+            [only] => self.finished.push(only),
+            ref items => self.finished.extend_from_slice(items),
+        }
+        self.unfinished.truncate(mark);
         List { start, end: self.finished.len() as u32, item: PhantomData }
     }
 

@@ -123,20 +123,26 @@ impl<'a> Lexer<'a> {
     #[inline]
     fn small_integer(&mut self) -> Option<i64> {
         const MAX_DIGITS: usize = 18;
-        let start = self.position;
-        let digits = self.take_while(|byte| byte.is_ascii_digit());
-        if digits.len() > MAX_DIGITS || self.peek().is_some_and(|byte| is_letter(byte) || byte == b'.') {
-            self.position = start;
+        let (mut end, mut value) = (self.position, 0_i64);
+        while let Some(digit @ b'0'..=b'9') = self.source.get(end) {
+            value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
+            end += 1;
+        }
+        let goes_on = self.source.get(end).is_some_and(|&byte| is_letter(byte) || byte == b'.');
+        if goes_on || end - self.position > MAX_DIGITS {
             return None;
         }
-        Some(digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')))
+        self.position = end;
+        Some(value)
     }
 
     /// A token whose first byte, which is no letter or digit, may not be all of it.
     #[inline(always)]
     fn punctuation(&mut self, first: u8, token: &mut Token) -> Result<(), SyntaxError> {
         let start = self.position;
-        if let Some(level) = self.long_bracket(b'[') {
+        if first == b'['
+            && let Some(level) = self.long_bracket(b'[')
+        {
             self.long_text(level, "string")?;
             *token = Token::String(self.symbols.intern(&self.buffer));
             return Ok(());

@@ -1,5 +1,6 @@
 //! Names and string literals, each stored once and compared by number.
 
+use std::num::NonZeroU32;
 use std::ops::Index;
 use std::rc::Rc;
 
@@ -7,23 +8,28 @@ use rustc_hash::FxHashMap;
 
 use super::prototype::Local;
 
+/// One more than its index, so that an optional one is no larger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Symbol(u32);
+pub struct Symbol(NonZeroU32);
 
 impl Symbol {
-    pub const ENV: Symbol = Symbol(0);
-    pub const SELF: Symbol = Symbol(1);
-    pub const FOR_STATE: Symbol = Symbol(2);
-    pub const INTEGER_INDEX: Symbol = Symbol(3);
-    pub const UNKNOWN: Symbol = Symbol(4);
-    pub const GLOBAL: Symbol = Symbol(5);
-    pub const ALL_GLOBALS: Symbol = Symbol(6);
-    pub const VARARG_TABLE: Symbol = Symbol(7);
-    pub const COUNT: Symbol = Symbol(8);
-    pub const UNLISTED: Symbol = Symbol(9);
+    pub const ENV: Symbol = Symbol::at(0);
+    pub const SELF: Symbol = Symbol::at(1);
+    pub const FOR_STATE: Symbol = Symbol::at(2);
+    pub const INTEGER_INDEX: Symbol = Symbol::at(3);
+    pub const UNKNOWN: Symbol = Symbol::at(4);
+    pub const GLOBAL: Symbol = Symbol::at(5);
+    pub const ALL_GLOBALS: Symbol = Symbol::at(6);
+    pub const VARARG_TABLE: Symbol = Symbol::at(7);
+    pub const COUNT: Symbol = Symbol::at(8);
+    pub const UNLISTED: Symbol = Symbol::at(9);
+
+    const fn at(index: usize) -> Symbol {
+        Symbol(NonZeroU32::MIN.saturating_add(index as u32))
+    }
 
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -71,10 +77,12 @@ impl Symbols {
     }
 
     pub fn intern(&mut self, text: &[u8]) -> Symbol {
-        if let Some(&symbol) = self.by_text.get(text) {
-            return symbol;
-        }
-        let symbol = Symbol(self.texts.len() as u32);
+        self.by_text.get(text).copied().unwrap_or_else(|| self.add(text))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, text: &[u8]) -> Symbol {
+        let symbol = Symbol::at(self.texts.len());
         self.new_bytes += BYTES_PER_SYMBOL + text.len();
         let text: Rc<[u8]> = text.into();
         self.texts.push(text.clone());

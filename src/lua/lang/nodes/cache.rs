@@ -116,7 +116,7 @@ pub fn forget_broken(vm: &mut Vm, node: &Node) {
 }
 
 /// Most of a chunk's top level runs once, and an entry would only cost time and memory.
-fn runs_once(vm: &Vm, node: &Node) -> bool {
+pub fn runs_once(vm: &Vm, node: &Node) -> bool {
     let is_main = vm.frame().body().is_some_and(|body| body.prototype.first_line == 0);
     is_main && vm.frame().target().is_first_run_of(node)
 }

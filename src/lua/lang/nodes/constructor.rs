@@ -7,7 +7,7 @@ use super::variables::body_of;
 use super::{Step, cache, index, lua};
 use crate::attempt;
 use crate::base::Compare;
-use crate::heap::{Assumption, Gc, Header, Heap, Kind, Object, Value};
+use crate::heap::{Assumption, Gc, Header, Heap, Kind, Object, Shape, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::TABLE;
 use crate::lua::lang::{Lua, Node, Vm, names};
@@ -123,8 +123,8 @@ fn inside<M: Machine<Lua>>(m: &mut M, object: M::Ptr, bytes: i32) -> M::Ptr {
     m.offset(object, bytes)
 }
 
-/// The site's entry before it has seen any table.
-fn first_entry(vm: &mut Vm) -> Entry {
+/// The shape with the keys that the running constructor lays out.
+fn first_shape(vm: &mut Vm) -> Gc<Shape> {
     let target = vm.frame().target();
     let at = vm.frame().node_index().expect("a node is running");
     let Instruction::NewTable { keys, .. } = body_of(&target).prototype.instructions.at(at) else {
@@ -132,8 +132,11 @@ fn first_entry(vm: &mut Vm) -> Entry {
     };
     let strings = &body_of(&target).chunk.strings;
     let root = vm.language.tables.root_shape;
-    let shape =
-        keys.iter().fold(root, |shape, &key| shape.successor(&mut vm.heap, strings[key as usize], None));
+    keys.iter().fold(root, |shape, &key| shape.successor(&mut vm.heap, strings[key as usize], None))
+}
+
+/// The site's entry before it has seen any table.
+fn first_entry(shape: Gc<Shape>) -> Entry {
     Entry {
         shape: Some(shape),
         slot: Some(shape.slot_count()),
@@ -144,8 +147,12 @@ fn first_entry(vm: &mut Vm) -> Entry {
 
 fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     if node.caches.is_empty() {
-        let entry = first_entry(vm);
-        vm.cache(node, entry);
+        let shape = first_shape(vm);
+        if cache::runs_once(vm, node) {
+            construct(vm, node, shape, shape.slot_count())?;
+            return Ok(Slow::Next);
+        }
+        vm.cache(node, first_entry(shape));
     }
     let entry = node.caches.first().expect("the entry was just made");
     let shape = entry.shape.expect("a constructor's entry has a shape");
@@ -165,12 +172,18 @@ fn sample(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         vm.uncache(node, |_| true);
         vm.cache(node, Entry { shape: Some(shape), slot: Some(capacity), assumption, ..Entry::new(action) });
     }
-    let table = Table::with_shape(&mut vm.heap, &vm.language.tables, shape, capacity as usize);
-    table.grow_array(&mut vm.heap, node.data() as usize)?;
+    let table = construct(vm, node, shape, capacity)?;
     node.caches.iter().for_each(|entry| entry.sample.set((Some(table), left.saturating_sub(1))));
     vm.heap.touch(vm.frame().target());
-    vm.set_slot(node.a.slot(), table.into());
     Ok(Slow::Next)
+}
+
+/// Puts a new table in the node's slot.
+fn construct(vm: &mut Vm, node: &Node, shape: Gc<Shape>, capacity: u32) -> Result<Table, Error> {
+    let table = Table::with_shape(&mut vm.heap, &vm.language.tables, shape, capacity as usize);
+    table.grow_array(&mut vm.heap, node.data() as usize)?;
+    vm.set_slot(node.a.slot(), table.into());
+    Ok(table)
 }
 
 /// The table has its constructor's shape, unless the `debug` library has handed it out.

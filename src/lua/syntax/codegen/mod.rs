@@ -189,7 +189,7 @@ impl Generator<'_, '_> {
         match part {
             Part::MainStatements(statements) => {
                 self.statements(Block { statements, last_line: 0 })?;
-                self.step()?;
+                self.report_so_far()?;
             }
             Part::Function(function) => {
                 let prototype = self.function(function)?;
@@ -261,9 +261,14 @@ impl Generator<'_, '_> {
         emitted
     }
 
-    /// Counts a step, and what has been emitted since the last.
-    #[inline(never)]
+    #[inline]
     fn step(&mut self) -> Emitted {
+        if self.meter.count_step() { self.report_so_far() } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report_so_far(&mut self) -> Emitted {
         self.report(bytes_with_nodes(&self.code.prototype))
     }
 

@@ -3,7 +3,7 @@
 use super::{Parsed, Parser};
 use crate::lua::syntax::ast::{Comparison, ExpressionId, Field, Kind, List, Literal};
 use crate::lua::syntax::fold;
-use crate::lua::syntax::prototype::{Arithmetic, UnaryOperator};
+use crate::lua::syntax::prototype::{Arithmetic, MAX_SHORT_STRING, UnaryOperator};
 use crate::lua::syntax::symbols::Symbol;
 use crate::lua::syntax::token::{Keyword, Token};
 
@@ -219,12 +219,23 @@ impl Parser<'_, '_> {
         self.scopes.resolve(name).map_err(|violation| self.violated(&violation))
     }
 
-    fn add_string(&mut self, symbol: Symbol) -> ExpressionId {
-        self.add(Kind::Literal(Literal::String(symbol)))
+    #[inline]
+    fn add_key(&mut self, name: Symbol) -> ExpressionId {
+        self.ast.known_key(name).unwrap_or_else(|| self.add_new_key(name))
+    }
+
+    #[inline(never)]
+    fn add_new_key(&mut self, name: Symbol) -> ExpressionId {
+        let literal = self.add(Kind::Literal(Literal::String(name)));
+        // A long one is loaded into a slot, where its place in the source matters.
+        if self.lexer.symbols[name].len() <= MAX_SHORT_STRING {
+            self.ast.note_key(name, literal);
+        }
+        literal
     }
 
     pub(super) fn add_field(&mut self, table: ExpressionId, name: Symbol) -> ExpressionId {
-        let key = self.add_string(name);
+        let key = self.add_key(name);
         self.add(Kind::Index { table, key })
     }
 
@@ -292,7 +303,7 @@ impl Parser<'_, '_> {
             Token::Char(b'[') => self.bracketed()?,
             Token::Name(name) if self.peek()? == Token::Char(b'=') => {
                 self.advance()?;
-                self.add_string(name)
+                self.add_key(name)
             }
             _ => return Ok(None),
         };

@@ -198,10 +198,14 @@ impl Parser<'_, '_> {
 
     pub(super) fn name_functions(&mut self, targets: List<ExpressionId>, values: List<ExpressionId>) {
         for index in 0..self.ast.lists[targets].len().min(self.ast.lists[values].len()) {
-            self.name_function_by_target(self.ast.lists[values][index], self.ast.lists[targets][index]);
+            let value = self.ast.lists[values][index];
+            if matches!(self.ast[value].kind, Kind::Function { .. }) {
+                self.name_function_by_target(value, self.ast.lists[targets][index]);
+            }
         }
     }
 
+    #[inline(never)]
     fn name_function_by_target(&mut self, value: ExpressionId, target: ExpressionId) {
         match self.ast[target].kind {
             Kind::Local(variable) | Kind::Upvalue { variable, .. } => {
