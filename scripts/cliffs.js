@@ -26,8 +26,8 @@ const CLIFF_TIME_RATIO = 1.5;
 const CLIFF_EXTRA_MEGABYTES = 100;
 /** Beyond the small size, memory must also be this many times Lua's. */
 const CLIFF_MEMORY_RATIO = 2;
-/** Smaller differences come from the meter's resolution, and from the engine's own size. */
-const NOTABLE_SECONDS = 0.015;
+/** Smaller differences come from noise, and from the engine's own size. */
+const NOTABLE_SECONDS = 0.005;
 const NOTABLE_MEGABYTES = 20;
 
 const NAME_WIDTH = 44;
@@ -87,7 +87,7 @@ function isCliff({ scale, lua, trufa }) {
 /** @param {Row} row */
 function printRow(row) {
   const { name, scale, lua, trufa } = row;
-  const seconds = [lua.seconds.toFixed(2), trufa.seconds.toFixed(2), times(trufa.seconds / lua.seconds)];
+  const seconds = [lua.seconds.toFixed(3), trufa.seconds.toFixed(3), times(trufa.seconds / lua.seconds)];
   const megabytes = [lua.megabytes.toFixed(0), trufa.megabytes.toFixed(0)];
   printLine(name, [String(scale), ...seconds, ...megabytes, ...(isCliff(row) ? ["cliff"] : [])], NAME_WIDTH);
 }

@@ -16,14 +16,16 @@ const KEYS = /** @type {const} */ (["seconds", "processorSeconds", "megainstruct
  */
 
 const USAGE_MARK = "user-system-kilobytes=";
-/** GNU time counts in hundredths of a second, and a zero would make a ratio infinite. */
-const LEAST_PROCESSOR_SECONDS = 0.01;
+/** GNU time cuts seconds to hundredths, which is a quarter of a short run. bash gives thousandths, and no memory. */
+const TIMED_BY_BASH = ["bash", "-c", `TIMEFORMAT=$'\\n${USAGE_MARK}%3U %3S'; time "$@"`, "bash"];
+/** A zero would make a ratio infinite. */
+const LEAST_PROCESSOR_SECONDS = 0.001;
 
 /** @returns {Meter} */
 export function timeMeter() {
-  const time = ["time", "gtime"].find((name) => probe([name, "-f", "%M", "true"]) !== undefined);
-  if (time === undefined) console.error("Skipping processor time and peak memory: install GNU time.");
-  const wrapper = time ? [time, "-f", `\n${USAGE_MARK}%U %S %M`] : [];
+  const time = ["time", "gtime"].find((name) => probe([name, "-f", "%M", ...TIMED_BY_BASH, "true"]) !== undefined);
+  if (time === undefined) console.error("Skipping processor time and peak memory: install GNU time and bash.");
+  const wrapper = time ? [time, "--quiet", "-f", "%M", ...TIMED_BY_BASH] : [];
   return {
     command: (engine) => [...wrapper, ...engine.command],
     read(outcome) {
@@ -32,7 +34,7 @@ export function timeMeter() {
       // What times itself runs in other processes, whose usage is not seen.
       if (ownSeconds) return { measurement: { seconds: Number(ownSeconds) }, stderr };
       if (usage === undefined) return { measurement: { seconds: outcome.seconds }, stderr };
-      const [user = 0, system = 0, kilobytes = 0] = usage.split(" ").map(Number);
+      const [user = 0, system = 0, kilobytes = 0] = usage.replaceAll(",", ".").split(/\s+/).map(Number);
       const processorSeconds = Math.max(user + system, LEAST_PROCESSOR_SECONDS);
       return { measurement: { seconds: outcome.seconds, processorSeconds, megabytes: kilobytes / 1024 }, stderr };
     },
