@@ -15,6 +15,26 @@ function patterns.data_file(scale)
   return #load("return {" .. table.concat(parts, "\n") .. "}")()
 end
 
+function patterns.list_of_numbers(scale)
+  local numbers = {}
+  for i = 1, 300000 * scale do numbers[i] = i % 97 end
+  return #load("return {" .. table.concat(numbers, ",") .. "}")()
+end
+
+function patterns.records_as_calls(scale)
+  local parts, sum = {}, 0
+  for i = 1, 15000 * scale do parts[i] = ("Entry { name = 'n%d', x = %d, list = { 1, 2, 3 } }"):format(i, i) end
+  load(table.concat(parts, "\n"), "entries", "t", { Entry = function(entry) sum = sum + entry.x end })()
+  return sum
+end
+
+function patterns.dumped_again(scale)
+  local function filled(count, text) local t = {} for i = 1, count do t[i] = text .. i end return t end
+  local dump
+  for _ = 1, 100000 * scale do dump = string.dump(filled, true) end
+  return #load(dump)(3, "x")
+end
+
 function patterns.cached_dump(scale)
   local filter = "function M.f%d(a, b) local t = {} for i = 1, #a do "
     .. "if a[i] > b then t[#t + 1] = a[i] else b = b + %d end end return b, t end"

@@ -62,6 +62,7 @@ macro_rules! narrow_instructions {
 
 narrow_instructions! {
     Move { result: Register, source: Register },
+    LoadData { first: Register, count: u8, at: u32 },
     GetCell { result: Register, cell: Register },
     GetUpvalue { result: Register, upvalue: u8 },
     Closure { result: Register, child: u32 },

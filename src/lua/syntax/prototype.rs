@@ -73,6 +73,8 @@ pub struct Prototype {
     pub instructions: Instructions,
     /// One per instruction.
     pub notes: Vec<Note>,
+    /// What its `LoadData` instructions load.
+    pub data: Vec<Datum>,
     /// In order of declaration.
     pub locals: Vec<Local>,
     /// Whether any of them is to be closed.
@@ -107,6 +109,7 @@ impl Prototype {
     pub fn list_bytes(&self) -> usize {
         self.instructions.bytes()
             + size_of_val(&self.notes[..])
+            + size_of_val(&self.data[..])
             + size_of_val(&self.locals[..])
             + size_of_val(&self.operand_names[..])
             + size_of_val(&self.names[..])
@@ -211,6 +214,16 @@ pub enum Constant {
     String(StringId),
 }
 
+/// A constant, or the start of a table of constants, whose values follow it.
+#[derive(Debug)]
+pub enum Datum {
+    Constant(Constant),
+    /// It has a value for each key.
+    Record(Keys),
+    /// It has this many items.
+    List(u8),
+}
+
 /// An operand of arithmetic or ordering. At most one of an instruction's two is a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operand {
@@ -283,6 +296,12 @@ pub enum Instruction {
     LoadNils {
         first: Register,
         count: u8,
+    },
+    /// Makes `count` values of `Prototype::data`, from the index `at` on.
+    LoadData {
+        first: Register,
+        count: u8,
+        at: u32,
     },
 
     /// Replaces the value in `slot` by a fresh cell that holds it.

@@ -52,6 +52,16 @@ fn binary(op: impl Fn(Form) -> Op, left: Operand, right: Operand) -> NodeSpec<Lu
     NodeSpec::new(op(form)).b(slot(b)).c(slot(c)).data(data)
 }
 
+pub fn value_of(body: &Body, constant: Constant) -> Value {
+    match constant {
+        Constant::Nil => Value::NIL,
+        Constant::Bool(truth) => Value::bool(truth),
+        Constant::Int(int) => Value::int(int.get()),
+        Constant::Float(float) => Value::float(float.get()),
+        Constant::String(id) => body.chunk.strings[id as usize].into(),
+    }
+}
+
 fn node_for(body: &Body, instruction: &Instruction) -> NodeSpec<Lua> {
     use Instruction as I;
     let new = NodeSpec::new;
@@ -60,19 +70,16 @@ fn node_for(body: &Body, instruction: &Instruction) -> NodeSpec<Lua> {
     let written_once = |id: VariableId| body.chunk.written_once(id).map_or(0, |it| it.address() as u64);
     let upvalue_once = |index: u8| written_once(body.prototype.upvalues[index as usize].variable);
     let with_constant = |op, constant| {
-        let value = match constant {
-            Constant::Nil => Value::NIL,
-            Constant::Bool(truth) => Value::bool(truth),
-            Constant::Int(int) => Value::int(int.get()),
-            Constant::Float(float) => Value::float(float.get()),
-            Constant::String(id) => string(id).into(),
-        };
+        let value = value_of(body, constant);
         new(op).c(u16::from(value.tag().number())).data(value.bits())
     };
     match *instruction {
         I::Move { result, source } => new(Op::Move).a(slot(result)).b(slot(source)),
         I::Load { result, value } => with_constant(Op::Load, value).a(slot(result)),
         I::LoadNils { first, count } => new(Op::LoadNils).a(slot(first)).b(u16::from(count)),
+        I::LoadData { first, count, at } => {
+            new(Op::LoadData).a(slot(first)).b(u16::from(count)).data(at.into())
+        }
         I::NewCell { slot: local } => new(Op::NewCell).a(slot(local)),
         I::GetCell { result, cell } => new(Op::GetCell).a(slot(result)).b(slot(cell)),
         I::SetCell { cell, value, variable } => {

@@ -9,10 +9,11 @@ use crate::attempt;
 use crate::base::Compare;
 use crate::heap::{Assumption, Gc, Header, Heap, Kind, Object, Shape, Value};
 use crate::lua::lang::error::Error;
+use crate::lua::lang::load::Body;
 use crate::lua::lang::state::TABLE;
 use crate::lua::lang::{Lua, Node, Vm, names};
 use crate::lua::object::table::{Origin, Table, TableData, layout};
-use crate::lua::syntax::Instruction;
+use crate::lua::syntax::{Instruction, StringId};
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const INLINE: Arm = Arm::new(0, "Inline");
@@ -130,7 +131,11 @@ fn first_shape(vm: &mut Vm) -> Gc<Shape> {
     let Instruction::NewTable { keys, .. } = body_of(&target).prototype.instructions.at(at) else {
         unreachable!("it is a constructor")
     };
-    let strings = &body_of(&target).chunk.strings;
+    shape_with(vm, body_of(&target), &keys)
+}
+
+pub fn shape_with(vm: &mut Vm, body: &Body, keys: &[StringId]) -> Gc<Shape> {
+    let strings = &body.chunk.strings;
     let root = vm.language.tables.root_shape;
     keys.iter().fold(root, |shape, &key| shape.successor(&mut vm.heap, strings[key as usize], None))
 }

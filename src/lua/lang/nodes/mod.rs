@@ -8,6 +8,7 @@ mod calls;
 mod comparison;
 mod concat;
 mod constructor;
+mod data;
 mod field_get;
 mod field_set;
 mod fuel;
@@ -137,6 +138,7 @@ lua_nodes! {
     Move "Move" [] => basic::copy;
     Load "Constant" [] => basic::constant;
     LoadNils "Nils" [] => variables::nils;
+    LoadData "Data" [] => data::load;
     NewCell "NewCell" [] => variables::new_cell;
     GetCell "GetCell" [] => variables::get_cell;
     SetCell "SetCell" [] => variables::set_cell;

@@ -67,6 +67,12 @@ impl Table {
         self.0.header().flags() & COMPILED_METATABLE != 0
     }
 
+    /// Fills a slot of a table that still has its constructor's shape.
+    pub fn init_field(self, heap: &mut Heap, position: usize, value: Value) {
+        self.slots()[position].set(value);
+        heap.barrier(self, value);
+    }
+
     /// Replaces a field's value, if it has one and nothing relies on it. Says whether it did.
     #[inline(always)]
     pub fn overwrite_field(self, heap: &mut Heap, tables: &Tables, key: Gc<Str>, value: Value) -> bool {

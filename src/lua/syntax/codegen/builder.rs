@@ -47,6 +47,8 @@ pub struct Builder {
     /// The positions of the decided jumps, in order.
     decided: Vec<Label>,
     is_unreachable: bool,
+    /// Where a target was last placed.
+    latest_target: Label,
 }
 
 impl Builder {
@@ -67,6 +69,12 @@ impl Builder {
     /// False only if control surely cannot get here.
     pub fn is_reachable(&self) -> bool {
         !self.is_unreachable
+    }
+
+    /// Whether control can only get here from an instruction on this line.
+    pub fn is_on_line(&self, line: u32) -> bool {
+        self.latest_target != self.here()
+            && self.prototype.notes.last().is_some_and(|note| { note.line } == line)
     }
 
     #[inline]
@@ -158,6 +166,7 @@ impl Builder {
         let here = self.here();
         let state = &mut self.targets[target.0 as usize];
         state.position = Some(here);
+        self.latest_target = here;
         self.is_unreachable &= !state.is_used;
         while let Some((_, slot, producer)) = self.carried.pop_if(|(to, ..)| *to == target) {
             self.producers.push((slot, producer));
@@ -287,12 +296,14 @@ impl Builder {
         self.carried.clear();
         self.decided.clear();
         self.is_unreachable = false;
+        self.latest_target = 0;
         let built = &mut self.prototype;
         Prototype {
             frame_size: std::mem::take(&mut built.frame_size),
             has_closing_local: std::mem::take(&mut built.has_closing_local),
             instructions: built.instructions.take(),
             notes: take_exactly(&mut built.notes),
+            data: take_exactly(&mut built.data),
             locals: take_exactly(&mut built.locals),
             operand_names: take_exactly(&mut built.operand_names),
             names: take_exactly(&mut built.names),

@@ -6,7 +6,7 @@
 use super::Generator;
 use super::builder::Emitted;
 use super::operands::{Deferred, Place};
-use crate::lua::syntax::ast::{ExpressionId, FunctionId, Kind};
+use crate::lua::syntax::ast::{ExpressionId, Field, FunctionId, Kind};
 use crate::lua::syntax::prototype::{Arithmetic, Count, Instruction, Operand, Register, UnaryOperator};
 
 impl Generator<'_, '_> {
@@ -23,7 +23,9 @@ impl Generator<'_, '_> {
                 this.deliver(id, result)
             }
             Kind::Table { fields, first_line, last_line } => {
-                this.table(&this.ast.fields[fields], first_line, last_line)?;
+                if !this.takes_data() || this.load_data(&[Field { key: None, value: id }]) == 0 {
+                    this.table(&this.ast.fields[fields], first_line, last_line)?;
+                }
                 this.deliver(id, result)
             }
             Kind::Varargs if this.vararg_table.is_some() => {

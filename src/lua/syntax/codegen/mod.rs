@@ -7,6 +7,7 @@ mod assignments;
 mod builder;
 mod calls;
 mod conditions;
+mod data;
 mod expressions;
 mod loops;
 mod operands;
@@ -93,10 +94,8 @@ impl Output {
         self.name_indices.resize(symbols.count(), 0);
         self.assigned.resize(ast.resolution.captured as usize, false);
         self.labels.resize(ast.resolution.label_levels.len(), None);
-        let begun = match part {
-            Part::Function(function) if function.origin.form != Form::Main => None,
-            _ => self.main.take(),
-        };
+        let is_main = !matches!(part, Part::Function(function) if function.origin.form != Form::Main);
+        let begun = self.main.take_if(|_| is_main);
         let mut code = begun.or_else(|| self.spare.take()).unwrap_or_default();
         code.burns_fuel = self.burns_fuel;
         let is_function = matches!(part, Part::Function(_));
@@ -106,6 +105,7 @@ impl Output {
             symbols,
             out: self,
             code: &mut code,
+            is_main,
             breaks: Vec::new(),
             vararg_table: None,
             early_strings: Vec::new(),
@@ -162,6 +162,7 @@ struct Generator<'a, 'm> {
     symbols: &'a Symbols,
     out: &'a mut Output,
     code: &'a mut Builder,
+    is_main: bool,
     /// Where `break` goes, for each enclosing loop.
     breaks: Vec<Exit>,
     /// The variable that holds the further arguments, if they have a real table.

@@ -94,13 +94,24 @@ impl Generator<'_, '_> {
         let table = self.code.top();
         let laid_out = self.new_table(fields, first_line)?;
         let mut stored = 0;
-        for (index, field) in fields.iter().enumerate() {
-            let line = self.ast[field.value].line;
+        let mut index = 0;
+        while let Some(field) = fields.get(index) {
             if let Some(key) = field.key {
                 let position = if index < laid_out { self.key_position(creation, key) } else { None };
                 self.keyed_field(table, position, key, field.value)?;
-            } else if self.push(field.value)? - table == ITEM_BATCH {
-                self.store_items(table, stored, Count::Fixed(ITEM_BATCH), line);
+                index += 1;
+                continue;
+            }
+            let room = ITEM_BATCH - (self.code.top() - table - 1);
+            let pushed = self.push_items(&fields[index..fields.len().min(index + usize::from(room))])?;
+            index += usize::from(pushed);
+            if pushed == room {
+                self.store_items(
+                    table,
+                    stored,
+                    Count::Fixed(ITEM_BATCH),
+                    self.ast[fields[index - 1].value].line,
+                );
                 stored += u32::from(ITEM_BATCH);
             }
         }
@@ -118,6 +129,18 @@ impl Generator<'_, '_> {
         Ok(())
     }
 
+    /// Pushes the first of these fields, which is a list item, and any that come with it as data. Says how many.
+    fn push_items(&mut self, fields: &[Field]) -> Emitted<u8> {
+        let count = if self.takes_data() { self.load_data(fields) } else { 0 };
+        if count == 0 {
+            self.push(fields[0].value)?;
+            return Ok(1);
+        }
+        self.code.hold(count)?;
+        self.step()?;
+        Ok(count)
+    }
+
     /// Whether the field has a key of its own that may be an integer.
     fn may_have_index(&self, field: &Field) -> bool {
         field.key.is_some_and(|key| !matches!(self.ast.literal(key), Some(Literal::String(_))))
@@ -126,6 +149,15 @@ impl Generator<'_, '_> {
     /// Emits the `NewTable`, and returns how many leading fields have their keys laid out.
     #[inline(never)]
     fn new_table(&mut self, fields: &[Field], line: u32) -> Emitted<usize> {
+        let (keys, laid_out) = self.template_keys(fields);
+        let items = fields.iter().filter(|field| field.key.is_none()).count() as u32;
+        self.code.emit(Instruction::NewTable { result: self.code.top(), items, keys }, line);
+        self.code.hold(1)?;
+        Ok(laid_out)
+    }
+
+    /// The keys that a constructor lays out, and how many of its leading fields they cover.
+    pub(super) fn template_keys(&mut self, fields: &[Field]) -> (Keys, usize) {
         let mut keys = std::mem::take(&mut self.out.keys);
         keys.clear();
         let first_other = fields.iter().position(|field| {
@@ -138,12 +170,9 @@ impl Generator<'_, '_> {
             }
             false
         });
-        let items = fields.iter().filter(|field| field.key.is_none()).count() as u32;
         let shared = self.share_keys(&keys);
         self.out.keys = keys;
-        self.code.emit(Instruction::NewTable { result: self.code.top(), items, keys: shared }, line);
-        self.code.hold(1)?;
-        Ok(first_other.unwrap_or(fields.len()))
+        (shared, first_other.unwrap_or(fields.len()))
     }
 
     /// A data file has a few kinds of records, and many of each.

@@ -89,7 +89,8 @@ impl<'a> Checker<'a> {
             Count::Open => (first..self.live(at).max(first + skipped)).collect(),
         };
         match self.prototype.instructions.at(at as u32) {
-            Load { .. } | LoadNils { .. } | GetUpvalue { .. } | GetUpvalueField { .. } => vec![],
+            Load { .. } | LoadNils { .. } | LoadData { .. } => vec![],
+            GetUpvalue { .. } | GetUpvalueField { .. } => vec![],
             NewTable { .. } | Jump { .. } | LoopBack { .. } | Varargs { .. } | Burn { .. } => vec![],
             Move { source: a, .. } | GetCell { cell: a, .. } | Unary { operand: a, .. } => vec![a],
             NewCell { slot } | MarkClose { slot } | Close { slot, .. } => vec![slot],
@@ -142,6 +143,7 @@ impl<'a> Checker<'a> {
                 result..result + 1
             }
             Method { result, .. } => result..result + 2,
+            LoadData { first, count, .. } => first..first + count,
             LoadNils { first, count } | Varargs { first, count: Count::Fixed(count) } => first..first + count,
             Call { function, results: Count::Fixed(count), .. } => function..function + count,
             IteratorCall { state, results } => state + 4..state + 4 + results,

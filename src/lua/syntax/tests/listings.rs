@@ -205,3 +205,24 @@ fn ways_out_close_variables() {
         &["Move 3 0", "MarkClose 3", "Close 3 false", "LoopBack 0", "Close 3 false"],
     );
 }
+
+#[test]
+fn a_long_main_function_loads_each_line_of_data_at_once() {
+    let padding = "f() ".repeat(1000);
+    let ending = |text: &str, count| {
+        let chunk = compiled(&format!("{padding} {text}"));
+        let instructions = Vec::from_iter(chunk.main.instructions.iter().map(|it| brief(&chunk, &it)));
+        instructions[instructions.len() - 1 - count..][..count].to_vec()
+    };
+    assert_eq!(
+        ending("local t = {\n{x = 1, y = {2}}, 3,\n4, f}", 5),
+        [
+            "NewTable 0 4 []",
+            "LoadData 1 2 0",
+            "LoadData 3 1 5",
+            "GetUpvalueField 4 0 f",
+            "InitItems 0 0 Fixed(4)"
+        ]
+    );
+    assert_eq!(ending("while f do local t = {} end", 2)[0], "NewTable 0 0 []");
+}
