@@ -53,9 +53,14 @@ const HEADER_5_5: &Header = &[
 /// Lua 5.4 reads this as a size that overflows, so it refuses our dumps too.
 const MARK: &[u8] = b"Trufa dump";
 const VERSION: u8 = 1;
-const CHECKSUM: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+/// Each table takes a kilobyte, which the Wasm engine cannot spare.
+const CHECKSUM_TABLES: usize = if cfg!(target_arch = "wasm32") { 1 } else { 16 };
+type Checksum = crc::Crc<u32, crc::Table<CHECKSUM_TABLES>>;
+static CHECKSUM: Checksum = Checksum::new(&crc::CRC_32_ISO_HDLC);
 
 const FORMS: [Form; 3] = [Form::Main, Form::Function, Form::Method];
+/// Room for a header, or for the names beside a function's text.
+const USUAL_OVERHEAD: usize = 128;
 const STRIPPED_NAME: &[u8] = b"=?";
 
 const TRUNCATED: &str = "truncated chunk";
@@ -85,7 +90,8 @@ pub fn write(body: &Body, strip: bool) -> Vec<u8> {
     let bare = strip.then(|| syntax::without_comments(text).expect("the text has been compiled"));
 
     let form = FORMS.iter().position(|&form| form == origin.form).expect("every form is listed");
-    let mut out = Writer(vec![u8::from(strip || prototype.is_stripped), form as u8]);
+    let mut out = Writer(Vec::with_capacity(USUAL_OVERHEAD + text.len()));
+    out.0.extend([u8::from(strip || prototype.is_stripped), form as u8]);
     out.number(prototype.first_line);
     out.number(origin.line);
     out.string(if strip { STRIPPED_NAME } else { body.chunk.name.bytes() });
@@ -98,8 +104,8 @@ pub fn write(body: &Body, strip: bool) -> Vec<u8> {
     }
     out.string(bare.as_deref().unwrap_or(text));
 
-    let mut dump =
-        Writer(header_of(prototype.dialect).iter().flat_map(|(bytes, _)| bytes.iter().copied()).collect());
+    let mut dump = Writer(Vec::with_capacity(USUAL_OVERHEAD + out.0.len()));
+    header_of(prototype.dialect).iter().for_each(|(bytes, _)| dump.0.extend_from_slice(bytes));
     dump.0.extend_from_slice(MARK);
     dump.0.push(VERSION);
     dump.number(CHECKSUM.checksum(&out.0));

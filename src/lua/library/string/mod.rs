@@ -23,7 +23,9 @@ use crate::lua::lang::nodes::intrinsics::{
     COMMON, FILLS_SCRATCH, OTHER, Results, by_helper, directory_entry, give, give_int,
 };
 use crate::lua::lang::nodes::{Step, index, lua};
-use crate::lua::lang::{Function, HelperContext, Lua, NativeResult, Node, Vm, dump, operators, work};
+use crate::lua::lang::{
+    Function, HelperContext, Lua, NativeResult, Node, Vm, dump, dump_cache, operators, work,
+};
 use crate::lua::object::table::Table;
 use crate::vm::{Field, Helper, Machine, Miss};
 
@@ -170,7 +172,11 @@ fn dump(vm: &mut Vm) -> NativeResult {
         return Err(OutOfMemory.into());
     }
     vm.spend(work::for_slots(size));
-    vm.give_bytes(&dump::write(body, strip))
+    if !strip {
+        return vm.give_bytes(&dump::write(body, false));
+    }
+    let stripped = dump_cache::write_stripped(vm, body);
+    vm.give_bytes(&stripped)
 }
 
 fn len(vm: &mut Vm) -> NativeResult {
