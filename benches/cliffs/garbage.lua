@@ -25,6 +25,16 @@ function patterns.small_steps(scale)
   return sum
 end
 
+function patterns.a_step_for_each_frame(scale)
+  local world, spawned = {}, nil
+  for i = 1, 20000 do world[i] = { i } end
+  for frame = 1, 1000 * scale do
+    for _ = 1, 200 do spawned = { frame } end
+    collectgarbage("step", frame % 2 * 50)
+  end
+  return #world + spawned[1]
+end
+
 function patterns.stores_into_a_big_table(scale)
   local world = new_world(100000 * scale)
   for i = 1, 300000 * scale do world[i * 7919 % #world + 1] = { i } end

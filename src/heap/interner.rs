@@ -117,6 +117,9 @@ impl Interner {
             let shard = &mut self.shards[self.unswept];
             let judged =
                 if survivors.collection == Collection::Full { shard.count } else { shard.young.len() };
+            if judged == 0 && survivors.collection == Collection::Young {
+                continue;
+            }
             quota.spend(2 * judged);
             self.old_count -= shard.count - shard.young.len();
             shard.sweep(survivors);

@@ -36,7 +36,7 @@ pub struct State {
     major_multiplier: i64,
     /// What `param` reads and writes, in the order of `PARAMETERS`.
     parameters: [i64; PARAMETERS.len()],
-    /// The bytes that steps have stood for since the last full collection that one made.
+    /// The bytes that steps have stood for while they waited to start a full collection.
     stepped: u64,
 }
 
@@ -52,6 +52,14 @@ impl Default for State {
             parameters: [20, 50, 68, 250, 200, 9600],
             stepped: 0,
         }
+    }
+}
+
+impl State {
+    /// The percentage by which the heap may grow between full collections.
+    fn growth(&self) -> u32 {
+        let growth = if self.is_generational { self.major_multiplier } else { self.pause - 100 };
+        growth.max(0) as u32
     }
 }
 
@@ -182,8 +190,16 @@ fn collect(vm: &mut Vm) -> NativeResult {
 fn step(vm: &mut Vm) -> NativeResult {
     let size = vm.optional_int(1, 0)?.max(0) as u64;
     let kilobytes = if vm.language.has(Change::CollectorParameters) { size.div_ceil(1024) } else { size };
-    if kilobytes == 0 && state(vm).is_generational && vm.heap.collection_under_way().is_none() {
-        return collect_young(vm);
+    let is_between_collections = vm.heap.collection_under_way().is_none();
+    if is_between_collections && kilobytes == 0 && state(vm).is_generational {
+        let is_full = makes_full_collection_due(vm, BASIC_STEP_KILOBYTES);
+        let collection = if is_full { Collection::Full } else { Collection::Young };
+        return collect_and_give(vm, collection, Value::bool(is_full));
+    }
+    // A script that has stopped the collector relies on its steps alone, so those never wait.
+    let may_wait = is_between_collections && kilobytes > 0 && vm.heap.is_automatic();
+    if may_wait && !makes_full_collection_due(vm, kilobytes) {
+        return vm.give(Value::bool(false));
     }
     let kilobytes = if kilobytes == 0 { BASIC_STEP_KILOBYTES } else { kilobytes };
     let references = kilobytes.saturating_mul(1024 * STEP_FACTOR / BYTES_PER_REFERENCE);
@@ -191,17 +207,12 @@ fn step(vm: &mut Vm) -> NativeResult {
     give_after_finalizers(vm, Value::bool(ends_cycle))
 }
 
-/// The basic step of generational mode. Once such steps add up to a cycle, it collects all objects, so that a
-/// script can wait for that.
-fn collect_young(vm: &mut Vm) -> NativeResult {
-    let stepped = state(vm).stepped + BASIC_STEP_KILOBYTES * 1024 * STEP_FACTOR;
-    let ends_cycle = stepped >= vm.heap.bytes_in_use() as u64;
-    state(vm).stepped = if ends_cycle { 0 } else { stepped };
-    collect_and_give(
-        vm,
-        if ends_cycle { Collection::Full } else { Collection::Young },
-        Value::bool(ends_cycle),
-    )
+/// Counts a step as that much allocation, as Lua does, and says whether steps alone have grown the heap enough.
+fn makes_full_collection_due(vm: &mut Vm, kilobytes: u64) -> bool {
+    let stepped = state(vm).stepped.saturating_add(kilobytes.saturating_mul(1024));
+    let is_due = stepped >= vm.heap.bytes_in_use() as u64 / 100 * u64::from(state(vm).growth());
+    state(vm).stepped = if is_due { 0 } else { stepped };
+    is_due
 }
 
 fn set_running(vm: &mut Vm, running: bool) -> NativeResult {
@@ -280,8 +291,7 @@ pub fn set_mode(vm: &mut Vm, is_generational: bool) -> &'static [u8] {
 }
 
 fn set_pace(vm: &mut Vm) {
-    let &mut State { is_generational, pause, step_multiplier, major_multiplier, .. } = state(vm);
-    let (growth, speed) =
-        if is_generational { (major_multiplier, 100) } else { (pause - 100, step_multiplier) };
-    vm.heap.set_pace(growth.max(0) as u32, speed as u32);
+    let state = &vm.language.library.collector;
+    let speed = if state.is_generational { 100 } else { state.step_multiplier };
+    vm.heap.set_pace(state.growth(), speed as u32);
 }

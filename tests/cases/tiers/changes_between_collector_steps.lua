@@ -1,5 +1,5 @@
 -- Objects move about while a collection is under way, and none may be lost.
-collectgarbage("incremental")
+collectgarbage("incremental", 100) -- With no pause, every step works.
 local SIZE = 5000
 local list, map = {}, {}
 for i = 1, SIZE do list[i], map["k" .. i] = { i }, { -i } end

@@ -1,5 +1,5 @@
 -- A long list is traced in pieces. Items that move across the edge of a piece must survive.
-collectgarbage("incremental")
+collectgarbage("incremental", 100) -- With no pause, every step works.
 local LENGTH = 20000
 
 local function check(name, move)
