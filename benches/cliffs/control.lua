@@ -102,6 +102,18 @@ function patterns.count_hook(scale)
   return sum, checks > 0
 end
 
+function patterns.count_hook_for_each_call(scale)
+  local function script() local sum = 0 for i = 1, 300 do sum = sum + i end return sum end
+  local function stop() error("over its budget") end
+  local total = 0
+  for _ = 1, 10000 * scale do
+    debug.sethook(stop, "", 100000)
+    total = total + select(2, pcall(script))
+    debug.sethook()
+  end
+  return total
+end
+
 function patterns.float_modulo(scale)
   local sum, base = 0, 2 ^ 31 + 12345
   for i = 1, 1500000 * scale do sum = sum + (base + i) % 256 end

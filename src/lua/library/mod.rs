@@ -77,6 +77,8 @@ pub struct State {
     matcher: Option<Box<Matcher>>,
     /// Seeded on first use.
     random: Option<Random>,
+    /// The nodes that count hooks have counted one by one, where they might have estimated.
+    exactly_counted: u32,
 }
 
 impl Trace for State {

@@ -111,16 +111,21 @@ impl<L: Language> Vm<L> {
     /// From an observer that is asked about a node: lets the coroutine run unobserved, compiled code included, for
     /// up to about this many nodes. Gives their number, which is an estimate, as only the budget is counted.
     pub fn pause_observation(&mut self, most_nodes: u32) -> u32 {
+        let nodes_per_unit = self.nodes_per_unit();
+        self.pause_observation_by_units(most_nodes / nodes_per_unit) * nodes_per_unit
+    }
+
+    /// Likewise for up to this many units of the budget, and gives their number.
+    pub(crate) fn pause_observation_by_units(&mut self, most_units: u32) -> u32 {
         /// Other code may run soon, and needs an estimate of its own.
         const MAX_UNITS: u32 = 20_000;
-        let nodes_per_unit = self.nodes_per_unit();
-        let units = (most_nodes / nodes_per_unit).min(MAX_UNITS);
+        let units = most_units.min(MAX_UNITS);
         if units > 0 {
             self.stacks.thread.unobserved = units;
             self.pacing.unobserved_since = self.work_done();
             self.poll_within(units);
         }
-        units * nodes_per_unit
+        units
     }
 
     /// A unit is an iteration of the running loop or else a call, with what is inlined in it.

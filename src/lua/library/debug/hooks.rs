@@ -23,10 +23,14 @@ pub const RETURN: u32 = 8;
 pub const FOREIGN: u32 = 16;
 const LETTERS: [(u8, u32); 3] = [(b'c', CALL), (b'r', RETURN), (b'l', LINE)];
 
-/// A mask holds, in multiples of this, how many more nodes must be counted one by one.
-const EXACT_NODE: u32 = 1 << 8;
-/// A short script gets an exact count. After this many nodes, a lone count hook makes do with estimates.
-const EXACT_NODES: u32 = 20_000;
+/// A mask holds, in multiples of this, how many early nodes are left.
+const EARLY_NODE: u32 = 1 << 8;
+/// An estimate that is too high would stop a short script within its budget. So a lone count hook
+/// makes do with estimates only after this many nodes.
+const EARLY_NODES: u32 = 20_000;
+/// An engine counts this many early nodes one by one. Then it counts too few, since a host that sets
+/// a hook around each short call would never get past them.
+const EXACT_NODES_PER_ENGINE: u32 = 200_000;
 /// With a smaller count, estimates would save nothing.
 const MIN_ESTIMATED_COUNT: u32 = 100;
 
@@ -67,15 +71,15 @@ pub fn sethook(_: &mut Vm) -> NativeResult {
 
 /// Has a coroutine's hook called for the events of a mask.
 pub fn observe(vm: &mut Vm, coroutine: Coroutine, mask: u32, count: u32) {
-    let exact_nodes = if mask & COUNT != 0 { EXACT_NODES * EXACT_NODE } else { 0 };
-    let observation = (mask != 0).then_some([mask | exact_nodes, count, count]);
+    let early_nodes = if mask & COUNT != 0 { EARLY_NODES * EARLY_NODE } else { 0 };
+    let observation = (mask != 0).then_some([mask | early_nodes, count, count]);
     vm.with_thread(coroutine, |thread| thread.set_observation(observation));
 }
 
 /// The mask and the count that [`observe`] was given.
 pub fn settings(vm: &mut Vm, coroutine: Coroutine) -> (u32, u32) {
     let [mask, count, _] = vm.with_thread(coroutine, |thread| thread.observation()).unwrap_or_default();
-    (mask % EXACT_NODE, count)
+    (mask % EARLY_NODE, count)
 }
 
 /// As in Lua 5.4, a new coroutine inherits a hook that is written in C.
@@ -164,10 +168,21 @@ pub fn observer(vm: &mut Vm, moment: Moment) -> Option<usize> {
 
 /// Counts the node that is about to run and, where an estimate will do, a stretch of those after it.
 fn count_node(vm: &mut Vm, [mask, count, left]: [u32; 3]) {
-    let mask = mask.checked_sub(EXACT_NODE).unwrap_or(mask);
-    let may_estimate = mask & !FOREIGN == COUNT && count >= MIN_ESTIMATED_COUNT && left > 1;
+    let (events, early) = (mask % EARLY_NODE, (mask / EARLY_NODE).saturating_sub(1));
+    let may_estimate = events & !FOREIGN == COUNT && count >= MIN_ESTIMATED_COUNT && left > 1;
     let left = if left == 1 { count } else { left - 1 };
-    let skipped = if may_estimate { vm.pause_observation(left - 1) } else { 0 };
+    let skipped = if !may_estimate {
+        0
+    } else if early == 0 {
+        vm.pause_observation(left - 1)
+    } else if vm.language.library.exactly_counted < EXACT_NODES_PER_ENGINE {
+        vm.language.library.exactly_counted += 1;
+        0
+    } else {
+        // A unit is an iteration or a call, and so at least a node.
+        vm.pause_observation_by_units(early.min(left - 1))
+    };
+    let mask = events | (early.saturating_sub(skipped) * EARLY_NODE);
     vm.with_thread(vm.running(), |thread| thread.update_observation([mask, count, left - skipped]));
 }
 
