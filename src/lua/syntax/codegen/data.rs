@@ -5,7 +5,7 @@
 
 use super::Generator;
 use crate::lua::syntax::ast::{ExpressionId, Field, Kind};
-use crate::lua::syntax::prototype::{Datum, Instruction, Label, MAX_TEMPLATE_KEYS, Register};
+use crate::lua::syntax::prototype::{Datum, Instruction, Label, Register};
 
 /// A shorter function gains nothing to speak of, and may be called until it is compiled.
 const MIN_INSTRUCTIONS: Label = 1024;
@@ -39,6 +39,7 @@ impl Generator<'_, '_> {
         count
     }
 
+    /// Whether this is a place for data: late in a main function, and in no loop.
     pub(super) fn takes_data(&self) -> bool {
         self.is_main
             && self.code.here() >= MIN_INSTRUCTIONS
@@ -73,8 +74,10 @@ impl Generator<'_, '_> {
             }
             Kind::Table { fields, last_line, .. } if last_line == bounds.line && bounds.depth < MAX_DEPTH => {
                 let fields = &self.ast.fields[fields];
-                let fits = self.code.prototype.data.len() + fields.len() < bounds.end;
-                (fits.then(|| self.table_datum(fields))??, fields)
+                if self.code.prototype.data.len() + fields.len() >= bounds.end {
+                    return None;
+                }
+                (self.table_datum(fields)?, fields)
             }
             _ => return None,
         };
@@ -96,7 +99,7 @@ impl Generator<'_, '_> {
         if fields.iter().all(|field| field.key.is_none()) {
             return Some(Datum::List(fields.len() as u8));
         }
-        let (keys, _) = (fields.len() <= MAX_TEMPLATE_KEYS).then(|| self.template_keys(fields))?;
+        let (keys, _) = self.template_keys(fields);
         (keys.len() == fields.len()).then_some(Datum::Record(keys))
     }
 }

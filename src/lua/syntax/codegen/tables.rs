@@ -106,12 +106,8 @@ impl Generator<'_, '_> {
             let pushed = self.push_items(&fields[index..fields.len().min(index + usize::from(room))])?;
             index += usize::from(pushed);
             if pushed == room {
-                self.store_items(
-                    table,
-                    stored,
-                    Count::Fixed(ITEM_BATCH),
-                    self.ast[fields[index - 1].value].line,
-                );
+                let line = self.ast[fields[index - 1].value].line;
+                self.store_items(table, stored, Count::Fixed(ITEM_BATCH), line);
                 stored += u32::from(ITEM_BATCH);
             }
         }
