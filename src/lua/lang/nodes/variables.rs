@@ -2,6 +2,8 @@
 
 use std::mem::offset_of;
 
+use smallvec::SmallVec;
+
 use super::{Step, lua};
 use crate::attempt;
 use crate::base::AliasClass;
@@ -151,7 +153,7 @@ fn early_closure(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         Capture::Slot(slot) => vm.slot(Slot::new(slot.into())),
         Capture::Upvalue(outer) => vm.running_function().captures()[outer as usize].get(),
     });
-    let function = vm.new_function(child, &cells.collect::<Vec<_>>());
+    let function = vm.new_function(child, &cells.collect::<SmallVec<[Value; 8]>>());
     vm.set_slot(node.a.slot(), function.into());
     Ok(Slow::Next)
 }

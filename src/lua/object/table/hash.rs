@@ -97,8 +97,6 @@ impl From<HashPart> for Ref {
     }
 }
 
-/// Numbers that are close get buckets that are close, so a queue or a backward loop walks through memory.
-/// The bits above the capacity's scramble where each run of them starts.
 #[inline(always)]
 fn hash(key: Value, capacity: u32) -> usize {
     if let Some(string) = key.get::<Str>() {
@@ -107,9 +105,28 @@ fn hash(key: Value, capacity: u32) -> usize {
     if key.tag().is_reference() {
         return scramble(key.bits()) as usize;
     }
-    let run = key.bits() >> capacity.trailing_zeros();
+    match key.as_float() {
+        Some(number) => hash_float(number, capacity),
+        None => hash_integer(key.bits(), capacity),
+    }
+}
+
+/// Integers that are close get buckets that are close, so a queue or a backward loop walks through memory.
+/// The bits above the capacity's scramble where each run of them starts.
+#[inline(always)]
+fn hash_integer(bits: u64, capacity: u32) -> usize {
+    let run = bits >> capacity.trailing_zeros();
     let start = scramble(run ^ run >> 32);
-    start.wrapping_add(key.bits()) as usize
+    start.wrapping_add(bits) as usize
+}
+
+/// Floats with the same fraction form runs, as their whole parts would.
+#[inline(never)]
+fn hash_float(number: f64, capacity: u32) -> usize {
+    let whole = number as i64;
+    // Beyond the integers' range `whole` saturates, and the rest tells the numbers apart.
+    let rest = number - whole as f64;
+    hash_integer(whole as u64, capacity).wrapping_add(hash_integer(rest.to_bits(), capacity))
 }
 
 #[inline(always)]
