@@ -142,3 +142,13 @@ fn taking_an_own_shape_keeps_a_traversal_in_step() {
     assert!(table.take_own_shape(&mut vm.heap, &vm.language.tables));
     assert_eq!((0..=20).map(|position| table.entry_from(position)).collect::<Vec<_>>(), before);
 }
+
+#[test]
+fn floats_of_every_size_are_keys_of_their_own() {
+    let (mut vm, table) = rooted_table();
+    let magnitudes = [5e-324, 1e-9, 0.5, 1.5, 4e15 + 0.5, 1e19, 2e19, f64::MAX, f64::INFINITY];
+    let keys: Vec<_> = magnitudes.iter().flat_map(|&number| [number, -number]).map(Value::float).collect();
+    keys.iter().for_each(|&key| table.set(&mut vm, key, key).unwrap());
+    assert_eq!(keys.iter().map(|&key| table.get(key)).collect::<Vec<_>>(), keys);
+    assert_eq!(table.get(Value::float(f64::NAN)), Value::NIL);
+}
