@@ -12,11 +12,11 @@ const MIN_FULL_GROWTH_BYTES: usize = 2 << 20;
 const TURNOVERS_PER_FULL: u64 = 32;
 /// By how much the host's memory behind old objects may grow, at least, before a full collection.
 const MIN_HOST_GROWTH_BYTES: u64 = 32 << 20;
-/// The work of a slice, in references, which takes up to a millisecond.
-const SLICE_WORK: usize = 40_000;
+/// The work of a slice, in references, which takes about half a millisecond.
+const SLICE_WORK: usize = 20_000;
 /// What is allocated between two slices. A reference stands for about 12 bytes of a heap, so marking goes
 /// four times as fast as allocation.
-const SLICE_BYTES: usize = 120 << 10;
+const SLICE_BYTES: usize = 60 << 10;
 const MAX_JOINED_SLICES: usize = 3;
 
 /// The young bytes at some moment.
