@@ -190,6 +190,10 @@ fn collect(vm: &mut Vm) -> NativeResult {
 fn step(vm: &mut Vm) -> NativeResult {
     let size = vm.optional_int(1, 0)?.max(0) as u64;
     let kilobytes = if vm.language.has(Change::CollectorParameters) { size.div_ceil(1024) } else { size };
+    // A script's cycles are the full collections, so a step that ends a young one goes on.
+    if vm.heap.collection_under_way() == Some(Collection::Young) {
+        vm.collect_in_part(references_of_step(kilobytes));
+    }
     let is_between_collections = vm.heap.collection_under_way().is_none();
     if is_between_collections && kilobytes == 0 && state(vm).is_generational {
         let is_full = makes_full_collection_due(vm, BASIC_STEP_KILOBYTES);
@@ -201,10 +205,14 @@ fn step(vm: &mut Vm) -> NativeResult {
     if may_wait && !makes_full_collection_due(vm, kilobytes) {
         return vm.give(Value::bool(false));
     }
+    let ends_cycle = vm.collect_in_part(references_of_step(kilobytes));
+    give_after_finalizers(vm, Value::bool(ends_cycle))
+}
+
+fn references_of_step(kilobytes: u64) -> usize {
     let kilobytes = if kilobytes == 0 { BASIC_STEP_KILOBYTES } else { kilobytes };
     let references = kilobytes.saturating_mul(1024 * STEP_FACTOR / BYTES_PER_REFERENCE);
-    let ends_cycle = vm.collect_in_part(references.try_into().unwrap_or(usize::MAX));
-    give_after_finalizers(vm, Value::bool(ends_cycle))
+    references.try_into().unwrap_or(usize::MAX)
 }
 
 /// Counts a step as that much allocation, as Lua does, and says whether steps alone have grown the heap enough.
