@@ -24,11 +24,14 @@ const agrees = (engine) =>
     }
   });
 
+/** In slices, a short run may end before its loop is compiled. */
+const COMPILING_AT_ONCE = { engine: { backgroundCompilation: false } };
+
 export default {
   "each type stores as its typed array does, when interpreted": agrees({ jit: false }),
   "each type stores as its typed array does, when compiled": agrees({ stress: "compile" }),
 
-  "compiled code sees what the host writes, also after memory has grown": scenario(async (lua, seen) => {
+  "compiled code sees what the host writes, also after memory has grown": scenario(COMPILING_AT_ONCE, async (lua, seen) => {
     const buffer = lua.buffer(Float64Array, 1000);
     lua.set("items", buffer);
     lua.set("bump", () => void (buffer.array[0] += 1));
