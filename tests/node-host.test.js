@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { NodeHost } from "../web/dist/node/host.js";
+import { NodeHost } from "../web/dist/node/command.js";
 
 const host = new NodeHost();
 const bytes = (text) => Buffer.from(text, "latin1");

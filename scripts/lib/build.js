@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { bundlePackage } from "./bundle.js";
 import { cratesIn, withoutLocalPaths } from "./cargo.js";
 import { describeFonts, NOTICES, writeNotices } from "./notices.js";
 import { commandFor, root, sharedLibrary, staticLibrary, SYSTEM_LIBRARIES, targetFolder, wasmFolder } from "./paths.js";
@@ -124,6 +125,7 @@ export function buildWasm({ dev = false } = {}) {
   embed(wasmFolder("trufa"));
   writeNotices(path.join(root, "web/dist"), cratesIn("trufa-web", wasm), wasm.env);
   runPackage("typescript", "tsc", ["-p", "web"]);
+  bundlePackage(path.join(root, "web/dist"));
 }
 
 /**

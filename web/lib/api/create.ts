@@ -22,7 +22,7 @@ function settingsOf({ engine, jit }: LuaOptions): [string, string][] {
 
 async function load(platform: Platform, { wasm, isolated = false }: LuaOptions): Promise<Instance> {
   try {
-    return await instanceOf(wasm ?? new URL("../trufa/engine_bg.wasm", import.meta.url), platform.fetchModule, isolated);
+    return await instanceOf(wasm ?? platform.engineUrl(), platform.fetchModule, isolated);
   } catch (cause) {
     const { message } = cause as Error;
     const advice = /\bCSP\b|Content Security Policy/i.test(message) ? POLICY_ADVICE : wasm ? "" : BUNDLER_ADVICE;

@@ -16,6 +16,8 @@ export type System = Pick<Host, "open" | "read" | "write" | "seek" | "close" | "
 
 /** What differs between Node and the web. */
 export interface Platform {
+  /** Where the package's own engine lies. A bundler may have left it behind. */
+  engineUrl(): URL;
   fetchModule(url: URL): Promise<WebAssembly.Module>;
   /** Where a script's standard output or error goes by default. */
   output(stream: "stdout" | "stderr"): Output;

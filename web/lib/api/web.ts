@@ -1,6 +1,4 @@
-// The platform of browsers and Workers.
-
-import type { Platform } from "./host.js";
+// Fetching and printing, in browsers and Workers.
 
 async function fetchOk(url: URL): Promise<Response> {
   const response = await fetch(url);
@@ -20,7 +18,7 @@ export async function fetchModule(url: URL): Promise<WebAssembly.Module> {
 }
 
 /** The console takes whole lines. */
-function output(stream: "stdout" | "stderr"): (bytes: Uint8Array) => void {
+export function consoleOutput(stream: "stdout" | "stderr"): (bytes: Uint8Array) => void {
   const decoder = new TextDecoder();
   let unfinished = "";
   return (bytes) => {
@@ -29,5 +27,3 @@ function output(stream: "stdout" | "stderr"): (bytes: Uint8Array) => void {
     for (const line of lines) console[stream === "stdout" ? "log" : "error"]("%s", line);
   };
 }
-
-export const WEB: Platform = { fetchModule, output };

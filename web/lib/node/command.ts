@@ -2,6 +2,8 @@ import type { Host } from "../host.js";
 import { fs, v8 } from "./builtins.js";
 import { NodeHost } from "./host.js";
 
+export { NodeHost };
+
 /** The module that wasm-bindgen writes for a language. */
 export interface Bindings {
   initSync(options: { module: Uint8Array }): unknown;

@@ -10,6 +10,7 @@ import { NodeHost } from "./host.js";
 export * from "../api/exports.js";
 
 const NODE: Platform = {
+  engineUrl: () => new URL("../trufa/engine_bg.wasm", import.meta.url),
   fetchModule: async (url) => (url.protocol === "file:" ? WebAssembly.compile(await fs.promises.readFile(url)) : fetchModule(url)),
   output: (stream) => (bytes) => void process[stream].write(bytes),
   system: () => new NodeHost({ ownsProcess: false }),
