@@ -130,8 +130,14 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn new(format: &'a [u8], dialect: Dialect) -> Self {
-        Self { rest: format, big_endian: false, max_alignment: 1, dialect, excess: 0 }
+        // Most formats start with their byte order, which then need not be an item.
+        let (big_endian, rest) = match format {
+            [order @ (b'<' | b'>'), rest @ ..] => (*order == b'>', rest),
+            _ => (false, format),
+        };
+        Self { rest, big_endian, max_alignment: 1, dialect, excess: 0 }
     }
 
     /// A zero byte ends the format, as it does in C.
@@ -274,23 +280,34 @@ impl Item {
         Ok(())
     }
 
+    #[inline]
     pub fn write_float(&self, out: &mut Vec<u8>, value: f64) {
-        let bits = if self.size == 4 { (value as f32).to_bits().into() } else { value.to_bits().into() };
-        self.write_bits(out, bits);
+        self.align(out);
+        match (self.size, self.big_endian) {
+            (4, false) => out.extend_from_slice(&(value as f32).to_le_bytes()),
+            (4, true) => out.extend_from_slice(&(value as f32).to_be_bytes()),
+            (_, false) => out.extend_from_slice(&value.to_le_bytes()),
+            (_, true) => out.extend_from_slice(&value.to_be_bytes()),
+        }
     }
 
     pub fn write_string(&self, out: &mut Vec<u8>, value: &[u8]) -> Result<(), Error> {
-        let zeros = match self.kind {
+        match self.kind {
             Kind::String(Framing::Counted) => {
                 self.write_int(out, value.len() as i64).map_err(|_| Error::LengthOverflow)?;
-                0
+                append_bytes(out, value);
             }
             Kind::String(Framing::ZeroTerminated) if value.contains(&0) => return Err(Error::ContainsZeros),
-            Kind::String(Framing::ZeroTerminated) => 1,
-            _ => self.size.checked_sub(value.len()).ok_or(Error::StringTooLong)?,
-        };
-        out.extend_from_slice(value);
-        out.resize(out.len() + zeros, 0);
+            Kind::String(Framing::ZeroTerminated) => {
+                append_bytes(out, value);
+                out.push(0);
+            }
+            _ => {
+                let zeros = self.size.checked_sub(value.len()).ok_or(Error::StringTooLong)?;
+                append_bytes(out, value);
+                out.resize(out.len() + zeros, 0);
+            }
+        }
         Ok(())
     }
 
@@ -303,10 +320,7 @@ impl Item {
         let value = match self.kind {
             Kind::Padding => None,
             Kind::Int { .. } => Some(Value::Int(self.read_int(field)?)),
-            Kind::Float => Some(Value::Float(match self.read_bits(field) {
-                bits if self.size == 4 => f32::from_bits(bits as u32).into(),
-                bits => f64::from_bits(bits as u64),
-            })),
+            Kind::Float => Some(Value::Float(self.read_float(field))),
             Kind::String(Framing::Fixed) => Some(Value::String(field)),
             Kind::String(Framing::Counted) => {
                 let length = usize::try_from(self.read_int(field)?).unwrap_or(usize::MAX);
@@ -341,10 +355,15 @@ impl Item {
         if self.is_signed() { ((bits << spare) as i128 >> spare) as u128 } else { bits << spare >> spare }
     }
 
-    fn write_bits(&self, out: &mut Vec<u8>, bits: u128) {
+    #[inline]
+    fn align(&self, out: &mut Vec<u8>) {
         if self.alignment > 1 {
             out.resize(out.len() + self.padding(out.len()), 0);
         }
+    }
+
+    fn write_bits(&self, out: &mut Vec<u8>, bits: u128) {
+        self.align(out);
         let bits = if self.big_endian { bits.swap_bytes() >> self.spare_bits() } else { bits };
         append_bytes(out, &bits.to_le_bytes()[..self.size.min(MAX_INT_SIZE)]);
     }
@@ -352,6 +371,15 @@ impl Item {
     fn read_bits(&self, field: &[u8]) -> u128 {
         let push = |bits: u128, byte: &u8| bits << 8 | u128::from(*byte);
         if self.big_endian { field.iter().fold(0, push) } else { field.iter().rfold(0, push) }
+    }
+
+    #[inline]
+    fn read_float(&self, field: &[u8]) -> f64 {
+        match field.first_chunk() {
+            Some(&bytes) if self.big_endian => f64::from_be_bytes(bytes),
+            Some(&bytes) => f64::from_le_bytes(bytes),
+            None => f32::from_bits(self.read_bits(field) as u32).into(),
+        }
     }
 
     #[inline(always)]

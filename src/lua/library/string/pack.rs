@@ -113,6 +113,7 @@ fn put_items<O: Output>(
             Ok(None) => continue,
             Ok(Some(items::Value::Int(int))) => Value::int(int),
             Ok(Some(items::Value::Float(float))) => Value::float(float),
+            Ok(Some(items::Value::String(_))) if !out.wants_more() => Value::NIL,
             Ok(Some(items::Value::String(bytes))) => new_string(out.context(), bytes)?,
             Err(error) => return Err(blame(error, 1)),
         };
