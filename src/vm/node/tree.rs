@@ -422,6 +422,7 @@ impl<L: Language> TreeSpec<L> {
     }
 
     /// Adds a node. The slots from `live` up are dead when it starts.
+    #[inline]
     pub fn push(&mut self, spec: NodeSpec<L>, live: Slot, line: u32) {
         let (index, [a, b, c]) = (self.next_index(), spec.operands);
         self.kept.extend(spec.kept);

@@ -149,11 +149,14 @@ pub fn closure<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 /// The runtime must see a prototype's first two closures being made.
 fn early_closure(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
     let child = node.object::<Target<Lua>>();
-    let cells = body_of(&child).prototype.upvalues.iter().map(|upvalue| match upvalue.source {
-        Capture::Slot(slot) => vm.slot(Slot::new(slot.into())),
-        Capture::Upvalue(outer) => vm.running_function().captures()[outer as usize].get(),
-    });
-    let function = vm.new_function(child, &cells.collect::<SmallVec<[Value; 8]>>());
+    let mut cells = SmallVec::<[Value; 8]>::new();
+    for upvalue in &body_of(&child).prototype.upvalues {
+        cells.push(match upvalue.source {
+            Capture::Slot(slot) => vm.slot(Slot::new(slot.into())),
+            Capture::Upvalue(outer) => vm.running_function().captures()[outer as usize].get(),
+        });
+    }
+    let function = vm.new_function(child, &cells);
     vm.set_slot(node.a.slot(), function.into());
     Ok(Slow::Next)
 }
