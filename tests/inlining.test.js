@@ -19,7 +19,7 @@ const INLINED = {
 
 const names = (events) => events.map(({ callee }) => callee.name);
 
-describeOnEachHost("inlining", ({ run, trace }) => {
+describeOnEachHost("inlining", ({ host, run, trace }) => {
   test("a callee that several arms reach is not copied without bound", () => {
     const { stderr } = run("recursive-handler", { "inline-megamorphic-calls": true, stats: true });
     assert.match(stderr, /\|Compiled [1-9].*\|Failed 0 /);
@@ -39,6 +39,14 @@ describeOnEachHost("inlining", ({ run, trace }) => {
       assert.equal(lines.filter((line) => line.includes("= call slot")).length, 3 - inlined.length);
     });
   }
+
+  test("in Wasm, tree's budget shrinks as more is compiled", () => {
+    const options = { "compile-only": "caller", "compilation-threshold": 50, "inlining-max-caller-size": 60 };
+    const inlinedCalls = (growth) => run("many-callers", { ...options, "threshold-growth": growth }).find("inline success").length;
+    assert.equal(inlinedCalls(0), 40);
+    // The ninth is the last with the whole budget, and half of it is too little for the callee.
+    assert.equal(inlinedCalls(100), host === "native" ? 40 : 9);
+  });
 
   test("tree goes on past a callee that breaks the budget", () => {
     const result = run("inliners", { ...OPTIONS, "inlining-max-caller-size": 45, "trace-inlining": true });

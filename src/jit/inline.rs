@@ -9,7 +9,7 @@ use crate::heap::Gc;
 use crate::inlining::graph::{self, Candidate, Recording};
 use crate::inlining::{CallGraph, Decision, DecisionTree, Refusal, greedy};
 use crate::ir::{self, Bailout, Graph, Op, Val};
-use crate::options::InliningPolicy;
+use crate::options::{InliningPolicy, Options};
 use crate::vm::{Language, Program, Site, Speculation, Target, Vm};
 
 impl<L: Language> Vm<L> {
@@ -35,7 +35,11 @@ impl<L: Language> Vm<L> {
         let greedy_tree = || greedy::decision_tree(&program, target, target.profile.window(), &self.options);
         match self.options.inlining_policy {
             _ if !target.profile.may_inline() => Decision::empty(&program, target),
-            InliningPolicy::Tree => Decision::explore(&program, target, &self.options),
+            InliningPolicy::Tree => {
+                let options =
+                    Options { inlining_max_caller_size: self.inlining_budget(), ..self.options.clone() };
+                Decision::explore(&program, target, &options)
+            }
             InliningPolicy::Greedy => greedy_tree(),
             // Only a round that the embedder asked for can have inlined these.
             InliningPolicy::Off if program.sites(target).into_iter().any(|site| program.is_inlined(site)) => {

@@ -24,6 +24,8 @@ const RETRY_WORK: u32 = 100;
 const FREE_PAUSES: u64 = 8;
 /// By then, interpreting a function has cost about as much as compiling it will.
 const MAX_THRESHOLD_PERCENTAGE: u64 = 2000;
+/// A third of the budget still takes in accessors and other small callees, which gain the most.
+const MAX_SHRINKING_PERCENTAGE: u64 = 300;
 
 impl<L: Language> Vm<L> {
     /// Asks the policy about a target whose counters are high. Says whether it has code now.
@@ -51,18 +53,30 @@ impl<L: Language> Vm<L> {
         matches!(target.state.get(), State::Compiled(_))
     }
 
-    /// A small program loses little to a few pauses. One with many warm functions would compile for
-    /// longer than it runs (`lint`), so the more has been compiled, the hotter the next must be.
-    fn work_worth_a_pause(&self, target: Gc<Target<L>>) -> u32 {
+    /// A small program loses little to a few pauses. One with many warm functions would compile for longer than it
+    /// runs (`lint`), so this percentage grows from 100 with what has been compiled. `None` if a thread compiles.
+    fn reluctance(&self) -> Option<u64> {
         let options = &self.options;
         if backend::HAS_THREADS && options.background_compilation {
-            return 0;
+            return None;
         }
-        let threshold = target.entry_node().map_or(options.compilation_threshold, |_| options.osr_threshold);
         let growth =
             self.stats.compiled.saturating_sub(FREE_PAUSES).saturating_mul(options.threshold_growth.into());
-        let percentage = growth.saturating_add(100).min(MAX_THRESHOLD_PERCENTAGE);
+        Some(growth.saturating_add(100).min(MAX_THRESHOLD_PERCENTAGE))
+    }
+
+    fn work_worth_a_pause(&self, target: Gc<Target<L>>) -> u32 {
+        let Some(percentage) = self.reluctance() else { return 0 };
+        let options = &self.options;
+        let threshold = target.entry_node().map_or(options.compilation_threshold, |_| options.osr_threshold);
         (u64::from(threshold) * percentage / 100).try_into().unwrap_or(u32::MAX)
+    }
+
+    /// The tree inliner's budget. A host that compiles our Wasm once more takes far longer than we do, by the byte.
+    pub(super) fn inlining_budget(&self) -> u32 {
+        let budget = self.options.inlining_max_caller_size;
+        let Some(percentage) = self.reluctance().filter(|_| !backend::HAS_THREADS) else { return budget };
+        (u64::from(budget) * 100 / percentage.min(MAX_SHRINKING_PERCENTAGE)) as u32
     }
 
     /// Compiles a target now, whatever its counters. Says whether it has code.
