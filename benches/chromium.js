@@ -1,5 +1,6 @@
-// Runs `[--no-jit] script.lua args…` on the npm package in headless Chromium. It reports the time from importing the
-// package to the script's end, which leaves out the browser's own start.
+// Runs `[--no-jit] [--warm] script.lua args…` on the npm package in headless Chromium. It reports the time from importing
+// the package to the script's end, which leaves out the browser's own start. `--warm` times a second run in the same
+// page: that has a fresh Lua engine, but the browser has optimized the engine's module by then.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -8,6 +9,9 @@ import { launchChromium } from "../scripts/lib/browser.js";
 import { root } from "../scripts/lib/paths.js";
 import { serve } from "../scripts/lib/server.js";
 import { filesIn, luaFiles } from "./lua-files.js";
+
+/** A browser that has just started is busy for a while, and so is one that has just run a program. */
+const SETTLING_MILLISECONDS = 1500;
 
 /** A page has no files, so this stands in for the little of `io` and `package` that the benchmarks need. */
 const RUNNER = `
@@ -42,8 +46,9 @@ async function runInPage({ runner, files, luaPath, words, jit }) {
   return { output, seconds: (performance.now() - start) / 1000 };
 }
 
-const jit = process.argv[2] !== "--no-jit";
-const words = process.argv.slice(jit ? 2 : 3);
+const words = process.argv.slice(2);
+const flags = words.splice(0, words.findIndex((word) => !word.startsWith("--")));
+const jit = !flags.includes("--no-jit");
 // A driver of the corpus is given its library's folder, from which it also reads data.
 const data = words.slice(1).flatMap((word) => (path.isAbsolute(word) ? filesIn(word) : []));
 const files = Object.fromEntries([...luaFiles(), ...data].map((file) => [file, fs.readFileSync(file, "base64")]));
@@ -53,9 +58,12 @@ const browser = await launchChromium();
 try {
   const page = await browser.newPage();
   await page.goto(server.origin);
-  // A browser that has just started is busy for a while.
-  await page.waitForTimeout(1500);
-  const { output, seconds } = await page.evaluate(runInPage, job);
+  const run = async () => {
+    await page.waitForTimeout(SETTLING_MILLISECONDS);
+    return page.evaluate(runInPage, job);
+  };
+  if (flags.includes("--warm")) await run();
+  const { output, seconds } = await run();
   process.stdout.write(output);
   console.error(`${ELAPSED_MARK}${seconds}`);
 } finally {

@@ -5,9 +5,12 @@ import path from "node:path";
 import { root } from "./paths.js";
 import { probe } from "./process.js";
 
-/** This process's environment, without the variables that change how Lua starts. */
+/**
+ * This process's environment, without the variables that change how Lua starts. Behind a proxy, one names
+ * certificates, which take Node 20 as long to read as all the rest of its start.
+ */
 export const plainEnvironment = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !name.startsWith("LUA_")),
+  Object.entries(process.env).filter(([name]) => !name.startsWith("LUA_") && name !== "NODE_EXTRA_CA_CERTS"),
 );
 
 /** Debian installs some libraries for Lua 5.1 only, though they run on 5.4. */
