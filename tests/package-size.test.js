@@ -3,7 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
 
 const MAX_GZIPPED_BYTES = 550_000;
 
@@ -12,4 +14,10 @@ test("the engine of the package and the Node command is at most 550 KB gzipped",
   const { length } = gzipSync(engine, { level: 9 });
   context.diagnostic(`${length} bytes gzipped, ${engine.length} in all`);
   assert.ok(length <= MAX_GZIPPED_BYTES, `${length} bytes: see "The engine's size" in docs/development.md`);
+});
+
+test("a page needs no further request for the package's JavaScript", async () => {
+  const entryPoints = [fileURLToPath(new URL("../web/dist/index.js", import.meta.url))];
+  const { metafile } = await build({ entryPoints, bundle: true, format: "esm", metafile: true, write: false });
+  assert.equal(Object.keys(metafile.inputs).length, 1);
 });

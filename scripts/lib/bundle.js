@@ -9,6 +9,8 @@ import path from "node:path";
 
 /** A module that finds a file by `import.meta.url` must lie in the same folder as its entry. */
 const ENTRIES = ["index.js", "node/index.js", "node/command.js", "node/shell-worker.js"];
+/** What wasm-bindgen wrote stays, as it is written again only when the engine changes. */
+const ENGINE_FOLDER = "trufa/";
 
 /**
  * Replaces the entries in a folder of compiled modules, and deletes the modules that they now hold.
@@ -29,7 +31,6 @@ export function bundlePackage(folder) {
     external: ["node:*"],
     metafile: true,
   });
-  const isEngine = (/** @type {string} */ file) => file.startsWith("trufa/");
-  const joined = Object.keys(metafile.inputs).filter((file) => !ENTRIES.includes(file) && !isEngine(file));
+  const joined = Object.keys(metafile.inputs).filter((file) => !ENTRIES.includes(file) && !file.startsWith(ENGINE_FOLDER));
   for (const file of joined) fs.rmSync(path.join(folder, file));
 }
