@@ -4,14 +4,12 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { parseArgs } from "node:util";
 import { ELAPSED_MARK } from "../scripts/bench/engines.js";
-import { launchChromium } from "../scripts/lib/browser.js";
+import { launchChromium, SETTLING_MILLISECONDS } from "../scripts/lib/browser.js";
 import { root } from "../scripts/lib/paths.js";
 import { serve } from "../scripts/lib/server.js";
 import { filesIn, luaFiles } from "./lua-files.js";
-
-/** A browser that has just started is busy for a while, and so is one that has just run a program. */
-const SETTLING_MILLISECONDS = 1500;
 
 /** A page has no files, so this stands in for the little of `io` and `package` that the benchmarks need. */
 const RUNNER = `
@@ -46,9 +44,11 @@ async function runInPage({ runner, files, luaPath, words, jit }) {
   return { output, seconds: (performance.now() - start) / 1000 };
 }
 
-const words = process.argv.slice(2);
-const flags = words.splice(0, words.findIndex((word) => !word.startsWith("--")));
-const jit = !flags.includes("--no-jit");
+const { values: flags, positionals: words } = parseArgs({
+  allowPositionals: true,
+  options: { "no-jit": { type: "boolean" }, warm: { type: "boolean" } },
+});
+const jit = !flags["no-jit"];
 // A driver of the corpus is given its library's folder, from which it also reads data.
 const data = words.slice(1).flatMap((word) => (path.isAbsolute(word) ? filesIn(word) : []));
 const files = Object.fromEntries([...luaFiles(), ...data].map((file) => [file, fs.readFileSync(file, "base64")]));
@@ -62,7 +62,7 @@ try {
     await page.waitForTimeout(SETTLING_MILLISECONDS);
     return page.evaluate(runInPage, job);
   };
-  if (flags.includes("--warm")) await run();
+  if (flags.warm) await run();
   const { output, seconds } = await run();
   process.stdout.write(output);
   console.error(`${ELAPSED_MARK}${seconds}`);

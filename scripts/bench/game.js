@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { launchChromium } from "../lib/browser.js";
+import { launchChromium, SETTLING_MILLISECONDS } from "../lib/browser.js";
 import { root } from "../lib/paths.js";
 import { Failure } from "../lib/process.js";
 import { serve } from "../lib/server.js";
@@ -76,8 +76,7 @@ async function play(origin, job) {
   try {
     const page = await browser.newPage();
     await page.goto(origin);
-    // A browser that has just started is busy for a while.
-    await page.waitForTimeout(1500);
+    await page.waitForTimeout(SETTLING_MILLISECONDS);
     const { times, score } = await page.evaluate(playInPage, job);
     if (score !== SCORE) throw new Failure(`the game ended with a score of ${score} on ${job.engine}, not ${SCORE}`);
     return [0.5, 0.99, 1].map((fraction) => quantile(times, fraction));

@@ -7,6 +7,9 @@ import { chromium } from "playwright-core";
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome.exe"];
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 
+/** A browser that has just started is busy for a while, and so is one that has just run a program. */
+export const SETTLING_MILLISECONDS = 1500;
+
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const onPath = NAMES.flatMap((name) => folders.map((folder) => path.join(folder, name)));

@@ -54,29 +54,29 @@ impl<L: Language> Vm<L> {
     }
 
     /// A small program loses little to a few pauses. One with many warm functions would compile for longer than it
-    /// runs (`lint`), so this percentage grows from 100 with what has been compiled. `None` if a thread compiles.
-    fn reluctance(&self) -> Option<u64> {
-        let options = &self.options;
-        if backend::HAS_THREADS && options.background_compilation {
-            return None;
-        }
-        let growth =
-            self.stats.compiled.saturating_sub(FREE_PAUSES).saturating_mul(options.threshold_growth.into());
-        Some(growth.saturating_add(100).min(MAX_THRESHOLD_PERCENTAGE))
+    /// runs (`lint`), so this percentage grows from 100 with what has been compiled.
+    fn reluctance(&self) -> u64 {
+        let paid_pauses = self.stats.compiled.saturating_sub(FREE_PAUSES);
+        paid_pauses.saturating_mul(self.options.threshold_growth.into()).saturating_add(100)
     }
 
     fn work_worth_a_pause(&self, target: Gc<Target<L>>) -> u32 {
-        let Some(percentage) = self.reluctance() else { return 0 };
         let options = &self.options;
+        if backend::HAS_THREADS && options.background_compilation {
+            return 0;
+        }
         let threshold = target.entry_node().map_or(options.compilation_threshold, |_| options.osr_threshold);
+        let percentage = self.reluctance().min(MAX_THRESHOLD_PERCENTAGE);
         (u64::from(threshold) * percentage / 100).try_into().unwrap_or(u32::MAX)
     }
 
     /// The tree inliner's budget. A host that compiles our Wasm once more takes far longer than we do, by the byte.
     pub(super) fn inlining_budget(&self) -> u32 {
         let budget = self.options.inlining_max_caller_size;
-        let Some(percentage) = self.reluctance().filter(|_| !backend::HAS_THREADS) else { return budget };
-        (u64::from(budget) * 100 / percentage.min(MAX_SHRINKING_PERCENTAGE)) as u32
+        if backend::HAS_THREADS {
+            return budget;
+        }
+        (u64::from(budget) * 100 / self.reluctance().min(MAX_SHRINKING_PERCENTAGE)) as u32
     }
 
     /// Compiles a target now, whatever its counters. Says whether it has code.

@@ -2,6 +2,7 @@ import type { Host } from "../host.js";
 import { fs, os, v8 } from "./builtins.js";
 import { NodeHost } from "./host.js";
 
+// For its tests, as the build leaves no module of its own.
 export { NodeHost };
 
 /** The module that wasm-bindgen writes for a language. */
