@@ -190,16 +190,17 @@ pub(crate) fn follows_windows(_host: &dyn Host) -> bool {
     }
 }
 
+/// Grants nothing.
+pub(crate) struct NoHost;
+
+impl Host for NoHost {}
+
 /// The process, or in JavaScript its clocks and its console. Elsewhere in WebAssembly it grants nothing.
 pub fn default_host() -> Box<dyn Host> {
     cfg_select! {
         not(target_arch = "wasm32") => { Box::new(SystemHost::new()) }
         feature = "js" => { Box::new(console::ConsoleHost::default()) }
-        _ => {
-            struct Nothing;
-            impl Host for Nothing {}
-            Box::new(Nothing)
-        }
+        _ => { Box::new(NoHost) }
     }
 }
 

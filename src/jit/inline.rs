@@ -1,11 +1,13 @@
 //! Deciding what to inline, by the policy that the options name, and recording with that.
 
 use super::recorder::{Recorded, RemainingCall, Request, record};
+use super::time_limit::TimeLimit;
 use crate::base::Unary;
 use crate::base::steps;
 use crate::compiler::contain_panic;
 use crate::events::Topic;
 use crate::heap::Gc;
+use crate::host::NoHost;
 use crate::inlining::graph::{self, Candidate, Recording};
 use crate::inlining::{CallGraph, Decision, DecisionTree, Refusal, greedy};
 use crate::ir::{self, Bailout, Graph, Op, Val};
@@ -54,6 +56,7 @@ impl<L: Language> Vm<L> {
         root: Gc<Target<L>>,
         decisions: &DecisionTree<Program<L>>,
         reentry_flag: Option<usize>,
+        is_overdue: &mut dyn FnMut() -> bool,
     ) -> Result<Recorded<L>, Bailout> {
         let may = |kind| root.profile.may_speculate(kind, &self.options);
         let request = Request {
@@ -65,26 +68,31 @@ impl<L: Language> Vm<L> {
             reentry_flag,
             keeps_sources: self.reporter.log.wants(Topic::Nodes) || self.reporter.log.wants(Topic::Listing),
         };
-        contain_panic(|| record(&request))
+        contain_panic(|| record(&request, is_overdue))
     }
 
-    /// Gives the decisions even if recording with them failed.
+    /// Gives the decisions even if recording with them failed. The graph inliner keeps to no limit.
     #[inline(never)]
-    pub(crate) fn decide_and_record(
+    pub(super) fn decide_and_record(
         &mut self,
         target: Gc<Target<L>>,
         reentry_flag: Option<usize>,
+        mut limit: Option<&mut TimeLimit>,
     ) -> (DecisionTree<Program<L>>, Result<Recorded<L>, Bailout>) {
         let mut decisions = self.decide_inlining(target);
         if self.options.inlining_policy != InliningPolicy::Graph || !target.profile.may_inline() {
-            let recorded = self.record(target, &decisions, reentry_flag);
+            // The recorder shares the engine, but reading the clock needs the host for itself.
+            let mut host = std::mem::replace(&mut self.host, Box::new(NoHost));
+            let mut is_overdue = || limit.as_mut().is_some_and(|limit| limit.is_over(|| host.now()));
+            let recorded = self.record(target, &decisions, reentry_flag, &mut is_overdue);
+            self.host = host;
             return (decisions, recorded);
         }
         let (program, mut latest) = (Program::new(), None);
         let may_guard = target.profile.may_speculate(Speculation::Callee, &self.options);
         let outcome = graph::inline(&program, target, &self.options, may_guard, |tree| {
             decisions = tree.clone();
-            let recorded = latest.insert(self.record(target, tree, reentry_flag)?);
+            let recorded = latest.insert(self.record(target, tree, reentry_flag, &mut || false)?);
             self.survey(&program, target, recorded)
         });
         match outcome {

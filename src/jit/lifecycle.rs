@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::recorder::Recorded;
+use super::time_limit::TimeLimit;
 use crate::abi::CodeCells;
 use crate::backend;
 use crate::compiler::{Finished, Job, Product, Ticket};
@@ -13,8 +14,8 @@ use crate::heap::Gc;
 use crate::ir::{Bailout, Context};
 use crate::options::InliningPolicy;
 use crate::vm::{
-    Activity, Code, CodeId, Language, Latest, Outcome, Program, Readiness, State, Target, Transfer, Vm,
-    node_states,
+    Activity, Code, CodeId, Language, Latest, Outcome, Program, Readiness, State, Target, Transfer,
+    Unrecorded, Vm, node_states,
 };
 
 /// The exit code when compiler errors are fatal.
@@ -99,7 +100,7 @@ impl<L: Language> Vm<L> {
         if backend::HAS_THREADS || !in_background {
             return self.submit(target, in_background);
         }
-        if self.within_share(|vm, _| vm.submit(target, true)) {
+        if self.record_in_slice(target) {
             self.compile_in_slice();
         } else {
             target.profile.wait_for(target.profile.counters().work.saturating_add(RETRY_WORK));
@@ -108,7 +109,7 @@ impl<L: Language> Vm<L> {
 
     #[inline(never)]
     fn submit(&mut self, target: Gc<Target<L>>, in_background: bool) {
-        self.timed(Activity::Compiler, |vm| vm.start_job(target, in_background));
+        self.timed(Activity::Compiler, |vm| vm.start_job(target, in_background, None));
     }
 
     /// In the child of a `fork`, the targets that were queued are queued again when they next ask.
@@ -121,7 +122,13 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    fn start_job(&mut self, target: Gc<Target<L>>, in_background: bool) {
+    #[inline(never)]
+    pub(super) fn start_job(
+        &mut self,
+        target: Gc<Target<L>>,
+        in_background: bool,
+        mut limit: Option<TimeLimit>,
+    ) {
         self.recover_from_fork();
         if self.jit.codes.is_full() {
             return self.fail(target, Bailout::Refused("too much compiled code".into()), false);
@@ -130,7 +137,11 @@ impl<L: Language> Vm<L> {
         self.report(Topic::Nodes, target, |_| EventKind::Nodes(node_states(target)));
         let (start, cells) = (self.host.now(), Box::<CodeCells>::default());
         let reentry_flag = backend::NEEDS_REENTRY.then_some(cells.asks_reentry.as_ptr() as usize);
-        let (decisions, recorded) = self.decide_and_record(target, reentry_flag);
+        let (decisions, recorded) = self.decide_and_record(target, reentry_flag, limit.as_mut());
+        if let Some(nodes) = limit.and_then(|limit| limit.stopped_at()) {
+            self.jit.unrecorded = Some(Unrecorded { target, nodes });
+            return;
+        }
         let (size, counters, program) = (decisions.deep_size(), target.profile.counters(), Program::new());
         self.report_with(|log, time| log.decision_tree(time, &program, &decisions, counters));
         self.report(Topic::Queue, target, |_| EventKind::Queued(size, counters));

@@ -9,3 +9,4 @@ mod perf_map;
 mod recorder;
 mod resuming;
 mod slicing;
+mod time_limit;

@@ -81,11 +81,21 @@ pub(crate) struct Share {
     pub spent: Duration,
 }
 
+/// A hot target whose recording ran out of time.
+pub(crate) struct Unrecorded<L: Language> {
+    /// Weak.
+    pub target: Gc<Target<L>>,
+    /// How many the recorder came to.
+    pub nodes: u32,
+}
+
 /// What an engine has compiled, and what it is compiling.
 pub(crate) struct Jit<L: Language> {
     pub codes: Codes<L>,
     pub compiler: Compiler,
     pub share: Option<Share>,
+    /// Other hot targets wait for it.
+    pub unrecorded: Option<Unrecorded<L>>,
     pub splits: SplitBudget,
     /// How many have been invalidated or cancelled.
     pub lost_codes: u32,
@@ -97,6 +107,7 @@ impl<L: Language> Jit<L> {
             codes: Codes::default(),
             compiler: Compiler::default(),
             share: None,
+            unrecorded: None,
             splits: SplitBudget::default(),
             lost_codes: 0,
         }

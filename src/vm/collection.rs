@@ -26,6 +26,7 @@ impl<L: Language> Roots for EngineRoots<'_, L> {
     fn clear_weak(&mut self, survivors: &Survivors) {
         self.language.clear_weak(survivors);
         self.reporter.summarize_dead(survivors);
+        self.jit.unrecorded.take_if(|unrecorded| !survivors.has(unrecorded.target));
         self.broken = self.jit.codes.sweep(survivors);
     }
 }

@@ -28,7 +28,7 @@ mod trails;
 
 pub(crate) use bounds::Alarm;
 pub use bounds::Bounds;
-pub(crate) use code::{Code, CodeId, Jit, Share};
+pub(crate) use code::{Code, CodeId, Jit, Share, Unrecorded};
 pub(crate) use control::{Beneath, Blocked, Boundary, Control, Escape, Resumed, Transfer};
 pub use engine::{Stats, Vm};
 pub use function::Function;

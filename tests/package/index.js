@@ -14,5 +14,6 @@ export { default as memory } from "./memory.js";
 export { default as methods } from "./methods.js";
 export { default as profiles } from "./profiles.js";
 export { default as promises } from "./promises.js";
+export { default as slices } from "./slices.js";
 export { default as tenants } from "./tenants.js";
 export { default as values } from "./values.js";

@@ -90,6 +90,9 @@ impl<L: Language> Recorder<'_, L> {
             if is_too_deep || self.graph.insts.len() - self.abandoned > limit || self.abandoned > 8 * limit {
                 self.bailout = Some(Bailout::TooLarge);
             }
+            if self.bailout.is_none() && (self.is_overdue)() {
+                self.bailout = Some(Bailout::Refused("out of time".into()));
+            }
             if self.bailout.is_some() {
                 break;
             }

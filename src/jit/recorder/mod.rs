@@ -207,6 +207,8 @@ struct Cursor {
 
 pub(crate) struct Recorder<'a, L: Language> {
     request: &'a Request<'a, L>,
+    /// Asked before each node.
+    is_overdue: &'a mut dyn FnMut() -> bool,
     graph: Graph,
     /// The outermost frame's base, in bytes from the stack's bottom.
     frame: Val,
@@ -246,7 +248,10 @@ pub(crate) struct Recorder<'a, L: Language> {
     bailout: Option<Bailout>,
 }
 
-pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L>, Bailout> {
+pub(crate) fn record<'a, L: Language>(
+    request: &'a Request<'a, L>,
+    is_overdue: &'a mut dyn FnMut() -> bool,
+) -> Result<Recorded<L>, Bailout> {
     let mut graph = Graph::new();
     graph.reserve_for_nodes((request.decisions.deep_size().nodes as usize).min(MAX_RESERVED_NODES));
     // The entry block is left for the prologue.
@@ -257,6 +262,7 @@ pub(crate) fn record<L: Language>(request: &Request<'_, L>) -> Result<Recorded<L
     let start = Point { node: request.root.entry_node().unwrap_or(0), is_continuation: false, top: 0 };
     let mut recorder = Recorder {
         request,
+        is_overdue,
         graph,
         frame: Graph::FRAME,
         activation: Activation {
