@@ -337,7 +337,7 @@ impl<L: Language> Vm<L> {
 
     /// Counts a failed speculation, and says whether the code must go.
     fn count_failure(&mut self, id: CodeId, exit: u32, reason: ExitReason) -> bool {
-        let is_eager = self.invalidates_eagerly();
+        let is_eager = self.invalidates_eagerly(id);
         let code = &mut self.jit.codes[id];
         let profile = &code.target.profile;
         let kind = if reason == ExitReason::NewCallee { Speculation::Callee } else { Speculation::Node };

@@ -1,10 +1,14 @@
 //! Changing nodes and breaking assumptions, which invalidates the code that relies on them.
 
 use super::{Arm, CodeId, Language, Node, Program, State, Target, Vm};
+use crate::backend;
 use crate::base::Cost;
 use crate::events::{Cause, EventKind, Topic};
 use crate::heap::{Assumption, Gc, Ref};
 use crate::inlining::CallGraph;
+
+/// In Wasm, this many IR nodes of the code at stake count as one more piece of code that has been lost.
+const NODES_PER_LOSS: u32 = 64;
 
 /// Changing the nodes of the top frame, from a slow path.
 impl<L: Language> Vm<L> {
@@ -87,7 +91,7 @@ impl<L: Language> Vm<L> {
             if is_outside && !code.inlines_itself {
                 continue;
             }
-            if self.invalidates_eagerly() {
+            if self.invalidates_eagerly(id) {
                 self.invalidate(id, &cause);
             } else {
                 self.jit.codes[id].outdated_by.get_or_insert_with(|| cause.clone());
@@ -98,8 +102,10 @@ impl<L: Language> Vm<L> {
     /// Code is still right when its nodes have met a new case, which only fails a guard. A small program
     /// loses little by compiling it again at once. A large one keeps meeting new cases, most of them rare, so
     /// its code stays until the failures have cost about as much as compiling will.
-    pub(crate) fn invalidates_eagerly(&self) -> bool {
-        self.jit.lost_codes < self.options.eager_invalidations
+    pub(crate) fn invalidates_eagerly(&self, id: CodeId) -> bool {
+        // In Wasm the host compiles each replacement once more, and far more slowly than we do.
+        let nodes = if backend::HAS_THREADS { 0 } else { self.jit.codes[id].facts.graph_nodes };
+        self.jit.lost_codes.saturating_add(nodes / NODES_PER_LOSS) < self.options.eager_invalidations
     }
 
     pub(crate) fn invalidate_dependents_of(&mut self, object: Ref, cause: impl FnOnce(&Self) -> Cause) {
