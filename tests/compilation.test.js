@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { describeOnEachHost } from "./support/engine.js";
 
-describeOnEachHost("compilation", ({ run, execute }) => {
+describeOnEachHost("compilation", ({ host, run, execute }) => {
   const exitsOf = (look) => {
     const source = `
       local function leaf() return (${look}) end
@@ -83,6 +83,20 @@ describeOnEachHost("compilation", ({ run, execute }) => {
     assert.deepEqual([eager.exits, eager.compiled], [1, 2]);
     const patient = rareCases({ "eager-invalidations": 0, "exit-tolerance": 10 });
     assert.deepEqual([patient.exits, patient.compiled], [10 * patient.nodes + 1, 2]);
+  });
+
+  test("in Wasm, large code outlives a rare case from the start", () => {
+    const source = `
+      local function scale(x) ${"x = x * 3 % 1000 ".repeat(300)} return x end
+      for i = 1, 2000 do scale(i) end
+      print(scale(0.5))`;
+    const invalidations = (options) => {
+      const { stdout, log } = execute(["-e", source], { "compile-only": "scale", "trace-compilation": true, ...options });
+      assert.equal(stdout, "0.5\n");
+      return log.filter((line) => line.startsWith("opt invalidated")).length;
+    };
+    assert.equal(invalidations({}), ["node", "wasmtime"].includes(host) ? 0 : 1);
+    assert.equal(invalidations({ "eager-invalidations": 1000 }), 1);
   });
 
   const GENERATOR = `
