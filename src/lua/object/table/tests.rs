@@ -4,13 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Origin, Table};
 use crate::heap::{Collection, Str, Value};
-use crate::host::Host;
+use crate::host::NoHost;
 use crate::lua::lang::{Lua, Vm};
 use crate::options::Options;
-
-struct Sandbox;
-
-impl Host for Sandbox {}
 
 /// A key that outlives collections.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +33,7 @@ impl Key {
 }
 
 fn rooted_table() -> (Box<Vm>, Table) {
-    let mut vm = Lua::start(Box::new(Sandbox), Options::default());
+    let mut vm = Lua::start(Box::new(NoHost), Options::default());
     let table = Table::new(&mut vm);
     vm.language.globals.set_named(&mut vm, "subject", table).unwrap();
     (vm, table)
