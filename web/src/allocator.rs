@@ -6,6 +6,9 @@
 //! # Soundness
 //!
 //! Every request goes to [`System`] unchanged, and so does its answer. The only other block is freed at once.
+//!
+//! Freeing reads the header before a block. Inlined beside the allocation, that looks out of bounds to LLVM, which then
+//! makes up a value. So what takes a block back stays out of line.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -39,11 +42,13 @@ unsafe impl GlobalAlloc for GrowingAhead {
         unsafe { System.alloc_zeroed(layout) }
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: the caller's promises are the same.
         unsafe { System.realloc(block, layout, new_size) }
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises are the same.
         unsafe { System.dealloc(block, layout) }
