@@ -79,6 +79,13 @@ impl Entry {
         Entry { metatable_shape: Some(table.metatable_or_none().shape()), ..Entry::new(action) }
     }
 
+    /// Whether both do the same, once the receiver's shape has been checked.
+    fn acts_as(&self, other: &Entry) -> bool {
+        (self.action, self.slot, self.value) == (other.action, other.slot, other.value)
+            && (self.metatable_shape, self.next_shape) == (other.metatable_shape, other.next_shape)
+            && self.assumption == other.assumption
+    }
+
     /// Whether this entry makes the other one needless.
     fn supersedes(&self, old: &Entry) -> bool {
         let widens = match (old.action, self.action) {
@@ -164,6 +171,31 @@ pub fn expect_shape<M: Machine<Lua>>(
     let expected = m.pointer(entry.shape.map(Gc::erase));
     let same = m.same(shape, expected);
     m.guard(same)
+}
+
+/// As [`expect_shape`], for a node that tries all of its entries. Those that differ only in their shape share one piece
+/// of compiled code: the first of them tests for all their shapes, and the others miss.
+#[inline(always)]
+pub fn expect_shape_or_alike<M: Machine<Lua>>(
+    m: &mut M,
+    node: &Node,
+    entry: &Entry,
+    table: M::Ptr,
+    shape: M::Ptr,
+) -> Result<(), Miss> {
+    if !M::RECORDS || m.known::<TableData>(table).is_some() {
+        return expect_shape(m, entry, table, shape);
+    }
+    let mut has_any = None;
+    for alike in node.caches.iter().filter(|other| other.shape.is_some() && other.acts_as(entry)) {
+        if has_any.is_none() && !std::ptr::eq(alike, entry) {
+            return Err(Miss);
+        }
+        let expected = m.pointer(alike.shape.map(Gc::erase));
+        let has_this = m.same(shape, expected);
+        has_any = Some(has_any.map_or(has_this, |has_earlier| m.or(has_earlier, has_this)));
+    }
+    m.guard(has_any.ok_or(Miss)?)
 }
 
 /// Misses unless what the entry assumes of the table's metatable, and beyond, still holds.

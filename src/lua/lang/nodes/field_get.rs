@@ -53,7 +53,7 @@ fn read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_method: 
         let shape = m.load_pointer(table, layout::SHAPE);
         for entry in node.caches.iter().filter(|entry| !M::RECORDS || entry.shape.is_some()) {
             attempt!(m, {
-                cache::expect_shape(m, entry, table, shape)?;
+                cache::expect_shape_or_alike(m, node, entry, table, shape)?;
                 let value = from_entry(m, entry, table)?;
                 deliver(m, node, receiver, is_method, value)
             });

@@ -31,7 +31,7 @@ fn write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M>
         let shape = m.load_pointer(table, layout::SHAPE);
         for entry in node.caches.iter() {
             attempt!(m, {
-                cache::expect_shape(m, entry, table, shape)?;
+                cache::expect_shape_or_alike(m, node, entry, table, shape)?;
                 by_entry(m, node, entry, table)
             });
         }
