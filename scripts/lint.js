@@ -25,7 +25,7 @@ await main(() => {
   run(["cargo", "clippy", "--release", "--all-targets", ...FEATURES, ...DENY_WARNINGS], { env: buildGuest() });
   run(["cargo", "doc", "--release", "--no-deps", "--lib", ...FEATURES], { env: { ...buildGuest(), RUSTDOCFLAGS: "-D warnings" } });
   run(["cargo", "clippy", "--profile=tool", "--package=trufa-beside-mlua", ...DENY_WARNINGS]);
-  run(["cargo", "clippy", "--profile=tool", "--package=trufa-bindgen", ...DENY_WARNINGS]);
+  run(["cargo", "clippy", "--profile=tool", "--package=trufa-bindgen", "--package=trufa-hot-parts", "--all-targets", ...DENY_WARNINGS]);
   run(["cargo", "clippy", "--package=trufa-web", "--lib", "--examples", ...FOR_WASM, ...DENY_WARNINGS], { env });
   // Apart from the others, whose features would give it JavaScript's back end.
   run(["cargo", "clippy", "--package=trufa-guest", ...FOR_WASM, ...DENY_WARNINGS], { env });

@@ -12,6 +12,7 @@ import { Failure, main, run } from "./lib/process.js";
 const LINUX_TESTS = ["c-api.test.js", "c-modules.test.js"];
 
 function testRust() {
+  run(["cargo", "test", "--profile=tool", "--package=trufa-hot-parts"]);
   try {
     run(["cargo", "test", "--release", "--no-fail-fast", "--features=trufa/serde", ...CHECKED_RELEASE], { env: buildGuest() });
   } finally {

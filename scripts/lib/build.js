@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { bundlePackage } from "./bundle.js";
 import { cratesIn, withoutLocalPaths } from "./cargo.js";
+import { withHotParts } from "./hot-parts.js";
 import { describeFonts, NOTICES, writeNotices } from "./notices.js";
 import { commandFor, root, sharedLibrary, staticLibrary, SYSTEM_LIBRARIES, targetFolder, wasmFolder } from "./paths.js";
 import { run } from "./process.js";
@@ -20,13 +21,12 @@ const LANGUAGES = ["trufa", "mini"];
 const WITHOUT_WASMTIME = ["--package=trufa-cli", "--package=trufa-c", "--package=mini", "--no-default-features"];
 
 /**
- * The engine is compiled once, for size, and linked into each of these. That leaves even `Vec`'s
- * indexing out of line, so `inlining` raises LLVM's threshold as far as the module's size allows.
- * @type {{ name: import("./paths.js").Language, title: string, target: string, file: string, inlining: number }[]}
+ * The engine is compiled once, and linked into each of these.
+ * @type {{ name: import("./paths.js").Language, title: string, target: string, file: string }[]}
  */
 const WASM_MODULES = [
-  { name: "trufa", title: "Lua", target: "--lib", file: "trufa_web.wasm", inlining: 80 },
-  { name: "mini", title: "Mini", target: "--example=mini_web", file: "examples/mini_web.wasm", inlining: 30 },
+  { name: "trufa", title: "Lua", target: "--lib", file: "trufa_web.wasm" },
+  { name: "mini", title: "Mini", target: "--example=mini_web", file: "examples/mini_web.wasm" },
 ];
 
 /** Release dependencies are built already, Cranelift above all. Only our own crates get their checks back. */
@@ -114,11 +114,10 @@ export function hasBuiltWasm() {
 export function buildWasm({ dev = false } = {}) {
   const profile = dev ? "wasm-dev" : "wasm";
   const wasm = wasmToolchain();
-  const env = withoutLocalPaths(wasm);
-  for (const { name, title, target, file, inlining } of WASM_MODULES) {
+  const env = dev ? withoutLocalPaths(wasm) : withHotParts(withoutLocalPaths(wasm));
+  for (const { name, title, target, file } of WASM_MODULES) {
     announce(`Building ${title}'s engine as WebAssembly`);
-    const cargo = ["cargo", "rustc", "--profile", profile, "--package=trufa-web", target, ...FOR_WASM];
-    run([...cargo, "--", `-Cllvm-args=-inline-threshold=${inlining}`], { env });
+    run(["cargo", "build", "--profile", profile, "--package=trufa-web", target, ...FOR_WASM], { env });
     bind(path.join(wasmTargetFolder, WASM_TARGET, profile, file), wasmFolder(name), dev);
   }
   announce("Building the npm package");

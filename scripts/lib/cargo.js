@@ -72,10 +72,18 @@ export function withoutLocalPaths(toolchain) {
   // Where the standard library's sources are installed, rustc names them there.
   const library = path.join(askRustc("sysroot", env), "lib/rustlib/src/rust");
   const remaps = [...[...registries].map((folder) => `${folder}=crates`), `${library}=rust`];
+  return withRustFlags(env, remaps.map((remap) => `--remap-path-prefix=${remap}`));
+}
 
+/**
+ * The environment with further flags for rustc.
+ * @param {NodeJS.ProcessEnv} env
+ * @param {string[]} flags
+ * @returns {NodeJS.ProcessEnv}
+ */
+export function withRustFlags(env, flags) {
   // Unlike `RUSTFLAGS`, this variable can hold a path with a space.
   const separator = "\x1f";
   const given = env.CARGO_ENCODED_RUSTFLAGS?.split(separator) ?? env.RUSTFLAGS?.split(" ") ?? [];
-  const flags = [...given.filter(Boolean), ...remaps.map((remap) => `--remap-path-prefix=${remap}`)];
-  return { ...env, CARGO_ENCODED_RUSTFLAGS: flags.join(separator) };
+  return { ...env, CARGO_ENCODED_RUSTFLAGS: [...given.filter(Boolean), ...flags].join(separator) };
 }

@@ -13,23 +13,25 @@ pub(crate) mod splitting;
 mod tree;
 mod walk;
 
+use std::cmp::Reverse;
+
 pub use program::{CallGraph, NodeInfo, Size, TargetInfo, TreeNode};
 pub use refusal::Refusal;
 pub use tree::{Decision, DecisionTree};
 pub use walk::{Visit, Walk};
 
 pub use crate::base::Position;
-
-/// Sorts `(key, index)` pairs by descending key, then by index. All rankings share it, as each
-/// instantiation of a sort costs kilobytes.
-#[inline(never)]
-pub(crate) fn rank(keys: &mut [(f64, usize)]) {
-    keys.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-}
+use crate::base::sort;
 
 /// The indices of the keys, highest key first and ties in order.
 pub(crate) fn ranking(keys: impl Iterator<Item = f64>) -> impl Iterator<Item = usize> {
-    let mut keys: Vec<_> = keys.zip(0..).collect();
-    rank(&mut keys);
+    let mut keys: Vec<_> = keys.map(|key| Reverse(as_ordered_bits(key))).zip(0..).collect();
+    sort(&mut keys);
     keys.into_iter().map(|(_, index)| index)
+}
+
+/// An integer that orders as [`f64::total_cmp`] does.
+fn as_ordered_bits(key: f64) -> i64 {
+    let bits = key.to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }

@@ -20,6 +20,8 @@
 mod control;
 mod machine;
 
+use std::hint::black_box;
+
 use crate::heap::{Gc, Value};
 use crate::vm::{Language, Miss, Node, Opcode, Slot, SlowPath, Target, Transfer, Vm};
 
@@ -45,23 +47,31 @@ pub(crate) enum Flow {
 /// Interprets the top frame, and those that it calls, until something else is needed.
 #[inline(never)]
 pub(super) fn run<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
-    let mut m = Interpreter::at_top_frame(vm);
-    if in_continuation {
-        let node = m.node();
-        m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
-    }
-    L::Op::run_to_end(&mut m, Interpreter::node, |m| m.flow() == Flow::Leave);
-    next_after(vm, Flow::Leave)
+    interpret(vm, in_continuation, false)
 }
 
 /// Runs the top frame's node, or its continuation, and no more.
 #[inline(never)]
 pub(super) fn step<L: Language>(vm: &mut Vm<L>, in_continuation: bool) -> Transfer<L> {
+    interpret(vm, in_continuation, true)
+}
+
+/// Natively each caller has a copy, which tests for nothing. Wasm has room for only one.
+#[cfg_attr(target_arch = "wasm32", inline(never))]
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
+fn interpret<L: Language>(vm: &mut Vm<L>, in_continuation: bool, only_one_step: bool) -> Transfer<L> {
     let mut m = Interpreter::at_top_frame(vm);
-    let node = m.node();
-    let step = if in_continuation { L::Op::resume(&mut m, node) } else { L::Op::run(&mut m, node) };
-    step.expect("a node's last link has no way to miss");
-    let (flow, node) = (m.flow(), m.node);
+    if in_continuation {
+        let node = m.node();
+        m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
+    }
+    if !(in_continuation && only_one_step) {
+        // If LLVM could see that this never changes, it would make the second copy after all.
+        let only_one_node =
+            if cfg!(target_arch = "wasm32") { black_box(&only_one_step) } else { &only_one_step };
+        L::Op::run_to_end(&mut m, Interpreter::node, |m| m.flow() == Flow::Leave, || *only_one_node);
+    }
+    let (flow, node) = (if only_one_step { m.flow() } else { Flow::Leave }, m.node);
     if flow == Flow::Stay {
         vm.frame_mut().node = node;
     }

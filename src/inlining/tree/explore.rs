@@ -8,7 +8,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::{Decision, DecisionTree};
-use crate::inlining::{CallGraph, Refusal, rank};
+use crate::inlining::{CallGraph, Refusal, ranking};
 use crate::options::Options;
 
 /// Exploration does not descend into a callee that would be this far along the path.
@@ -28,7 +28,6 @@ impl<S: Copy + Eq, T: Copy + Eq + Hash> Decision<S, T> {
             targets: Vec::new(),
             sites: Vec::new(),
             rejections: Vec::new(),
-            ranks: Vec::new(),
             visits: 0,
         };
         let mut tree = Self::empty(graph, root);
@@ -48,7 +47,6 @@ struct Explorer<'a, G: CallGraph> {
     sites: Vec<(DecisionTree<G>, usize)>,
     /// The targets in the rejected cache, oldest first.
     rejections: Vec<usize>,
-    ranks: Vec<(f64, usize)>,
     visits: u64,
 }
 
@@ -139,10 +137,8 @@ impl<G: CallGraph> Explorer<'_, G> {
     }
 
     fn select(&mut self, owner: &mut DecisionTree<G>, mut total: u64, budget: u32) {
-        self.ranks.clear();
-        self.ranks.extend(owner.children.iter().map(Decision::score).zip(0..));
-        rank(&mut self.ranks);
-        for (index, &(_, position)) in (0..).zip(&self.ranks) {
+        let scores: Vec<_> = owner.children.iter().map(Decision::score).collect();
+        for (index, position) in (0..).zip(ranking(scores.into_iter())) {
             let child = &mut owner.children[position];
             (child.index, child.refusal) = (index, self.admit(child, total, budget));
             if child.is_inlined() {

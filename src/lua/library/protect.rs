@@ -259,7 +259,7 @@ pub fn take_values_to_close(vm: &mut Vm, coroutine: Coroutine, first: usize) -> 
         if let Some(foreign) = foreign {
             let lowest = if first == 0 { 0 } else { thread.frames()[first].base() };
             positions.extend(foreign.take_marked(coroutine, lowest));
-            positions.sort_unstable();
+            crate::base::sort(&mut positions);
         }
         let slots = thread.values_mut();
         let values = positions.into_iter().filter_map(|position| slots.get_mut(position).map(std::mem::take));

@@ -15,10 +15,14 @@ pub trait Opcode<L: Language>: Copy + 'static {
         m: &mut M,
         current: impl Fn(&M) -> &'a Node<L>,
         has_ended: impl Fn(&M) -> bool,
+        is_one_step: impl Fn() -> bool,
     ) {
         while !has_ended(m) {
             let node = current(m);
             Self::run(m, node).expect("a node's last link has no way to miss");
+            if is_one_step() {
+                return;
+            }
         }
     }
 
@@ -90,9 +94,11 @@ macro_rules! nodes {
                 m: &mut M,
                 node: &$crate::node::Node<$language>,
             ) -> $crate::node::Step<$language, M> {
-                match node.op {
-                    $(Self::$op => $crate::nodes!(@call M, m, node, $($run)::+ $(, $argument)?),)*
-                }
+                // Only the recorder comes here, and a browser would spend long on optimizing one large function.
+                let run: fn(&mut M, &$crate::node::Node<$language>) -> _ = match node.op {
+                    $(Self::$op => $crate::nodes!(@pointer M, $($run)::+ $(, $argument)?),)*
+                };
+                run(m, node)
             }
 
             #[inline(always)]
@@ -100,6 +106,7 @@ macro_rules! nodes {
                 m: &mut M,
                 current: impl Fn(&M) -> &'a $crate::node::Node<$language>,
                 has_ended: impl Fn(&M) -> bool,
+                is_one_step: impl Fn() -> bool,
             ) {
                 loop {
                     let node = current(m);
@@ -111,6 +118,9 @@ macro_rules! nodes {
                             let step = $crate::nodes!(@call M, m, node, $($run)::+ $(, $argument)?);
                             step.expect("a node's last link has no way to miss");
                         })*
+                    }
+                    if is_one_step() {
+                        return;
                     }
                 }
             }
@@ -138,20 +148,18 @@ macro_rules! nodes {
     };
     (@arms _) => { None };
     (@arms $arms:expr) => { Some(&$arms) };
-    // Unoptimized, inlined nodes would share no stack space, and make a frame of 280 KB.
-    (@call $machine:ty, $m:ident, $node:ident, $run:path) => {
-        if cfg!(debug_assertions) {
-            ::std::hint::black_box($run as fn(&mut $machine, _) -> _)($m, $node)
-        } else {
-            $run($m, $node)
-        }
+    (@pointer $machine:ty, $run:path) => { $run };
+    // All opcodes of one function share one copy of it.
+    (@pointer $machine:ty, $run:path, $argument:expr) => {
+        |m, node| ::std::hint::black_box($run as fn(&mut $machine, _, _) -> _)(m, node, $argument)
     };
-    // The recorder needs no speed, so all opcodes of one function share one copy of it there.
-    (@call $machine:ty, $m:ident, $node:ident, $run:path, $argument:expr) => {
-        if const { <$machine>::RECORDS || cfg!(debug_assertions) } {
-            ::std::hint::black_box($run as fn(&mut $machine, _, _) -> _)($m, $node, $argument)
+    // Unoptimized, inlined nodes would share no stack space, and make a frame of 280 KB.
+    (@call $machine:ty, $m:ident, $node:ident, $run:path $(, $argument:expr)?) => {
+        if cfg!(debug_assertions) {
+            let run: fn(&mut $machine, &_) -> _ = $crate::nodes!(@pointer $machine, $run $(, $argument)?);
+            ::std::hint::black_box(run)($m, $node)
         } else {
-            $run($m, $node, $argument)
+            $run($m, $node $(, $argument)?)
         }
     };
 }

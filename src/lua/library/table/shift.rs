@@ -130,7 +130,6 @@ pub fn insert(vm: &mut Vm) -> NativeResult {
     with_length(vm, insert_with_length)
 }
 
-#[inline(always)]
 pub fn inline_insert<M: Machine<Lua>>(
     m: &mut M,
     node: &Node,

@@ -48,7 +48,7 @@ pub fn give_arguments<M: Machine<Lua>>(m: &mut M, node: &Node, first: usize, cou
     conclude(m, node, count.saturating_sub(first))
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn by_helper<M: Machine<Lua>, const N: usize>(
     m: &mut M,
     node: &Node,
@@ -60,7 +60,6 @@ pub fn by_helper<M: Machine<Lua>, const N: usize>(
 }
 
 /// For a function without results.
-#[inline(always)]
 pub fn give_nothing<M: Machine<Lua>, const N: usize>(
     m: &mut M,
     node: &Node,

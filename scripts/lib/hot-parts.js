@@ -1,0 +1,72 @@
+// How the package's engine is optimized: for speed where programs spend their time, and for size elsewhere.
+// docs/development.md has the reasons.
+
+import path from "node:path";
+import { withRustFlags } from "./cargo.js";
+import { targetFolder } from "./paths.js";
+import { run } from "./process.js";
+
+/** @typedef {Record<string, string[]>} Modules Their names, by their parent. */
+
+/** @type {Modules} */
+const HOT = {
+  heap: ["allocate", "array", "interner", "pages", "string", "sweep", "tracer"],
+  vm: ["native", "node::helper", "stack::values"],
+  exec: ["compiled", "dispatch", "interpreter"],
+  lua: ["object", "text::decimal", "text::pattern", "lang::nodes", "lang::operators"],
+  "lua::library": ["buffer", "string", "table"],
+};
+
+/**
+ * The parts of those that seldom run.
+ * @type {Modules}
+ */
+const COLD = {
+  "lua::lang::nodes": ["build", "data", "lookup", "misses", "stepping"],
+  "lua::library::string": ["arithmetic", "pack"],
+  "lua::library::table": ["sort::start"],
+};
+
+/**
+ * LLVM inlines a function with one caller up to a fixed cost, which makes giants that a browser is slow to optimize.
+ * Multiplying all other costs brings that down to 150 instructions.
+ */
+const COST_SCALE = 20;
+
+/** In LLVM's usual units, where an instruction costs 5. A hint is `#[inline]`, which counts only in hot functions. */
+const INLINING = {
+  "inline-instr-cost": 5,
+  "inline-call-penalty": 25,
+  "inline-threshold": 35,
+  "inlinehint-threshold": 180,
+  "inline-cold-callsite-threshold": 5,
+  "inlinecold-threshold": 5,
+};
+
+/** Only the smallest loops are unrolled. */
+const UNROLLING = ["-unroll-threshold=50", "-unroll-runtime=false"];
+
+/**
+ * @param {string} key
+ * @param {Modules} modules
+ */
+function rules(key, modules) {
+  return Object.entries(modules).flatMap(([parent, names]) => names.map((name) => `--cfg=${key}="trufa::${parent}::${name}"`));
+}
+
+/**
+ * Builds `scripts/hot-parts`, and gives the environment in which Cargo compiles through it.
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {NodeJS.ProcessEnv}
+ */
+export function withHotParts(env) {
+  run(["cargo", "build", "--profile=tool", "--package=trufa-hot-parts"]);
+  const inlining = Object.entries(INLINING).map(([option, cost]) => `-${option}=${cost * COST_SCALE}`);
+  const flags = [
+    ...rules("hot", HOT),
+    ...rules("cold", COLD),
+    '--cfg=cold_for="Recorder"',
+    ...[...inlining, ...UNROLLING].map((option) => `-Cllvm-args=${option}`),
+  ];
+  return { ...withRustFlags(env, flags), RUSTC_WORKSPACE_WRAPPER: path.join(targetFolder, "tool/trufa-hot-parts") };
+}
