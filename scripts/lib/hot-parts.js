@@ -10,6 +10,7 @@ import { run } from "./process.js";
 
 /** @type {Modules} */
 const HOT = {
+  base: ["bytes"],
   heap: ["allocate", "array", "interner", "pages", "string", "sweep", "tracer"],
   vm: ["native", "node::helper", "stack::values"],
   exec: ["compiled", "dispatch", "interpreter"],
@@ -26,6 +27,9 @@ const COLD = {
   "lua::library::string": ["arithmetic", "pack"],
   "lua::library::table": ["sort::start"],
 };
+
+/** So do the recorder's copies of nodes, and their slow paths. */
+const COLD_NAMES = ["Recorder", "slow"];
 
 /**
  * LLVM inlines a function with one caller up to a fixed cost, which makes giants that a browser is slow to optimize.
@@ -65,7 +69,7 @@ export function withHotParts(env) {
   const flags = [
     ...rules("hot", HOT),
     ...rules("cold", COLD),
-    '--cfg=cold_for="Recorder"',
+    ...COLD_NAMES.map((name) => `--cfg=cold_name="${name}"`),
     ...[...inlining, ...UNROLLING].map((option) => `-Cllvm-args=${option}`),
   ];
   return { ...withRustFlags(env, flags), RUSTC_WORKSPACE_WRAPPER: path.join(targetFolder, "tool/trufa-hot-parts") };

@@ -114,7 +114,11 @@ impl Tracer {
     #[inline]
     pub fn values(&mut self, values: &[Cell<Value>]) {
         self.work += values.len();
-        values.iter().filter_map(|value| value.get().as_ref()).for_each(|object| self.object(object));
+        for value in values {
+            if let Some(object) = value.get().as_ref() {
+                self.object(object);
+            }
+        }
     }
 
     /// Says which of its `count` positions the object that is being traced should report now. If those are not all,

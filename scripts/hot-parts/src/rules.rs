@@ -2,13 +2,13 @@
 //!
 //! - `--cfg=hot="app::heap"` takes in a module, with all that is inside it.
 //! - `--cfg=cold="app::heap::limit"` leaves a part of that out again.
-//! - `--cfg=cold_for="Recorder"` leaves out the copies of generic functions for a type.
+//! - `--cfg=cold_name="Recorder"` leaves out the functions that have that name, or such a type argument.
 
 /// Paths and names, as symbols spell them.
 pub struct Rules {
     hot: Vec<String>,
     cold: Vec<String>,
-    cold_for: Vec<String>,
+    cold_names: Vec<String>,
 }
 
 impl Rules {
@@ -19,14 +19,16 @@ impl Rules {
             let given = arguments.iter().filter_map(|argument| argument.strip_prefix(&prefix));
             given.map(|path| mangled(path.trim_matches('"'))).collect()
         };
-        let rules = Rules { hot: values("hot"), cold: values("cold"), cold_for: values("cold_for") };
+        let rules = Rules { hot: values("hot"), cold: values("cold"), cold_names: values("cold_name") };
         rules.hot.iter().any(|path| path.starts_with(&mangled(name))).then_some(rules)
     }
 
     pub fn is_hot(&self, symbol: &str) -> bool {
         let Some(path) = first_path(symbol) else { return false };
         let lies_in = |modules: &[String]| modules.iter().any(|module| path.starts_with(module));
-        lies_in(&self.hot) && !lies_in(&self.cold) && !self.cold_for.iter().any(|name| symbol.contains(name))
+        lies_in(&self.hot)
+            && !lies_in(&self.cold)
+            && !self.cold_names.iter().any(|name| symbol.contains(name))
     }
 }
 
@@ -46,7 +48,7 @@ mod tests {
 
     fn rules(name: &str) -> Option<Rules> {
         let arguments =
-            [r#"--cfg=hot="app::heap""#, r#"--cfg=cold="app::heap::limit""#, r#"--cfg=cold_for="Log""#];
+            [r#"--cfg=hot="app::heap""#, r#"--cfg=cold="app::heap::limit""#, r#"--cfg=cold_name="Log""#];
         Rules::for_crate(name, &arguments.map(String::from))
     }
 

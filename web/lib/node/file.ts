@@ -66,7 +66,8 @@ export class OpenFile {
   }
 
   isTerminal(): boolean {
-    return tty().isatty(this.#descriptor);
+    // Loading `node:tty` takes 5 ms, which a pipe or a file need not cost.
+    return fs.fstatSync(this.#descriptor).isCharacterDevice() && tty().isatty(this.#descriptor);
   }
 
   close(): void {

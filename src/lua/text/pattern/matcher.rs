@@ -159,7 +159,7 @@ impl State {
     }
 
     /// Runs forward until a step fails or the pattern ends, giving the end of the match.
-    #[inline]
+    #[inline(always)]
     fn attempt(
         &mut self,
         program: &Program,
