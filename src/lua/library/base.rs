@@ -80,6 +80,7 @@ fn assert(vm: &mut Vm) -> NativeResult {
         .map_or_else(|| Error::library("assertion failed!"), |&error| blame_caller(error)))
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_assert<M: Machine<Lua>>(m: &mut M, node: &Node, condition: M::Value, count: usize) -> Step<M> {
     let holds = m.is_truthy(condition);
     m.guard(holds)?;
@@ -104,6 +105,7 @@ fn ipairs(vm: &mut Vm) -> NativeResult {
     vm.give_all([step.into(), vm.check_any(0)?, Value::int(0)])
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_ipairs<M: Machine<Lua>>(m: &mut M, node: &Node, list: M::Value) -> Step<M> {
     give_iterator(m, node, lua(m).library.ipairs_step, list, Value::int(0))
 }
@@ -122,6 +124,7 @@ pub fn ipairs_step(vm: &mut Vm) -> NativeResult {
     finish(vm)
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_ipairs_step<M: Machine<Lua>>(
     m: &mut M,
     node: &Node,
@@ -194,6 +197,7 @@ fn pairs(vm: &mut Vm) -> NativeResult {
     })
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_pairs<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Value) -> Step<M> {
     const HANDLER: Helper<Lua, 1> =
         Helper::define("__pairs", Effects::READS, |cx: &mut HelperContext, [table]| {
@@ -396,6 +400,7 @@ fn type_of(vm: &mut Vm) -> NativeResult {
     vm.give(vm.language.type_names.0[usize::from(vm.check_any(0)?.tag().number())])
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_type<M: Machine<Lua>>(m: &mut M, node: &Node, value: M::Value) -> Step<M> {
     let names = lua(m).type_names;
     let tag = m.tag_number(value);

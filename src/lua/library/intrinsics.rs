@@ -1,6 +1,8 @@
 //! Which library functions have an *intrinsic*: their common case, written over `Machine` so that it
 //! inlines, or as a helper. Each stands beside its function. Where one misses, the call goes to the function
 //! itself.
+//!
+//! Natively the common ones are inlined into `run`. In Wasm they stay apart, so that a browser optimizes only those in use.
 
 use super::{base, math, metatable, protect, string, table, text};
 use crate::attempt;

@@ -83,6 +83,7 @@ fn apply(vm: &mut Vm, function: impl Fn(f64) -> f64) -> NativeResult {
 }
 
 /// `sqrt`, `sin`, `cos` or `exp`.
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_apply<M: Machine<Lua>>(
     m: &mut M,
     node: &Node,
@@ -263,6 +264,7 @@ fn extreme_from<const IS_MAX: bool>(vm: &mut Vm, first: usize) -> NativeResult {
 }
 
 /// Takes two values or more.
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_extreme<M: Machine<Lua>>(m: &mut M, node: &Node, is_max: bool, values: &[M::Value]) -> Step<M> {
     fn better(best: Value, rival: Value, is_max: bool) -> Option<Value> {
         as_float(best).and(as_float(rival))?;

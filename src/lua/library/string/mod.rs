@@ -92,6 +92,7 @@ pub const BYTES: Helper<Lua, 4> =
         })
     });
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_byte<M: Machine<Lua>>(
     m: &mut M,
     node: &Node,
@@ -142,6 +143,7 @@ fn char(vm: &mut Vm) -> NativeResult {
 pub const CHAR: Helper<Lua, 2> =
     Helper::refusing("char", Effects::READS, |cx, span| of_codes(cx, Span::spilled(span)).ok());
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_char<M: Machine<Lua>>(m: &mut M, node: &Node, code: M::Value) -> Step<M> {
     let byte = m.expect_int(code)?;
     let limit = m.int(256);
@@ -182,6 +184,7 @@ fn len(vm: &mut Vm) -> NativeResult {
     vm.give(Value::int(length as i64))
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_len<M: Machine<Lua>>(m: &mut M, node: &Node, string: M::Value) -> Step<M> {
     let string = index::expect_string(m, string)?;
     let length = m.load_int(string, index::STRING_LENGTH);
@@ -267,6 +270,7 @@ fn sub(vm: &mut Vm) -> NativeResult {
     vm.give(part)
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_sub<M: Machine<Lua>>(m: &mut M, node: &Node, [string, first, last]: [M::Value; 3]) -> Step<M> {
     const SUB: Helper<Lua, 3> = Helper::refusing("sub", Effects::READS, |cx, [string, first, last]| {
         let string = string.get().filter(|_| !cx.must_stop())?;

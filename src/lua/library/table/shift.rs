@@ -130,6 +130,7 @@ pub fn insert(vm: &mut Vm) -> NativeResult {
     with_length(vm, insert_with_length)
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn inline_insert<M: Machine<Lua>>(
     m: &mut M,
     node: &Node,

@@ -48,7 +48,8 @@ pub fn give_arguments<M: Machine<Lua>>(m: &mut M, node: &Node, first: usize, cou
     conclude(m, node, count.saturating_sub(first))
 }
 
-#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", inline(never))]
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn by_helper<M: Machine<Lua>, const N: usize>(
     m: &mut M,
     node: &Node,
@@ -60,6 +61,7 @@ pub fn by_helper<M: Machine<Lua>, const N: usize>(
 }
 
 /// For a function without results.
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn give_nothing<M: Machine<Lua>, const N: usize>(
     m: &mut M,
     node: &Node,
