@@ -95,6 +95,14 @@ describe("simplifying", () => {
     assertCount(compile({ parameters: "t, u", body, values, result: 55 }).optimized, PAYLOAD_LOAD, 2);
   });
 
+  test("loads a field once for all shapes that keep it in the same place, and once more for another place", () => {
+    const reading = (tables) => ({ parameters: "t", body: "return t.x", values: `({ ${tables} })[i % 3 + 1]`, result: 3 });
+    const alike = compile(reading("{ x = 1, a = 0 }, { x = 2, b = 0 }, { x = 3, c = 0 }"));
+    assertCount(alike.optimized, PAYLOAD_LOAD, 1);
+    const unlike = compile(reading("{ x = 1, a = 0 }, { b = 0, x = 2 }, { x = 3, c = 0 }"));
+    assertCount(unlike.optimized, PAYLOAD_LOAD, 2);
+  });
+
   test("loads and checks the shape again after a call", () => {
     const { optimized } = compile({ ...field, body: "local before = t.x other() return before + t.x", result: 100 });
     assertCount(optimized, PAYLOAD_LOAD, 2);
