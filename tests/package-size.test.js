@@ -2,12 +2,26 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
+import { COLD, HOT } from "../scripts/lib/hot-parts.js";
+import { root } from "../scripts/lib/paths.js";
 
 const MAX_GZIPPED_BYTES = 550_000;
+
+test("each module or function that the build calls hot or cold exists", () => {
+  const parts = [HOT, COLD].flatMap((modules) => Object.entries(modules).flatMap(([parent, names]) => names.map((name) => `${parent}::${name}`)));
+  const exists = (part) => {
+    const file = path.join(root, "src", ...part.split("::"));
+    const parent = `${path.dirname(file)}.rs`;
+    const isFunction = fs.existsSync(parent) && fs.readFileSync(parent, "utf8").includes(`fn ${path.basename(file)}(`);
+    return isFunction || fs.existsSync(file) || fs.existsSync(`${file}.rs`);
+  };
+  assert.deepEqual(parts.filter((part) => !exists(part)), []);
+});
 
 test("the engine of the package and the Node command is at most 550 KB gzipped", (context) => {
   const engine = fs.readFileSync(new URL(import.meta.resolve("trufa/engine.wasm")));

@@ -9,7 +9,7 @@ import { run } from "./process.js";
 /** @typedef {Record<string, string[]>} Modules Their names, by their parent. */
 
 /** @type {Modules} */
-const HOT = {
+export const HOT = {
   base: ["bytes"],
   heap: ["allocate", "array", "interner", "pages", "string", "sweep", "tracer"],
   vm: ["native", "node::helper", "stack::values"],
@@ -22,7 +22,7 @@ const HOT = {
  * The parts of those that seldom run.
  * @type {Modules}
  */
-const COLD = {
+export const COLD = {
   "lua::lang::nodes": ["build", "data", "lookup", "misses", "stepping"],
   "lua::library::string": ["arithmetic", "pack"],
   "lua::library::table": ["sort::start"],
