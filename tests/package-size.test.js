@@ -12,14 +12,15 @@ import { root } from "../scripts/lib/paths.js";
 
 const MAX_GZIPPED_BYTES = 550_000;
 
+function exists(part) {
+  const file = path.join(root, "src", ...part.split("::"));
+  const parent = `${path.dirname(file)}.rs`;
+  const isFunction = fs.existsSync(parent) && fs.readFileSync(parent, "utf8").includes(`fn ${path.basename(file)}(`);
+  return isFunction || fs.existsSync(file) || fs.existsSync(`${file}.rs`);
+}
+
 test("each module or function that the build calls hot or cold exists", () => {
   const parts = [HOT, COLD].flatMap((modules) => Object.entries(modules).flatMap(([parent, names]) => names.map((name) => `${parent}::${name}`)));
-  const exists = (part) => {
-    const file = path.join(root, "src", ...part.split("::"));
-    const parent = `${path.dirname(file)}.rs`;
-    const isFunction = fs.existsSync(parent) && fs.readFileSync(parent, "utf8").includes(`fn ${path.basename(file)}(`);
-    return isFunction || fs.existsSync(file) || fs.existsSync(`${file}.rs`);
-  };
   assert.deepEqual(parts.filter((part) => !exists(part)), []);
 });
 

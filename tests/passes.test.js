@@ -96,10 +96,10 @@ describe("simplifying", () => {
   });
 
   test("loads a field once for all shapes that keep it in the same place, and once more for another place", () => {
-    const reading = (tables) => ({ parameters: "t", body: "return t.x", values: `({ ${tables} })[i % 3 + 1]`, result: 3 });
-    const alike = compile(reading("{ x = 1, a = 0 }, { x = 2, b = 0 }, { x = 3, c = 0 }"));
+    const reading = { parameters: "t", body: "return t.x", result: 3 };
+    const alike = compile({ ...reading, values: "({ { x = 1, a = 0 }, { x = 2, b = 0 }, { x = 3, c = 0 } })[i % 3 + 1]" });
     assertCount(alike.optimized, PAYLOAD_LOAD, 1);
-    const unlike = compile(reading("{ x = 1, a = 0 }, { b = 0, x = 2 }, { x = 3, c = 0 }"));
+    const unlike = compile({ ...reading, values: "({ { x = 1, a = 0 }, { b = 0, x = 2 }, { x = 3, c = 0 } })[i % 3 + 1]" });
     assertCount(unlike.optimized, PAYLOAD_LOAD, 2);
   });
 
