@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
-import { COLD, HOT } from "../scripts/lib/hot-parts.js";
+import { COLD, HOT, pathsOf } from "../scripts/lib/hot-parts.js";
 import { root } from "../scripts/lib/paths.js";
 
 const MAX_GZIPPED_BYTES = 550_000;
@@ -20,7 +20,7 @@ function exists(part) {
 }
 
 test("each module or function that the build calls hot or cold exists", () => {
-  const parts = [HOT, COLD].flatMap((modules) => Object.entries(modules).flatMap(([parent, names]) => names.map((name) => `${parent}::${name}`)));
+  const parts = [HOT, COLD].flatMap((modules) => pathsOf(modules));
   assert.deepEqual(parts.filter((part) => !exists(part)), []);
 });
 

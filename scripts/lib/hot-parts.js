@@ -50,12 +50,9 @@ const INLINING = {
 /** Only the smallest loops are unrolled. */
 const UNROLLING = ["-unroll-threshold=50", "-unroll-runtime=false"];
 
-/**
- * @param {string} key
- * @param {Modules} modules
- */
-function rules(key, modules) {
-  return Object.entries(modules).flatMap(([parent, names]) => names.map((name) => `--cfg=${key}="trufa::${parent}::${name}"`));
+/** @param {Modules} modules */
+export function pathsOf(modules) {
+  return Object.entries(modules).flatMap(([parent, names]) => names.map((name) => `${parent}::${name}`));
 }
 
 /**
@@ -67,8 +64,8 @@ export function withHotParts(env) {
   run(["cargo", "build", "--profile=tool", "--package=trufa-hot-parts"]);
   const inlining = Object.entries(INLINING).map(([option, cost]) => `-${option}=${cost * COST_SCALE}`);
   const flags = [
-    ...rules("hot", HOT),
-    ...rules("cold", COLD),
+    ...pathsOf(HOT).map((part) => `--cfg=hot="trufa::${part}"`),
+    ...pathsOf(COLD).map((part) => `--cfg=cold="trufa::${part}"`),
     ...COLD_NAMES.map((name) => `--cfg=cold_name="${name}"`),
     ...[...inlining, ...UNROLLING].map((option) => `-Cllvm-args=${option}`),
   ];

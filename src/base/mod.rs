@@ -14,6 +14,6 @@ pub(crate) mod steps;
 pub use cost::Cost;
 pub use effects::{AliasClass, Effects};
 pub use operators::{Binary, Compare, Unary};
-pub(crate) use order::sort;
+pub(crate) use order::{flip_float_bits, sort};
 pub use position::Position;
 pub(crate) use random::next_random;

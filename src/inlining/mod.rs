@@ -21,17 +21,11 @@ pub use tree::{Decision, DecisionTree};
 pub use walk::{Visit, Walk};
 
 pub use crate::base::Position;
-use crate::base::sort;
+use crate::base::{flip_float_bits, sort};
 
 /// The indices of the keys, highest key first and ties in order.
-pub(crate) fn ranking(keys: impl Iterator<Item = f64>) -> impl Iterator<Item = usize> {
-    let mut keys: Vec<_> = keys.map(|key| Reverse(as_ordered_bits(key))).zip(0..).collect();
+pub(crate) fn ranking(keys: impl Iterator<Item = f64>) -> impl Iterator<Item = usize> + 'static {
+    let mut keys: Vec<_> = keys.map(|key| Reverse(flip_float_bits(key.to_bits() as i64))).zip(0..).collect();
     sort(&mut keys);
     keys.into_iter().map(|(_, index)| index)
-}
-
-/// An integer that orders as [`f64::total_cmp`] does.
-fn as_ordered_bits(key: f64) -> i64 {
-    let bits = key.to_bits() as i64;
-    if bits < 0 { bits ^ i64::MAX } else { bits }
 }

@@ -137,8 +137,8 @@ impl<G: CallGraph> Explorer<'_, G> {
     }
 
     fn select(&mut self, owner: &mut DecisionTree<G>, mut total: u64, budget: u32) {
-        let scores: Vec<_> = owner.children.iter().map(Decision::score).collect();
-        for (index, position) in (0..).zip(ranking(scores.into_iter())) {
+        let by_score = ranking(owner.children.iter().map(Decision::score));
+        for (index, position) in (0..).zip(by_score) {
             let child = &mut owner.children[position];
             (child.index, child.refusal) = (index, self.admit(child, total, budget));
             if child.is_inlined() {

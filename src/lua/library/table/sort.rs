@@ -9,6 +9,7 @@ use std::cell::Cell;
 use super::access::{Needs, check_list, is_raw, pop_length, with_length};
 use super::shift;
 use super::shift::Run;
+use crate::base::flip_float_bits;
 use crate::heap::{Gc, Str, Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
@@ -138,10 +139,11 @@ fn sort_uniform(items: &[Cell<Value>]) -> Option<()> {
         _ if items.len() > MAX_UNIFORM_NUMBERS => None,
         Tag::INT => sort_as(items, Value::as_int, i64::cmp, Value::int),
         Tag::FLOAT => {
-            // Floats then order as integers do, and share their sort. It is its own inverse.
-            let flip = |bits: i64| if bits < 0 { bits ^ i64::MAX } else { bits };
-            let key = |item: Value| item.as_float().filter(is_ordinary).map(|it| flip(it.to_bits() as i64));
-            sort_as(items, key, i64::cmp, |key| Value::float(f64::from_bits(flip(key) as u64)))
+            // Floats then order as integers do, and share their sort.
+            let key = |item: Value| {
+                item.as_float().filter(is_ordinary).map(|it| flip_float_bits(it.to_bits() as i64))
+            };
+            sort_as(items, key, i64::cmp, |key| Value::float(f64::from_bits(flip_float_bits(key) as u64)))
         }
         _ if items.len() > MAX_UNIFORM_STRINGS => None,
         _ => sort_as(
