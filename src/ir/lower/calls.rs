@@ -165,7 +165,9 @@ impl Lowering<'_> {
             self.store_engine(Layout::POLL_NUMBER, number);
             self.store_engine(Layout::TURN_PARTS, parts);
         }
+        let mut contents = self.stack.contents.clone();
         let end = self.spill(state, None);
+        contents.retain(|content| self.stack.contents.contains(content));
         let (top, code) = (
             self.add(self.graph[state].values[FrameState::FRAME], end * Value::SIZE),
             self.graph.i32(self.context.code as i32),
@@ -173,6 +175,6 @@ impl Lowering<'_> {
         let must_leave = self.call_host("poll", self.context.layout.poll, Type::I32, &[Graph::VM, top, code]);
         self.leave_if(must_leave, true, state);
         self.jump(done, &[]);
-        (self.block, self.stack) = (done, Stack::default());
+        (self.block, self.stack) = (done, Stack { pointer: None, contents });
     }
 }

@@ -43,9 +43,11 @@ pub struct Lowered {
 struct Stack {
     /// A frame, and its address.
     pointer: Option<(Val, Val)>,
-    /// A frame, a position in it, and the payload of the value there.
-    contents: Vec<(Val, i32, Val)>,
+    contents: Vec<Content>,
 }
+
+/// A frame, a position in it, and the payload of the value there.
+type Content = (Val, i32, Val);
 
 struct Lowering<'a> {
     graph: &'a mut Graph,
@@ -88,19 +90,31 @@ pub async fn lower(
         may_recur: false,
         size,
     };
+    // For each back edge, what its loop takes to be on the stack.
+    let mut promises = Vec::new();
     let mut stride = Stride::default();
     for &block in &cfg.order[1..] {
         if stride.is_over_after(lowering.graph[block].insts.len()) {
             pause().await;
         }
-        let mut incoming = cfg.predecessors(block).iter().map(|from| &at_end[from.index()]);
+        let mut incoming = cfg.forward_predecessors(block).iter().map(|from| &at_end[from.index()]);
         lowering.stack = incoming.next().cloned().unwrap_or_default();
         for other in incoming {
             lowering.stack.pointer.take_if(|pointer| other.pointer != Some(*pointer));
             lowering.stack.contents.retain(|content| other.contents.contains(content));
         }
+        if cfg.is_loop_header(block) {
+            lowering.enter_loop(&cfg.loop_body(block));
+            let back_edges = &cfg.predecessors(block)[cfg.forward_predecessors(block).len()..];
+            promises.extend(back_edges.iter().map(|&from| (from, lowering.stack.contents.clone())));
+        }
         lowering.lower_block(block);
         at_end[block.index()] = std::mem::take(&mut lowering.stack);
+    }
+    for (from, contents) in promises {
+        if !contents.iter().all(|content| at_end[from.index()].contents.contains(content)) {
+            return Err(Bailout::Internal("a loop has lost a value that was to stay on the stack".into()));
+        }
     }
     lowering.graph.share_source(None);
     lowering.fill_tails();

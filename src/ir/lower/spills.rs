@@ -1,9 +1,9 @@
 //! Where a collection may happen, shows it the references that a frame state holds.
 
-use super::Lowering;
-use crate::base::{Unary, sort};
+use super::{Content, Lowering};
+use crate::base::{AliasClass, Unary, sort};
 use crate::heap::{FunctionHome, MappedFrame, StackMap, StackMaps, Tag, Value};
-use crate::ir::{Access, FrameState, Op, Place, StateId, Type, Val};
+use crate::ir::{Access, BlockId, FrameState, Graph, Op, Place, StateId, Type, Val};
 
 /// A value that may be a reference, and the slot where the interpreter would keep it.
 struct Root {
@@ -13,6 +13,34 @@ struct Root {
 }
 
 impl Lowering<'_> {
+    /// Forgets what is known of the stack, but for the references that the loop's blocks all leave in place.
+    /// Those need no spilling in it.
+    #[inline(never)]
+    pub(super) fn enter_loop(&mut self, body: &[BlockId]) {
+        let graph = &*self.graph;
+        let mut kept: Vec<Content> = Vec::new();
+        for content in std::mem::take(&mut self.stack).contents {
+            // A spill keeps only one copy of a value.
+            if kept.iter().all(|other| other.2 != content.2) {
+                kept.push(content);
+            }
+        }
+        for &value in body.iter().flat_map(|&block| &graph[block].insts) {
+            match graph[value].op {
+                Op::SetSlot(at) => {
+                    kept.retain(|content| content.0 == graph[value].args[0] && content.1 != at)
+                }
+                Op::Helper { effects, .. } if effects.writes(AliasClass::STACK) => return,
+                Op::Call { function, waiting } => {
+                    kept.retain(|&content| content.1 < function && is_root_at_home(graph, waiting, content))
+                }
+                Op::Poll(state, _) => kept.retain(|&content| is_root_at_home(graph, state, content)),
+                _ => {}
+            }
+        }
+        self.stack.contents = kept;
+    }
+
     /// Spills to the slots below `limit`, or to as many as it takes. Gives the position after them.
     pub(super) fn spill(&mut self, state: StateId, limit: Option<i32>) -> i32 {
         let (frame, mut map) = (self.graph[state].values[FrameState::FRAME], StackMap::default());
@@ -32,7 +60,7 @@ impl Lowering<'_> {
         }
         // Values that are on the stack already stay where they are.
         roots.retain(|root| {
-            let is_here = |content: &&(Val, i32, Val)| {
+            let is_here = |content: &&Content| {
                 content.0 == frame && content.2 == root.bits && (content.1 as usize) < map.live.len()
             };
             let found = self.stack.contents.iter().find(is_here).copied();
@@ -63,7 +91,7 @@ impl Lowering<'_> {
     }
 
     /// Describes a frame for the stack walker. `spilled` is as `Stack::contents`.
-    fn map_frame(&self, frame: &FrameState, spilled: &[(Val, i32, Val)]) -> MappedFrame {
+    fn map_frame(&self, frame: &FrameState, spilled: &[Content]) -> MappedFrame {
         let Place { target, node, is_tail_call, callee_is_tail_call, .. } = frame.place;
         let function = frame.function();
         let function = match (self.graph[function].op, spilled.iter().find(|content| content.2 == function)) {
@@ -121,4 +149,20 @@ impl Lowering<'_> {
         constants.dedup();
         roots
     }
+}
+
+/// Whether the state has a reference in just that place, which a spill therefore leaves there.
+fn is_root_at_home(graph: &Graph, state: StateId, (frame, position, bits): Content) -> bool {
+    let mut is_at_home = false;
+    for (home, tag, _) in graph.frames(state).flat_map(FrameState::slots).filter(|slot| slot.2 == bits) {
+        let tag = graph.int_of(tag).map(|tag| Tag(tag as i32));
+        if home == -1 {
+            // The function lies under the marker, and nowhere else.
+            return position == -1
+                && tag == Some(Tag::FUNCTION)
+                && graph[state].values[FrameState::FRAME] == frame;
+        }
+        is_at_home |= home == position && tag.is_none_or(Tag::is_reference);
+    }
+    is_at_home && graph[state].values[FrameState::FRAME] == frame && !graph.is_constant(bits)
 }

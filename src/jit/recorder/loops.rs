@@ -28,6 +28,8 @@ enum Change {
 pub(super) struct Plan {
     changes: Vec<Change>,
     skips_peeling: bool,
+    /// Whether the first iteration is being recorded on its own.
+    is_peeling: bool,
 }
 
 /// What must be undone when a recording is given up.
@@ -44,10 +46,13 @@ struct Mark {
 }
 
 impl<L: Language> Recorder<'_, L> {
-    fn plan(&mut self, range: LoopRange) -> &mut Plan {
-        self.loop_plans
-            .entry((std::ptr::from_ref(self.activation.decision) as usize, range.header))
-            .or_default()
+    fn plan(&mut self, header: u32) -> &mut Plan {
+        self.loop_plans.entry((std::ptr::from_ref(self.activation.decision) as usize, header)).or_default()
+    }
+
+    /// Whether going back to this header only ends a peeled iteration.
+    pub(super) fn is_peeling(&mut self, header: u32) -> bool {
+        self.plan(header).is_peeling
     }
 
     fn mark(&self) -> Mark {
@@ -111,18 +116,20 @@ impl<L: Language> Recorder<'_, L> {
     /// Records the first iteration on its own, so that its guards and loads serve the later ones.
     /// That pays for an innermost loop without calls, which would end what is known of memory.
     fn peel(&mut self, range: LoopRange, header: Point, entry: &Edge) -> Option<(Vec<Edge>, Edges)> {
-        if self.plan(range).skips_peeling {
+        if self.plan(range.header).skips_peeling {
             return None;
         }
         let mark = self.mark();
         self.block = self.graph.add_block();
         self.graph[entry.block].end = End::Jump(self.block, Vec::new());
+        self.plan(range.header).is_peeling = true;
         let peeled = self.record_body(range, header);
+        self.plan(range.header).is_peeling = false;
         if self.real_calls == mark.real_calls && self.mark().size - mark.size <= MAX_PEELED_INSTRUCTIONS {
             return Some(peeled);
         }
         self.abandon(mark);
-        self.plan(range).skips_peeling = true;
+        self.plan(range.header).skips_peeling = true;
         self.widen(range, &entry.locals.slots, &peeled.0);
         None
     }
@@ -130,8 +137,8 @@ impl<L: Language> Recorder<'_, L> {
     /// `None` if a slot changed in a way that the plan did not foresee.
     fn record_iterations(&mut self, range: LoopRange, header: Point, entry: &Edge) -> Option<Edges> {
         let (block, count) = (self.graph.add_block(), entry.locals.slots.len());
-        self.plan(range).changes.resize(count, Change::None);
-        let changes = self.plan(range).changes.clone();
+        self.plan(range.header).changes.resize(count, Change::None);
+        let changes = self.plan(range.header).changes.clone();
         (self.block, self.locals) = (block, entry.locals.clone());
         for (value, &change) in
             self.locals.slots.iter_mut().zip(&changes).filter(|(_, change)| **change != Change::None)
@@ -162,7 +169,7 @@ impl<L: Language> Recorder<'_, L> {
 
     /// Notes how the back edges differ from the header, and says whether that is news.
     fn widen(&mut self, range: LoopRange, header: &[Boxed], back: &[Edge]) -> bool {
-        let changes = &mut self.plan(range).changes;
+        let changes = &mut self.plan(range.header).changes;
         changes.resize(header.len(), Change::None);
         let mut is_news = false;
         for edge in back {

@@ -26,7 +26,11 @@ fn estimated_time(op: Op) -> u32 {
 impl<L: Language> Recorder<'_, L> {
     pub(super) fn record_back_edge(&mut self, header: u32) {
         self.trim_for(header, false);
-        self.poll_before(header, true);
+        // A peeled iteration is straight code. It polls only for those who count turns.
+        let is_own_loop = self.activation.only.is_some_and(|own| own.header == header);
+        if !self.is_peeling(header) || is_own_loop || self.request.vm.is_profiling() {
+            self.poll_before(header, true);
+        }
         self.go_to(header, false);
     }
 
