@@ -22,6 +22,10 @@ use crate::vm::{
 const FATAL_EXIT_CODE: i32 = 70;
 /// The calls and iterations after which a hot target asks again for the time to be recorded.
 const RETRY_WORK: u32 = 100;
+/// Compiling is counted in pauses of a typical length, by the nodes of recorded IR.
+const NODES_PER_PAUSE: u64 = 700;
+/// What even an empty function takes to compile and install.
+const FIXED_COST_IN_NODES: u64 = 100;
 const FREE_PAUSES: u64 = 8;
 /// By then, interpreting a function has cost about as much as compiling it will.
 const MAX_THRESHOLD_PERCENTAGE: u64 = 2000;
@@ -57,7 +61,7 @@ impl<L: Language> Vm<L> {
     /// A small program loses little to a few pauses. One with many warm functions would compile for longer than it
     /// runs (`lint`), so this percentage grows from 100 with what has been compiled.
     fn reluctance(&self) -> u64 {
-        let paid_pauses = self.stats.compiled.saturating_sub(FREE_PAUSES);
+        let paid_pauses = (self.jit.compiled_nodes / NODES_PER_PAUSE).saturating_sub(FREE_PAUSES);
         paid_pauses.saturating_mul(self.options.threshold_growth.into()).saturating_add(100)
     }
 
@@ -285,6 +289,7 @@ impl<L: Language> Vm<L> {
         let Compilation { size, inlined_calls, dispatched_calls, code_size, .. } = facts;
         target.latest.set(Latest { nodes: size.nodes, inlined_calls, dispatched_calls, code_size });
         self.stats.compiled += 1;
+        self.jit.compiled_nodes += u64::from(facts.graph_nodes) + FIXED_COST_IN_NODES;
         let polymorphism = std::mem::take(&mut code.polymorphism);
         if self.options.perf_map {
             self.add_to_perf_map(id);

@@ -99,6 +99,8 @@ pub(crate) struct Jit<L: Language> {
     pub splits: SplitBudget,
     /// How many have been invalidated or cancelled.
     pub lost_codes: u32,
+    /// What all installed code has cost to compile, in nodes of IR.
+    pub compiled_nodes: u64,
 }
 
 impl<L: Language> Jit<L> {
@@ -110,6 +112,7 @@ impl<L: Language> Jit<L> {
             unrecorded: None,
             splits: SplitBudget::default(),
             lost_codes: 0,
+            compiled_nodes: 0,
         }
     }
 
