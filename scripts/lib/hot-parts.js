@@ -11,7 +11,7 @@ import { run } from "./process.js";
 /** @type {Modules} */
 export const HOT = {
   base: ["bytes"],
-  heap: ["allocate", "array", "interner", "pages", "string", "sweep", "tracer"],
+  heap: ["allocate", "array", "interner", "pages", "shape", "string", "sweep", "tracer"],
   vm: ["native", "node::helper", "stack::values"],
   exec: ["compiled", "dispatch", "interpreter"],
   lua: ["object", "text::decimal", "text::pattern", "lang::nodes", "lang::operators"],

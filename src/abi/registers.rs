@@ -6,6 +6,8 @@ use crate::heap::pages::{Pages, Run};
 use crate::heap::{Heap, Value};
 
 pub(crate) const MAX_HELPER_ARGUMENTS: usize = 4;
+/// A helper with fewer arguments is given zeros for the rest.
+pub(crate) const MIN_HELPER_PAYLOADS: usize = 2;
 /// The most values that one exit can hand over.
 pub(crate) const MAX_EXIT_VALUES: usize = 1024;
 

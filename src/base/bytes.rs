@@ -3,27 +3,32 @@
 //! Two chunks that may overlap cover any length up to twice their size, so no loop is needed.
 
 /// Anything longer is left to the system.
-const FEW: usize = 16;
+pub const FEW: usize = 16;
 
-/// Compares words, since a build for size calls `memcmp` even for arrays of four bytes.
+/// Two words that, with the length, tell up to [`FEW`] bytes from any others.
 #[inline(always)]
-fn same_ends<const N: usize, W: PartialEq>(a: &[u8], b: &[u8], word: impl Fn([u8; N]) -> W) -> bool {
-    let first = |bytes: &[u8]| bytes.first_chunk().map(|&chunk| word(chunk));
-    let last = |bytes: &[u8]| bytes.last_chunk().map(|&chunk| word(chunk));
-    (first(a) == first(b)) & (last(a) == last(b))
+pub fn ends_of(bytes: &[u8]) -> (u64, u64) {
+    if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        return (u64::from_le_bytes(first), u64::from_le_bytes(last));
+    }
+    if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        return (u32::from_le_bytes(first).into(), u32::from_le_bytes(last).into());
+    }
+    match bytes.first().zip(bytes.last()) {
+        Some((&first, &last)) => (u16::from_le_bytes([first, bytes[bytes.len() / 2]]).into(), last.into()),
+        None => (0, 0),
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    if a.len() != b.len() {
-        return false;
-    }
+    a.len() == b.len() && ends_of(a) == ends_of(b) && (a.len() <= FEW || same_middles(a, b))
+}
+
+#[inline(never)]
+fn same_middles(a: &[u8], b: &[u8]) -> bool {
     match a.len() {
-        0 => true,
-        length @ 1..4 => same_ends(a, b, u8::from_ne_bytes) & (a[length / 2] == b[length / 2]),
-        4..8 => same_ends(a, b, u32::from_ne_bytes),
-        8..=FEW => same_ends(a, b, u64::from_ne_bytes),
-        17..=32 => same_ends(a, b, u128::from_ne_bytes),
+        length @ ..=32 => ends_of(&a[8..length - 8]) == ends_of(&b[8..length - 8]),
         _ => a == b,
     }
 }
@@ -39,6 +44,11 @@ fn copy_ends<const N: usize>(to: &mut [u8], from: &[u8]) {
 #[inline]
 pub fn copy_bytes(to: &mut [u8], from: &[u8]) {
     let to = &mut to[..from.len()];
+    if from.len() <= FEW { copy_few(to, from) } else { to.copy_from_slice(from) }
+}
+
+#[inline(always)]
+fn copy_few(to: &mut [u8], from: &[u8]) {
     match from.len() {
         0 => {}
         length @ 1..4 => {
@@ -46,8 +56,7 @@ pub fn copy_bytes(to: &mut [u8], from: &[u8]) {
             to[length / 2] = from[length / 2];
         }
         4..8 => copy_ends::<4>(to, from),
-        8..=FEW => copy_ends::<8>(to, from),
-        _ => to.copy_from_slice(from),
+        _ => copy_ends::<8>(to, from),
     }
 }
 
@@ -58,7 +67,7 @@ pub fn append_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
         return out.extend_from_slice(bytes);
     }
     out.extend_from_slice(&[0; FEW]);
-    copy_bytes(&mut out[start..], bytes);
+    copy_few(&mut out[start..start + FEW], bytes);
     out.truncate(start + bytes.len());
 }
 

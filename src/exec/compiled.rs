@@ -31,6 +31,9 @@ const NESTED_LOOP_BYTES: i32 = 1536;
 /// Likewise, what lies between compiled code and a callee that the engine calls for it.
 pub(super) const DIRECT_CALL_BYTES: i32 = 768;
 
+/// A call from compiled code into the interpreter costs as much as a few others, and so brings its callee's code nearer.
+const CROSSING_WORK: u32 = 3;
+
 type Entry<L> = extern "C" fn(*mut Vm<L>, u32, u32) -> i32;
 
 /// A frame that has been popped, for a resume entry to go on with.
@@ -124,23 +127,34 @@ impl<L: Language> Vm<L> {
         self.interpret_status(status, function, depth, link)
     }
 
+    /// Whether the target has code that may start on a call at this position.
+    #[inline(always)]
+    pub(super) fn has_ready_code(&self, function: usize, target: Gc<Target<L>>) -> bool {
+        matches!(target.state.get(), State::Compiled(_))
+            && self.registers.host_stack > 0
+            && self.may_run_compiled(function + 1)
+    }
+
     /// The target of the value at a position, if its compiled code may start there.
     #[inline(always)]
     pub(super) fn compiled_callee(&self, function: usize) -> Option<Gc<Target<L>>> {
         let target = self.at(function).get::<Function<L>>()?.target;
-        let is_ready = matches!(target.state.get(), State::Compiled(_))
-            && self.registers.host_stack > 0
-            && self.may_run_compiled(function + 1);
-        is_ready.then_some(target)
+        self.has_ready_code(function, target).then_some(target)
     }
 
-    /// Calls a [`compiled_callee`](Self::compiled_callee). `None` if it has simply returned.
+    /// Calls a target that [has ready code](Self::has_ready_code). `None` if it has simply returned.
     #[inline(always)]
-    pub(super) fn call_ready_code(&mut self, function: usize, target: Gc<Target<L>>) -> Option<Transfer<L>> {
+    pub(super) fn call_ready_code(
+        &mut self,
+        function: usize,
+        target: Gc<Target<L>>,
+        link: Link,
+    ) -> Option<Transfer<L>> {
         let depth = self.stacks.thread.frames.len();
+        self.pad_to(function + 1 + target.parameters as usize);
         let status = self.run_code(target, function + 1, self.top() - function - 1);
         if status < 0 {
-            return Some(self.interpret_status(status, function, depth, Link::NONE));
+            return Some(self.interpret_status(status, function, depth, link));
         }
         self.stacks.thread.top = function + status as usize;
         None
@@ -325,11 +339,34 @@ impl<L: Language> Vm<L> {
         }
     }
 
-    /// Makes tail calls and repeated calls at once, for as long as they need no dispatch loop.
-    fn go_on_with_call(&mut self, function: usize, depth: usize, mut next: Transfer<L>) -> i32 {
+    /// Makes the tail calls that go from compiled code to compiled code. Gives the last status, and the link of the
+    /// call that gave it.
+    #[inline(always)]
+    fn follow_tail_calls(&mut self, function: usize, mut status: i32) -> (i32, Link) {
+        let mut link = Link::NONE;
+        while status == Status::TAIL_CALL {
+            let target = self.split_callee().unwrap_or_else(|| self.target_at(function));
+            let argc = self.registers.argc;
+            if argc < target.parameters || !self.has_ready_code(function, target) {
+                break;
+            }
+            link = Link::TAIL;
+            status = self.enter(target, function + 1, argc as usize, link);
+        }
+        (status, link)
+    }
+
+    /// Goes on with a call that has not simply returned, for as long as that needs no dispatch loop.
+    fn go_on_with_call(&mut self, function: usize, status: i32) -> i32 {
         // A callee that unwinds comes back in the coroutine that it unwound for.
-        let caller = self.running();
+        let (caller, depth) = (self.running(), self.stacks.thread.frames.len());
         let host_stack = self.take_host_stack(DIRECT_CALL_BYTES);
+        let (status, link) = self.follow_tail_calls(function, status);
+        if status >= 0 && !self.heap.budget.is_spent() {
+            self.registers.host_stack = host_stack;
+            return status;
+        }
+        let mut next = self.interpret_status(status, function, depth, link);
         while let Transfer::Call(at, target, link) = next
             && self.stacks.thread.frames.len() == depth
         {
@@ -365,6 +402,7 @@ impl<L: Language> Vm<L> {
         if !target.is_plain.get() || self.stacks.thread.is_observed() {
             return self.nest(function, depth, Transfer::Call(function, Some(target), Link::NONE));
         }
+        target.profile.count_iterations(CROSSING_WORK);
         if target.profile.count_call() && self.consider_compiling(target) {
             return self.nest(function, depth, Transfer::Call(function, Some(target), Link::NONE));
         }
@@ -437,9 +475,7 @@ extern "C" fn finish_call<L: Language>(vm: &mut Vm<L>, frame: u32, status: i32) 
     }
     let function = function_under(frame);
     let Some(depth) = vm.control.unwinding.blocked.as_ref().map(|blocked| blocked.depth) else {
-        let depth = vm.stacks.thread.frames.len();
-        let next = vm.interpret_status(status, function, depth, Link::NONE);
-        return vm.go_on_with_call(function, depth, next);
+        return vm.go_on_with_call(function, status);
     };
     // The callee has left for what is blocked. Its caller follows, unless the callee catches that.
     let earlier_frames = vm.control.unwinding.frames.len();

@@ -373,7 +373,7 @@ impl<L: Language> Vm<L> {
             }
             let function = self.top() - arguments - 1;
             let Some(target) = self.compiled_callee(function) else { return self.call_value(function) };
-            if let Some(next) = self.call_ready_code(function, target) {
+            if let Some(next) = self.call_ready_code(function, target, Link::NONE) {
                 return next;
             }
             if self.heap.budget.is_spent() {

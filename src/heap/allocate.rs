@@ -119,7 +119,7 @@ impl Heap {
         }
         // SAFETY: the object has room for a `T` after its header, aligned to eight bytes.
         unsafe {
-            ((object.address() + size_of::<Header>()) as *mut T).write(value);
+            object.part::<T>(Header::SIZE).write(value);
             Ok(Gc::at(object.address()))
         }
     }

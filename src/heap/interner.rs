@@ -74,7 +74,8 @@ impl Interner {
     #[inline(always)]
     pub(super) fn find_recent(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
         let (known_hash, string) = self.recent[hash as usize % RECENT];
-        string.filter(|string| known_hash == hash && same_bytes(string.bytes(), bytes))
+        let string = string?;
+        (known_hash == hash && same_bytes(string.bytes(), bytes)).then_some(string)
     }
 
     #[inline(always)]
@@ -155,7 +156,9 @@ impl Shard {
             let mut candidates = differences.wrapping_sub(spread(1)) & !differences & spread(TAKEN);
             while candidates != 0 {
                 let candidate = self.strings[group * GROUP + first_of(candidates)];
-                if candidate.is_some_and(|string| same_bytes(string.bytes(), bytes)) {
+                if let Some(string) = candidate
+                    && same_bytes(string.bytes(), bytes)
+                {
                     return candidate;
                 }
                 candidates &= candidates - 1;
@@ -176,7 +179,7 @@ impl Shard {
     /// Gives the string's place.
     #[inline(always)]
     fn put(&mut self, string: Gc<Str>) -> usize {
-        let hash = string.hash_code();
+        let hash = string.short_hash_code();
         let mask = self.marks.len() - 1;
         let mut group = hash as usize & mask;
         while !self.marks[group] & spread(TAKEN) == 0 {

@@ -234,6 +234,16 @@ impl Ref {
         self.0.as_ptr() as usize
     }
 
+    /// The place this many bytes into the object. A sum of addresses might wrap, so Wasm could not leave it to a load.
+    ///
+    /// # Safety
+    /// The object must have that many bytes.
+    #[inline(always)]
+    pub(super) unsafe fn part<P>(self, offset: i32) -> *mut P {
+        // SAFETY: the caller's promise.
+        unsafe { (self.address() as *mut P).byte_add(offset as usize) }
+    }
+
     /// The object's header.
     #[inline(always)]
     pub fn header(&self) -> &Header {
@@ -294,7 +304,8 @@ impl<T> Gc<T> {
     /// The start of the object's trailing data.
     #[inline(always)]
     pub fn tail<E>(self) -> *mut E {
-        (self.address() + Self::TAIL_OFFSET as usize) as *mut E
+        // SAFETY: a `T` follows the header (2 above), and objects are whole multiples of eight bytes.
+        unsafe { self.0.part(Self::TAIL_OFFSET) }
     }
 
     /// Borrows the object for as long as the caller likes, which must end before it can die.
@@ -314,7 +325,7 @@ impl<T> Gc<T> {
     #[inline(always)]
     pub unsafe fn borrow_unbounded<'a>(self) -> &'a T {
         // SAFETY: a `T` follows the header (2 above), and the caller vouches for its life.
-        unsafe { &*((self.address() + Header::SIZE as usize) as *const T) }
+        unsafe { &*self.0.part(Header::SIZE) }
     }
 }
 
@@ -384,7 +395,7 @@ impl Hooks {
             clear_weak: |object, survivors| T::clear_weak(Gc(object, PhantomData), survivors),
             outside_bytes: |object| Gc::<T>(object, PhantomData).outside_bytes(),
             // SAFETY: the heap drops each object once, when nothing refers to it any more.
-            drop: |object| unsafe { ((object.address() + Header::SIZE as usize) as *mut T).drop_in_place() },
+            drop: |object| unsafe { object.part::<T>(Header::SIZE).drop_in_place() },
         }
     }
 }

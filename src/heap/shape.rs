@@ -34,6 +34,8 @@ pub struct Shape {
     constants: SmallVec<[(u32, Cell<Value>); 1]>,
     /// Weak. The value is `MISSING` for a slot that may vary.
     transitions: RefCell<Transitions>,
+    /// Weak: the transition to a varying slot that was taken last, as it is likely to be again.
+    latest: Cell<Option<(Gc<Str>, Gc<Shape>)>>,
     own: Option<Box<Own>>,
     /// The ancestor that has only the first key, if this has more. `parent` keeps it alive.
     founder: Option<Gc<Shape>>,
@@ -154,7 +156,17 @@ impl Shape {
     /// The successor that adds a varying slot, if it exists already.
     #[inline]
     pub fn known_successor(&self, key: Gc<Str>) -> Option<Gc<Shape>> {
-        self.transitions.borrow().get(&(key, Value::MISSING)).copied()
+        match self.latest.get() {
+            Some((latest, next)) if latest == key => Some(next),
+            _ => self.look_up_successor(key),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up_successor(&self, key: Gc<Str>) -> Option<Gc<Shape>> {
+        let next = *self.transitions.borrow().get(&(key, Value::MISSING))?;
+        self.latest.set(Some((key, next)));
+        Some(next)
     }
 
     /// Whether shapes have multiplied here, so that an object had better do without than get a new successor.
@@ -279,6 +291,7 @@ impl Object for Shape {
         constants
             .filter(|value| !survivors.has_value(value.get()))
             .for_each(|value| value.set(Value::MISSING));
+        this.latest.update(|latest| latest.filter(|&(_, next)| survivors.has(next)));
         this.transitions
             .borrow_mut()
             .retain(|&(_, value), &mut next| survivors.has(next) && survivors.has_value(value));

@@ -11,7 +11,7 @@ use std::cell::Cell;
 use std::hash::Hasher;
 
 use super::{Gc, Header, Heap, Kind, Object, OutOfMemory, Tag, Value};
-use crate::base::bytes::copy_bytes;
+use crate::base::bytes::{FEW, copy_bytes, ends_of};
 
 /// Where C code may read a string, a zero follows its bytes.
 const TERMINATOR_BYTES: usize = if cfg!(unix) { 1 } else { 0 };
@@ -51,9 +51,10 @@ impl Gc<Str> {
     /// The content, for as long as the caller likes: that must end before the string can die.
     #[inline(always)]
     pub fn bytes<'a>(self) -> &'a [u8] {
-        let start = (self.address() + Str::BYTES_OFFSET as usize) as *const u8;
         // SAFETY: the string was made with this many bytes there, and they never change.
-        unsafe { std::slice::from_raw_parts(start, self.header().count() as usize) }
+        unsafe {
+            std::slice::from_raw_parts(self.erase().part(Str::BYTES_OFFSET), self.header().count() as usize)
+        }
     }
 
     /// Whether the string is interned.
@@ -65,9 +66,23 @@ impl Gc<Str> {
     /// A hash of the content.
     #[inline(always)]
     pub fn hash_code(self) -> u32 {
-        if self.hash.get() == 0 {
-            self.hash.set(hash(self.bytes()));
+        match self.hash.get() {
+            0 => self.hash_first(),
+            known => known,
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn hash_first(self) -> u32 {
+        self.hash.set(hash(self.bytes()));
+        self.hash.get()
+    }
+
+    /// As `hash_code`, for a string that is known to be short.
+    #[inline(always)]
+    pub(crate) fn short_hash_code(self) -> u32 {
+        debug_assert!(self.is_short());
         self.hash.get()
     }
 
@@ -79,6 +94,20 @@ impl Gc<Str> {
 
 #[inline(always)]
 fn hash(bytes: &[u8]) -> u32 {
+    /// Any odd numbers with evenly mixed bits will do.
+    const FACTORS: [u64; 3] = [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f, 0xd6e8_feb8_6659_fd93];
+    if bytes.len() > FEW {
+        return hash_many(bytes);
+    }
+    let (first, last) = ends_of(bytes);
+    let sum = first.wrapping_mul(FACTORS[0]) ^ last.wrapping_mul(FACTORS[1]).rotate_left(32);
+    // A product's high bits depend on all lower ones, but not the other way round.
+    let folded = sum ^ sum >> 32 ^ bytes.len() as u64;
+    ((folded.wrapping_mul(FACTORS[2]) >> 32) as u32).max(1)
+}
+
+#[inline(never)]
+fn hash_many(bytes: &[u8]) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
     hasher.write(bytes);
     (hasher.finish() as u32).max(1)
@@ -145,8 +174,8 @@ impl Heap {
         // SAFETY: the object has room for a `Str`, the `length` bytes that the parts add up to, and the terminator.
         unsafe {
             object.header().set_count(length as u32);
-            ((object.address() + size_of::<Header>()) as *mut Str).write(Str { hash: hash.into() });
-            let mut end = (object.address() + Str::BYTES_OFFSET as usize) as *mut u8;
+            object.part::<Str>(Header::SIZE).write(Str { hash: hash.into() });
+            let mut end = object.part::<u8>(Str::BYTES_OFFSET);
             for part in parts {
                 end.copy_from_nonoverlapping(part.as_ptr(), part.len());
                 end = end.add(part.len());

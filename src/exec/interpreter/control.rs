@@ -40,7 +40,7 @@ fn leave_spent<L: Language>(vm: &mut Vm<L>, target: Gc<Target<L>>, node: &Node<L
 
 impl<L: Language> Interpreter<'_, L> {
     #[inline(always)]
-    fn top_frame(&mut self) -> &mut Frame<L> {
+    pub(super) fn top_frame(&mut self) -> &mut Frame<L> {
         top_frame(&mut self.vm.stacks.thread)
     }
 
@@ -121,6 +121,7 @@ impl<L: Language> Interpreter<'_, L> {
                 self.vm.switch_from_node(base - 1, target)
             }
             Some(_) if link.has(Link::DIRECT) => self.vm.call_native_from_node(base - 1, target),
+            None if link.has(Link::DIRECT) && !is_plain => self.vm.call_code_from_node(base - 1, target),
             _ => self.vm.call_from_node(base - 1, target, link, is_plain),
         };
         self.go_on(flow)
@@ -258,6 +259,22 @@ impl<L: Language> Vm<L> {
             self.call(function, Some(target), link)
         };
         self.go_on_if_returned(next, link, depth)
+    }
+
+    /// For a callee that is likely to be compiled, and to return.
+    #[inline(never)]
+    fn call_code_from_node(&mut self, function: usize, target: Gc<Target<L>>) -> Flow {
+        if !self.has_ready_code(function, target) {
+            return self.call_from_node(function, target, Link::DIRECT, false);
+        }
+        let depth = self.stacks.thread.frames.len();
+        match self.call_ready_code(function, target, Link::DIRECT) {
+            Some(next) => self.go_on_if_returned(next, Link::DIRECT, depth),
+            None => {
+                self.go_on_after_call(function);
+                Flow::Stay
+            }
+        }
     }
 
     /// The top frame is a wrapper's, which a node has just pushed.

@@ -6,7 +6,7 @@
 //! For speed, nothing here checks bounds. The core keeps these invariants:
 //!
 //! - `node` points into the nodes of `target`, which the top frame keeps alive, until the loop ends. Then
-//!   it points to `END`, which only the loop that `nodes!` writes takes for a node. Its opcodes start at 0, and
+//!   it points to one of `ENDINGS`, which only the loop that `nodes!` writes takes for a node. Its opcodes start at 0, and
 //!   zeros are a valid value of each other field.
 //! - `frame` points into the running stack, which had room for all of the target's slots when the frame was
 //!   pushed, and keeps it. Whatever may move the stack is followed by `go_on`, which finds it again.
@@ -21,6 +21,7 @@ mod control;
 mod machine;
 
 use std::hint::black_box;
+use std::ptr::NonNull;
 
 use crate::heap::{Gc, Value};
 use crate::vm::{Language, Miss, Node, Opcode, Slot, SlowPath, Target, Transfer, Vm};
@@ -28,14 +29,24 @@ use crate::vm::{Language, Miss, Node, Opcode, Slot, SlowPath, Target, Transfer, 
 /// It never reaches a function that is not inlined, so its fields stay in registers.
 pub(crate) struct Interpreter<'vm, L: Language> {
     vm: &'vm mut Vm<L>,
-    /// Points to [`END`] once the loop must end.
+    /// Points to one of [`ENDINGS`] once the loop must end.
     node: *const Node<L>,
     frame: *mut Value,
     target: Gc<Target<L>>,
 }
 
-/// Stands in for a node whose opcode is 0: see [`Opcode::run_to_end`].
-static END: [u64; 8] = [0; 8];
+/// Each stands in for a node whose opcode is 0, and so ends the inner loop: see [`Opcode::run_to_end`].
+static ENDINGS: [[u64; 8]; 2] = [[0; 8]; 2];
+
+/// The engine holds what happens next.
+const fn end<L: Language>() -> *const Node<L> {
+    std::ptr::from_ref(&ENDINGS[0]).cast()
+}
+
+/// The interpreter goes on at the top frame's node.
+const fn other_frame<L: Language>() -> *const Node<L> {
+    std::ptr::from_ref(&ENDINGS[1]).cast()
+}
 
 /// Whether the loop goes on. If not, the engine holds what happens next.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,11 +76,18 @@ fn interpret<L: Language>(vm: &mut Vm<L>, in_continuation: bool, only_one_step: 
         let node = m.node();
         m.apart(|m| L::Op::resume(m, node)).expect("a continuation has no way to miss");
     }
-    if !(in_continuation && only_one_step) {
-        // If LLVM could see that this never changes, it would make the second copy after all.
-        let only_one_node =
-            if cfg!(target_arch = "wasm32") { black_box(&only_one_step) } else { &only_one_step };
-        L::Op::run_to_end(&mut m, Interpreter::node, |m| m.flow() == Flow::Leave, || *only_one_node);
+    // If LLVM could see that this never changes, it would make the second copy after all.
+    let only_one_node = if cfg!(target_arch = "wasm32") { black_box(&only_one_step) } else { &only_one_step };
+    let mut has_step_left = !(in_continuation && only_one_step);
+    loop {
+        if has_step_left {
+            L::Op::run_to_end(&mut m, Interpreter::node, Interpreter::has_ended, || *only_one_node);
+        }
+        if m.node != other_frame() {
+            break;
+        }
+        m.go_on(Flow::Stay);
+        has_step_left = !*only_one_node;
     }
     let (flow, node) = (if only_one_step { m.flow() } else { Flow::Leave }, m.node);
     if flow == Flow::Stay {
@@ -102,8 +120,8 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
 
     #[inline(always)]
     fn node<'a>(&self) -> &'a Node<L> {
-        const { assert!(size_of::<Node<L>>() <= size_of_val(&END)) };
-        // SAFETY: the node is `END`, or belongs to the top frame's target, which the frame keeps alive.
+        const { assert!(size_of::<Node<L>>() <= size_of_val(&ENDINGS[0])) };
+        // SAFETY: the node is an ending, or belongs to the top frame's target, which the frame keeps alive.
         unsafe { &*self.node }
     }
 
@@ -121,14 +139,19 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
 
     #[inline(always)]
     fn flow(&self) -> Flow {
-        if std::ptr::eq(self.node.cast(), &END) { Flow::Leave } else { Flow::Stay }
+        if self.node == end() { Flow::Leave } else { Flow::Stay }
+    }
+
+    #[inline(always)]
+    fn has_ended(&self) -> bool {
+        self.node == end() || self.node == other_frame()
     }
 
     /// Ends a node.
     #[inline(always)]
     fn end(&mut self, flow: Flow) -> Result<(), Miss> {
         if flow == Flow::Leave {
-            self.node = std::ptr::from_ref(&END).cast();
+            self.node = end();
         }
         Ok(())
     }
@@ -144,31 +167,19 @@ impl<'vm, L: Language> Interpreter<'vm, L> {
             frame: *mut Value,
             target: Gc<Target<L>>,
             body: impl FnOnce(&mut Interpreter<'vm, L>) -> Result<(), Miss>,
-        ) -> (*const Node<L>, Ending) {
+        ) -> Option<NonNull<Node<L>>> {
             let mut m = Interpreter { vm, node, frame, target };
-            let ending = match body(&mut m) {
-                Ok(()) if (m.frame, m.target) == (frame, target) || m.flow() == Flow::Leave => Ending::Usual,
-                Ok(()) => Ending::InOtherFrame,
-                Err(Miss) => Ending::Miss,
-            };
-            (m.node, ending)
+            body(&mut m).ok()?;
+            let is_elsewhere = (m.frame, m.target) != (frame, target) && !m.has_ended();
+            if is_elsewhere {
+                m.top_frame().node = m.node;
+                m.node = other_frame();
+            }
+            Some(m.node().into())
         }
         // SAFETY: `self` is not used while the copy lives, so the engine has one borrower.
         let vm = unsafe { std::ptr::read(&self.vm) };
-        let (node, ending) = call(vm, self.node, self.frame, self.target, body);
-        match ending {
-            Ending::Usual => {}
-            Ending::InOtherFrame => _ = self.go_on(Flow::Stay),
-            Ending::Miss => return Err(Miss),
-        }
-        self.node = node;
+        self.node = call(vm, self.node, self.frame, self.target, body).ok_or(Miss)?.as_ptr();
         Ok(())
     }
-}
-
-/// How a part of a node has ended that ran in a function of its own.
-enum Ending {
-    Usual,
-    InOtherFrame,
-    Miss,
 }

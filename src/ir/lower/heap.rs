@@ -1,7 +1,7 @@
 //! Allocation, barriers and helpers.
 
 use super::{Lowering, Stack};
-use crate::abi::{Layout, MAX_HELPER_ARGUMENTS};
+use crate::abi::{Layout, MAX_HELPER_ARGUMENTS, MIN_HELPER_PAYLOADS};
 use crate::base::{AliasClass, Binary, Compare, Effects, Unary};
 use crate::heap::{Header, Heap, Tag, pages};
 use crate::ir::{Access, Graph, HostId, Op, Type, Val, Width};
@@ -66,7 +66,7 @@ impl Lowering<'_> {
         self.block = done;
     }
 
-    /// The tags share one argument, so that all fit in registers, and one signature serves all helpers.
+    /// The tags share one argument, so that all fit in registers.
     pub(super) fn lower_helper(&mut self, value: Val, entry: HostId, pointer: Val, effects: Effects) {
         if self.graph.bits_of(pointer) != Some(0) {
             self.store_engine(Layout::HELPER_POINTER, pointer);
@@ -88,8 +88,7 @@ impl Lowering<'_> {
         let tags = self.add(tags, known_tags);
         let [a, b, c, d] = payloads;
         let args = [Graph::VM, tags, a, b, c, d];
-        // Only Wasm checks that a call passes the arguments that its callee ignores.
-        let ignored = if cfg!(target_arch = "wasm32") { 0 } else { MAX_HELPER_ARGUMENTS - pairs.len() / 2 };
+        let ignored = MAX_HELPER_ARGUMENTS - (pairs.len() / 2).max(MIN_HELPER_PAYLOADS);
         self.rewrite(value, Op::CallHost(entry), &args[..args.len() - ignored]);
         self.stack.pointer = None;
         if effects.writes(AliasClass::STACK) {

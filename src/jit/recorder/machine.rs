@@ -58,7 +58,7 @@ impl<L: Language> Recorder<'_, L> {
             self.cursor.states.clear();
         }
         let op = Op::Helper {
-            entry: self.graph.host(helper.name, helper.entry as usize),
+            entry: self.graph.host(helper.name, helper.address()),
             pointer: self.graph.constant(Type::Ptr, helper.pointer.map_or(0, |run| run as usize) as u64),
             effects: helper.effects,
         };

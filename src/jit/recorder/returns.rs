@@ -5,7 +5,7 @@ use crate::abi::Count;
 use crate::base::{AliasClass, Binary, Compare, Effects, Unary};
 use crate::heap::{Tag, Value};
 use crate::ir::{BlockId, End, ExitReason, Graph, Op, Resume, Type, Val};
-use crate::vm::{Helper, Language, Machine, Node, Slot, Trail};
+use crate::vm::{Helper, Language, Machine, Node, Slot, Trail, Vm};
 
 /// Some known values, and perhaps a run of further ones on the stack.
 #[derive(Clone)]
@@ -28,14 +28,7 @@ impl<L: Language> Recorder<'_, L> {
     const MOVE: Helper<L, 3> = Helper::unconfined(
         "move values",
         Effects::READS.using_scratch(AliasClass::STACK),
-        |vm, arguments| {
-            let [from, to, count] = arguments.map(|argument| argument.bits() as usize);
-            let (from, to) = (from / Value::SIZE as usize, to / Value::SIZE as usize);
-            vm.grow_to(to + count + Slot::SCRATCH);
-            vm.stacks.thread.stack.copy_within(from..from + count, to);
-            vm.spend_on_values(count);
-            Value::NIL
-        },
+        Vm::copy_for_compiled,
     );
 
     fn add(&mut self, a: Val, b: i32) -> Val {

@@ -300,7 +300,7 @@ impl Trace for Lua {
     }
 
     fn clear_weak(&self, survivors: &Survivors) {
-        self.tables.slot_cache.clear();
+        self.tables.slot_cache.clear_weak(survivors);
         survivors.ask_for_repair(self.review.not_due);
     }
 }

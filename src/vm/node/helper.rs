@@ -12,16 +12,20 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
-use crate::abi::MAX_HELPER_ARGUMENTS;
+use crate::abi::{MAX_HELPER_ARGUMENTS, MIN_HELPER_PAYLOADS};
 use crate::base::Effects;
 use crate::heap::{Heap, Tag, Value};
 use crate::vm::{Language, Vm};
 
 type Unconfined<L, const N: usize> = fn(&mut Vm<L>, [Value; N]) -> Value;
 
-/// Takes a byte for each argument's tag, and then the payloads, all in the processor's registers. Gives the
-/// result's payload, and leaves its tag in the engine.
-type Entry<L> = extern "C" fn(&mut Vm<L>, u32, u64, u64, u64, u64) -> u64;
+/// Takes a byte for each argument's tag, and then the payloads. Gives the result's payload, and leaves its tag in the
+/// engine. Each takes few more than it needs, as V8 has registers for only three payloads.
+enum Entry<L: Language> {
+    Two(extern "C" fn(&mut Vm<L>, u32, u64, u64) -> u64),
+    Three(extern "C" fn(&mut Vm<L>, u32, u64, u64, u64) -> u64),
+    Four(extern "C" fn(&mut Vm<L>, u32, u64, u64, u64, u64) -> u64),
+}
 
 /// A plain Rust function of up to four values, with its effects.
 ///
@@ -30,7 +34,7 @@ type Entry<L> = extern "C" fn(&mut Vm<L>, u32, u64, u64, u64, u64) -> u64;
 pub struct Helper<L: Language, const N: usize> {
     pub(crate) name: &'static str,
     pub(crate) effects: Effects,
-    pub(crate) entry: Entry<L>,
+    entry: Entry<L>,
     /// A function that is known only as a pointer has no entry of its own.
     pub(crate) pointer: Option<Unconfined<L, N>>,
 }
@@ -65,7 +69,21 @@ impl<L: Language, const N: usize> Helper<L, N> {
     {
         const { assert!(size_of::<F>() == 0, "a helper is a function's name, or a closure without captures") };
         assert!(N <= MAX_HELPER_ARGUMENTS);
-        Helper { name, effects, entry: enter::<L, N, F>, pointer: None }
+        let entry = match N {
+            ..=MIN_HELPER_PAYLOADS => Entry::Two(enter_with_two::<L, N, F>),
+            3 => Entry::Three(enter_with_three::<L, N, F>),
+            _ => Entry::Four(enter_with_four::<L, N, F>),
+        };
+        Helper { name, effects, entry, pointer: None }
+    }
+
+    /// What compiled code calls.
+    pub(crate) fn address(&self) -> usize {
+        match self.entry {
+            Entry::Two(entry) => entry as usize,
+            Entry::Three(entry) => entry as usize,
+            Entry::Four(entry) => entry as usize,
+        }
     }
 
     /// Calls it as compiled code does, so that the engine holds its body once.
@@ -79,30 +97,44 @@ impl<L: Language, const N: usize> Helper<L, N> {
         let tag = |index: usize| (argument(index).tag().0 as u32) << (8 * index);
         let tags = tag(0) | tag(1) | tag(2) | tag(3);
         let [a, b, c, d] = [argument(0).bits(), argument(1).bits(), argument(2).bits(), argument(3).bits()];
-        let bits = (self.entry)(vm, tags, a, b, c, d);
+        let bits = match self.entry {
+            Entry::Two(entry) => entry(vm, tags, a, b),
+            Entry::Three(entry) => entry(vm, tags, a, b, c),
+            Entry::Four(entry) => entry(vm, tags, a, b, c, d),
+        };
         // SAFETY: the entry has just taken these parts from one value.
         unsafe { Value::from_parts(Tag(vm.registers.helper_tag), bits) }
     }
 }
 
-#[inline(never)]
-extern "C" fn enter<L: Language, const N: usize, F>(
-    vm: &mut Vm<L>,
-    tags: u32,
-    a: u64,
-    b: u64,
-    c: u64,
-    d: u64,
-) -> u64
+macro_rules! entry {
+    ($name:ident($($payload:ident),*)) => {
+        #[inline(never)]
+        extern "C" fn $name<L: Language, const N: usize, F>(vm: &mut Vm<L>, tags: u32, $($payload: u64),*) -> u64
+        where
+            F: Fn(&mut Vm<L>, [Value; N]) -> Value + Copy,
+        {
+            enter::<L, N, F>(vm, tags, &[$($payload),*])
+        }
+    };
+}
+
+entry!(enter_with_two(a, b));
+entry!(enter_with_three(a, b, c));
+entry!(enter_with_four(a, b, c, d));
+
+#[inline(always)]
+fn enter<L: Language, const N: usize, F>(vm: &mut Vm<L>, tags: u32, payloads: &[u64]) -> u64
 where
     F: Fn(&mut Vm<L>, [Value; N]) -> Value + Copy,
 {
     // SAFETY: `F` has no bytes, and a value of it has been seen.
     let run: F = unsafe { std::mem::zeroed() };
+    let tag = |index: usize| Tag::from_number((tags >> (8 * index)) as u8);
     // SAFETY: the caller has taken these parts from one value.
     let argument =
-        |index: u32, bits| unsafe { Value::from_parts(Tag::from_number((tags >> (8 * index)) as u8), bits) };
-    let all = [argument(0, a), argument(1, b), argument(2, c), argument(3, d)];
+        |index| unsafe { Value::from_parts(tag(index), payloads.get(index).copied().unwrap_or(0)) };
+    let all = [argument(0), argument(1), argument(2), argument(3)];
     let arguments = *all.first_chunk().expect("a helper has at most four arguments");
     let result = run(vm, arguments);
     vm.registers.helper_tag = result.tag().0;
@@ -164,6 +196,12 @@ impl<L: Language> HelperContext<L> {
     #[inline(always)]
     pub fn must_stop(&mut self) -> bool {
         self.0.must_stop()
+    }
+
+    /// Leaves the work to another helper. One that calls nothing else needs no frame, which in Wasm is dear.
+    #[inline(always)]
+    pub(crate) fn pass_on<const N: usize>(&mut self, helper: &Helper<L, N>, arguments: [Value; N]) -> Value {
+        helper.call(&mut self.0, arguments)
     }
 
     /// The values that the node has put on the stack with [`Machine::spill`](super::Machine::spill).

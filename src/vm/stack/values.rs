@@ -221,20 +221,33 @@ impl<L: Language> Vm<L> {
     #[cfg_attr(not(target_arch = "wasm32"), inline(never))]
     fn move_any_down(&mut self, from: usize, to: usize) {
         let top = self.stacks.thread.top;
-        match top - from {
-            // A call of `memmove` would cost more than it saves.
-            count @ ..=FEW_VALUES => {
-                for offset in 0..count {
-                    self.stacks.thread.stack[to + offset] =
-                        self.stacks.thread.stack[from + offset].read_in_parts();
-                }
-            }
-            count => {
-                self.stacks.thread.stack.copy_within(from..top, to);
-                self.spend_on_values(count);
-            }
-        }
+        self.copy_values(from, to, top - from);
         self.stacks.thread.top = top - (from - to);
+    }
+
+    /// Copies values within the stack, and counts that as work. The two runs may overlap.
+    #[inline(always)]
+    pub(crate) fn copy_values(&mut self, from: usize, to: usize, count: usize) {
+        let stack = &mut self.stacks.thread.stack[..];
+        // For a few, a call of `memmove` would cost more than it saves.
+        if count <= FEW_VALUES && (to <= from || from + count <= to) {
+            for offset in 0..count {
+                stack[to + offset] = stack[from + offset].read_in_parts();
+            }
+        } else {
+            stack.copy_within(from..from + count, to);
+            self.spend_on_values(count);
+        }
+    }
+
+    /// The helper by which compiled code copies any number of values. It gives their positions in bytes.
+    #[inline(always)]
+    pub(crate) fn copy_for_compiled(&mut self, [from, to, count]: [Value; 3]) -> Value {
+        let position = |bytes: Value| bytes.bits() as usize / Value::SIZE as usize;
+        let count = count.bits() as usize;
+        self.grow_to(position(to) + count + Slot::SCRATCH);
+        self.copy_values(position(from), position(to), count);
+        Value::NIL
     }
 
     /// Pads with nils or truncates, so that the top is `end`.

@@ -9,7 +9,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE, USERDATA};
 use crate::lua::lang::{Lua, Node, Vm};
-use crate::lua::object::table::{Table, layout};
+use crate::lua::object::table::{Table, layout, short_string};
 use crate::lua::object::userdata::Userdata;
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
@@ -146,11 +146,26 @@ fn userdata_method<M: Machine<Lua>>(m: &mut M, entry: &Entry, receiver: M::Value
 
 /// Reads under a short string.
 const FIELD: Helper<Lua, 2> = Helper::define("field", Effects::READS, |cx, [receiver, key]| {
+    let own = index::read_at_once(
+        cx,
+        receiver,
+        #[inline(always)]
+        move |table, tables| table.find_field_at_once(tables, short_string(key)?),
+    );
+    match own {
+        Some(value) => value,
+        None => cx.pass_on(&ANY_FIELD, [receiver, key]),
+    }
+});
+
+/// Likewise, from wherever the key is inherited.
+pub const ANY_FIELD: Helper<Lua, 2> = Helper::define("any field", Effects::READS, |cx, [receiver, key]| {
+    let key = key.cast();
     index::read_through(
         cx,
         receiver,
         #[inline(always)]
-        move |table, tables| table.find_field(tables, key.cast()),
+        move |table, tables| table.find_field(tables, key),
     )
 });
 

@@ -9,7 +9,7 @@ use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
 use crate::lua::lang::state::{Event, TABLE};
 use crate::lua::lang::{HelperContext, Lua, Node, Vm};
-use crate::lua::object::table::{Origin, Table, layout};
+use crate::lua::object::table::{Origin, Table, layout, short_string};
 use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 #[inline(always)]
@@ -46,16 +46,18 @@ fn write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M>
 
 #[inline(always)]
 fn generic_write<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value) -> Step<M> {
-    #[inline(never)]
-    fn store(cx: &mut HelperContext, arguments: [Value; 3]) -> Value {
-        index::store(cx, arguments, Origin::Source)
-    }
+    const SET_ANY_FIELD: Helper<Lua, 3> =
+        Helper::define("set any field", layout::STORING, |cx, arguments| {
+            index::store(cx, arguments, Origin::Source)
+        });
     const SET_FIELD: Helper<Lua, 3> =
         Helper::define("set field", layout::STORING, |cx: &mut HelperContext, [receiver, key, value]| {
             let (heap, lua) = cx.parts_mut();
-            match Table::of(receiver) {
-                Some(table) if table.overwrite_field(heap, &lua.tables, key.cast(), value) => Value::NIL,
-                _ => store(cx, [receiver, key, value]),
+            match (Table::of(receiver), short_string(key)) {
+                (Some(table), Some(key)) if table.overwrite_field(heap, &lua.tables, key, value) => {
+                    Value::NIL
+                }
+                _ => cx.pass_on(&SET_ANY_FIELD, [receiver, key, value]),
             }
         });
     let key = m.value(node.object_value::<Str>());

@@ -1,7 +1,7 @@
 //! Indexing with a computed key, and the length operator.
 
 use super::arithmetic::current_operands;
-use super::{Op, Step, cache, metamethod, numbers, packed};
+use super::{Op, Step, cache, field_get, metamethod, numbers, packed};
 use crate::attempt;
 use crate::base::{AliasClass, Binary, Compare, Effects};
 use crate::heap::{Str, Tag, Value};
@@ -93,56 +93,60 @@ pub fn expect_no_hash<M: Machine<Lua>>(m: &mut M, table: M::Ptr) -> Result<(), M
     m.guard(is_none)
 }
 
-/// Does a read if that takes no call and raises no error. `find` reads the key in one table.
+/// Does a read if that calls no metamethod and raises no error. `find` reads the key in one table.
 #[inline(always)]
 pub fn read_through(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &Tables) -> Value) -> Value {
-    #[inline(never)]
-    fn inherited(cx: &HelperContext, receiver: Value, find: impl Fn(Table, &Tables) -> Value) -> Value {
-        let tables = &cx.language().tables;
-        match chain::follow(
-            cx,
-            Event::Index,
-            receiver,
-            #[inline(always)]
-            |table| find(table, tables),
-        ) {
-            Reach::Table(_, value) => value,
-            _ => Value::MISSING,
-        }
-    }
     let tables = &cx.language().tables;
-    if let Some(table) = Table::of(receiver) {
-        let value = find(table, tables);
-        if !value.is_nil() || table.metatable(tables).is_none() {
-            return value;
-        }
+    match chain::follow(
+        cx,
+        Event::Index,
+        receiver,
+        #[inline(always)]
+        |table| find(table, tables),
+    ) {
+        Reach::Table(_, value) => value,
+        _ => Value::MISSING,
     }
-    inherited(cx, receiver, find)
+}
+
+/// The result of a read, if the receiver is a table whose own value `find` gives and which is the last word.
+#[inline(always)]
+pub fn read_at_once(
+    cx: &HelperContext,
+    receiver: Value,
+    find: impl Fn(Table, &Tables) -> Option<Value>,
+) -> Option<Value> {
+    let (table, tables) = (Table::of(receiver)?, &cx.language().tables);
+    let value = find(table, tables)?;
+    (!value.is_nil() || table.metatable(tables).is_none()).then_some(value)
 }
 
 /// The common cases call nothing, and so save no registers.
 const INDEX: Helper<Lua, 2> =
     Helper::define("index", Effects::READS, |cx: &mut HelperContext, [receiver, key]| {
-        #[inline(never)]
-        fn in_general(cx: &mut HelperContext, receiver: Value, key: Value) -> Value {
-            if !work::may_look_up(cx, receiver, key) {
-                return Value::MISSING;
-            }
-            read_through(
-                cx,
-                receiver,
-                #[inline(always)]
-                move |table, tables| table.find(tables, key),
-            )
+        match read_at_once(
+            cx,
+            receiver,
+            #[inline(always)]
+            |table, tables| table.find_at_once(tables, key),
+        ) {
+            Some(value) => value,
+            None if key.tag() == Tag::STRING => cx.pass_on(&field_get::ANY_FIELD, [receiver, key]),
+            None => cx.pass_on(&ANY_INDEX, [receiver, key]),
         }
-        let tables = &cx.language().tables;
-        if let Some(table) = Table::of(receiver)
-            && let Some(value) = table.find_at_once(tables, key)
-            && (!value.is_nil() || table.metatable(tables).is_none())
-        {
-            return value;
+    });
+
+const ANY_INDEX: Helper<Lua, 2> =
+    Helper::define("any index", Effects::READS, |cx: &mut HelperContext, [receiver, key]| {
+        if !work::may_look_up(cx, receiver, key) {
+            return Value::MISSING;
         }
-        in_general(cx, receiver, key)
+        read_through(
+            cx,
+            receiver,
+            #[inline(always)]
+            move |table, tables| table.find(tables, key),
+        )
     });
 
 /// Whether the interpreter can go straight to the helper. Only integer keys have other arms to learn.
@@ -300,14 +304,13 @@ pub fn append<M: Machine<Lua>>(
 
 const ASSIGN: Helper<Lua, 3> =
     Helper::define("assign", layout::STORING, |cx: &mut HelperContext, [receiver, key, value]| {
-        #[inline(never)]
-        fn in_general(cx: &mut HelperContext, arguments: [Value; 3]) -> Value {
+        const ANY: Helper<Lua, 3> = Helper::define("assign any", layout::STORING, |cx, arguments| {
             store(cx, arguments, Origin::Computed)
-        }
+        });
         let (heap, lua) = cx.parts_mut();
         match Table::of(receiver) {
             Some(table) if table.overwrite(heap, &lua.tables, key, value) => Value::NIL,
-            _ => in_general(cx, [receiver, key, value]),
+            _ => cx.pass_on(&ANY, [receiver, key, value]),
         }
     });
 

@@ -73,18 +73,17 @@ impl Table {
         heap.barrier(self, value);
     }
 
-    /// Replaces a field's value, if it has one and nothing relies on it. Says whether it did.
+    /// Replaces a field's value, if that takes no call, no metamethod sees it and nothing relies on it. Says whether it did.
     #[inline(always)]
     pub fn overwrite_field(self, heap: &mut Heap, tables: &Tables, key: Gc<Str>, value: Value) -> bool {
-        let shape = self.shape();
-        if key == tables.mode_key || shape.is_own() {
+        if key == tables.mode_key {
             return false;
         }
         if self.is_dictionary(tables) {
             return self.overwrite_hashed_field(heap, key, value);
         }
-        let Some(slot) = tables.slot_cache.slot_of(shape, key) else { return false };
-        if !shape.varies(slot) || self.slot(slot).get().is_nil() {
+        let Some(slot) = tables.slot_cache.known_plain_slot(self.shape(), key) else { return false };
+        if self.slot(slot).get().is_nil() && self.metatable(tables).is_some() {
             return false;
         }
         self.slot(slot).set(value);
@@ -147,10 +146,12 @@ impl Table {
     /// The shared shape that adding a key spelled in the source leads to, unless shapes have multiplied.
     pub fn successor(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> Option<Gc<Shape>> {
         let shape = self.shape();
-        if shape.is_prolific() {
-            return shape.known_successor(key);
+        let constant = Some(value).filter(|_| is_metamethod_key(key));
+        let known = shape.known_successor(key);
+        if known.is_some() && constant.is_none() || shape.is_prolific() {
+            return known;
         }
-        Some(shape.successor(heap, key, Some(value).filter(|_| is_metamethod_key(key))))
+        Some(shape.successor(heap, key, constant))
     }
 
     fn add_field(

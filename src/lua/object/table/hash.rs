@@ -30,7 +30,7 @@
 
 use std::cell::Cell;
 
-use super::Table;
+use super::{Table, short_string};
 use crate::heap::{Gc, Heap, Kind, Object, OutOfMemory, Ref, Str, Tag, Value};
 
 const END: u32 = u32::MAX;
@@ -99,6 +99,9 @@ impl From<HashPart> for Ref {
 
 #[inline(always)]
 fn hash(key: Value, capacity: u32) -> usize {
+    if let Some(string) = short_string(key) {
+        return string.short_hash_code() as usize;
+    }
     if let Some(string) = key.get::<Str>() {
         return string.hash_code() as usize;
     }

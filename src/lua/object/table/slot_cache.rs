@@ -4,18 +4,20 @@
 use std::cell::Cell;
 
 use super::{Table, Tables, short_string};
-use crate::heap::{Gc, Shape, Str, Tag, Value};
+use crate::heap::{Gc, Shape, Str, Survivors, Tag, Value};
 
-const ENTRIES: usize = 1024;
+const ENTRIES: usize = 4096;
 /// Stands for the slot of a key that a shape lacks.
 const ABSENT: u32 = u32::MAX;
 
-/// It only compares addresses, so it keeps nothing alive, and each collection must clear it.
+/// It keeps nothing alive.
 #[derive(Clone, Copy, Default)]
 struct Entry {
-    shape: usize,
-    key: usize,
+    shape: Option<Gc<Shape>>,
+    key: Option<Gc<Str>>,
     slot: u32,
+    /// Whether the shape is shared and lets the slot vary, so that nothing relies on its value.
+    is_plain: bool,
 }
 
 pub struct SlotCache(Box<[Cell<Entry>; ENTRIES]>);
@@ -26,8 +28,14 @@ impl SlotCache {
         SlotCache(entries.try_into().unwrap_or_else(|_| unreachable!("it was made with this length")))
     }
 
-    pub fn clear(&self) {
-        self.0.iter().for_each(|entry| entry.set(Entry::default()));
+    pub fn clear_weak(&self, survivors: &Survivors) {
+        for place in self.0.iter() {
+            if let Entry { shape: Some(shape), key: Some(key), .. } = place.get()
+                && !(survivors.has(shape) && survivors.has(key))
+            {
+                place.set(Entry::default());
+            }
+        }
     }
 
     #[inline(always)]
@@ -36,11 +44,22 @@ impl SlotCache {
         &self.0[(mixed >> (u32::BITS - ENTRIES.ilog2())) as usize]
     }
 
+    #[inline(always)]
+    fn entry(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<Entry> {
+        let entry = self.place(shape, key).get();
+        (entry.shape == Some(shape) && entry.key == Some(key)).then_some(entry)
+    }
+
     /// The slot or `ABSENT`, if the cache knows which.
     #[inline(always)]
     fn known_slot(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
-        let entry = self.place(shape, key).get();
-        (entry.shape == shape.address() && entry.key == key.address()).then_some(entry.slot)
+        Some(self.entry(shape, key)?.slot)
+    }
+
+    /// The key's slot, if the cache knows that a plain store may change it.
+    #[inline(always)]
+    pub(super) fn known_plain_slot(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
+        self.entry(shape, key).filter(|entry| entry.is_plain).map(|entry| entry.slot)
     }
 
     #[inline(always)]
@@ -58,7 +77,8 @@ fn fill(place: &Cell<Entry>, shape: Gc<Shape>, key: Gc<Str>) -> u32 {
     let slot = shape.slot_of(key).unwrap_or(ABSENT);
     // An own shape may gain the key later, though it never moves or loses one.
     if slot != ABSENT || !shape.is_own() {
-        place.set(Entry { shape: shape.address(), key: key.address(), slot });
+        let is_plain = slot != ABSENT && !shape.is_own() && shape.varies(slot);
+        place.set(Entry { shape: Some(shape), key: Some(key), slot, is_plain });
     }
     slot
 }
@@ -76,15 +96,23 @@ impl Table {
         }
     }
 
+    /// As [`Table::field`], if that takes no call.
+    #[inline(always)]
+    pub fn find_field_at_once(self, tables: &Tables, key: Gc<Str>) -> Option<Value> {
+        if self.is_dictionary(tables) {
+            return Some(self.hashed_field(key));
+        }
+        match tables.slot_cache.known_slot(self.shape(), key)? {
+            ABSENT => Some(Value::NIL),
+            slot => Some(self.slot(slot).get()),
+        }
+    }
+
     /// As [`Table::get`], if that takes no call.
     #[inline(always)]
     pub fn find_at_once(self, tables: &Tables, key: Value) -> Option<Value> {
         match short_string(key) {
-            Some(key) if self.is_dictionary(tables) => Some(self.hashed_field(key)),
-            Some(key) => match tables.slot_cache.known_slot(self.shape(), key)? {
-                ABSENT => Some(Value::NIL),
-                slot => Some(self.slot(slot).get()),
-            },
+            Some(key) => self.find_field_at_once(tables, key),
             None if key.tag() == Tag::FLOAT || key.tag() == Tag::LONG_STRING => None,
             None if key.tag() == Tag::INT && self.may_be_in_array(key.bits() as i64) => None,
             None => Some(self.hashed_by_identity(key)),
