@@ -14,7 +14,7 @@ use crate::events::FailedGuard;
 use crate::heap::{Assumption, Gc, Heap, Kind, Ref, Str, Survivors, Tag, Trace, Tracer, Value, Variable};
 use crate::host::Host;
 use crate::lua::dialect::{Change, Dialect};
-use crate::lua::object::table::{Table, TableData, Tables, Traversals};
+use crate::lua::object::table::{self, Table, TableData, Tables, Traversals};
 use crate::lua::object::userdata::Userdata;
 pub use crate::lua::object::{TABLE, USERDATA};
 use crate::options::{Options, Stress};
@@ -196,7 +196,7 @@ impl Lua {
             registry: tables.empty(heap),
             tables,
             traversals: Traversals::default(),
-            events: std::array::from_fn(|index| heap.intern(Event::ALL[index].key().as_bytes())),
+            events: std::array::from_fn(|index| table::metamethod_key(heap, Event::ALL[index].key())),
             type_names: heap.allocate(type_names),
             characters: heap.allocate_with_tail(characters, 0).expect("a few kilobytes are available"),
             empty_string: heap.intern(b""),

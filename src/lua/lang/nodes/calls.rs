@@ -10,7 +10,7 @@ use crate::heap::{Tag, Value, Variable};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{HelperContext, Lua, Node, Vm, names};
-use crate::vm::{Arm, Helper, Machine, Miss, Slow};
+use crate::vm::{Arm, Function, Helper, Machine, Miss, Slow};
 
 pub const FUNCTION: Arm = Arm::new(0, "Function");
 /// A value that acts through its metamethod.
@@ -98,9 +98,13 @@ fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         }
         return Ok(Slow::Again);
     }
-    if !node.has(OBJECT) && vm.language.metamethod(callee, Event::Call).tag() == Tag::FUNCTION {
-        vm.enable(node, OBJECT);
-        return Ok(Slow::Again);
+    if let Some(handler) = vm.language.metamethod(callee, Event::Call).get::<Function<Lua>>() {
+        if !node.has(OBJECT) {
+            vm.enable(node, OBJECT);
+            return Ok(Slow::Again);
+        }
+        // The arguments vary in number. Where this function is inlined they do not, and code bets on the callee.
+        vm.profile_call(vm.frame().target(), node, handler.target);
     }
     vm.enable(node, Arm::SLOW);
     Ok(if node.op == Op::TailCall { Slow::TailCall(at) } else { Slow::Call(at, node.c.count(), After::Next) })

@@ -219,9 +219,9 @@ pub fn find_handler<M: Machine<Lua>>(
             if !work::may_read(cx, key) {
                 return Value::MISSING;
             }
-            let Reach::Handler(handler, owner) =
-                chain::follow(cx, Event::ALL[event.bits() as usize], receiver, |table| table.get(key))
-            else {
+            let event = Event::ALL[event.bits() as usize];
+            let get = |table: Table| table.get_by_cache(&cx.language().tables, key);
+            let Reach::Handler(handler, owner) = chain::follow(cx, event, receiver, get) else {
                 return Value::MISSING;
             };
             cx.language().scratch.0[0].set(owner);

@@ -1,6 +1,6 @@
 //! Short-string keys: shapes, dictionaries, and the assumptions that stores make false.
 //!
-//! A shared shape fixes the values of keys that start with `__`, so a metatable's shape tells its
+//! A shared shape fixes the values of the metamethods' keys, so a metatable's shape tells its
 //! metamethods whatever its identity. Globals and classes get a shape of their own instead, and
 //! each of their keys is taken for a constant until it is overwritten.
 
@@ -34,8 +34,18 @@ pub enum Stale {
     Shape(Gc<Shape>),
 }
 
+/// A string's flag. Libraries also start the names of plain data with `__`, so that is no sign.
+const METAMETHOD_KEY: u8 = 1;
+
+/// Interns a key that the language reads in metatables. The caller must keep it alive.
+pub fn metamethod_key(heap: &mut Heap, name: &str) -> Gc<Str> {
+    let key = heap.intern(name.as_bytes());
+    key.header().set_flags(METAMETHOD_KEY);
+    key
+}
+
 fn is_metamethod_key(key: Gc<Str>) -> bool {
-    key.bytes().starts_with(b"__")
+    key.header().flags() == METAMETHOD_KEY
 }
 
 impl Table {
@@ -167,6 +177,7 @@ impl Table {
         if shape.is_own() && count < MAX_OWN_KEYS {
             self.stage_slots(heap, count as usize, &[value])?;
             shape.push(heap, key);
+            tables.slot_cache.forget(shape, key);
             heap.barrier(self, value);
             return Ok(Stale::Key);
         }

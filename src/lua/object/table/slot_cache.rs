@@ -38,6 +38,11 @@ impl SlotCache {
         }
     }
 
+    /// For an own shape that gains the key. It never moves or loses one.
+    pub(super) fn forget(&self, shape: Gc<Shape>, key: Gc<Str>) {
+        self.place(shape, key).set(Entry::default());
+    }
+
     #[inline(always)]
     fn place(&self, shape: Gc<Shape>, key: Gc<Str>) -> &Cell<Entry> {
         let mixed = ((shape.address() ^ key.address() << 3) as u32).wrapping_mul(0x9e37_79b9);
@@ -75,11 +80,8 @@ impl SlotCache {
 #[inline(never)]
 fn fill(place: &Cell<Entry>, shape: Gc<Shape>, key: Gc<Str>) -> u32 {
     let slot = shape.slot_of(key).unwrap_or(ABSENT);
-    // An own shape may gain the key later, though it never moves or loses one.
-    if slot != ABSENT || !shape.is_own() {
-        let is_plain = slot != ABSENT && !shape.is_own() && shape.varies(slot);
-        place.set(Entry { shape: Some(shape), key: Some(key), slot, is_plain });
-    }
+    let is_plain = slot != ABSENT && !shape.is_own() && shape.varies(slot);
+    place.set(Entry { shape: Some(shape), key: Some(key), slot, is_plain });
     slot
 }
 
@@ -116,6 +118,15 @@ impl Table {
             None if key.tag() == Tag::FLOAT || key.tag() == Tag::LONG_STRING => None,
             None if key.tag() == Tag::INT && self.may_be_in_array(key.bits() as i64) => None,
             None => Some(self.hashed_by_identity(key)),
+        }
+    }
+
+    /// As [`Table::get`], through the cache.
+    #[inline(always)]
+    pub fn get_by_cache(self, tables: &Tables, key: Value) -> Value {
+        match short_string(key) {
+            Some(key) => self.find_field(tables, key),
+            None => self.get(key),
         }
     }
 
