@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Function, Lua, Vm, nodes, work};
 use crate::heap::{Assumption, Gc, Heap, Kind, Object, OutOfMemory, Str, Trace, Tracer, Value, Variable};
+use crate::lua::object::table::note_field_name;
 use crate::lua::syntax;
 use crate::lua::syntax::{Chunk, Excerpt, Prototype, VariableId};
 use crate::vm::{Signature, Target};
@@ -157,6 +158,9 @@ impl Compiled<'_> {
         let mut strings = Vec::with_capacity(self.chunk.strings.len());
         for bytes in &self.chunk.strings {
             strings.push(heap.string(bytes)?);
+        }
+        for (&string, _) in strings.iter().zip(&self.chunk.names_field).filter(|pair| *pair.1) {
+            note_field_name(string);
         }
         // Most small chunks then need no list.
         let count =

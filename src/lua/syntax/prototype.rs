@@ -38,6 +38,8 @@ pub struct Chunk {
     pub main: Rc<Prototype>,
     /// Every string constant of the chunk, once.
     pub strings: Vec<Rc<[u8]>>,
+    /// By `StringId`, as far as the last that is so: whether the source names a field or a method by it.
+    pub names_field: Vec<bool>,
     /// By `VariableId`: whether any `SetCell` or `SetUpvalue` writes the variable.
     pub assigned: Vec<bool>,
 }
@@ -51,7 +53,7 @@ impl Chunk {
             prototype.bytes + prototype.children.iter().map(|child| deep_bytes(child)).sum::<usize>()
         }
         let strings = self.strings.iter().map(|string| BYTES_PER_STRING + string.len());
-        deep_bytes(&self.main) + strings.sum::<usize>() + self.assigned.len()
+        deep_bytes(&self.main) + strings.sum::<usize>() + self.names_field.len() + self.assigned.len()
     }
 }
 

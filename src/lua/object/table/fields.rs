@@ -18,8 +18,9 @@ const MAX_OWN_KEYS: u32 = 2048;
 /// Where a key comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
-    /// It is spelled out in the source. Only these make new shapes.
+    /// It is spelled out in the source.
     Source,
+    /// It makes a new shape only if the source spells it as a field's name elsewhere.
     Computed,
 }
 
@@ -36,6 +37,8 @@ pub enum Stale {
 
 /// A string's flag. Libraries also start the names of plain data with `__`, so that is no sign.
 const METAMETHOD_KEY: u8 = 1;
+/// A string's flag: some source spells it as a field's name.
+const FIELD_NAME: u8 = 2;
 
 /// Interns a key that the language reads in metatables. The caller must keep it alive.
 pub fn metamethod_key(heap: &mut Heap, name: &str) -> Gc<Str> {
@@ -45,7 +48,16 @@ pub fn metamethod_key(heap: &mut Heap, name: &str) -> Gc<Str> {
 }
 
 fn is_metamethod_key(key: Gc<Str>) -> bool {
-    key.header().flags() == METAMETHOD_KEY
+    key.header().flags() & METAMETHOD_KEY != 0
+}
+
+/// Lets the key make shapes even where it is computed, as when one object's fields are copied to another.
+pub fn note_field_name(key: Gc<Str>) {
+    key.header().set_flags(key.header().flags() | FIELD_NAME);
+}
+
+fn is_field_name(key: Gc<Str>) -> bool {
+    key.header().flags() & FIELD_NAME != 0
 }
 
 impl Table {
@@ -183,8 +195,8 @@ impl Table {
         }
         let next = match origin {
             _ if count >= MAX_SHARED_KEYS => None,
-            Origin::Source => self.successor(heap, key, value),
-            Origin::Computed => shape.known_successor(key),
+            Origin::Computed if !is_field_name(key) => shape.known_successor(key),
+            _ => self.successor(heap, key, value),
         };
         let Some(next) = next else {
             self.become_dictionary(heap, tables)?;

@@ -21,7 +21,7 @@ mod tests;
 mod trace;
 mod traversal;
 
-pub use fields::{MAX_SHARED_KEYS, Origin, Stale, metamethod_key};
+pub use fields::{MAX_SHARED_KEYS, Origin, Stale, metamethod_key, note_field_name};
 pub use packed::Packing;
 pub use storage::{TableData, Tables};
 pub use traversal::{Cursor, Traversals};

@@ -57,7 +57,7 @@ impl Generator<'_, '_> {
         let line = self.ast[receiver.expression].line;
         if self.is_short(name) {
             let object = self.slot(receiver)?;
-            let key = self.string(name);
+            let key = self.field_name(name);
             self.describe(object, receiver.expression);
             self.code.consume(Instruction::Method { result: base, object, key }, line, base);
         } else {

@@ -43,6 +43,7 @@ pub struct Output {
     pub is_stripped: bool,
     pub burns_fuel: bool,
     strings: Vec<Rc<[u8]>>,
+    names_field: Vec<bool>,
     /// By symbol.
     string_ids: Vec<Option<StringId>>,
     /// By symbol: its index among the names of the latest function that has named an operand so.
@@ -147,6 +148,7 @@ impl Output {
         Chunk {
             main,
             strings: std::mem::take(&mut self.strings),
+            names_field: std::mem::take(&mut self.names_field),
             assigned: std::mem::take(&mut self.assigned),
         }
     }
@@ -291,6 +293,14 @@ impl Generator<'_, '_> {
             self.out.strings.push(self.symbols[symbol].clone());
             self.out.strings.len() as StringId - 1
         })
+    }
+
+    /// As `string`, for the `x` of `t.x` or `t:x()`.
+    fn field_name(&mut self, symbol: Symbol) -> StringId {
+        let id = self.string(symbol);
+        self.out.names_field.resize(self.out.strings.len(), false);
+        self.out.names_field[id as usize] = true;
+        id
     }
 
     fn is_early(&self, symbol: Symbol) -> bool {

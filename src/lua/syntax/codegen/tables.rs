@@ -29,7 +29,7 @@ impl Access {
 
 impl Generator<'_, '_> {
     fn access(&mut self, table: Deferred, key: Deferred) -> Emitted<Access> {
-        let field = self.short_string(key.expression).map(|symbol| self.string(symbol));
+        let field = self.short_string(key.expression).map(|symbol| self.field_name(symbol));
         Ok(match (table.place, field, self.ast.literal(key.expression)) {
             (Place::Upvalue(upvalue), Some(field), _) => Access::UpvalueField(upvalue, field),
             (_, Some(field), _) => Access::Field(self.slot(table)?, field),
