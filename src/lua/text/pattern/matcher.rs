@@ -58,6 +58,11 @@ impl Matcher {
         {
             return Ok(Outcome::NoMatch);
         }
+        if !search.anchored
+            && program.essential.is_some_and(|byte| lacks(subject, search.start, byte, budget))
+        {
+            return Ok(Outcome::NoMatch);
+        }
         self.state.untried = Some(search.start);
         self.state.anchored = search.anchored;
         self.state.previous_end = search.after_match.then_some(search.start);
@@ -266,6 +271,15 @@ impl State {
         }
         None
     }
+}
+
+/// Whether the byte is nowhere from `start` on. A search that is not anchored would read as far in any case.
+#[inline(never)]
+fn lacks(subject: &[u8], start: usize, byte: u8, budget: &mut usize) -> bool {
+    let rest = subject.get(start..).unwrap_or_default();
+    let found = memchr::memchr(byte, rest);
+    *budget = budget.saturating_sub(found.unwrap_or(rest.len()) / BYTES_PER_STEP);
+    found.is_none()
 }
 
 #[inline]

@@ -71,6 +71,8 @@ pub struct Program {
     pub skip: Option<(Set, Scan)>,
     /// No match can start at the subject's end.
     pub needs_a_byte: bool,
+    /// Without this byte in the subject, every attempt fails, and without an error. `skip` does not look for it.
+    pub essential: Option<u8>,
 }
 
 impl Program {
@@ -90,8 +92,10 @@ impl Program {
         self.capture_count = parser.captures;
 
         // Skipping hopeless attempts could hide a "too complex" error, so deep patterns skip none.
+        self.essential = None;
         if self.steps.iter().filter(|step| step.op.deepens()).count() < MAX_DEPTH {
             self.look_ahead();
+            self.essential = self.essential_byte();
         }
         let is_capture = |op: &Op| matches!(op, Op::Open(_) | Op::Position(_));
         let first = self.steps.iter().map(|step| step.op).find(|op| !is_capture(op));
@@ -99,6 +103,12 @@ impl Program {
             matches!(first, Some(Op::One | Op::Literal { .. } | Op::Greedy { required: true, .. }));
         let hopeless = self.steps[0].first.complement();
         self.skip = (hopeless != Set::EMPTY).then(|| (hopeless, Scan::over(&hopeless)));
+    }
+
+    fn essential_byte(&self) -> Option<u8> {
+        let mut required = self.steps.iter().filter(|step| matches!(step.op, Op::One | Op::Literal { .. }));
+        let byte = required.find_map(|step| step.set.only_member())?;
+        (self.steps[0].first != Set::of(byte)).then_some(byte)
     }
 
     fn look_ahead(&mut self) {
