@@ -20,6 +20,50 @@ describeOnEachHost("compilation", ({ host, run, execute }) => {
     assert.ok(exitsOf('debug.getlocal(2, 1) == "here"') > 1000);
   });
 
+  const looksUpFields = (make) => {
+    const source = `
+      local function read(object) return object.x end
+      for i = 1, 3000 do assert(read(${make}) == i) end`;
+    const { log } = execute(["-e", source], { "compile-only": "read", "print-ir": true });
+    assert.match(log.join("\n"), /opt done|Stage +optimized/);
+    return log.some((line) => line.includes("helper field"));
+  };
+
+  test("objects share a shape though they are copies, or have data under a name that starts with __", () => {
+    const copyOf = (table) => `(function(to) for k, v in pairs(${table}) do to[k] = v end return to end)({})`;
+    assert.equal(looksUpFields("{ __owner = {}, x = i }"), false);
+    assert.equal(looksUpFields(copyOf("{ y = 0, [i > 0 and 'x'] = i }")), false);
+    assert.equal(looksUpFields(copyOf("{ ['key' .. i] = 0, x = i }")), true);
+  });
+
+  test("a callable object that is passed varying arguments teaches its call each callee", () => {
+    const source = `
+      local function forward(object, ...) return (object(...)) end
+      local a, b = setmetatable({}, { __call = function() return 1 end }), setmetatable({}, { __call = function() return 2 end })
+      local function caller(object) return (forward(object, 1)) end
+      for _ = 1, 20 do forward(a, 1) end
+      forward(a, 1, 2)
+      for i = 1, 20000 do caller(i > 5000 and b or a) end`;
+    const [stats] = execute(["-e", source], { "compile-only": "caller", splitting: false, stats: true }).log;
+    assert.ok(Number(/Invalidated (\d+)/.exec(stats)[1]) <= 2, stats);
+  });
+
+  test("thresholds grow with the size of what has been compiled", () => {
+    const isCompiledAfter = (statements) => {
+      const source = `
+        for _ = 1, 20 do
+          local earlier = load("local t = ... " .. ("t[1] = t[1] + 1 "):rep(${statements}), "=earlier")
+          for _ = 1, 3000 do earlier({ 0 }) end
+        end
+        local function late() end
+        for _ = 1, 150 do late() end`;
+      const options = { "compile-only": "main,late,~loop", "compilation-threshold": 100, "threshold-growth": 10 };
+      return execute(["-e", source], { ...options, "trace-compilation": true }).log.some((line) => /opt done +late/.test(line));
+    };
+    assert.equal(isCompiledAfter(1), true);
+    assert.equal(isCompiledAfter(100), false);
+  });
+
   test("a callable object stays in compiled code as an iterator, and with a call's results for arguments", () => {
     const callable = "local once = setmetatable({}, { __call = function(_, _, key) return not key or nil end })";
     for (const use of ["for _ in once do end", "assert(once(os.time()))"]) {

@@ -237,6 +237,12 @@ describe("loop peeling", () => {
     assertCount(loopOf(optimized), PAYLOAD_LOAD, 0);
   });
 
+  test("polls only in the loop itself", () => {
+    const { optimized } = compile(looping(""));
+    assertCount(optimized, /^poll/, 1);
+    assertCount(loopOf(optimized), /^poll/, 1);
+  });
+
   test("skips a loop that makes a call", () => {
     const { optimized } = compile(looping("other()"));
     assertCount(optimized, CALL, 1);

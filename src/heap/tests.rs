@@ -191,3 +191,21 @@ fn a_string_stays_interned_for_as_long_as_it_lives() {
         assert!(kept.0.iter().all(|&string| heap.intern(string.bytes()) == string));
     }
 }
+
+#[test]
+fn any_byte_of_a_short_string_spreads_its_hash() {
+    let mut heap = Heap::new();
+    for length in 1..=20 {
+        for place in 0..length {
+            let mut bytes = vec![b'x'; length];
+            let hashes = (0..=u8::MAX).map(|byte| {
+                bytes[place] = byte;
+                heap.intern(&bytes).hash_code()
+            });
+            let (low, high): (BTreeSet<_>, BTreeSet<_>) =
+                hashes.map(|hash| (hash & 0xff, hash >> 24)).unzip();
+            // Chance would give about 160 of the 256.
+            assert!(low.len() > 100 && high.len() > 100, "byte {place} of {length}");
+        }
+    }
+}

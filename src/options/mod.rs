@@ -208,7 +208,7 @@ options! {
     background_compilation: bool = true;
     /// In Wasm: the milliseconds that compiling may take of a short call from the host, or 0 for no limit. The npm package sets 0.75.
     slice_allowance: f64 = 0.0;
-    /// Where compiling takes the program's time: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold. In Wasm the tree inliner's budget shrinks likewise, down to a third.
+    /// Where compiling takes the program's time: the percentage by which the thresholds rise for each 700 IR nodes compiled after the first 5,600, up to twentyfold. In Wasm the tree inliner's budget shrinks likewise, down to a third.
     threshold_growth: u32 = 10;
     /// Compile only names with one of these comma-separated fragments; `~` excludes.
     compile_only: Option<String> = None;

@@ -28,7 +28,7 @@ export interface EngineOptions {
   backgroundCompilation?: boolean;
   /** In Wasm: the milliseconds that compiling may take of a short call from the host, or 0 for no limit. The npm package sets 0.75. Default: 0. */
   sliceAllowance?: number;
-  /** Where compiling takes the program's time: the percentage by which each compilation after the eighth raises the thresholds, up to twentyfold. In Wasm the tree inliner's budget shrinks likewise, down to a third. Default: 10. */
+  /** Where compiling takes the program's time: the percentage by which the thresholds rise for each 700 IR nodes compiled after the first 5,600, up to twentyfold. In Wasm the tree inliner's budget shrinks likewise, down to a third. Default: 10. */
   thresholdGrowth?: number;
   /** Compile only names with one of these comma-separated fragments; `~` excludes. */
   compileOnly?: string;

@@ -49,6 +49,10 @@ fn replaces_matches() {
         ("a]-^z", "[]^-]", "", "az"),
         ("a$b.c", "$b%.c", "", "a"),
         ("a1_", "[^%d_]", "", "1_"),
+        ("a=1 b c=2 d", "%w*=", "", "1 b 2 d"),
+        ("no sign", "(.?)%%{", "", "no sign"),
+        ("ab,cd", ".-,", "", "cd"),
+        ("ab", ".-,?b", "", ""),
     ] {
         assert_eq!(gsub(subject, pattern, template), expected, "{pattern}");
     }
@@ -69,6 +73,14 @@ fn mistakes_surface_only_when_reached() {
         assert_eq!(gsub("a", pattern, "%1"), message);
         assert_eq!(gsub("z", pattern, "%1"), "z");
     }
+}
+
+#[test]
+fn a_missing_byte_hides_no_error() {
+    assert_eq!(gsub("a,", ".-,%", ""), "malformed pattern (ends with '%')");
+    assert_eq!(gsub("a", ".-,%", ""), "a");
+    let deep = format!("{},", "a?".repeat(MAX_DEPTH));
+    assert_eq!(gsub(&"a".repeat(MAX_DEPTH), &deep, ""), "pattern too complex");
 }
 
 #[test]
