@@ -7,7 +7,7 @@ import { describeOnEachHost } from "./support/engine.js";
 describeOnEachHost("limits", ({ spawn }) => {
   for (const [name, source] of Object.entries({
     "a compiled loop under pcall": "while true do pcall(function() while true do end end) print('caught') end",
-    "a slow pattern": "string.find(('a'):rep(200), ('a*'):rep(30) .. 'b')",
+    "a slow pattern": "string.find(('a'):rep(200), ('a*'):rep(30) .. '[bc]')",
     "a finalizer at the end": "kept = setmetatable({}, {__gc = function() while true do end end})",
     "a hook": "debug.sethook(function() while true do end end, 'l')\nprint('not reached')",
   })) {

@@ -4,6 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { describeOnEachHost } from "./support/engine.js";
 
+const copyOf = (table) => `(function(to) for k, v in pairs(${table}) do to[k] = v end return to end)({})`;
+
 describeOnEachHost("compilation", ({ host, run, execute }) => {
   const exitsOf = (look) => {
     const source = `
@@ -30,7 +32,6 @@ describeOnEachHost("compilation", ({ host, run, execute }) => {
   };
 
   test("objects share a shape though they are copies, or have data under a name that starts with __", () => {
-    const copyOf = (table) => `(function(to) for k, v in pairs(${table}) do to[k] = v end return to end)({})`;
     assert.equal(looksUpFields("{ __owner = {}, x = i }"), false);
     assert.equal(looksUpFields(copyOf("{ y = 0, [i > 0 and 'x'] = i }")), false);
     assert.equal(looksUpFields(copyOf("{ ['key' .. i] = 0, x = i }")), true);
@@ -48,18 +49,19 @@ describeOnEachHost("compilation", ({ host, run, execute }) => {
     assert.ok(Number(/Invalidated (\d+)/.exec(stats)[1]) <= 2, stats);
   });
 
+  const isCompiledAfter = (statements) => {
+    const source = `
+      for _ = 1, 20 do
+        local earlier = load("local t = ... " .. ("t[1] = t[1] + 1 "):rep(${statements}), "=earlier")
+        for _ = 1, 3000 do earlier({ 0 }) end
+      end
+      local function late() end
+      for _ = 1, 150 do late() end`;
+    const options = { "compile-only": "main,late,~loop", "compilation-threshold": 100, "threshold-growth": 10 };
+    return execute(["-e", source], { ...options, "trace-compilation": true }).log.some((line) => /opt done +late/.test(line));
+  };
+
   test("thresholds grow with the size of what has been compiled", () => {
-    const isCompiledAfter = (statements) => {
-      const source = `
-        for _ = 1, 20 do
-          local earlier = load("local t = ... " .. ("t[1] = t[1] + 1 "):rep(${statements}), "=earlier")
-          for _ = 1, 3000 do earlier({ 0 }) end
-        end
-        local function late() end
-        for _ = 1, 150 do late() end`;
-      const options = { "compile-only": "main,late,~loop", "compilation-threshold": 100, "threshold-growth": 10 };
-      return execute(["-e", source], { ...options, "trace-compilation": true }).log.some((line) => /opt done +late/.test(line));
-    };
     assert.equal(isCompiledAfter(1), true);
     assert.equal(isCompiledAfter(100), false);
   });

@@ -42,10 +42,14 @@ describeOnEachHost("inlining", ({ host, run, trace }) => {
 
   test("in Wasm, tree's budget shrinks as more is compiled", () => {
     const options = { "compile-only": "caller", "compilation-threshold": 50, "inlining-max-caller-size": 60 };
-    const inlinedCalls = (growth) => run("many-callers", { ...options, "threshold-growth": growth }).find("inline success").length;
-    assert.equal(inlinedCalls(0), 40);
-    // The ninth is the last with the whole budget, and half of it is too little for the callee.
-    assert.equal(inlinedCalls(100), host === "native" ? 40 : 9);
+    const withGrowth = (growth) => run("many-callers", { ...options, "threshold-growth": growth, "trace-compilation": true });
+    assert.equal(withGrowth(0).find("inline success").length, 40);
+    const { find, stderr } = withGrowth(100);
+    // The budget is whole until nine times 700 nodes have been compiled, and half of it is too little for the callee.
+    const nodesOfEach = Number(/IRNodes +(\d+)/.exec(stderr)[1]) + 100;
+    const withWholeBudget = Math.ceil((9 * 700) / nodesOfEach);
+    assert.ok(withWholeBudget < 40);
+    assert.equal(find("inline success").length, host === "native" ? 40 : withWholeBudget);
   });
 
   test("tree goes on past a callee that breaks the budget", () => {

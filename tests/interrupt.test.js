@@ -40,7 +40,7 @@ for (const host of HOSTS) {
     for (const [name, work] of Object.entries({
       "an interpreted loop": "while true do end",
       "a coroutine": "coroutine.wrap(function() while true do end end)()",
-      "a pattern match": `("a"):rep(100):find(("a*"):rep(30) .. "b")`,
+      "a pattern match": `("a"):rep(100):find(("a*"):rep(30) .. "[bc]")`,
     })) {
       test(`can be caught in ${name}`, async () => {
         const source = `print(pcall(function() io.stderr:write("ready\\n"); ${work} end))`;

@@ -100,7 +100,8 @@ fn hash(bytes: &[u8]) -> u32 {
         return hash_many(bytes);
     }
     let (first, last) = ends_of(bytes);
-    let sum = first.wrapping_mul(FACTORS[0]) ^ last.wrapping_mul(FACTORS[1]).rotate_left(32);
+    // The ends may be equal. Half a turn would let their changes cancel in the fold.
+    let sum = first.wrapping_mul(FACTORS[0]) ^ last.wrapping_mul(FACTORS[1]).rotate_left(23);
     // A product's high bits depend on all lower ones, but not the other way round.
     let folded = sum ^ sum >> 32 ^ bytes.len() as u64;
     ((folded.wrapping_mul(FACTORS[2]) >> 32) as u32).max(1)

@@ -10,7 +10,7 @@ const ENDLESS: [&str; 4] = [
     "while true do end",
     "while true do pcall(function() while true do end end) end",
     "local guard <close> = setmetatable({}, {__close = function() seen = true end}) while true do end",
-    "string.find(('a'):rep(100), ('a-'):rep(20) .. 'b')",
+    "string.find(('a'):rep(100), ('a-'):rep(20) .. '[bc]')",
 ];
 
 #[test]

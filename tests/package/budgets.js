@@ -30,7 +30,7 @@ const stopsAlike = (source) => async () => {
 };
 
 const LIBRARY_WORK = {
-  "a slow pattern": "return ('a'):rep(200):find(('a*'):rep(30) .. 'b')",
+  "a slow pattern": "return ('a'):rep(200):find(('a*'):rep(30) .. '[bc]')",
   "searches of a long string": "local s = ('a'):rep(2e7) while true do s:find('b', 1, true) end",
   "a sort of long strings": "local s, t = ('a'):rep(1e6), {} for i = 1, 2e4 do t[i] = t[i - 2] or s .. i end table.sort(t)",
   "library functions alone": "load(math.random)",

@@ -7,7 +7,7 @@ const LIMIT = 8 << 20;
 
 const ENDLESS = {
   "a compiled loop": "local n = 0 while true do n = n + 1 end",
-  "a slow pattern": "return ('a'):rep(200):find(('a*'):rep(30) .. 'b')",
+  "a slow pattern": "return ('a'):rep(200):find(('a*'):rep(30) .. '[bc]')",
   "a loop under pcall": "while true do pcall(function() while true do end end) caught = true end",
   "a loop under xpcall": "xpcall(function() while true do end end, function() caught = true end)",
   "a loop in a coroutine": "while true do coroutine.resume(coroutine.create(function() while true do end end)) caught = true end",
