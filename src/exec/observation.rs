@@ -11,6 +11,7 @@ impl<L: Language> Vm<L> {
     pub(super) fn interpret_observed(&mut self) -> Transfer<L> {
         self.pacing.must_observe = false;
         while self.stacks.thread.is_observed() {
+            self.step_back_if_suspended();
             let &Frame { target, node, observed, .. } = self.frame();
             let index = target.index_of(node);
             let node = &target.nodes[index as usize];
@@ -48,6 +49,22 @@ impl<L: Language> Vm<L> {
             }
         }
         Transfer::Interpret
+    }
+
+    /// Takes the top frame back to its last node, if that is to run again after a suspension.
+    fn step_back_if_suspended(&mut self) {
+        let thread = &mut self.stacks.thread;
+        let callers = thread.frames.len() as u32 - 1;
+        if callers >= thread.suspended_frames {
+            return;
+        }
+        thread.suspended_frames = callers;
+        let frame = self.frame_mut();
+        let Some(last) = frame.observed.number(ObservedStage::Past) else { return };
+        let node = &frame.target.nodes[last as usize];
+        if matches!(L::stepping(node), Stepping::AgainIfSuspended) {
+            frame.node = node;
+        }
     }
 
     /// The top frame's node is to run once more, which is no new moment.

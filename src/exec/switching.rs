@@ -60,6 +60,7 @@ impl<L: Language> Vm<L> {
         self.stacks.thread.inherit_nesting(&mut parked);
         let first = self.take_values(&mut parked, switch.count());
         drop(parked);
+        self.stacks.thread.suspended_frames = self.stacks.thread.frames.len() as u32;
         if self.stacks.thread.frames.is_empty() { self.call_value(0) } else { Transfer::Returned(first) }
     }
 

@@ -131,12 +131,17 @@ impl Cfg {
         self.predecessors(block).last().is_some_and(|&from| self.is_back_edge(from, block))
     }
 
+    /// The blocks that jump back to a loop's header.
+    pub fn back_edges(&self, header: BlockId) -> &[BlockId] {
+        &self.predecessors(header)[self.forward_predecessors(header).len()..]
+    }
+
     /// The blocks of the loop that `header` opens, nested loops included.
     pub fn loop_body(&self, header: BlockId) -> Vec<BlockId> {
         let mut inside = vec![false; self.rank.len()];
         inside[header.index()] = true;
         let mut body = vec![header];
-        let mut sources = &self.predecessors(header)[self.forward_predecessors(header).len()..];
+        let mut sources = self.back_edges(header);
         for visited in 1.. {
             for &block in sources {
                 if !std::mem::replace(&mut inside[block.index()], true) {

@@ -105,8 +105,7 @@ pub async fn lower(
         }
         if cfg.is_loop_header(block) {
             lowering.enter_loop(&cfg.loop_body(block));
-            let back_edges = &cfg.predecessors(block)[cfg.forward_predecessors(block).len()..];
-            promises.extend(back_edges.iter().map(|&from| (from, lowering.stack.contents.clone())));
+            promises.extend(cfg.back_edges(block).iter().map(|&from| (from, lowering.stack.contents.clone())));
         }
         lowering.lower_block(block);
         at_end[block.index()] = std::mem::take(&mut lowering.stack);

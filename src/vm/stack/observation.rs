@@ -23,6 +23,8 @@ pub enum Stepping<L: Language> {
     Through(SlowPath<L>),
     /// As it does elsewhere, and with no moment of its own.
     Hidden,
+    /// As it does elsewhere, and once more if its coroutine was suspended during its call.
+    AgainIfSuspended,
 }
 
 /// How far a frame has been observed: a stage, and above it a number. It fits a frame's padding.
@@ -73,6 +75,7 @@ impl<L: Language> Thread<L> {
     pub fn set_observation(&mut self, observation: Option<[u32; 3]>) {
         if (self.observation.is_none() || self.unobserved > 0) && !self.is_in_observer() {
             self.frames.iter_mut().for_each(Frame::skip_past_moments);
+            self.suspended_frames = 0;
         }
         self.observation = observation;
         self.unobserved = 0;

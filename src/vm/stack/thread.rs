@@ -25,6 +25,8 @@ pub struct Thread<L: Language> {
     pub(crate) observer_depth: u32,
     /// The units of the budget for which its observation is paused.
     pub(crate) unobserved: u32,
+    /// Under observation, how many of its frames have not gone on since it was last resumed.
+    pub(crate) suspended_frames: u32,
 }
 
 impl<L: Language> Default for Thread<L> {
@@ -39,6 +41,7 @@ impl<L: Language> Default for Thread<L> {
             observation: None,
             observer_depth: 0,
             unobserved: 0,
+            suspended_frames: 0,
         }
     }
 }

@@ -13,6 +13,8 @@ pub fn stepping(node: &Node) -> Stepping<Lua> {
         Op::IteratorCall => Stepping::Through(call_iterator),
         // A cell's variable is not in scope until its node has run.
         Op::NewCell | Op::Burn => Stepping::Hidden,
+        // Lua reports the line again when `__close` has yielded. By then there is nothing left to close.
+        Op::Close => Stepping::AgainIfSuspended,
         _ => Stepping::Usual,
     }
 }
