@@ -66,6 +66,12 @@ impl<L: Language> Interpreter<'_, L> {
         count
     }
 
+    /// Open values may fill the stack to its end, as those of a switch do.
+    #[inline(always)]
+    pub(super) fn has_slot_above_top(&self) -> bool {
+        self.vm.top() < self.vm.stacks.thread.stack.len()
+    }
+
     /// The target to call, counted in the node's profile.
     #[inline(always)]
     fn callee(&mut self, node: &Node<L>, function: *mut Value) -> Gc<Target<L>> {

@@ -50,6 +50,7 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
 
         fn get(&mut self, slot: Slot) -> Value { self.load(self.slot(slot) as usize, Field::STACK) }
         fn set(&mut self, slot: Slot, value: Value) {
+            debug_assert!(self.position(self.slot(slot)) < self.vm.stacks.thread.stack.len());
             self.store(self.slot(slot) as usize, Field::STACK, value)
         }
         fn function(&mut self) -> usize { read::<u64>(self.frame as usize, -Value::SIZE) as usize }
@@ -213,7 +214,13 @@ impl<L: Language> Machine<L> for Interpreter<'_, L> {
 
         fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
             self.count(node, self.slot(first), count);
-            count.fixed().or_else(|| node.constant_open_count())
+            count.fixed().or_else(|| node.constant_open_count().filter(|_| self.has_slot_above_top()))
+        }
+        fn insert_before_open(&mut self, slot: Slot, value: Value) -> Result<(), Miss> {
+            // The stack must not move beneath the node.
+            self.guard(self.has_slot_above_top())?;
+            self.vm.insert(self.position(self.slot(slot)), value);
+            Ok(())
         }
         fn spill(&mut self, first: Slot, count: Count) -> (i64, i64) {
             let position = self.position(self.slot(first));

@@ -376,6 +376,11 @@ impl<L: Language> Machine<L> for Recorder<'_, L> {
         fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize> {
             self.resolve_count(node, first, count)
         }
+        fn insert_before_open(&mut self, slot: Slot, value: Held) -> Result<(), Miss> {
+            // Those in memory stay until the call places them, as an exit before that looks for them there.
+            self.locals.slots.insert(self.index_of(slot), self.boxed(value));
+            Ok(())
+        }
         fn spill(&mut self, first: Slot, count: Count) -> (Val, Val) { self.record_spill(first, count) }
         fn leave_open(&mut self, end: Slot) {
             (self.locals.top, self.locals.is_taken) = (Top::At(self.index_of(end)), false)

@@ -54,13 +54,16 @@ impl<L: Language> Recorder<'_, L> {
         }
     }
 
-    /// Writes the values from a position up, which is no higher than they are. Gives their number.
+    /// Writes the values from a position up. Gives their number.
     pub(super) fn place(&mut self, values: &Values, frame: Val, position: i32) -> Val {
         let known = values.known.len() as i32;
+        let mut total = self.graph.i32(known);
+        if let Some((from, count)) = values.in_memory {
+            self.move_values((self.frame, from), (frame, position + known), count);
+            total = self.add(count, known);
+        }
         self.store_slots(frame, position, &values.known);
-        let Some((from, count)) = values.in_memory else { return self.graph.i32(known) };
-        self.move_values((self.frame, from), (frame, position + known), count);
-        self.add(count, known)
+        total
     }
 
     /// The prologue of an outermost frame with further arguments, as the interpreter does it.

@@ -232,7 +232,11 @@ pub trait Machine<L: Language>: Sized + Sealed {
 
     /// How many values a count stands for, from a slot up. For an open count this may be `None`,
     /// once the node has met various numbers; until then the compiler speculates.
+    /// Otherwise the node may use the values as slots, and one more above them.
     fn resolve(&mut self, node: &Node<L>, first: Slot, count: Count) -> Option<usize>;
+    /// For an open count that did not resolve: puts a value in a slot, and moves those from there up by one.
+    /// The node's next step must be to call that value. The interpreter misses if its stack is full.
+    fn insert_before_open(&mut self, slot: Slot, value: Self::Value) -> Result<(), Miss>;
     /// Puts the values from a slot up where a helper can read them with [`Vm::span`]. Gives their
     /// stack position and their number.
     fn spill(&mut self, first: Slot, count: Count) -> (Self::Int, Self::Int);

@@ -10,7 +10,7 @@ use crate::heap::{Tag, Value, Variable};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::state::Event;
 use crate::lua::lang::{HelperContext, Lua, Node, Vm, names};
-use crate::vm::{Arm, Function, Helper, Machine, Miss, Slow};
+use crate::vm::{Arm, Helper, Machine, Miss, Slow};
 
 pub const FUNCTION: Arm = Arm::new(0, "Function");
 /// A value that acts through its metamethod.
@@ -73,17 +73,27 @@ fn rare_call<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
         attempt!(m, {
             let object = m.get(node.a.slot());
             m.reject(object, Tag::FUNCTION)?;
-            let count = m.resolve(node, node.a.slot() + 1, node.b.count()).ok_or(Miss)?;
             let handler = expect_metamethod(m, object, Event::Call)?;
-            for slot in (0..=count).rev().map(|offset| node.a.slot() + offset) {
-                let value = m.get(slot);
-                m.set(slot + 1, value);
-            }
-            m.set(node.a.slot(), handler);
-            transfer(m, node, Count::exactly(count + 1), node.op == Op::TailCall)
+            let arguments = insert_handler(m, node, handler)?;
+            transfer(m, node, arguments, node.op == Op::TailCall)
         });
     }
     m.slowly(node, slow)
+}
+
+/// Makes the called object the handler's first argument. Gives the new count of arguments.
+#[inline(always)]
+fn insert_handler<M: Machine<Lua>>(m: &mut M, node: &Node, handler: M::Value) -> Result<Count, Miss> {
+    let Some(count) = m.resolve(node, node.a.slot() + 1, node.b.count()) else {
+        m.insert_before_open(node.a.slot(), handler)?;
+        return Ok(Count::OPEN);
+    };
+    for slot in (0..=count).rev().map(|offset| node.a.slot() + offset) {
+        let value = m.get(slot);
+        m.set(slot + 1, value);
+    }
+    m.set(node.a.slot(), handler);
+    Ok(Count::exactly(count + 1))
 }
 
 fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
@@ -98,13 +108,9 @@ fn slow(vm: &mut Vm, node: &Node) -> Result<Slow, Error> {
         }
         return Ok(Slow::Again);
     }
-    if let Some(handler) = vm.language.metamethod(callee, Event::Call).get::<Function<Lua>>() {
-        if !node.has(OBJECT) {
-            vm.enable(node, OBJECT);
-            return Ok(Slow::Again);
-        }
-        // The arguments vary in number. Where this function is inlined they do not, and code bets on the callee.
-        vm.profile_call(vm.frame().target(), node, handler.target);
+    if !node.has(OBJECT) && vm.language.metamethod(callee, Event::Call).tag() == Tag::FUNCTION {
+        vm.enable(node, OBJECT);
+        return Ok(Slow::Again);
     }
     vm.enable(node, Arm::SLOW);
     Ok(if node.op == Op::TailCall { Slow::TailCall(at) } else { Slow::Call(at, node.c.count(), After::Next) })
