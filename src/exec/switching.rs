@@ -1,7 +1,7 @@
 //! Resuming and yielding in general. `quick_switch` has the usual case.
 
 use super::quick_switch::Passed;
-use crate::abi::{Link, MAX_NESTING};
+use crate::abi::{After, Link, MAX_NESTING};
 use crate::heap::Gc;
 use crate::vm::{Coroutine, CoroutineStatus, Language, Limit, Switch, Thread, Transfer, Vm};
 
@@ -32,9 +32,25 @@ impl<L: Language> Vm<L> {
 
     #[inline(always)]
     pub(super) fn after_resume(&mut self, passed: Passed) -> Transfer<L> {
-        match passed {
-            Passed::ToNextNode => self.hot_resume_entry().map_or(Transfer::Interpret, Transfer::EnterResumed),
-            Passed::Returned(first) => Transfer::Returned(first),
+        if let Passed::Returned(first) = passed
+            && let Some(next) = self.return_after_resume(first)
+        {
+            return next;
+        }
+        self.hot_resume_entry().map_or(Transfer::Interpret, Transfer::EnterResumed)
+    }
+
+    /// As [`Vm::return_to_guest`], and also through a frame that has yielded in a tail call.
+    /// That can be no boundary's last frame, as a coroutine that has just been resumed has none.
+    #[inline(never)]
+    fn return_after_resume(&mut self, first: usize) -> Option<Transfer<L>> {
+        let caller = self.stacks.thread.frames.last();
+        if !caller.is_some_and(|frame| frame.after == After::Return) {
+            return self.return_to_guest(first);
+        }
+        match self.deliver(first) {
+            Transfer::Returned(results) => self.return_to_guest(results),
+            next => Some(next),
         }
     }
 

@@ -39,6 +39,11 @@ pub trait CallGraph {
         target
     }
 
+    /// Whether the target's own body has suspended a coroutine. Compiled callers must then unwind, unless they inline it.
+    fn suspends(&self, target: Self::Target) -> bool {
+        false
+    }
+
     /// The bytes of the target's installed code.
     fn code_size(&self, target: Self::Target) -> Option<u32> {
         None

@@ -108,6 +108,12 @@ impl<L: Language> CallGraph for Program<L> {
         target.origin()
     }
 
+    fn suspends(&self, target: Self::Target) -> bool {
+        let owner = target.owner();
+        let calls = owner.nodes.existing().iter().flat_map(|node| node.calls.iter());
+        calls.filter_map(|call| call.callee).any(|callee| callee.suspends.get())
+    }
+
     fn code_size(&self, target: Self::Target) -> Option<u32> {
         matches!(target.state.get(), State::Compiled(_)).then(|| target.latest.get().code_size)
     }

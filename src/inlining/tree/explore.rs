@@ -54,6 +54,7 @@ struct Target<G: CallGraph> {
     origin: usize,
     /// Its range of `Explorer::sites`, once it has been entered.
     sites: Option<std::ops::Range<usize>>,
+    suspends: bool,
     /// How many entries of the current path have this origin.
     on_path: u32,
     /// Its entry in the rejected cache.
@@ -67,7 +68,8 @@ impl<G: CallGraph> Explorer<'_, G> {
         }
         let number = self.targets.len();
         self.numbers.insert(target, number);
-        self.targets.push(Target { origin: number, sites: None, on_path: 0, rejected: None });
+        let suspends = self.graph.suspends(target);
+        self.targets.push(Target { origin: number, sites: None, suspends, on_path: 0, rejected: None });
         self.targets[number].origin = self.number(self.graph.origin(target));
         number
     }
@@ -106,6 +108,7 @@ impl<G: CallGraph> Explorer<'_, G> {
     fn visit(&mut self, site: usize, total: u64, length: usize, budget: u32) -> DecisionTree<G> {
         let (mut decision, callee) = self.sites[site].clone();
         decision.recursions = self.targets[self.targets[callee].origin].on_path;
+        decision.suspends = self.targets[callee].suspends;
         if decision.refusal.is_some() {
             return decision;
         }
@@ -144,6 +147,7 @@ impl<G: CallGraph> Explorer<'_, G> {
             if child.is_inlined() {
                 total += u64::from(child.deep_size.nodes);
                 owner.deep_size.include(child.deep_size);
+                owner.suspends |= child.suspends;
             } else {
                 child.children = Vec::new();
             }
@@ -159,7 +163,7 @@ impl<G: CallGraph> Explorer<'_, G> {
             Some(Refusal::Recursion(self.options.max_recursive_inlining))
         } else if total + nodes > budget.into() {
             Some(Refusal::CallerBudget(budget))
-        } else if !decision.is_forced && nodes * sites > budget.into() {
+        } else if !decision.is_forced && !decision.suspends && nodes * sites > budget.into() {
             Some(Refusal::ManyCallSites(budget))
         } else {
             None

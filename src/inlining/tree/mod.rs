@@ -24,6 +24,8 @@ pub struct Decision<S, T> {
     known_sites: u32,
     index: u32,
     is_forced: bool,
+    /// Whether the target, or a callee that is inlined into it, has suspended a coroutine.
+    suspends: bool,
     is_cached: bool,
     refusal: Option<Refusal>,
     /// In the order in which they were met. Their `index` gives the order of selection.
@@ -44,6 +46,7 @@ impl<S: Copy + Eq, T: Copy + Eq> Decision<S, T> {
             known_sites: graph.known_sites(root),
             index: 0,
             is_forced: false,
+            suspends: false,
             is_cached: false,
             refusal: None,
             children: Vec::new(),
