@@ -75,6 +75,63 @@ describeOnEachHost("compilation", ({ host, run, execute }) => {
     }
   });
 
+  /** Calls `body` as the function `subject`, with a count, and gives the log of its last compilation. */
+  const settled = (setup, body) => {
+    const source = `${setup} local function subject(i) ${body} end for i = 1, 6000 do subject(i) end`;
+    const { log } = execute(["-e", source], { "compile-only": "subject", "print-ir": true, stats: true });
+    const text = log.join("\n");
+    assert.match(text, /Compiled 1 \|Entered [1-9]\d* \|Exits 0 /);
+    return text;
+  };
+
+  test("an object is called with a varying number of arguments from compiled code", () => {
+    const setup = `
+      local object, list = setmetatable({}, { __call = function(_, ...) return select("#", ...) end }), { 1, 2, 3, 4, 5 }`;
+    settled(setup, "assert(object(0, table.unpack(list, 1, i % 6)) == i % 6 + 1)");
+  });
+
+  test("objects of many classes are compared, and given their metatables, without leaving the code or calling the library", () => {
+    const setup = `
+      local classes = {}
+      for i = 0, 19 do classes[i] = { __eq = function() return true end } end`;
+    const code = settled(setup, "local class = classes[i % 20] assert(setmetatable({}, class) == setmetatable({}, class))");
+    assert.match(code, /helper setmetatable/);
+  });
+
+  test("a float indexes an array without a helper", () => {
+    const code = settled("local list = { 1, 2, 3, 4 }", "local key = (i % 4 + 1) / 1 list[key] = list[key] + 1");
+    assert.doesNotMatch(code, /helper (index|assign)/);
+  });
+
+  test("a callee that yields is inlined however many sites call it", () => {
+    const isInlined = (pause) => {
+      const source = `
+        local function wait(t) ${"t.n = t.n + 1 ".repeat(10)} return ${pause}(t) end
+        local function sleep(t) return (wait(t)) end
+        local function task(t) sleep(t) end
+        local step = coroutine.wrap(function(t)
+          ${"wait(t) sleep(t) ".repeat(10)}
+          for _ = 1, 3000 do task(t) end
+          t.is_done = true
+        end)
+        local state = { n = 0 }
+        repeat step(state) until state.is_done`;
+      const options = { "compile-only": "task", "inlining-max-caller-size": 100, "trace-inlining": true };
+      return execute(["-e", source], options).log.some((line) => /inline success +wait/.test(line));
+    };
+    assert.equal(isInlined("coroutine.yield"), true);
+    assert.equal(isInlined("type"), false);
+  });
+
+  test("a frame goes on in a resume entry when its callee has yielded in a tail call", () => {
+    const source = `
+      local function wait() return coroutine.yield() end
+      local step = coroutine.wrap(function() while true do wait() end end)
+      for _ = 1, 3000 do step() end`;
+    const { log } = execute(["-e", source], { "osr-threshold": 1000, "trace-compilation": true });
+    assert.match(log.join("\n"), /opt done .*<resume@3>/);
+  });
+
   test("the default policy counts calls and loop iterations", () => {
     const { find } = run("heating");
     const queuedOn = (name) => find("opt queued", name).map(({ profile }) => profile.calls);

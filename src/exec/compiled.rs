@@ -117,7 +117,7 @@ impl<L: Language> Vm<L> {
         target: Gc<Target<L>>,
         link: Link,
     ) -> Transfer<L> {
-        if self.registers.host_stack <= 0 || !self.may_run_compiled(function + 1) {
+        if !self.has_ready_code(function, target) {
             return self.push_frame(function, target, link);
         }
         // The code would refuse a call with too few arguments.

@@ -51,7 +51,7 @@ impl Timing {
         let net = |(time, stretches): (Duration, u32)| milliseconds(time.saturating_sub(reading * stretches));
         let [_, interpreter, compiled, library, collector, compiler] = self.spent.map(net);
         let in_background = milliseconds(self.in_background);
-        let pause = self.longest_pause.as_micros();
+        let pause = self.longest_pause.as_micros() as u64;
         format!(
             "|Interpreter {interpreter}ms |Compiled {compiled}ms |Library {library}ms \
              |Collector {collector}ms |Compiler {compiler}ms |CompilerThread {in_background}ms \

@@ -105,7 +105,8 @@ pub async fn lower(
         }
         if cfg.is_loop_header(block) {
             lowering.enter_loop(&cfg.loop_body(block));
-            promises.extend(cfg.back_edges(block).iter().map(|&from| (from, lowering.stack.contents.clone())));
+            promises
+                .extend(cfg.back_edges(block).iter().map(|&from| (from, lowering.stack.contents.clone())));
         }
         lowering.lower_block(block);
         at_end[block.index()] = std::mem::take(&mut lowering.stack);

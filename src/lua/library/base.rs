@@ -272,7 +272,7 @@ fn rawget(vm: &mut Vm) -> NativeResult {
 
 pub const RAW_GET: Helper<Lua, 2> = Helper::define("rawget", Effects::READS, |cx, [table, key]| {
     let Some(table) = Table::of(table).filter(|_| work::may_read(cx, key)) else { return Value::MISSING };
-    table.get_by_cache(&cx.language().tables, key)
+    table.find(&cx.language().tables, key)
 });
 
 #[inline]

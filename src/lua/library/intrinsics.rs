@@ -64,7 +64,7 @@ pub fn of(function: Function) -> Option<Intrinsic> {
 /// Adds to a call's new entry what the intrinsic needs to know of the arguments.
 pub fn specialize(vm: &mut Vm, node: &Node, intrinsic: Intrinsic, entry: Entry) -> Option<Entry> {
     match intrinsic {
-        Intrinsic::SetMetatable => metatable::entry_for_setmetatable(vm, node, entry),
+        Intrinsic::SetMetatable => Some(metatable::entry_for_setmetatable(vm, node, entry)),
         Intrinsic::Gsub => {
             let arguments = vm.span(vm.position_of(node.a.slot() + 1)..vm.top());
             (arguments.get(2)?.tag() != Tag::FUNCTION).then_some(entry)

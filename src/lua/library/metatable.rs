@@ -4,10 +4,10 @@ use super::arguments::Arguments;
 use crate::base::Effects;
 use crate::heap::Value;
 use crate::lua::lang::error::Error;
-use crate::lua::lang::nodes::intrinsics::give;
+use crate::lua::lang::nodes::intrinsics::{MAX_ENTRIES, by_helper, give};
 use crate::lua::lang::nodes::{Entry, Step, Watch, cache, lua};
 use crate::lua::lang::state::{Event, TABLE};
-use crate::lua::lang::{Lua, NativeResult, Node, Vm, operators};
+use crate::lua::lang::{HelperContext, Lua, NativeResult, Node, Vm, operators};
 use crate::lua::object::table::{Table, TableData, layout};
 use crate::vm::{Helper, Machine, Miss};
 
@@ -44,16 +44,44 @@ pub fn setmetatable(vm: &mut Vm) -> NativeResult {
     vm.give(table)
 }
 
-/// `setmetatable` is a plain store if the table is not watched and the metatable means nothing
-/// to the collector. Otherwise the real call also keeps the table from being optimized away.
-pub fn entry_for_setmetatable(vm: &mut Vm, node: &Node, entry: Entry) -> Option<Entry> {
+const SETTING: Effects = layout::STORING.writing(layout::METATABLES);
+
+/// For any table that is not watched, and any metatable without a finalizer. It keeps the table from being
+/// optimized away, as a weak one must not be.
+const SET_METATABLE: Helper<Lua, 2> =
+    Helper::refusing("setmetatable", SETTING, |cx: &mut HelperContext, [value, metatable]| {
+        let (table, metatable) = (Table::of(value)?, Table::of(metatable)?);
+        let (heap, lua) = cx.parts_mut();
+        let is_simple = !table.shape().is_own()
+            && lua.metamethod(value, Event::Metatable).is_nil()
+            && metatable.find_field(&lua.tables, lua.key(Event::Gc)).is_nil();
+        is_simple.then(|| {
+            _ = table.replace_metatable(heap, &lua.tables, Some(metatable));
+            value
+        })
+    });
+
+/// The last entry that a node has room for takes any shapes, as a constructor may serve many classes.
+pub fn entry_for_setmetatable(vm: &mut Vm, node: &Node, entry: Entry) -> Entry {
+    let has_room = node.caches.len() + 1 < MAX_ENTRIES;
+    let for_shapes = has_room.then(|| entry_for_shapes(vm, node, &entry)).flatten();
+    for_shapes.unwrap_or(entry)
+}
+
+/// `setmetatable` is a plain store if the table is not watched and the metatable means nothing to the collector.
+fn entry_for_shapes(vm: &mut Vm, node: &Node, general: &Entry) -> Option<Entry> {
     let first = vm.position_of(node.a.slot() + 1);
     let &[table, metatable] = vm.span(first..vm.top()) else { return None };
     let (table, metatable) = (Table::of(table)?, Table::of(metatable)?);
     let mut watch = Watch::default();
     let mut lacks = |event| watch.guarded_field(vm, metatable, vm.language.key(event)) == Some(Value::NIL);
     let is_unseen = lacks(Event::Gc) && lacks(Event::Mode);
-    let entry = Entry { shape: Some(table.shape()), next_shape: Some(metatable.shape()), ..entry };
+    let entry = Entry {
+        shape: Some(table.shape()),
+        next_shape: Some(metatable.shape()),
+        value: general.value,
+        ..Entry::new(general.action)
+    };
     (is_unseen && !table.shape().is_own()).then(|| watch.seal(vm, entry))
 }
 
@@ -64,6 +92,9 @@ pub fn inline_setmetatable<M: Machine<Lua>>(
     table: M::Value,
     metatable: M::Value,
 ) -> Step<M> {
+    if entry.shape.is_none() {
+        return by_helper(m, node, &SET_METATABLE, [table, metatable]);
+    }
     let (table, metatable) = (m.expect(table, TABLE)?, m.expect(metatable, TABLE)?);
     let (object, pointer) = (m.as_pointer(table), m.as_pointer(metatable));
     cache::expect_plain(m, object)?;

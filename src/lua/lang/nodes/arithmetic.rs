@@ -229,7 +229,6 @@ fn on_floats<M: Machine<Lua>>(
     a: M::Float,
     b: M::Float,
 ) -> Step<M> {
-    const MOD: Helper<Lua, 2> = Helper::define("mod", Effects::PURE, |_, pair| of_floats(float_mod, pair));
     const POW: Helper<Lua, 2> = Helper::define("pow", Effects::PURE, |_, pair| of_floats(float_pow, pair));
     let pair = [m.box_float(a), m.box_float(b)];
     let result = match operator {
@@ -238,12 +237,52 @@ fn on_floats<M: Machine<Lua>>(
             let quotient = m.float_op(Binary::Div, a, b);
             m.float_unary(Unary::Floor, quotient)
         }
+        Mod => return modulo(m, node, a, b),
         _ => {
-            let result = if operator == Mod { m.helper(&MOD, pair) } else { m.helper(&POW, pair) };
+            let result = m.helper(&POW, pair);
             m.as_float(result)
         }
     };
     m.produce_float(node.a.slot(), result)
+}
+
+/// Programs without bitwise operators take bits apart with `%`, so a power of two needs no helper.
+fn modulo<M: Machine<Lua>>(m: &mut M, node: &Node, a: M::Float, b: M::Float) -> Step<M> {
+    const MOD: Helper<Lua, 2> = Helper::define("mod", Effects::PURE, |_, pair| of_floats(float_mod, pair));
+    let pair = [m.box_float(a), m.box_float(b)];
+    let is_exact = divides_exactly(m, pair);
+    m.fork(is_exact, |m, is_exact| {
+        let result = if is_exact {
+            let quotient = m.float_op(Binary::Div, a, b);
+            let floored = m.float_unary(Unary::Floor, quotient);
+            let multiple = m.float_op(Binary::Mul, floored, b);
+            m.float_op(Binary::Sub, a, multiple)
+        } else {
+            let result = m.helper(&MOD, pair);
+            m.as_float(result)
+        };
+        m.produce_float(node.a.slot(), result)
+    })
+}
+
+/// Whether the first float is finite and has no sign, and the second is 1, 2, 4 or a higher power of two.
+#[inline(always)]
+fn divides_exactly<M: Machine<Lua>>(m: &mut M, [dividend, divisor]: [M::Value; 2]) -> M::Bool {
+    const ONE: i64 = 1.0_f64.to_bits() as i64;
+    const INFINITY: i64 = f64::INFINITY.to_bits() as i64;
+    const FRACTION: i64 = (1 << (f64::MANTISSA_DIGITS - 1)) - 1;
+    let is_below = |m: &mut M, bits, limit| {
+        let limit = m.int(limit);
+        m.int_test(Compare::Below, bits, limit)
+    };
+    let (dividend, divisor) = (m.as_int(dividend), m.as_int(divisor));
+    let above_one = m.int_op_by(Binary::Sub, divisor, ONE);
+    let fraction = m.int_op_by(Binary::And, divisor, FRACTION);
+    let is_in_range = is_below(m, above_one, INFINITY - ONE);
+    let has_no_fraction = is_below(m, fraction, 1);
+    let is_power = m.and(is_in_range, has_no_fraction);
+    let is_ordinary = is_below(m, dividend, INFINITY);
+    m.and(is_power, is_ordinary)
 }
 
 fn of_floats(operation: fn(f64, f64) -> f64, [a, b]: [Value; 2]) -> Value {

@@ -175,7 +175,7 @@ pub fn equal<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
             let differ = m.not(same);
             let applies = m.and(same_tag, differ);
             m.guard(applies)?;
-            metamethod::cached(m, node, [a, b])
+            metamethod::call_found(m, node, Event::Equal, [a, b])
         });
         m.slowly(node, slow)
     })

@@ -188,7 +188,7 @@ fn rare_read<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, is_met
     if !is_method {
         attempt!(m, string_method(m, node, receiver, false));
     }
-    if node.has(Arm::GENERIC) {
+    if M::RECORDS && node.has(Arm::GENERIC) {
         attempt!(m, generic_read(m, node, receiver, is_method));
     }
     if node.has(index::HANDLER) {

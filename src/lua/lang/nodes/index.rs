@@ -21,6 +21,8 @@ pub const STRING: Arm = Arm::new(1, "String");
 pub const HASH: Arm = Arm::new(2, "Hash");
 /// Calls whatever `__index` or `__newindex` function the receiver leads to.
 pub const HANDLER: Arm = Arm::new(3, "Handler");
+/// An item of the array, whose index is given as a float. Programs from before Lua had integers often compute one.
+pub const FLOAT_KEY: Arm = Arm::new(4, "FloatKey");
 
 pub const STRING_LENGTH: Field<u32> = Field::count(AliasClass::IMMUTABLE);
 
@@ -56,6 +58,22 @@ fn expect_item<M: Machine<Lua>>(
     let table = m.expect_pointer(receiver, TABLE)?;
     let index = m.expect_int(key)?;
     Ok((table, m.int_op_by(Binary::Add, index, -1)))
+}
+
+/// As [`expect_item`], for a float that has an integer's value.
+#[inline(always)]
+fn expect_item_by_float<M: Machine<Lua>>(
+    m: &mut M,
+    receiver: M::Value,
+    key: M::Value,
+) -> Result<(M::Ptr, M::Int), Miss> {
+    let float = m.expect_float(key)?;
+    let index = m.float_to_int(float);
+    let whole = m.int_to_float(index);
+    let is_whole = m.float_test(Compare::Eq, float, whole);
+    m.guard(is_whole)?;
+    let index = m.box_int(index);
+    expect_item(m, receiver, index)
 }
 
 #[inline(always)]
@@ -136,23 +154,19 @@ const INDEX: Helper<Lua, 2> =
         }
     });
 
+/// For any key but a short string.
 const ANY_INDEX: Helper<Lua, 2> =
     Helper::define("any index", Effects::READS, |cx: &mut HelperContext, [receiver, key]| {
         if !work::may_look_up(cx, receiver, key) {
             return Value::MISSING;
         }
-        read_through(
-            cx,
-            receiver,
-            #[inline(always)]
-            move |table, tables| table.find(tables, key),
-        )
+        read_through(cx, receiver, move |table, _| table.get(key))
     });
 
-/// Whether the interpreter can go straight to the helper. Only integer keys have other arms to learn.
+/// Whether the interpreter can go straight to the helper. Only numbers have other arms to learn.
 #[inline(always)]
 fn is_known_to_hash<M: Machine<Lua>>(m: &mut M, node: &Node, key: M::Value) -> bool {
-    !M::RECORDS && node.has(HASH) && m.reject(key, Tag::INT).is_ok()
+    !M::RECORDS && node.has(HASH) && m.reject(key, Tag::INT).is_ok() && m.reject(key, Tag::FLOAT).is_ok()
 }
 
 #[inline(always)]
@@ -162,13 +176,22 @@ fn get_by_helper<M: Machine<Lua>>(m: &mut M, node: &Node, receiver: M::Value, ke
 }
 
 #[inline(always)]
+fn get_from_array<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, position: M::Int) -> Step<M> {
+    let (_, value) = present_item(m, table, position)?;
+    m.produce(node.a.slot(), value)
+}
+
+fn get_from_packed<M: Machine<Lua>>(m: &mut M, node: &Node, table: M::Ptr, position: M::Int) -> Step<M> {
+    packed::read(m, node, table, position, |m, value| m.produce(node.a.slot(), value))
+}
+
+#[inline(always)]
 pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     let receiver = m.get(node.b.slot());
     let key = key_of(m, node, key);
     attempt!(m, node, ARRAY, {
         let (table, position) = expect_item(m, receiver, key)?;
-        let (_, value) = present_item(m, table, position)?;
-        m.produce(node.a.slot(), value)
+        get_from_array(m, node, table, position)
     });
     if is_known_to_hash(m, node, key) {
         attempt!(m, get_by_helper(m, node, receiver, key));
@@ -177,9 +200,14 @@ pub fn get<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
         if packed::is_wanted::<M>(node, &packed::ITEMS) {
             attempt!(m, {
                 let (table, position) = expect_item(m, receiver, key)?;
-                packed::read(m, node, table, position, |m, value| m.produce(node.a.slot(), value))
+                get_from_packed(m, node, table, position)
             });
         }
+        attempt!(m, node, FLOAT_KEY, {
+            let (table, position) = expect_item_by_float(m, receiver, key)?;
+            attempt!(m, get_from_array(m, node, table, position));
+            get_from_packed(m, node, table, position)
+        });
         attempt!(m, numbers::read(m, node, receiver, key));
         attempt!(m, node, HOLE, {
             let (table, position) = expect_item(m, receiver, key)?;
@@ -220,7 +248,7 @@ pub fn find_handler<M: Machine<Lua>>(
                 return Value::MISSING;
             }
             let event = Event::ALL[event.bits() as usize];
-            let get = |table: Table| table.get_by_cache(&cx.language().tables, key);
+            let get = |table: Table| table.find(&cx.language().tables, key);
             let Reach::Handler(handler, owner) = chain::follow(cx, event, receiver, get) else {
                 return Value::MISSING;
             };
@@ -321,17 +349,27 @@ fn set_by_helper<M: Machine<Lua>>(m: &mut M, arguments: [M::Value; 3]) -> Step<M
 }
 
 #[inline(always)]
+fn overwrite_in_array<M: Machine<Lua>>(
+    m: &mut M,
+    table: M::Ptr,
+    position: M::Int,
+    value: M::Value,
+) -> Step<M> {
+    m.reject(value, Tag::NIL)?;
+    let (item, _) = present_item(m, table, position)?;
+    m.store(item, layout::ITEM, value);
+    m.item_barrier(table, value);
+    m.next()
+}
+
+#[inline(always)]
 pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
     let receiver = m.get(node.b.slot());
     let key = key_of(m, node, key);
     let value = m.get(node.a.slot());
     attempt!(m, node, ARRAY, {
         let (table, position) = expect_item(m, receiver, key)?;
-        m.reject(value, Tag::NIL)?;
-        let (item, _) = present_item(m, table, position)?;
-        m.store(item, layout::ITEM, value);
-        m.item_barrier(table, value);
-        m.next()
+        overwrite_in_array(m, table, position, value)
     });
     attempt!(m, node, APPEND, {
         let (table, position) = expect_item(m, receiver, key)?;
@@ -348,6 +386,11 @@ pub fn set<M: Machine<Lua>>(m: &mut M, node: &Node, key: Key) -> Step<M> {
                 packed::write(m, node, table, position, value)
             });
         }
+        attempt!(m, node, FLOAT_KEY, {
+            let (table, position) = expect_item_by_float(m, receiver, key)?;
+            attempt!(m, overwrite_in_array(m, table, position, value));
+            packed::write(m, node, table, position, value)
+        });
         attempt!(m, numbers::write(m, node, [receiver, key, value]));
         attempt!(m, node, HASH, set_by_helper(m, [receiver, key, value]));
         attempt!(m, node, HANDLER, {

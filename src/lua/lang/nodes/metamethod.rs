@@ -9,7 +9,7 @@ use crate::base::Effects;
 use crate::heap::{Tag, Value};
 use crate::lua::lang::error::Error;
 use crate::lua::lang::operators::{self, Answer};
-use crate::lua::lang::state::{Event, TABLE};
+use crate::lua::lang::state::{Event, TABLE, USERDATA};
 use crate::lua::lang::{Lua, NativeResult, Node, Vm};
 use crate::lua::object::table::Table;
 use crate::vm::{Arm, Helper, Machine, Miss, Outcome, Slow, SlowPath};
@@ -59,7 +59,7 @@ pub fn jump_on_result<M: Machine<Lua>>(m: &mut M, node: &Node) -> Step<M> {
 }
 
 /// Calls an operator's metamethod that the node has cached by its metatable's shape.
-pub fn cached<M: Machine<Lua>>(m: &mut M, node: &Node, [a, b]: [M::Value; 2]) -> Step<M> {
+fn cached<M: Machine<Lua>>(m: &mut M, node: &Node, [a, b]: [M::Value; 2]) -> Step<M> {
     for entry in node.caches.iter() {
         attempt!(m, {
             let owner = match entry.action {
@@ -87,6 +87,12 @@ pub fn dispatch<M: Machine<Lua>>(
     [a, b]: [M::Value; 2],
     slow: SlowPath<Lua>,
 ) -> Step<M> {
+    attempt!(m, call_found(m, node, event, [a, b]));
+    m.slowly(node, slow)
+}
+
+/// Calls an operator's metamethod, which a megamorphic node looks up. Misses unless it is a function.
+pub fn call_found<M: Machine<Lua>>(m: &mut M, node: &Node, event: Event, [a, b]: [M::Value; 2]) -> Step<M> {
     /// Numbers and strings are left to the slow path, as a node may have skipped their own cases.
     const FIND: Helper<Lua, 3> = Helper::define("metamethod", Effects::READS, |cx, [a, b, event]| {
         let event = Event::ALL[event.bits() as usize];
@@ -97,20 +103,19 @@ pub fn dispatch<M: Machine<Lua>>(
         }
     });
     attempt!(m, cached(m, node, [a, b]));
-    if node.has(Arm::GENERIC) {
-        attempt!(m, {
-            let event = m.value(Value::int(event as i64));
-            let method = m.helper(&FIND, [a, b, event]);
-            let method = m.expect(method, Tag::FUNCTION)?;
-            invoke(m, node, &[method, a, b], 1)
-        });
+    if !node.has(Arm::GENERIC) {
+        return Err(Miss);
     }
-    m.slowly(node, slow)
+    let event = m.value(Value::int(event as i64));
+    let method = m.helper(&FIND, [a, b, event]);
+    let method = m.expect(method, Tag::FUNCTION)?;
+    invoke(m, node, &[method, a, b], 1)
 }
 
 fn is_builtin(event: Event, a: Value, b: Value) -> bool {
     match event {
         Event::Less | Event::LessEqual => operators::raw_less(a, b, false).is_some(),
+        Event::Equal => !matches!(a.tag(), TABLE | USERDATA),
         Event::Length => a.get::<crate::heap::Str>().is_some(),
         Event::Concat => operators::is_text(a) && operators::is_text(b),
         _ => operators::as_float(a).and(operators::as_float(b)).is_some(),
@@ -136,9 +141,6 @@ pub fn learn(vm: &mut Vm, node: &Node, event: Event, [a, b]: [Value; 2]) {
         watch.metamethod(vm, table, event).filter(|&found| found == method)?;
         Some(watch.seal(vm, Entry { value: method, ..Entry::on_metatable(table, action) }))
     });
-    if event == Event::Equal && node.has(Arm::GENERIC) {
-        vm.enable(node, Arm::SLOW);
-    }
 }
 
 /// Calls its first argument with the others, and returns the opposite of the result's truth.

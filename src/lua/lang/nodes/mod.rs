@@ -57,14 +57,26 @@ const CALLS: [Arm; 11] = [
     intrinsics::COUNTS[2],
     intrinsics::COUNTS[3],
 ];
-const READS: [Arm; 7] = {
+const READS: [Arm; 8] = {
     let [ints, floats, booleans] = packed::ITEMS;
-    [index::ARRAY, ints, floats, booleans, index::HOLE, index::HASH, index::HANDLER]
+    [index::ARRAY, ints, floats, booleans, index::FLOAT_KEY, index::HOLE, index::HASH, index::HANDLER]
 };
-const WRITES: [Arm; 10] = {
+const WRITES: [Arm; 11] = {
     let [ints, floats, booleans] = packed::ITEMS;
     let [int, float, boolean] = packed::APPENDS;
-    [index::ARRAY, index::APPEND, ints, floats, booleans, int, float, boolean, index::HASH, index::HANDLER]
+    [
+        index::ARRAY,
+        index::APPEND,
+        ints,
+        floats,
+        booleans,
+        int,
+        float,
+        boolean,
+        index::FLOAT_KEY,
+        index::HASH,
+        index::HANDLER,
+    ]
 };
 const LENGTHS: [Arm; 5] = [index::ARRAY, index::STRING, packed::LENGTH, numbers::LENGTH, index::HASH];
 const EQUALS: [Arm; 6] =

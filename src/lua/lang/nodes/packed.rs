@@ -92,7 +92,7 @@ fn tag_of(numbers: Packing) -> Tag {
 }
 
 /// Overwrites or appends an item and goes on at the next node, or misses.
-#[inline(always)]
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn write<M: Machine<Lua>>(
     m: &mut M,
     node: &Node,

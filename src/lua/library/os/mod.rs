@@ -34,7 +34,7 @@ pub fn open(vm: &mut Vm) -> Result<Table, OutOfMemory> {
 
 fn clock(vm: &mut Vm) -> NativeResult {
     let time = vm.host.cpu_time();
-    vm.give(Value::float(time.as_micros() as f64 / 1e6))
+    vm.give(Value::float(time.as_micros() as u64 as f64 / 1e6))
 }
 
 fn execute(vm: &mut Vm) -> NativeResult {

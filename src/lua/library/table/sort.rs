@@ -240,21 +240,18 @@ impl Sorter {
         Ok(Sorter { table: vm.check_table(ITEMS)?, stage, low, high, left, right, seed })
     }
 
-    #[inline]
     fn swap(&self, vm: &mut Vm, a: i64, b: i64) -> Result<(), Error> {
         let (first, second) = (self.table.item(a), self.table.item(b));
         self.table.set_item(&mut vm.heap, a, second)?;
         Ok(self.table.set_item(&mut vm.heap, b, first)?)
     }
 
-    #[inline]
     fn compare(&mut self, stage: Stage, a: i64, b: i64) -> Question {
         self.stage = stage;
         Some((self.table.item(a), self.table.item(b)))
     }
 
     /// Starts on the current range or, if there is nothing to do in it, on one that waits.
-    #[inline]
     fn begin_range(&mut self, vm: &mut Vm) -> Question {
         while self.low >= self.high
             || self.high - self.low >= MIN_UNIFORM_PART && sort_at_once(vm, self.table, self.low, self.high)
@@ -267,7 +264,6 @@ impl Sorter {
         self.compare(Stage::Ends, self.high, self.low)
     }
 
-    #[inline]
     fn end_range(&mut self, vm: &mut Vm) -> Question {
         self.low = self.high;
         self.begin_range(vm)
@@ -337,7 +333,6 @@ impl Sorter {
     }
 
     /// Goes on with the smaller side of the pivot at `left`, so that few ranges ever wait.
-    #[inline]
     fn split(&mut self, vm: &mut Vm) -> Question {
         let (below, above) = ((self.low, self.left - 1), (self.left + 1, self.high));
         let (smaller, larger) =

@@ -169,11 +169,11 @@ impl Table {
     pub fn successor(self, heap: &mut Heap, key: Gc<Str>, value: Value) -> Option<Gc<Shape>> {
         let shape = self.shape();
         let constant = Some(value).filter(|_| is_metamethod_key(key));
-        let known = shape.known_successor(key);
-        if known.is_some() && constant.is_none() || shape.is_prolific() {
-            return known;
+        if shape.is_prolific() {
+            return shape.known_successor(key);
         }
-        Some(shape.successor(heap, key, constant))
+        let known = if constant.is_none() { shape.known_successor(key) } else { None };
+        known.or_else(|| Some(shape.successor(heap, key, constant)))
     }
 
     fn add_field(

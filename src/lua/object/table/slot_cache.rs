@@ -123,21 +123,10 @@ impl Table {
 
     /// As [`Table::get`], through the cache.
     #[inline(always)]
-    pub fn get_by_cache(self, tables: &Tables, key: Value) -> Value {
-        match short_string(key) {
-            Some(key) => self.find_field(tables, key),
-            None => self.get(key),
-        }
-    }
-
-    /// As [`Table::get`], through the cache, and with the common keys inline.
-    #[inline(always)]
     pub fn find(self, tables: &Tables, key: Value) -> Value {
         match short_string(key) {
             Some(key) => self.find_field(tables, key),
-            None if key.tag() == Tag::INT => self.item(key.bits() as i64),
-            None if key.tag() == Tag::FLOAT || key.tag() == Tag::LONG_STRING => self.get(key),
-            None => self.hashed(key),
+            None => self.get(key),
         }
     }
 }

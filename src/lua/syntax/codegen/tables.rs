@@ -152,7 +152,8 @@ impl Generator<'_, '_> {
         Ok(laid_out)
     }
 
-    /// The keys that a constructor lays out, and how many of its leading fields they cover.
+    /// The keys that a constructor lays out, and how many of its leading fields they cover. A shape may fix the value
+    /// of a metamethod's key, so the layout ends at any name that looks like one.
     pub(super) fn template_keys(&mut self, fields: &[Field]) -> (Keys, usize) {
         let mut keys = std::mem::take(&mut self.out.keys);
         keys.clear();

@@ -26,17 +26,17 @@ pub const OTHER: Arm = Arm::new(5, "Other");
 /// However many arguments there are.
 pub const ANY_COUNT: Arm = Arm::new(10, "AnyCount");
 
-const MAX_ENTRIES: usize = 4;
+pub const MAX_ENTRIES: usize = 5;
 
 /// Caches the callee, if it is an intrinsic that the node has not tried on these arguments yet.
 pub fn learn(vm: &mut Vm, node: &Node, callee: Function) -> bool {
     let Some(intrinsic) = LibraryState::intrinsic_of(callee) else { return false };
+    cache::forget_broken(vm, node);
     if node.caches.len() >= MAX_ENTRIES || node.has_churned() {
         return false;
     }
     let entry = Entry { value: callee.into(), ..Entry::new(Action::Intrinsic(intrinsic)) };
     let Some(entry) = LibraryState::specialize_intrinsic(vm, node, intrinsic, entry) else { return false };
-    cache::forget_broken(vm, node);
     let is_new = !node
         .caches
         .iter()
