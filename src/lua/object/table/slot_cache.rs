@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use super::{Table, Tables, short_string};
-use crate::heap::{Gc, Shape, Str, Survivors, Tag, Value};
+use crate::heap::{Collection, Gc, Shape, Str, Survivors, Tag, Value};
 
 const ENTRIES: usize = 4096;
 /// Stands for the slot of a key that a shape lacks.
@@ -20,16 +20,25 @@ struct Entry {
     is_plain: bool,
 }
 
-pub struct SlotCache(Box<[Cell<Entry>; ENTRIES]>);
+pub struct SlotCache {
+    entries: Box<[Cell<Entry>; ENTRIES]>,
+    /// Whether an entry was made since the last collection. No other can name a young object.
+    has_new_entry: Cell<bool>,
+}
 
 impl SlotCache {
     pub fn new() -> SlotCache {
         let entries = vec![Cell::default(); ENTRIES].into_boxed_slice();
-        SlotCache(entries.try_into().unwrap_or_else(|_| unreachable!("it was made with this length")))
+        let entries = entries.try_into().unwrap_or_else(|_| unreachable!("it was made with this length"));
+        SlotCache { entries, has_new_entry: false.into() }
     }
 
     pub fn clear_weak(&self, survivors: &Survivors) {
-        for place in self.0.iter() {
+        let has_new_entry = self.has_new_entry.take();
+        if survivors.collection == Collection::Young && !has_new_entry {
+            return;
+        }
+        for place in self.entries.iter() {
             if let Entry { shape: Some(shape), key: Some(key), .. } = place.get()
                 && !(survivors.has(shape) && survivors.has(key))
             {
@@ -46,7 +55,7 @@ impl SlotCache {
     #[inline(always)]
     fn place(&self, shape: Gc<Shape>, key: Gc<Str>) -> &Cell<Entry> {
         let mixed = ((shape.address() ^ key.address() << 3) as u32).wrapping_mul(0x9e37_79b9);
-        &self.0[(mixed >> (u32::BITS - ENTRIES.ilog2())) as usize]
+        &self.entries[(mixed >> (u32::BITS - ENTRIES.ilog2())) as usize]
     }
 
     #[inline(always)]
@@ -71,18 +80,19 @@ impl SlotCache {
     pub(super) fn slot_of(&self, shape: Gc<Shape>, key: Gc<Str>) -> Option<u32> {
         let slot = match self.known_slot(shape, key) {
             Some(slot) => slot,
-            None => fill(self.place(shape, key), shape, key),
+            None => self.fill(shape, key),
         };
         (slot != ABSENT).then_some(slot)
     }
-}
 
-#[inline(never)]
-fn fill(place: &Cell<Entry>, shape: Gc<Shape>, key: Gc<Str>) -> u32 {
-    let slot = shape.slot_of(key).unwrap_or(ABSENT);
-    let is_plain = slot != ABSENT && !shape.is_own() && shape.varies(slot);
-    place.set(Entry { shape: Some(shape), key: Some(key), slot, is_plain });
-    slot
+    #[inline(never)]
+    fn fill(&self, shape: Gc<Shape>, key: Gc<Str>) -> u32 {
+        let slot = shape.slot_of(key).unwrap_or(ABSENT);
+        let is_plain = slot != ABSENT && !shape.is_own() && shape.varies(slot);
+        self.place(shape, key).set(Entry { shape: Some(shape), key: Some(key), slot, is_plain });
+        self.has_new_entry.set(true);
+        slot
+    }
 }
 
 impl Table {
