@@ -103,22 +103,23 @@ describeOnEachHost("compilation", ({ host, run, execute }) => {
     assert.doesNotMatch(code, /helper (index|assign)/);
   });
 
+  const isInlined = (pause) => {
+    const source = `
+      local function wait(t) ${"t.n = t.n + 1 ".repeat(10)} return ${pause}(t) end
+      local function sleep(t) return (wait(t)) end
+      local function task(t) sleep(t) end
+      local step = coroutine.wrap(function(t)
+        ${"wait(t) sleep(t) ".repeat(10)}
+        for _ = 1, 3000 do task(t) end
+        t.is_done = true
+      end)
+      local state = { n = 0 }
+      repeat step(state) until state.is_done`;
+    const options = { "compile-only": "task", "inlining-max-caller-size": 100, "trace-inlining": true };
+    return execute(["-e", source], options).log.some((line) => /inline success +wait/.test(line));
+  };
+
   test("a callee that yields is inlined however many sites call it", () => {
-    const isInlined = (pause) => {
-      const source = `
-        local function wait(t) ${"t.n = t.n + 1 ".repeat(10)} return ${pause}(t) end
-        local function sleep(t) return (wait(t)) end
-        local function task(t) sleep(t) end
-        local step = coroutine.wrap(function(t)
-          ${"wait(t) sleep(t) ".repeat(10)}
-          for _ = 1, 3000 do task(t) end
-          t.is_done = true
-        end)
-        local state = { n = 0 }
-        repeat step(state) until state.is_done`;
-      const options = { "compile-only": "task", "inlining-max-caller-size": 100, "trace-inlining": true };
-      return execute(["-e", source], options).log.some((line) => /inline success +wait/.test(line));
-    };
     assert.equal(isInlined("coroutine.yield"), true);
     assert.equal(isInlined("type"), false);
   });
