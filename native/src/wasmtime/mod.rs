@@ -92,6 +92,8 @@ fn config() -> Config {
     let mut config = Config::new();
     config.max_wasm_stack(GUEST_STACK_BYTES).async_stack_size(GUEST_STACK_BYTES);
     config.wasm_branch_hinting(true).generate_address_map(false);
+    // Each indirect call would otherwise ask whether its slot has been filled yet.
+    config.table_lazy_init(false);
     // Nothing unwinds through Wasm, and registering each module's tables is slow. Windows insists.
     config.native_unwind_info(cfg!(windows));
     config
